@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.21)
+project(morphlm LANGUAGES CXX)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+add_subdirectory(src/core)
+
+# Builds src/morphlm/<path>.pyx into the extension module of that path, linked with the libraries that follow.
+function(cython_module path)
+  cmake_path(GET path FILENAME name)
+  cmake_path(GET path PARENT_PATH package)
+  set(source ${PROJECT_SOURCE_DIR}/src/morphlm/${path}.pyx)
+  add_custom_command(
+    OUTPUT ${name}.cc
+    COMMAND Python::Interpreter -m cython --cplus -3 ${source} -o ${name}.cc
+    DEPENDS ${source})
+  python_add_library(${name} MODULE WITH_SOABI ${name}.cc)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  install(TARGETS ${name} DESTINATION morphlm/${package} COMPONENT ${name})
+endfunction()
+
+cython_module(models/_core morphlm_core)

@@ -1,0 +1,74 @@
+"""What the benchmarks share: where the data is, models trained once, timing beside a peer, and tables."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+import morphlm
+
+ROOT = Path(__file__).parents[1]
+SHARED = Path(os.environ.get("MORPHLM_SHARED", ROOT.parent / "shared"))
+WORK = Path(os.environ.get("MORPHLM_BENCH_DIR", ROOT / "build" / "benchmarks"))
+
+
+def data(relative: str) -> Path:
+    path = SHARED / "data" / relative
+    if not path.exists():
+        sys.exit(f"{path} is missing. Set MORPHLM_SHARED to the folder that holds data/.")
+    return path
+
+
+def peer(variable: str) -> Path | None:
+    """A peer that was built by hand, or None, with a note, if its variable is not set."""
+    if variable not in os.environ:
+        print(f"skipping what needs {variable}", file=sys.stderr)
+        return None
+    return Path(os.environ[variable])
+
+
+def made(name: str, make: Callable[[Path], object]) -> Path:
+    """A file in the work folder, made on first use. Delete the folder to make all anew."""
+    WORK.mkdir(parents=True, exist_ok=True)
+    if not (WORK / name).exists():
+        make(WORK / name)
+    return WORK / name
+
+
+_CORPORA = {"multi30k": "parallel/multi30k/{}.cs.xz"}
+
+
+def text(corpus: str, part: str) -> Path:
+    """`corpus` is a language of lm/, or multi30k; `part` is train, valid or test."""
+    if corpus in _CORPORA:
+        return data(_CORPORA[corpus].format("dev" if part == "valid" else part))
+    return data(f"lm/{corpus}/{part}.txt.xz")
+
+
+def default_model(corpus: str) -> Path:
+    # Multi30k's dev set tunes the translation weights, so there the model holds out its own text for stopping.
+    valid = None if corpus in _CORPORA else text(corpus, "valid")
+    return made(f"{corpus}.mlm", lambda path: morphlm.train(text(corpus, "train"), path, valid=valid))
+
+
+def kneser_ney(corpus: str) -> Path:
+    return made(f"{corpus}.arpa", lambda path: morphlm.train_kn(text(corpus, "train"), path, order=4))
+
+
+def best_seconds(jobs: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+    """The quickest run of each job. They take turns, so that a busy moment does not favour one."""
+    best = dict.fromkeys(jobs, float("inf"))
+    for _ in range(rounds):
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            job()
+            best[name] = min(best[name], time.perf_counter() - start)
+    return best
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown, and row by row as they are measured."""
+    print("| " + " | ".join(header) + " |\n|" + "---|" * len(header), flush=True)
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)

@@ -1,0 +1,28 @@
+# The scoring core. It stands alone, so that the decoder plug-ins can build it without Python.
+
+# Adds `source` to `target` once per instruction set, with MORPHLM_ISA naming the namespace of each copy.
+function(morphlm_kernels target source)
+  set(sets portable)
+  set(flags_avx2 -mavx2 -mfma)
+  set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND sets avx2 avx512)
+  endif()
+  cmake_path(GET source STEM stem)
+  foreach(isa IN LISTS sets)
+    set(copy ${target}_${stem}_${isa})
+    add_library(${copy} OBJECT ${source})
+    set_target_properties(${copy} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CXX_STANDARD 17)
+    target_include_directories(${copy} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/..)
+    target_compile_definitions(${copy} PRIVATE MORPHLM_ISA=${isa})
+    target_compile_options(${copy} PRIVATE -Wall -Wextra -fno-math-errno -fopenmp-simd ${flags_${isa}})
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${copy}>)
+  endforeach()
+endfunction()
+
+add_library(morphlm_core STATIC batch.cc factors.cc isa.cc model.cc model_file.cc scorer.cc string_index.cc)
+set_target_properties(morphlm_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_compile_features(morphlm_core PUBLIC cxx_std_17)
+target_compile_options(morphlm_core PRIVATE -Wall -Wextra)
+target_include_directories(morphlm_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+morphlm_kernels(morphlm_core kernels.cc)

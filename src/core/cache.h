@@ -1,0 +1,58 @@
+// A cache of normalisers (log Z) of a fixed size, which any number of threads and models may share without locks.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <new>
+
+namespace morphlm {
+
+class NormaliserCache {
+ public:
+  static constexpr size_t kDefaultBytes = size_t{4} << 20;
+
+  explicit NormaliserCache(size_t bytes = kDefaultBytes)
+      : size_(std::clamp<size_t>(bytes / sizeof(Slot), 1, UINT32_MAX)),
+        // calloc leaves untouched pages unallocated, so a short job does not pay for a large cache.
+        slots_(static_cast<Slot*>(std::calloc(size_, sizeof(Slot))), std::free) {
+    if (!slots_) throw std::bad_alloc();
+  }
+
+  bool find(uint64_t key, float& value) const {
+    const Slot& slot = slot_of(key);
+    const uint64_t payload = slot.payload.load(std::memory_order_relaxed);
+    if ((slot.seal.load(std::memory_order_relaxed) ^ payload) != key) return false;
+    const auto bits = static_cast<uint32_t>(payload);
+    std::memcpy(&value, &bits, sizeof value);
+    return true;
+  }
+
+  // Replaces whatever shared the key's slot.
+  void insert(uint64_t key, float value) {
+    uint32_t bits;
+    std::memcpy(&bits, &value, sizeof bits);
+    Slot& slot = slot_of(key);
+    slot.payload.store(bits, std::memory_order_relaxed);
+    slot.seal.store(key ^ bits, std::memory_order_relaxed);
+  }
+
+  void prefetch(uint64_t key) const { __builtin_prefetch(&slot_of(key)); }
+  size_t bytes() const { return size_ * sizeof(Slot); }
+
+ private:
+  // The seal is key ^ payload: a slot that two threads wrote at once matches neither key, and is a miss.
+  struct Slot {
+    std::atomic<uint64_t> seal, payload;
+  };
+
+  Slot& slot_of(uint64_t key) const { return slots_.get()[(key >> 32) * size_ >> 32]; }
+
+  size_t size_;
+  std::unique_ptr<Slot, void (*)(void*)> slots_;
+};
+
+}  // namespace morphlm

@@ -1,0 +1,119 @@
+// Compiled once per instruction set, into the namespace MORPHLM_ISA.
+#include "core/kernels.h"
+
+#include "core/simd.h"
+
+#if defined(__AVX2__)
+#include <immintrin.h>
+#endif
+
+namespace morphlm::MORPHLM_ISA {
+namespace {
+
+constexpr size_t kTile = 8;  // rows multiplied at once, so that they share the loads of x and one reduction
+
+inline int32_t integer_dot(const int8_t* row, const int16_t* x, size_t width) {
+  int32_t sum = 0;
+  for (size_t k = 0; k < (width & ~(kWidthStep - 1)); ++k) sum += int16_t{row[k]} * x[k];
+  return sum;
+}
+
+#if defined(__AVX2__)
+
+#if defined(__AVX512F__)
+using Sums = __m512i;
+inline Sums products(const int8_t* row, const int16_t* x) {
+  return _mm512_madd_epi16(_mm512_cvtepi8_epi16(_mm256_loadu_epi8(row)), _mm512_loadu_si512(x));
+}
+inline Sums add(Sums a, Sums b) { return _mm512_add_epi32(a, b); }
+inline __m256i narrow(Sums x) {
+  return _mm256_add_epi32(_mm512_extracti32x8_epi32(x, 0), _mm512_extracti32x8_epi32(x, 1));
+}
+#else
+using Sums = __m256i;
+inline Sums products(const int8_t* row, const int16_t* x) {
+  return _mm256_madd_epi16(_mm256_cvtepi8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(row))),
+                           _mm256_loadu_si256(reinterpret_cast<const __m256i*>(x)));
+}
+inline Sums add(Sums a, Sums b) { return _mm256_add_epi32(a, b); }
+inline __m256i narrow(Sums x) { return x; }
+#endif
+
+inline __m256i pair(__m256i a, __m256i b) { return _mm256_add_epi32(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b)); }
+
+// The sums of four vectors, twice: over their low halves and over their high halves.
+inline __m256i quartet(const Sums* sums) {
+  const __m256i a = pair(narrow(sums[0]), narrow(sums[1])), b = pair(narrow(sums[2]), narrow(sums[3]));
+  return _mm256_add_epi32(_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b));
+}
+
+inline void tile_dots(const int8_t* rows, const int16_t* x, size_t width, int32_t* dots) {
+  constexpr size_t kStep = sizeof(Sums) / sizeof(int16_t);
+  Sums sums[kTile];
+  for (size_t i = 0; i < kTile; ++i) sums[i] = products(rows + i * width, x);
+  for (size_t k = kStep; k < width; k += kStep) {
+    for (size_t i = 0; i < kTile; ++i) sums[i] = add(sums[i], products(rows + i * width + k, x + k));
+  }
+  const __m256i a = quartet(sums), b = quartet(sums + 4);
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(dots),
+                      _mm256_add_epi32(_mm256_permute2x128_si256(a, b, 0x20), _mm256_permute2x128_si256(a, b, 0x31)));
+}
+
+#else
+
+inline void tile_dots(const int8_t* rows, const int16_t* x, size_t width, int32_t* dots) {
+  for (size_t i = 0; i < kTile; ++i) dots[i] = integer_dot(rows + i * width, x, width);
+}
+
+#endif
+
+void add_row(const Matrix& matrix, size_t row, float weight, float* __restrict sum) {
+  const size_t width = matrix.width & ~(kWidthStep - 1);  // tells the compiler that there is no tail
+  const int8_t* __restrict values = matrix.values + row * width;
+  const float scale = weight * matrix.scales[row];
+  for (size_t k = 0; k < width; ++k) sum[k] += scale * values[k];
+}
+
+float quantise(const float* x, size_t width, int16_t* __restrict values) {
+  constexpr float kLargest = 16383;
+  Floats peaks = broadcast(1e-20f);
+  for (size_t k = 0; k < width; k += kLanes) peaks = larger(larger(load(x + k), -load(x + k)), peaks);
+  float peak = 0;
+  for (size_t i = 0; i < kLanes; ++i) peak = peaks[i] > peak ? peaks[i] : peak;
+  const float inverse = kLargest / peak;
+  // The offset makes the value positive, so that truncation rounds it.
+  for (size_t k = 0; k < (width & ~(kWidthStep - 1)); ++k) values[k] = int32_t(x[k] * inverse + 16384.5f) - 16384;
+  return peak / kLargest;
+}
+
+float dot(const Matrix& matrix, size_t row, Quantised x) {
+  return integer_dot(matrix.values + row * matrix.width, x.values, matrix.width) * x.scale * matrix.scales[row];
+}
+
+void affine(const Matrix& matrix, const float* biases, size_t first, size_t count, Quantised x, float* __restrict out) {
+  if (count < kTile) {
+    for (size_t i = 0; i < count; ++i) out[i] = dot(matrix, first + i, x) + biases[first + i];
+    return;
+  }
+  for (size_t next = 0; next < count; next += kTile) {
+    const size_t at = next + kTile <= count ? next : count - kTile, row = first + at;  // the last tile overlaps
+    int32_t dots[kTile];
+    tile_dots(matrix.values + row * matrix.width, x.values, matrix.width, dots);
+#pragma omp simd
+    for (size_t i = 0; i < kTile; ++i) out[at + i] = dots[i] * x.scale * matrix.scales[row + i] + biases[row + i];
+  }
+}
+
+float log_sum_exp(const float* x, size_t count) {
+  const float peak = maximum(x, count);
+  const size_t whole = count / kLanes * kLanes;
+  Floats sums = exp_of(load_tail(x + whole, count - whole, kLowest) - peak);
+  for (size_t i = 0; i < whole; i += kLanes) sums += exp_of(load(x + i) - peak);
+  return peak + __builtin_logf(sum_of(sums));
+}
+
+}  // namespace
+
+const Kernels kernels = {add_row, quantise, dot, affine, log_sum_exp};
+
+}  // namespace morphlm::MORPHLM_ISA

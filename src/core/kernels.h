@@ -1,0 +1,41 @@
+// The arithmetic of scoring. Dot products are taken in integers, 8-bit rows by a 16-bit vector, so they are the
+// same on every instruction set and read a quarter of the memory that floats would.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "core/isa.h"
+
+namespace morphlm {
+
+constexpr size_t kWidthStep = 32;   // rows are padded with zeros to a multiple of this
+constexpr size_t kMaxWidth = 1024;  // past this a dot product could overflow 32 bits
+
+// Row i stands for scales[i] * values[i * width ...].
+struct Matrix {
+  const int8_t* values;
+  const float* scales;
+  size_t width;
+};
+
+// A vector that stands for scale * values[...].
+struct Quantised {
+  const int16_t* values;
+  float scale;
+};
+
+struct Kernels {
+  // sum += weight * row
+  void (*add_row)(const Matrix& matrix, size_t row, float weight, float* sum);
+  // Rounds x into `values`, and returns their scale.
+  float (*quantise)(const float* x, size_t width, int16_t* values);
+  float (*dot)(const Matrix& matrix, size_t row, Quantised x);
+  // out[i] = row (first + i) · x + biases[first + i], for i < count
+  void (*affine)(const Matrix& matrix, const float* biases, size_t first, size_t count, Quantised x, float* out);
+  float (*log_sum_exp)(const float* x, size_t count);
+};
+
+MORPHLM_DECLARE_KERNELS(Kernels, kernels)
+
+}  // namespace morphlm

@@ -1,0 +1,71 @@
+#include "core/model.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace morphlm {
+namespace {
+
+// Far above any trained weight, and low enough that no product of the scorer overflows.
+bool sane(float x) { return std::fabs(x) < 1e4f; }
+
+Shape read_shape(const ModelFile& file) {
+  const Shape shape = *file.array<Shape>("shape", 1);
+  if (shape.order < 2 || shape.order > kMaxOrder || !shape.width || shape.width % kWidthStep || shape.width > kMaxWidth ||
+      shape.words >= Word::kUnseen - 1 || shape.factors >= StringIndex::kAbsent || !shape.classes ||
+      shape.classes > shape.words || !sane(shape.unseen_log10)) {
+    file.damaged("its sizes are impossible");
+  }
+  return shape;
+}
+
+}  // namespace
+
+Model::Model(const std::string& path)
+    : file(path),
+      shape(read_shape(file)),
+      index(file, "word_index", shape.words + 1),
+      begin(word("<s>")),
+      end(word("</s>")),
+      unknown(word("<unk>")),
+      factors(file, shape.factors),
+      class_starts(file.array<uint32_t>("class_starts", shape.classes + 1)),
+      class_of(file.array<ClassId>("class_of", shape.words)),
+      unigrams(numbers("unigrams", shape.words)),
+      class_vectors(matrix("class_vectors", shape.classes)),
+      class_biases(numbers("class_biases", shape.classes)),
+      output_vectors(matrix("output_vectors", shape.words)),
+      output_biases(numbers("output_biases", shape.words)),
+      context_vectors(matrix("context_vectors", shape.words + 1)),
+      context_factors(matrix("context_factors", shape.factors)),
+      transforms(matrix("transforms", (shape.order - 1) * shape.width)),
+      projected_row(file.array<uint32_t>("projected_row", shape.words + 1)),
+      projected(matrix("projected", size_t{shape.projected_words} * (shape.order - 1))) {
+  check_references();
+}
+
+Matrix Model::matrix(const std::string& name, size_t rows) const {
+  return {file.array<int8_t>(name, rows * shape.width), numbers(name + ".scales", rows), shape.width};
+}
+
+const float* Model::numbers(const std::string& name, size_t count) const {
+  const float* values = file.array<float>(name, count);
+  if (!std::all_of(values, values + count, sane)) file.damaged("section '" + name + "' holds an impossible number");
+  return values;
+}
+
+// Checksums catch accidents. This keeps a file that was written wrongly from leading the scorer out of bounds.
+void Model::check_references() const {
+  bool sound = begin.id == shape.words && !is_oov(end) && !is_oov(unknown);
+  sound = sound && class_starts[0] == 0 && class_starts[shape.classes] == shape.words;
+  for (ClassId c = 0; sound && c < shape.classes; ++c) {
+    sound = class_starts[c] < class_starts[c + 1] && class_starts[c + 1] <= shape.words;
+    for (WordId w = class_starts[c]; sound && w < class_starts[c + 1]; ++w) sound = class_of[w] == c;
+  }
+  for (WordId w = 0; sound && w <= shape.words; ++w) {
+    sound = projected_row[w] < shape.projected_words || projected_row[w] == kNotProjected;
+  }
+  if (!sound) file.damaged("its tables contradict each other");
+}
+
+}  // namespace morphlm

@@ -1,0 +1,88 @@
+// The tables of a CLBL model, as views into its file. Immutable, so threads share one.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/factors.h"
+#include "core/hash.h"
+#include "core/kernels.h"
+#include "core/model_file.h"
+#include "core/string_index.h"
+
+namespace morphlm {
+
+using WordId = uint32_t;
+using ClassId = uint32_t;
+
+constexpr uint32_t kMaxOrder = 10;
+
+struct Word {
+  static constexpr WordId kUnseen = StringIndex::kAbsent;
+  static constexpr WordId kNone = kUnseen + 1;
+
+  // Word{} is no word at all. It pads, on the left, a history that is not known in full.
+  WordId id = kNone;
+  uint64_t key = 0;           // the hash of the spelling
+  std::string_view spelling;  // borrowed; read only to compose an unseen word of a history
+};
+
+// The section "shape".
+struct Shape {
+  uint32_t order, width;
+  uint32_t words;  // those that can be predicted, sorted by class; `<s>` follows them
+  uint32_t classes, projected_words, factors;
+  uint32_t self_normalised;
+  float unseen_log10;  // log10 of the share of P(<unk>) that one unseen word gets
+};
+
+class Model {
+ public:
+  static constexpr uint32_t kNotProjected = UINT32_MAX;
+
+  // Throws FileError.
+  explicit Model(const std::string& path);
+
+  // Any bytes are a word; `<s>`, `</s>` and `<unk>` are in every vocabulary.
+  Word word(std::string_view spelling) const {
+    const uint64_t key = hash_bytes(spelling);
+    return {index.find(key), key, spelling};
+  }
+
+  // Whether predicting `word` means predicting a word outside the vocabulary. `<s>` is never predicted.
+  bool is_oov(const Word& word) const { return word.id >= shape.words; }
+
+  // log10 P(word) with no history, from the training counts: a table lookup.
+  float unigram(const Word& word) const {
+    return is_oov(word) ? unigrams[unknown.id] + shape.unseen_log10 : unigrams[word.id];
+  }
+
+  const ModelFile file;
+  const Shape shape;
+  const StringIndex index;
+  const Word begin, end, unknown;  // <s>, </s>, <unk>
+  const Factors factors;
+
+  const uint32_t* const class_starts;  // class c holds the words from class_starts[c] up to class_starts[c + 1]
+  const ClassId* const class_of;
+  const float* const unigrams;
+  const Matrix class_vectors;  // s_c
+  const float* const class_biases;
+  const Matrix output_vectors;  // r̃(w)
+  const float* const output_biases;
+  const Matrix context_vectors;  // q̃(w)
+  const Matrix context_factors;  // q_f
+  const Matrix transforms;       // row j * width + k is column k of C_j; j = 0 is the oldest word
+
+  // q̃(w) C_j of the frequent words: row projected_row[w] * (order - 1) + j.
+  const uint32_t* const projected_row;
+  const Matrix projected;
+
+ private:
+  Matrix matrix(const std::string& name, size_t rows) const;
+  const float* numbers(const std::string& name, size_t count) const;
+  void check_references() const;
+};
+
+}  // namespace morphlm

@@ -1,0 +1,62 @@
+// The container of a .mlm file: named, checksummed sections in one read-only mapping. See docs/formats.md.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace morphlm {
+
+// what() is one line for the user, and starts with the path.
+struct FileError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+using Sections = std::vector<std::pair<std::string, std::string_view>>;
+
+class ModelFile {
+ public:
+  static constexpr uint32_t kVersion = 1;
+  static constexpr size_t kAlignment = 64;
+
+  // Maps the file and verifies its header and every checksum. Throws FileError.
+  explicit ModelFile(std::string path);
+
+  // What precedes `sections` in a file. The header and each section are to be padded with zeros to kAlignment.
+  static std::string header(const Sections& sections);
+
+  std::string_view bytes() const { return {mapping_.get(), size_}; }
+  std::string_view section(const std::string& name) const;
+
+  // A section that must hold exactly `count` values.
+  template <class T>
+  const T* array(const std::string& name, size_t count) const {
+    const std::string_view found = section(name);
+    if (found.size() != count * sizeof(T)) damaged("section '" + name + "' has the wrong size");
+    return reinterpret_cast<const T*>(found.data());
+  }
+
+  // Differs between any two files whose contents differ.
+  uint64_t fingerprint() const { return fingerprint_; }
+
+  [[noreturn]] void damaged(const std::string& reason) const;
+
+ private:
+  [[noreturn]] void fail(const std::string& reason) const;
+  void map();
+  void read_sections();
+
+  std::string path_;
+  std::unique_ptr<const char, std::function<void(const char*)>> mapping_;
+  size_t size_ = 0;
+  uint64_t fingerprint_ = 0;
+  std::map<std::string, std::string_view> sections_;
+};
+
+}  // namespace morphlm

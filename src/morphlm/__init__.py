@@ -1,0 +1,47 @@
+"""A fast neural n-gram language model for languages with many word forms.
+
+The names in `__all__` are the stable interface. Each is imported when first used, so that the command line starts
+quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from morphlm.errors import MorphlmError
+    from morphlm.models.evaluation import Evaluation
+    from morphlm.models.kenlm_api import ARPALoadComplain, Config, FullScoreReturn, LoadMethod, State
+    from morphlm.models.model import LanguageModel, Model, load
+
+_HOMES = {
+    "errors": ["MorphlmError"],
+    "models.evaluation": ["Evaluation"],
+    "models.kenlm_api": ["ARPALoadComplain", "Config", "FullScoreReturn", "LoadMethod", "State"],
+    "models.model": ["LanguageModel", "Model", "load"],
+}
+
+__all__ = [
+    "ARPALoadComplain",
+    "Config",
+    "Evaluation",
+    "FullScoreReturn",
+    "LanguageModel",
+    "LoadMethod",
+    "Model",
+    "MorphlmError",
+    "State",
+    "load",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    for home, names in _HOMES.items():
+        if name in names:
+            return globals().setdefault(name, getattr(import_module(f"{__name__}.{home}"), name))
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from morphlm.cli.main import main
+
+main()

@@ -1,0 +1,80 @@
+"""What commands share: common arguments, results on standard output, and progress on standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from morphlm.progress import Progress
+
+ModelArgument = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A .mlm, ARPA, KenLM binary or .mix file, or grpc://HOST:PORT/NAME.")
+]
+TextArgument = Annotated[
+    str, typer.Argument(metavar="TEXT", help="UTF-8 text, one sentence a line; may be compressed. - is standard input.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+SeedOption = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
+ThreadsOption = Annotated[
+    int | None, typer.Option(min=1, max=256, help="Threads to use.", show_default="the cores of this machine")
+]
+
+_SECONDS_BETWEEN_LINES = 20
+
+
+def command_group(description: str | None = None) -> typer.Typer:
+    return typer.Typer(help=description, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def show(result: Mapping[str, Any], as_json: bool = False) -> None:
+    """Print named values, one a line or as JSON."""
+    if as_json:
+        print(json.dumps(result, ensure_ascii=False))
+        return
+    rows = list(_flatten(result))
+    width = max(len(name) for name, _ in rows)
+    for name, value in rows:
+        print(f"{name:{width}}  {value:.6g}" if isinstance(value, float) else f"{name:{width}}  {value}")
+
+
+def _flatten(result: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in result.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal, and an occasional line in a log."""
+    if not sys.stderr.isatty():
+        yield _progress_lines()
+        return
+    import rich.console
+    import rich.progress as bars
+
+    text = bars.TextColumn("{task.description}", markup=False)
+    status = bars.TextColumn("{task.fields[status]}", markup=False)
+    columns = (text, bars.BarColumn(20), bars.TaskProgressColumn(), status)
+    with bars.Progress(
+        *columns, console=rich.console.Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("", status="")
+        yield lambda stage, share, status: bar.update(task, description=stage, completed=100 * share, status=status)
+
+
+def _progress_lines() -> Progress:
+    last = time.monotonic()
+
+    def report(stage: str, share: float, status: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            print(f"{stage}: {share:.0%} {status}".rstrip(), file=sys.stderr)
+
+    return report

@@ -1,0 +1,67 @@
+"""The `morphlm` command: gathers the subcommands, and turns failures into one line."""
+
+import io
+import logging
+import signal
+import sys
+from importlib import import_module
+from typing import Annotated, NoReturn
+
+import typer
+
+from morphlm.cli.console import command_group
+from morphlm.errors import MorphlmError
+
+# Each of these modules has an `app` with its commands.
+_MODULES = ("querying",)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print("morphlm", import_module("morphlm").__version__)
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """A fast neural n-gram language model for languages with many word forms."""
+
+
+def build_app() -> typer.Typer:
+    app = command_group()
+    app.callback()(_options)
+    for module in _MODULES:
+        app.add_typer(import_module(f"morphlm.cli.{module}").app)
+    return app
+
+
+class _Notes(logging.Handler):
+    """Looks up sys.stderr each time, as the progress bar replaces it while it is drawn."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        label = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        print(label + record.getMessage(), file=sys.stderr)
+
+
+def _fail(message: str) -> NoReturn:
+    print("error:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(1)
+
+
+def main() -> None:
+    for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=errors)
+    for package in ("morphlm", "morphlm_server"):
+        logging.getLogger(package).addHandler(_Notes())
+        logging.getLogger(package).setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
+    try:
+        build_app()(prog_name="morphlm")
+    except MorphlmError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+    except MemoryError:
+        _fail("out of memory")

@@ -1,0 +1,28 @@
+"""Failures that are the user's to fix. The command line prints each as one line."""
+
+import os
+
+
+class MorphlmError(Exception):
+    """Bad input, a bad option or an unreachable server."""
+
+
+class ModelError(MorphlmError, OSError):
+    """A model that cannot be loaded. It is an OSError because kenlm's is."""
+
+
+class InputError(MorphlmError):
+    """A fault in a file, at a line if one is to blame."""
+
+    def __init__(self, path: str | os.PathLike[str], line: int | None, reason: str) -> None:
+        super().__init__(path, line, reason)
+
+    def __str__(self) -> str:
+        path, line, reason = self.args
+        name = "standard input" if path == "-" else os.fspath(path)
+        return f"{name}: {reason}" if line is None else f"{name}, line {line}: {reason}"
+
+
+def quote(text: str, limit: int = 40) -> str:
+    """A piece of the user's input, short and printable enough for an error message."""
+    return repr(text if len(text) <= limit else text[:limit] + "…")

@@ -1,0 +1,1 @@
+"""One interface over every kind of model: neural, KenLM, mixed and served."""

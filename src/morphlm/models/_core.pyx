@@ -1,0 +1,234 @@
+# cython: boundscheck=False, wraparound=False
+"""Bindings of src/core."""
+
+from cpython.buffer cimport PyBuffer_FillInfo
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
+from cython.operator cimport dereference
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libcpp.memory cimport make_shared, shared_ptr
+from libcpp.pair cimport pair
+from libcpp.string cimport string
+from libcpp.vector cimport vector
+
+import numpy as np
+
+cdef extern from "<string_view>" namespace "std" nogil:
+    cdef cppclass string_view:
+        string_view()
+        string_view(const char*, size_t)
+        const char* data()
+        size_t size()
+
+cdef extern from "core/batch.h" namespace "morphlm" nogil:
+    const char* isa_name() except +
+    uint64_t hash_bytes(string_view)
+    uint64_t factor_hash "morphlm::Factors::hash"(char, string_view)
+    vector[uint64_t] build_index "morphlm::StringIndex::build"(vector[uint64_t]&) except +
+    string make_header "morphlm::ModelFile::header"(vector[pair[string, string_view]]&) except +
+    size_t kAlignment "morphlm::ModelFile::kAlignment"
+    size_t kDefaultBytes "morphlm::NormaliserCache::kDefaultBytes"
+    uint32_t kAbsent "morphlm::StringIndex::kAbsent"
+    size_t kWidthStep, kMaxWidth
+    uint32_t kMaxOrder
+
+    cdef cppclass ModelFile:
+        string_view bytes() const
+        string_view section(string) except +
+        uint64_t fingerprint() const
+
+    cdef cppclass Factors:
+        float find(string_view, vector[uint32_t]&) except +
+
+    cdef cppclass Word:
+        pass
+
+    cdef cppclass Model:
+        ModelFile file
+        Factors factors
+        Word word(string_view)
+        bint is_oov(Word)
+
+    cdef cppclass NormaliserCache:
+        size_t bytes()
+
+    cdef struct Counts "morphlm::Scorer::Counts":
+        uint64_t hits, misses
+
+    cdef cppclass Scorer:
+        Scorer(shared_ptr[Model], shared_ptr[NormaliserCache], bint) except +
+        Counts take_counts()
+
+    cdef cppclass TokenScores:
+        vector[float] log10
+        vector[uint8_t] oov
+        vector[int64_t] ends
+
+    TokenScores score_sentences(Scorer&, vector[string_view]&, bint, bint) except +
+    TokenScores score_ngrams(Scorer&, vector[string_view]&, vector[size_t]&) except +
+    vector[float] score_vocabulary(Scorer&, vector[string_view]&) except +
+
+ALIGNMENT = kAlignment
+WIDTH_STEP = kWidthStep
+MAX_DIM = kMaxWidth
+MAX_ORDER = kMaxOrder
+MAX_STRINGS = kAbsent - 3
+
+
+def isa():
+    return isa_name().decode()
+
+
+cdef inline string_view view_of(bytes text) except *:
+    if text is None:
+        raise TypeError("expected bytes, not None")
+    return string_view(PyBytes_AS_STRING(text), PyBytes_GET_SIZE(text))
+
+
+cdef vector[string_view] views_of(tuple texts) except *:
+    """The views last as long as the tuple, which no other thread can change."""
+    cdef vector[string_view] views
+    views.reserve(len(texts))
+    for text in texts:
+        views.push_back(view_of(text))
+    return views
+
+
+cdef array_of(const void* data, size_t size, dtype):
+    return np.frombuffer(bytearray((<const char*>data)[:size]) if size else bytearray(), dtype)
+
+
+cdef tuple arrays_of(TokenScores& scores):
+    return (
+        array_of(scores.log10.data(), 4 * scores.log10.size(), np.float32),
+        array_of(scores.oov.data(), scores.oov.size(), np.bool_),
+        array_of(scores.ends.data(), 8 * scores.ends.size(), np.int64),
+    )
+
+
+def string_index(strings, bint labelled):
+    cdef vector[uint64_t] hashes
+    cdef string_view view
+    for text in strings:
+        view = view_of(text)
+        if labelled:
+            hashes.push_back(factor_hash(view.data()[0], string_view(view.data() + 1, view.size() - 1)))
+        else:
+            hashes.push_back(hash_bytes(view))
+    cdef vector[uint64_t] slots = build_index(hashes)
+    return array_of(slots.data(), 8 * slots.size(), np.uint64)
+
+
+def file_header(dict sections):
+    cdef vector[pair[string, string_view]] views
+    cdef const unsigned char[::1] content
+    for name, content in sections.items():
+        views.push_back(pair[string, string_view](name.encode(), string_view(<const char*>&content[0], len(content))))
+    return make_header(views)
+
+
+cdef class Cache:
+    cdef shared_ptr[NormaliserCache] cache
+    cdef readonly uint64_t hits, misses
+
+    def __init__(self, size=None):
+        self.cache = make_shared[NormaliserCache](<size_t>(kDefaultBytes if size is None else size))
+
+    @property
+    def size(self):
+        return self.cache.get().bytes()
+
+
+cdef class _Lease:
+    """A Scorer, which one thread at a time takes from a model's pool."""
+    cdef Scorer* scorer
+
+    def __dealloc__(self):
+        del self.scorer
+
+
+cdef class CoreModel:
+    cdef shared_ptr[Model] model
+    cdef Cache cache
+    cdef bint normalise
+    cdef list idle
+
+    def __init__(self, bytes path, Cache cache not None, bint normalise):
+        cdef string name = path
+        with nogil:
+            self.model = make_shared[Model](name)
+        self.cache, self.normalise, self.idle = cache, normalise, []
+        self.give_back(self.lease())
+
+    def __getbuffer__(self, Py_buffer* buffer, int flags):
+        cdef string_view whole = self.model.get().file.bytes()
+        PyBuffer_FillInfo(buffer, self, <void*>whole.data(), whole.size(), True, flags)
+
+    cdef _Lease lease(self):
+        if self.idle:
+            return self.idle.pop()
+        cdef _Lease lease = _Lease()
+        lease.scorer = new Scorer(self.model, self.cache.cache, self.normalise)
+        return lease
+
+    cdef give_back(self, _Lease lease):
+        cdef Counts counts = lease.scorer.take_counts()
+        self.cache.hits += counts.hits
+        self.cache.misses += counts.misses
+        self.idle.append(lease)
+
+    @property
+    def fingerprint(self):
+        return self.model.get().file.fingerprint()
+
+    def contents(self):
+        return memoryview(self)
+
+    def section(self, str name):
+        cdef string_view found = self.model.get().file.section(name.encode())
+        cdef size_t start = found.data() - self.model.get().file.bytes().data()
+        return memoryview(self)[start:start + found.size()]
+
+    def knows(self, bytes word):
+        return not self.model.get().is_oov(self.model.get().word(view_of(word)))
+
+    def factors(self, bytes word):
+        cdef vector[uint32_t] rows
+        weight = self.model.get().factors.find(view_of(word), rows)
+        return rows, weight
+
+    def score_sentences(self, sentences, bint bos, bint eos):
+        cdef tuple held = tuple(sentences)
+        cdef vector[string_view] views = views_of(held)
+        cdef TokenScores scores
+        cdef _Lease lease = self.lease()
+        with nogil:
+            scores = score_sentences(dereference(lease.scorer), views, bos, eos)
+        self.give_back(lease)
+        return arrays_of(scores)
+
+    def score_ngrams(self, ngrams):
+        cdef list words = []
+        cdef vector[size_t] ends
+        for ngram in ngrams:
+            words.extend(ngram)
+            if <size_t>len(words) == (ends.back() if ends.size() else 0):
+                raise ValueError("an n-gram needs at least one word")
+            ends.push_back(len(words))
+        cdef tuple held = tuple(words)
+        cdef vector[string_view] views = views_of(held)
+        cdef TokenScores scores
+        cdef _Lease lease = self.lease()
+        with nogil:
+            scores = score_ngrams(dereference(lease.scorer), views, ends)
+        self.give_back(lease)
+        return arrays_of(scores)
+
+    def distribution(self, context):
+        cdef tuple held = tuple(context)
+        cdef vector[string_view] views = views_of(held)
+        cdef vector[float] scores
+        cdef _Lease lease = self.lease()
+        with nogil:
+            scores = score_vocabulary(dereference(lease.scorer), views)
+        self.give_back(lease)
+        return array_of(scores.data(), 4 * scores.size(), np.float32)

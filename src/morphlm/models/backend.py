@@ -1,0 +1,86 @@
+"""What every kind of model provides. `Model` builds the public interface on it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.text.sentences import decode, encode
+from morphlm.text.settings import TextSettings
+
+Ngram = Sequence[bytes]
+
+
+class TokenScores(NamedTuple):
+    """One entry per predicted token. Item i of the batch has the entries from ends[i - 1] up to ends[i]."""
+
+    log10: NDArray[np.float32]
+    oov: NDArray[np.bool_]
+    ends: NDArray[np.int64]
+
+    def sum_by_item(self, values: NDArray[Any]) -> NDArray[np.float64]:
+        items = np.repeat(np.arange(len(self.ends)), np.diff(self.ends, prepend=0))
+        return np.bincount(items, values, len(self.ends)).astype(np.float64, copy=False)
+
+
+class Backend(ABC):
+    """Takes text as bytes, with `settings` already applied. Safe to call from several threads."""
+
+    order: int
+    settings: TextSettings
+
+    @abstractmethod
+    def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
+        """Score each word, split on ASCII white space, and then `</s>` if `eos`."""
+
+    @abstractmethod
+    def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
+        """Score the last word of each n-gram. None is empty; one that starts a sentence starts with `<s>`."""
+
+    @abstractmethod
+    def read_vocabulary(self) -> list[bytes]:
+        """The words that can be predicted: with `</s>` and `<unk>`, and without `<s>`."""
+
+    @abstractmethod
+    def info(self) -> dict[str, Any]:
+        """Facts for `morphlm info`, fit for JSON, starting with `kind`, `order` and `vocabulary_size`."""
+
+    @cached_property
+    def vocabulary(self) -> list[bytes]:
+        return self.read_vocabulary()
+
+    def prepare(self, sentence: str | bytes) -> bytes:
+        """A user's sentence as the methods here take it."""
+        return encode(self.settings.apply(decode(sentence)) if self.settings else sentence)
+
+    def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
+        """The score of each whole sentence."""
+        scores = self.score_sentences(sentences, bos, eos)
+        return scores.sum_by_item(scores.log10)
+
+    def knows(self, word: bytes) -> bool:
+        return not self.score_ngrams([[word]]).oov[0]
+
+    def distribution(self, context: Ngram) -> NDArray[np.float32]:
+        """The score of each word of `vocabulary` after `context`."""
+        history = context[max(len(context) - self.order + 1, 0) :]
+        return self.score_ngrams([(*history, word) for word in self.vocabulary]).log10
+
+    def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
+        """Each token's log10 probability, the length of the n-gram that gave it, and whether it is unknown."""
+        scores = self.score_sentences([sentence], bos, eos)
+        for length, (log10, oov) in enumerate(zip(scores.log10.tolist(), scores.oov.tolist(), strict=True), 1 + bos):
+            yield log10, min(length, self.order), oov
+
+    def start(self, bos: bool) -> Hashable:
+        """The state at the start of a sentence, or with no context. States are immutable."""
+        return (b"<s>",) if bos else ()
+
+    def advance(self, state: Hashable, word: bytes) -> tuple[float, int, bool, Hashable]:
+        """What `full_scores` gives for `word` in `state`, and the state after it."""
+        ngram = (*cast(tuple[bytes, ...], state), word)
+        scores = self.score_ngrams([ngram])
+        return float(scores.log10[0]), len(ngram), bool(scores.oov[0]), ngram[max(len(ngram) - self.order + 1, 0) :]

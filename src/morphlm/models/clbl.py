@@ -1,0 +1,86 @@
+"""The neural model: a mapped .mlm file, scored by the core."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.errors import ModelError
+from morphlm.models import _core
+from morphlm.models.backend import Backend, Ngram, TokenScores
+from morphlm.models.clbl_file import SHAPE
+from morphlm.text.files import StrPath
+from morphlm.text.settings import TextSettings
+
+
+class ClblBackend(Backend):
+    def __init__(self, path: StrPath, cache: _core.Cache | None = None, normalise: bool = True) -> None:
+        try:
+            self.core = _core.CoreModel(os.fsencode(path), cache or _core.Cache(), normalise)
+            self.metadata = json.loads(bytes(self.core.section("metadata")))
+            self.settings = TextSettings(**self.metadata["text"])
+            self.dim = int(self.metadata["dim"])
+        except RuntimeError as error:
+            raise ModelError(str(error)) from None
+        except (ValueError, KeyError, TypeError):
+            raise ModelError(f"{path}: is damaged: its description is unreadable. Copy or train it again.") from None
+        self.shape = np.frombuffer(self.core.section("shape"), SHAPE)[0]
+        self.order = int(self.shape["order"])
+        if not normalise and not self.shape["self_normalised"]:
+            raise ModelError(f"{path}: its normalisers cannot be skipped, as it was trained without --self-normalise")
+
+    def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
+        return TokenScores(*self.core.score_sentences(sentences, bos, eos))
+
+    def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
+        return TokenScores(*self.core.score_ngrams(ngrams))
+
+    def knows(self, word: bytes) -> bool:
+        return self.core.knows(word)
+
+    def distribution(self, context: Ngram) -> NDArray[np.float32]:
+        return self.core.distribution(context)
+
+    def read_vocabulary(self) -> list[bytes]:
+        return bytes(self.core.section("words")).split(b"\n")
+
+    def info(self) -> dict[str, Any]:
+        return {
+            "kind": self.metadata["kind"],
+            "order": self.order,
+            "vocabulary_size": int(self.shape["words"]),
+            "dim": self.dim,
+            "classes": int(self.shape["classes"]),
+            "factors": int(self.shape["factors"]),
+            "self_normalised": bool(self.shape["self_normalised"]),
+            "bytes": len(self.core.contents()),
+            "text": asdict(self.settings),
+            "training": self.metadata["training"],
+        }
+
+    @property
+    def counts(self) -> NDArray[np.uint32]:
+        """How often each word of `vocabulary` occurred in training."""
+        return np.frombuffer(self.core.section("counts"), np.uint32)
+
+    def rows(self, table: str, rows: Sequence[int] | slice = slice(None)) -> NDArray[np.float32]:
+        """Rows of a stored matrix, as the numbers that they stand for."""
+        values = np.frombuffer(self.core.section(table), np.int8).reshape(-1, self.shape["width"])
+        scales = np.frombuffer(self.core.section(f"{table}.scales"), np.float32)
+        return np.asarray(values[rows, : self.dim] * scales[rows, None])
+
+    def vector(self, word: bytes, side: Literal["context", "output"]) -> NDArray[np.float32] | None:
+        """q̃ or r̃ of a word. An unseen word's is composed from its known factors, and is None if it has none."""
+        if (number := self._numbers.get(word)) is not None:
+            return np.asarray(self.rows(f"{side}_vectors", [number])[0])
+        factors, weight = self.core.factors(word)
+        return np.asarray(self.rows(f"{side}_factors", factors).sum(0) * np.float32(weight)) if factors else None
+
+    @cached_property
+    def _numbers(self) -> dict[bytes, int]:
+        return {word: number for number, word in enumerate(self.vocabulary)}

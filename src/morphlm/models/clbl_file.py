@@ -1,0 +1,116 @@
+"""Writes a .mlm file. src/core/model.h reads it, and docs/formats.md describes it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.models import _core
+from morphlm.text.sentences import BEGIN, UNKNOWN
+
+Floats = NDArray[np.float32]
+
+_COUNTS = ("order", "width", "words", "classes", "projected_words", "factors", "self_normalised")
+SHAPE = np.dtype([*((name, np.uint32) for name in _COUNTS), ("unseen_log10", np.float32)])
+
+PROJECTED_WORDS = 12_000  # the most frequent words, whose q̃·C_j are stored ready-made
+_NOT_PROJECTED = 0xFFFFFFFF
+_ROWS_AT_ONCE = 1 << 10
+
+
+@dataclass
+class ClblTables:
+    """A trained model, with its factors already summed. Words are sorted by class; `<s>` has the last context row."""
+
+    words: Sequence[str]
+    counts: NDArray[np.int64]
+    class_starts: NDArray[np.int32]
+    class_vectors: Floats
+    class_biases: Floats
+    output_vectors: Floats
+    output_biases: Floats
+    context_vectors: Floats
+    transforms: Floats  # [order - 1, dim, dim], oldest position first
+    factors: Sequence[str]
+    factor_costs: Floats
+    prefix_lengths: Sequence[int]
+    suffix_lengths: Sequence[int]
+    context_factors: Floats
+    output_factors: Floats
+    unknown_tokens: float  # how many training tokens `<unk>` stood for
+    self_normalised: bool
+    metadata: dict[str, Any]
+
+
+def write_clbl(stream: BinaryIO, tables: ClblTables) -> None:
+    write_sections(stream, _sections(tables))
+
+
+def write_sections(stream: BinaryIO, sections: dict[str, Any]) -> None:
+    """The container around named buffers."""
+    raw = {name: np.frombuffer(content, np.uint8) for name, content in sections.items()}
+    for part in (_core.file_header(raw), *(content.data for content in raw.values())):
+        stream.write(part)
+        stream.write(bytes(-len(part) % _core.ALIGNMENT))
+
+
+def _sections(tables: ClblTables) -> dict[str, Any]:
+    positions, dim, _ = tables.transforms.shape
+    width = dim + -dim % _core.WIDTH_STEP
+    words = [word.encode() for word in tables.words]
+    factors = [factor.encode() for factor in tables.factors]
+    classes = len(tables.class_vectors)
+
+    frequent = np.argsort(-np.append(tables.counts, tables.counts.max() + 1), kind="stable")[:PROJECTED_WORDS]
+    projected_row = np.full(len(words) + 1, _NOT_PROJECTED, np.uint32)
+    projected_row[frequent] = np.arange(len(frequent))
+    transforms = np.zeros((positions, width, dim), np.float32)
+    transforms[:, :dim] = tables.transforms.transpose(0, 2, 1)
+    unigrams = tables.counts.astype(np.float64)
+    unigrams[tables.words.index(UNKNOWN)] = unknown_tokens = max(tables.unknown_tokens, 1)
+
+    sizes = (positions + 1, width, len(words), classes, len(frequent), len(factors), tables.self_normalised)
+    masks = [sum(1 << length for length in lengths) for lengths in (tables.prefix_lengths, tables.suffix_lengths)]
+    sections = {
+        "shape": np.array([(*sizes, -np.log10(unknown_tokens))], SHAPE),
+        "metadata": json.dumps(tables.metadata | {"dim": dim}).encode(),
+        "words": b"\n".join(words),
+        "word_index": _core.string_index([*words, BEGIN.encode()], labelled=False),
+        "counts": np.minimum(tables.counts, 0xFFFFFFFF).astype(np.uint32),
+        "unigrams": np.log10(unigrams / unigrams.sum()).astype(np.float32),
+        "class_starts": tables.class_starts.astype(np.uint32),
+        "class_of": np.repeat(np.arange(classes, dtype=np.uint32), np.diff(tables.class_starts)),
+        "class_biases": tables.class_biases,
+        "output_biases": tables.output_biases,
+        "projected_row": projected_row,
+        "factors": b"\n".join(factors),
+        "factor_index": _core.string_index(factors, labelled=True),
+        "factor_scheme": np.array(masks, np.uint32),
+        "factor_costs": tables.factor_costs,
+    }
+    matrices = {
+        "class_vectors": tables.class_vectors,
+        "output_vectors": tables.output_vectors,
+        "context_vectors": tables.context_vectors,
+        "transforms": transforms.reshape(-1, dim),
+        "projected": (tables.context_vectors[frequent] @ np.hstack(list(tables.transforms))).reshape(-1, dim),
+        "context_factors": tables.context_factors,
+        "output_factors": tables.output_factors,
+    }
+    for name, matrix in matrices.items():
+        sections[name], sections[f"{name}.scales"] = _quantise(matrix, width)
+    return sections
+
+
+def _quantise(matrix: Floats, width: int) -> tuple[NDArray[np.int8], Floats]:
+    """Eight bits a number and one scale a row."""
+    values = np.zeros((len(matrix), width), np.int8)
+    scales = np.empty(len(matrix), np.float32)
+    for start in range(0, len(matrix), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        scales[rows] = np.maximum(np.abs(matrix[rows]).max(1), 1e-12) / 127
+        values[rows, : matrix.shape[1]] = np.rint(matrix[rows] / scales[rows, None])
+    return values.reshape(-1), scales

@@ -1,0 +1,79 @@
+"""ARPA and KenLM binary files, queried through the `kenlm` package."""
+
+import os
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import kenlm
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.models import arpa
+from morphlm.models.backend import Backend, Ngram, TokenScores
+from morphlm.models.kenlm_api import Config
+from morphlm.text.files import StrPath
+
+_NO_SUCH_WORD = b"\xff\x1f"  # stands for a word that KenLM would split or cut, and so cannot know
+
+
+class KenlmBackend(Backend):
+    def __init__(self, path: StrPath, head: bytes, config: Config | None = None) -> None:
+        self._path = Path(path).absolute()
+        self.settings = arpa.read_settings(path, head)
+        options = kenlm.Config()
+        for name, value in asdict(config or Config()).items():
+            setattr(options, name, value)
+        with arpa.readable_by_kenlm(path) as readable:
+            try:
+                self._model = kenlm.Model(os.fsencode(readable), options)
+            except OSError as error:
+                raise arpa.explain(path, readable, error) from None
+        self.order = self._model.order
+
+    def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
+        entries: list[tuple[float, int, bool]] = []
+        ends = []
+        for sentence in sentences:
+            start = len(entries)
+            entries.extend(self._model.full_scores(sentence, bos, eos))
+            if b"<unk>" in sentence:  # an ordinary token here, where KenLM flags it as unknown
+                for at, word in enumerate(sentence.split(), start):
+                    entries[at] = (*entries[at][:2], entries[at][2] and word != b"<unk>")
+            ends.append(len(entries))
+        table = np.array(entries, np.float32).reshape(-1, 3)
+        return TokenScores(table[:, 0].copy(), table[:, 2].astype(np.bool_), np.array(ends, np.int64))
+
+    def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
+        return np.array([self._model.score(sentence, bos, eos) for sentence in sentences], np.float64)
+
+    def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
+        log10, oov = np.empty(len(ngrams), np.float32), np.empty(len(ngrams), np.bool_)
+        for i, ngram in enumerate(ngrams):
+            words = (
+                word if word.split() == [word] and 0 not in word else _NO_SUCH_WORD for word in ngram[-self.order :]
+            )
+            *_, (log10[i], _, unknown) = self._model.full_scores(b" ".join(words), False, False)
+            oov[i] = unknown and ngram[-1] != b"<unk>"
+        return TokenScores(log10, oov, np.arange(1, len(ngrams) + 1))
+
+    def read_vocabulary(self) -> list[bytes]:
+        return [b"<unk>", *(word for word in arpa.read_words(self._path) if word not in (b"<s>", b"<unk>", b"<UNK>"))]
+
+    def info(self) -> dict[str, Any]:
+        sizes = {"order": self.order, "vocabulary_size": len(self.vocabulary)}
+        return {"kind": "back-off n-gram", **sizes, "text": asdict(self.settings)}
+
+    def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
+        yield from self._model.full_scores(sentence, bos, eos)
+
+    def start(self, bos: bool) -> Hashable:
+        state: Hashable = kenlm.State()
+        (self._model.BeginSentenceWrite if bos else self._model.NullContextWrite)(state)
+        return state
+
+    def advance(self, state: Hashable, word: bytes) -> tuple[float, int, bool, Hashable]:
+        after = kenlm.State()
+        result = self._model.BaseFullScore(state or kenlm.State(), word.decode(errors="replace"), after)
+        return result.log_prob, result.ngram_length, result.oov, after

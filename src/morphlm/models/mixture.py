@@ -1,0 +1,96 @@
+"""Linear interpolation of models: P = Σ λ_i P_i."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.errors import ModelError
+from morphlm.models.backend import Backend, Ngram, TokenScores
+from morphlm.text.files import StrPath, read_lines
+from morphlm.text.settings import TextSettings
+
+FORMAT, VERSION = "morphlm-mix", 1
+MAX_COMPONENTS = 32
+
+
+def shared_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSettings:
+    """The text settings under which models see the same tokens. A model with none follows the others."""
+    chosen = {backend.settings: name for name, backend in zip(names, backends, strict=True) if backend.settings}
+    if len(chosen) > 1:
+        raise ModelError(f"{' and '.join(chosen.values())} were trained with different text settings")
+    return next(iter(chosen), TextSettings())
+
+
+def interpolate(log10: NDArray[np.float32], weights: NDArray[np.float64]) -> NDArray[np.float32]:
+    """`log10` has a row per model."""
+    peak = log10.max(0)
+    return np.asarray(peak + np.log10(weights @ 10.0 ** (log10 - peak).astype(np.float64)), np.float32)
+
+
+class MixtureBackend(Backend):
+    """A word is out of vocabulary only if no component knows it."""
+
+    def __init__(self, names: Sequence[str], components: Sequence[Backend], weights: Sequence[float]) -> None:
+        self._names, self._components = names, components
+        self._weights = np.array(weights) / sum(weights)
+        self.order = max(component.order for component in components)
+        self.settings = shared_settings(names, components)
+
+    def _combine(self, parts: Sequence[TokenScores]) -> TokenScores:
+        log10 = interpolate(np.array([part.log10 for part in parts]), self._weights)
+        return TokenScores(log10, np.logical_and.reduce([part.oov for part in parts]), parts[0].ends)
+
+    def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
+        return self._combine([component.score_sentences(sentences, bos, eos) for component in self._components])
+
+    def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
+        return self._combine([component.score_ngrams(ngrams) for component in self._components])
+
+    def distribution(self, context: Ngram) -> NDArray[np.float32]:
+        """Each component spreads its own mass over its own words, so the sum is 1 even if vocabularies differ."""
+        numbers = {word: number for number, word in enumerate(self.vocabulary)}
+        log10 = np.full((len(self._components), len(numbers)), -np.inf, np.float32)
+        for row, component in zip(log10, self._components, strict=True):
+            row[[numbers[word] for word in component.vocabulary]] = component.distribution(context)
+        return interpolate(log10, self._weights)
+
+    def read_vocabulary(self) -> list[bytes]:
+        return list(dict.fromkeys(word for component in self._components for word in component.vocabulary))
+
+    def info(self) -> dict[str, Any]:
+        sizes = {"order": self.order, "vocabulary_size": len(self.vocabulary)}
+        weights = dict(zip(self._names, self._weights.tolist(), strict=True))
+        return {"kind": "mixture", **sizes, "text": asdict(self.settings), "weights": weights}
+
+
+def write_mixture(stream: TextIO, path: StrPath, models: Sequence[str], weights: Sequence[float]) -> None:
+    """Files are named relative to `path`, so that a folder of models can be moved whole."""
+    folder = Path(path).resolve().parent
+    names = [model if "://" in model else os.path.relpath(Path(model).resolve(), folder) for model in models]
+    components = [{"model": name, "weight": weight} for name, weight in zip(names, weights, strict=True)]
+    print(json.dumps({"format": FORMAT, "version": VERSION, "components": components}, indent=2), file=stream)
+
+
+def read_mixture(path: StrPath) -> tuple[list[str], list[float]]:
+    try:
+        stored = json.loads("\n".join(line for _, line in read_lines(path)))
+        if stored["version"] > VERSION:
+            raise ModelError(f"{path}: has format version {stored['version']}, which needs a later morphlm")
+        folder = Path(path).resolve().parent
+        names = [entry["model"] for entry in stored["components"]]
+        models = [name if "://" in name else os.path.normpath(folder / name) for name in names]
+        weights = [float(entry["weight"]) for entry in stored["components"]]
+    except json.JSONDecodeError as error:
+        raise ModelError(f"{path}, line {error.lineno}: is not valid JSON: {error.msg}") from None
+    except (KeyError, TypeError, ValueError):
+        raise ModelError(f"{path}: expected a version, and components that each have a model and a weight") from None
+    if not 0 < len(models) <= MAX_COMPONENTS or not all(0 < weight < math.inf for weight in weights):
+        raise ModelError(f"{path}: expected 1 to {MAX_COMPONENTS} components, each with a weight above 0")
+    return models, weights

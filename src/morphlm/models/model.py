@@ -1,0 +1,143 @@
+"""The public interface of every model."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.errors import MorphlmError
+from morphlm.models import _core
+from morphlm.models.evaluation import Evaluation, evaluate
+from morphlm.models.kenlm_api import Config, FullScoreReturn, State
+from morphlm.models.loading import is_address, open_backend
+from morphlm.text.sentences import decode, encode
+
+Text = str | bytes
+
+
+class Model:
+    """A .mlm, ARPA, KenLM binary or .mix file, or a server's address. All scores are log10.
+
+    It has the interface of `kenlm.Model`, and threads may share one. Sentences go through the model's text
+    settings; single words are taken as they are. `cache_mb` bounds the normaliser cache. `normalise=False` skips the
+    normalisers of a self-normalised model, whose scores are then only near to probabilities.
+    """
+
+    def __init__(
+        self,
+        path: Text | os.PathLike[str],
+        config: Config | None = None,
+        *,
+        cache_mb: float | None = None,
+        normalise: bool = True,
+    ) -> None:
+        name = os.fsdecode(path)
+        if cache_mb is not None and not 0 <= cache_mb <= 1 << 16:
+            raise MorphlmError(f"cache_mb is {cache_mb}, and must be from 0 to {1 << 16}")
+        cache = _core.Cache(None if cache_mb is None else int(cache_mb * 2**20))
+        self._backend = open_backend(name, cache, normalise, config)
+        self._options = {"config": config, "cache_mb": cache_mb, "normalise": normalise}
+        self.path = os.fsencode(name if is_address(name) else os.path.normpath(Path(name).absolute()))
+
+    @property
+    def order(self) -> int:
+        return self._backend.order
+
+    def score(self, sentence: Text, bos: bool = True, eos: bool = True) -> float:
+        """The probability of a sentence, after `<s>` if `bos`, and with `</s>` if `eos`."""
+        return float(self._backend.totals([self._backend.prepare(sentence)], bos, eos)[0])
+
+    def score_batch(self, sentences: Iterable[Text], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
+        """`score` of each sentence. A neural model is quickest this way, and releases the GIL."""
+        _refuse_text(sentences, "a list of sentences")
+        return self._backend.totals([self._backend.prepare(sentence) for sentence in sentences], bos, eos)
+
+    def score_ngrams(self, ngrams: Iterable[Sequence[Text]]) -> NDArray[np.float64]:
+        """The probability of each n-gram's last word. Words come oldest first, from `<s>` at a sentence's start."""
+        encoded = []
+        for ngram in ngrams:
+            _refuse_text(ngram, "each n-gram as a list of words")
+            if not len(ngram):
+                raise ValueError("an n-gram needs at least one word")
+            encoded.append([encode(word) for word in ngram])
+        return self._backend.score_ngrams(encoded).log10.astype(np.float64)
+
+    def full_scores(self, sentence: Text, bos: bool = True, eos: bool = True) -> Iterator[tuple[float, int, bool]]:
+        """For each token: its probability, the length of the n-gram that gave it, and whether it is unknown."""
+        return self._backend.full_scores(self._backend.prepare(sentence), bos, eos)
+
+    def perplexity(self, sentence: Text) -> float:
+        """Of one sentence, with `</s>` and with its unknown words, as in KenLM. `evaluate` measures a whole text."""
+        prepared = self._backend.prepare(sentence)
+        return float(10.0 ** (-float(self._backend.totals([prepared])[0]) / (len(prepared.split()) + 1)))
+
+    def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
+        """The perplexity of a text, streamed. Blank sentences are skipped."""
+        _refuse_text(sentences, "a list of sentences")
+        return evaluate(self._backend, sentences)
+
+    def predict(self, context: Text, k: int = 10) -> list[tuple[str, float]]:
+        """The `k` likeliest words after `context`, which starts a sentence, best first."""
+        if k < 1:
+            raise ValueError("k must be at least 1")
+        log10 = self._backend.distribution([b"<s>", *self._backend.prepare(context).split()])
+        words = self._backend.vocabulary
+        return [(decode(words[i]), float(log10[i])) for i in np.argsort(-log10, kind="stable")[:k]]
+
+    def vocabulary(self) -> list[str]:
+        """The words that the model can predict, `</s>` and `<unk>` included."""
+        return [decode(word) for word in self._backend.vocabulary]
+
+    def info(self) -> dict[str, Any]:
+        """What `morphlm info` prints."""
+        try:
+            return self._backend.info() | {"isa": _core.isa()}
+        except RuntimeError as error:
+            raise MorphlmError(str(error)) from None
+
+    def BeginSentenceWrite(self, state: State) -> None:
+        """Set `state` to the start of a sentence."""
+        state._value = self._backend.start(bos=True)
+
+    def NullContextWrite(self, state: State) -> None:
+        """Set `state` to no context."""
+        state._value = self._backend.start(bos=False)
+
+    def BaseScore(self, in_state: State, word: Text, out_state: State) -> float:
+        """The probability of `word` in `in_state`. The state after it goes to `out_state`."""
+        log10, _, _, out_state._value = self._backend.advance(in_state._value, encode(word))
+        return log10
+
+    def BaseFullScore(self, in_state: State, word: Text, out_state: State) -> FullScoreReturn:
+        """`BaseScore`, with what `full_scores` adds."""
+        log10, length, oov, out_state._value = self._backend.advance(in_state._value, encode(word))
+        return FullScoreReturn(log10, length, oov)
+
+    def __contains__(self, word: Text) -> bool:
+        spelling = encode(word)
+        return spelling == b"<s>" or (spelling != b"<unk>" and self._backend.knows(spelling))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), **self._options), (self.path,)
+
+    def __repr__(self) -> str:
+        return f"<Model from {self.path.rpartition(b'/')[2]!r}>"
+
+
+class LanguageModel(Model):
+    """KenLM's older name for `Model`."""
+
+
+def load(model: Text | os.PathLike[str], *, cache_mb: float | None = None, normalise: bool = True) -> Model:
+    """Open a model. See `Model`."""
+    return Model(model, cache_mb=cache_mb, normalise=normalise)
+
+
+def _refuse_text(value: object, expected: str) -> None:
+    """One string would be taken letter by letter."""
+    if isinstance(value, str | bytes):
+        raise TypeError(f"expected {expected}, not one string")

@@ -1,0 +1,108 @@
+"""Opening files: input that may be compressed or `-`, and output that is written whole or not at all."""
+
+import lzma
+import os
+import secrets
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+from morphlm.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+STDIN = "-"
+MODEL_MAGIC = b"\x89MORPHLM"
+KENLM_MAGIC = b"mmap lm "
+MAX_LINE_BYTES = 16 << 20
+
+
+@contextmanager
+def open_input(path: StrPath) -> Iterator[BinaryIO]:
+    """The decompressed bytes of a file. A failure to read or decompress them becomes an InputError."""
+    from xopen import xopen
+
+    try:
+        with (
+            open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN) as raw,
+            xopen(raw, "rb", threads=0) as stream,
+        ):
+            yield stream
+    except EOFError:
+        raise InputError(path, None, "the compressed data is cut short") from None
+    except (lzma.LZMAError, zlib.error) as error:
+        raise InputError(path, None, f"cannot be decompressed: {error}") from None
+    except OSError as error:
+        raise InputError(path, None, error.strerror or str(error)) from None
+
+
+def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Each line with its number, from 1, and without its line end or a byte-order mark. Blank lines are kept."""
+    with open_input(path) as stream:
+        for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
+            if number == 1:
+                _check_first_line(path, raw)
+            if len(raw) > MAX_LINE_BYTES:
+                raise InputError(path, number, f"is longer than the limit of {MAX_LINE_BYTES >> 20} MiB a line")
+            if 0 in raw:
+                raise InputError(path, number, "holds a NUL byte, so it is binary or UTF-16. Save it as UTF-8 text.")
+            try:
+                line = raw.decode(encoding)
+            except UnicodeDecodeError as error:
+                found = f"is not {encoding.upper()} (byte 0x{raw[error.start]:02x})"
+                raise InputError(path, number, f"{found}. Convert its encoding, with iconv for one.") from None
+            yield number, line.rstrip("\r\n").removeprefix("\ufeff")
+
+
+def _check_first_line(path: StrPath, raw: bytes) -> None:
+    if raw.startswith((MODEL_MAGIC, KENLM_MAGIC)):
+        raise InputError(path, None, "is a language model, not text")
+    if not raw.endswith(b"\n") and b"\r" in raw.rstrip(b"\r"):
+        raise InputError(path, 1, "ends its lines with CR alone. Save it with LF or CRLF line ends.")
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """A new, empty file beside `path`, which takes its place only if the block ends without an error.
+
+    The file is made on entry, so an output that cannot be written fails before the work is done.
+    """
+    if Path(path).is_dir():
+        raise InputError(path, None, "is a directory")
+    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device cannot be replaced
+        yield Path(path)
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
+    try:
+        draft.touch(exist_ok=False)
+    except OSError as error:
+        raise InputError(path, None, f"cannot be written: {error.strerror}") from None
+    try:
+        yield draft
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def write_text(path: StrPath) -> Iterator[TextIO]:
+    """UTF-8 text that reaches `path` whole or not at all, compressed if its name says so. `-` is standard output."""
+    from xopen import xopen
+
+    if path == STDIN:
+        yield sys.stdout
+        return
+    with replacing(path) as draft, xopen(draft, "wt", threads=0, encoding="utf-8", newline="\n") as stream:
+        yield stream
+
+
+def refuse_overwrite(output: StrPath, *inputs: StrPath | None) -> None:
+    """Stop a command whose output would replace one of its own inputs."""
+    if Path(output).is_file() and any(path and Path(path).exists() and Path(output).samefile(path) for path in inputs):
+        raise InputError(output, None, "is also an input. Choose another output.")

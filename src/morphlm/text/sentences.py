@@ -1,0 +1,64 @@
+"""Sentences and words: one sentence a line, and words split on ASCII white space only."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from morphlm.errors import InputError
+from morphlm.text.files import StrPath, read_lines
+
+BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
+WHITE_SPACE = " \t\n\r\v\f"
+
+_WORD = re.compile(f"[^{WHITE_SPACE}]+")
+T = TypeVar("T")
+
+
+def split_words(sentence: str) -> list[str]:
+    """Unlike `str.split`, this keeps a no-break space inside its word, as the core and KenLM do."""
+    return _WORD.findall(sentence)
+
+
+def encode(text: str | bytes) -> bytes:
+    return text if isinstance(text, bytes) else str.encode(text, "utf-8", "surrogateescape")
+
+
+def decode(text: str | bytes) -> str:
+    return text if isinstance(text, str) else text.decode("utf-8", "surrogateescape")
+
+
+def read_sentences(path: StrPath) -> Iterator[str]:
+    """Every line of a text, blank ones too. `<s>` and `</s>` around a line, as SRILM's tools write them, are dropped."""
+    started = False
+    for number, line in read_lines(path):
+        if not started and (first := line.strip(WHITE_SPACE)):
+            if first == "\\data\\" or first.startswith("# morphlm "):
+                raise InputError(path, None, "is a language model, not text")
+            started = True
+        if "s>" in line:
+            words = split_words(line)
+            words = words[words[0] == BEGIN : len(words) - (words[-1] == END)]
+            if BEGIN in words or END in words:
+                raise InputError(
+                    path, number, f"has {BEGIN} or {END} inside a sentence. Put one sentence on each line."
+                )
+            line = " ".join(words)
+        yield line
+
+
+def read_corpus(*paths: StrPath) -> Iterator[str]:
+    """The sentences of texts to train on or to measure: blank lines are skipped, and a text of nothing else refused."""
+    for path in paths:
+        sentences = (sentence for sentence in read_sentences(path) if sentence.strip(WHITE_SPACE))
+        if (first := next(sentences, None)) is None:
+            raise InputError(path, None, "is empty")
+        yield first
+        yield from sentences
+
+
+def batches(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
+    """Lists of up to `size` items: enough sentences to fill the scorer's blocks, and few enough to stream."""
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch

@@ -1,0 +1,1 @@
+"""The CLBL trainer and the Kneser-Ney estimator."""

@@ -1,0 +1,34 @@
+import pytest
+from support import invented_text
+
+import morphlm
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """A folder with train.txt, valid.txt and test.txt in the invented language."""
+    folder = tmp_path_factory.mktemp("corpus")
+    for seed, (name, sentences) in enumerate({"train": 3000, "valid": 200, "test": 200}.items()):
+        (folder / f"{name}.txt").write_text("\n".join(invented_text(sentences, seed)) + "\n", encoding="utf-8")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sentences(corpus):
+    return (corpus / "test.txt").read_text(encoding="utf-8").splitlines()
+
+
+@pytest.fixture(scope="session")
+def mlm(corpus):
+    """The path of a small CLBL++ model."""
+    path = corpus / "model.mlm"
+    morphlm.train(corpus / "train.txt", path, valid=corpus / "valid.txt", order=4, dim=24, epochs=6, threads=1)
+    return path
+
+
+@pytest.fixture(scope="session")
+def arpa(corpus):
+    """The path of a Kneser-Ney model of the same text."""
+    path = corpus / "model.arpa"
+    morphlm.train_kn(corpus / "train.txt", path, order=4)
+    return path
