@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.21)
 project(morphlm LANGUAGES CXX)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+add_subdirectory(proto)
 add_subdirectory(src/core)
+add_subdirectory(src/core/training)
 
 # Builds src/morphlm/<path>.pyx into the extension module of that path, linked with the libraries that follow.
 function(cython_module path)
@@ -19,3 +21,5 @@ function(cython_module path)
 endfunction()
 
 cython_module(models/_core morphlm_core)
+cython_module(training/_trainer morphlm_training)
+cython_module(rescoring/_envelope)

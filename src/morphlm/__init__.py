@@ -12,12 +12,17 @@ if TYPE_CHECKING:
     from morphlm.models.evaluation import Evaluation
     from morphlm.models.kenlm_api import ARPALoadComplain, Config, FullScoreReturn, LoadMethod, State
     from morphlm.models.model import LanguageModel, Model, load
+    from morphlm.models.remote_pull import pull
 
 _HOMES = {
     "errors": ["MorphlmError"],
     "models.evaluation": ["Evaluation"],
     "models.kenlm_api": ["ARPALoadComplain", "Config", "FullScoreReturn", "LoadMethod", "State"],
     "models.model": ["LanguageModel", "Model", "load"],
+    "training.clbl": ["train"],
+    "training.kneser_ney": ["train_kn"],
+    "training.mixing": ["mix"],
+    "models.remote_pull": ["pull"],
 }
 
 __all__ = [
@@ -31,6 +36,10 @@ __all__ = [
     "MorphlmError",
     "State",
     "load",
+    "mix",
+    "train",
+    "train_kn",
+    "pull",
 ]
 
 

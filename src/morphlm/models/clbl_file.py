@@ -69,7 +69,7 @@ def _sections(tables: ClblTables) -> dict[str, Any]:
     projected_row[frequent] = np.arange(len(frequent))
     transforms = np.zeros((positions, width, dim), np.float32)
     transforms[:, :dim] = tables.transforms.transpose(0, 2, 1)
-    unigrams = tables.counts.astype(np.float64)
+    unigrams = np.maximum(tables.counts, 1.0)  # a word may occur only in the held-out text
     unigrams[tables.words.index(UNKNOWN)] = unknown_tokens = max(tables.unknown_tokens, 1)
 
     sizes = (positions + 1, width, len(words), classes, len(frequent), len(factors), tables.self_normalised)

@@ -5,7 +5,7 @@ import os
 import secrets
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -13,11 +13,17 @@ from typing import BinaryIO, TextIO
 from morphlm.errors import InputError
 
 StrPath = str | os.PathLike[str]
+Paths = StrPath | Iterable[StrPath]
 
 STDIN = "-"
 MODEL_MAGIC = b"\x89MORPHLM"
 KENLM_MAGIC = b"mmap lm "
 MAX_LINE_BYTES = 16 << 20
+
+
+def as_paths(paths: Paths) -> list[StrPath]:
+    """One path or several, as a list."""
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 @contextmanager

@@ -36,3 +36,8 @@ def _tokenizer(language: str) -> Any:
     from sacremoses import MosesTokenizer
 
     return MosesTokenizer(language)
+
+
+def text_settings(tokenize: bool | str, lowercase: bool, zero_digits: bool) -> TextSettings:
+    """From the options of the trainers, where `tokenize` is a language, or True for English's rules."""
+    return TextSettings("en" if tokenize is True else tokenize or None, lowercase, zero_digits)

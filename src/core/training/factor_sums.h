@@ -1,0 +1,57 @@
+// Word vectors as sums of factor vectors: forwards, and backwards with the AdaGrad step fused in.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/training/network.h"
+#include "core/training/row_kernels.h"
+
+namespace morphlm {
+
+// Numbers the distinct values among those added, in order of first appearance.
+class Distinct {
+ public:
+  explicit Distinct(size_t range) : numbers_(range, -1) {}
+
+  int32_t add(int32_t value) {
+    if (numbers_[value] < 0) {
+      numbers_[value] = values_.size();
+      values_.push_back(value);
+    }
+    return numbers_[value];
+  }
+
+  void clear() {
+    for (const int32_t value : values_) numbers_[value] = -1;
+    values_.clear();
+  }
+
+  const std::vector<int32_t>& values() const { return values_; }
+
+ private:
+  std::vector<int32_t> numbers_, values_;
+};
+
+class FactorSums {
+ public:
+  FactorSums(const Network& network, const Composition& composition);
+
+  // Row i of `vectors` becomes the vector of words[i].
+  void compose(const std::vector<int32_t>& words, float* vectors) const;
+
+  // Row i of `gradients` is that of the vector of words[i]. Each factor of these words takes one step.
+  void update(const std::vector<int32_t>& words, const float* gradients);
+
+ private:
+  void prefetch(int32_t factor) const;
+
+  const Network& network_;
+  const Composition composition_;
+  const RowKernels& kernels_;
+  Distinct touched_;
+  std::vector<int32_t> numbers_, ends_, users_;  // the composition of the words in hand, turned to go by factor
+  std::vector<float> weights_, gradient_;
+};
+
+}  // namespace morphlm

@@ -1,0 +1,123 @@
+"""Commands that make a model."""
+
+from typing import Annotated, Literal
+
+import typer
+
+import morphlm
+from morphlm.cli.console import JsonOption, SeedOption, ThreadsOption, command_group, progress_bar, show
+
+app = command_group()
+
+Texts = Annotated[
+    list[str],
+    typer.Argument(metavar="TEXT...", help="UTF-8 text, one sentence a line; may be compressed. - is standard input."),
+]
+Output = Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The model to write.")]
+Tokenize = Annotated[bool, typer.Option("--tokenize", help="Split punctuation off raw text, by Moses's rules.")]
+Language = Annotated[str, typer.Option(metavar="CODE", help="The language whose rules --tokenize follows.")]
+Lowercase = Annotated[bool, typer.Option("--lowercase", help="Lower-case the text.")]
+ZeroDigits = Annotated[bool, typer.Option("--zero-digits", help="Turn every digit into 0.")]
+_BY_PRESET = "set by the preset"
+
+
+@app.command()
+def train(
+    texts: Texts,
+    output: Output,
+    valid: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Text to stop by.", show_default="some of the training text")
+    ] = None,
+    preset: Annotated[
+        Literal["default", "paper"], typer.Option(help="The best recipe, or that of Botha & Blunsom (2014).")
+    ] = "default",
+    order: Annotated[int | None, typer.Option(help="The n of the n-grams, 2 to 10.", show_default=_BY_PRESET)] = None,
+    dim: Annotated[int | None, typer.Option(help="The length of the vectors.", show_default=_BY_PRESET)] = None,
+    morphology: Annotated[
+        Literal["both", "context", "output", "none"], typer.Option(help="Which word vectors are sums of factors.")
+    ] = "both",
+    segmentation: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Morphs to use: Morfessor's, FlatCat's, or a word a line.")
+    ] = None,
+    segmentation_encoding: Annotated[str, typer.Option(metavar="NAME", help="That file's encoding.")] = "utf-8",
+    classes: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N|FILE|none",
+            help="How many word classes; a file of brown-cluster's or mkcls's; or none, to train by NCE.",
+            show_default="the root of the vocabulary's size",
+        ),
+    ] = None,
+    min_count: Annotated[int, typer.Option(min=1, help="Rarer words become <unk>.")] = 1,
+    epochs: Annotated[int | None, typer.Option(help="The most passes over the text.", show_default=_BY_PRESET)] = None,
+    threads: ThreadsOption = None,
+    seed: SeedOption = 1,
+    self_normalise: Annotated[
+        bool, typer.Option("--self-normalise", help="Train so that queries may skip the normalisers.")
+    ] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from an interrupted run's last epoch.")] = False,
+    tokenize: Tokenize = False,
+    language: Language = "en",
+    lowercase: Lowercase = False,
+    zero_digits: ZeroDigits = False,
+    json: JsonOption = False,
+) -> None:
+    """Train a neural model (.mlm)."""
+    with progress_bar() as progress:
+        summary = morphlm.train(
+            texts,
+            output,
+            valid=valid,
+            preset=preset,
+            order=order,
+            dim=dim,
+            morphology=morphology,
+            segmentation=segmentation,
+            segmentation_encoding=segmentation_encoding,
+            classes=int(classes) if classes and classes.removeprefix("-").isdecimal() else classes,
+            min_count=min_count,
+            epochs=epochs,
+            threads=threads,
+            seed=seed,
+            self_normalise=self_normalise,
+            resume=resume,
+            tokenize=tokenize and language,
+            lowercase=lowercase,
+            zero_digits=zero_digits,
+            progress=progress,
+        )
+    show(summary, as_json=json)
+
+
+@app.command("train-kn")
+def train_kn(
+    texts: Texts,
+    output: Output,
+    order: Annotated[int, typer.Option(help="The n of the n-grams, 2 to 6.")] = 4,
+    tokenize: Tokenize = False,
+    language: Language = "en",
+    lowercase: Lowercase = False,
+    zero_digits: ZeroDigits = False,
+) -> None:
+    """Estimate an interpolated modified Kneser-Ney model (ARPA)."""
+    with progress_bar() as progress:
+        morphlm.train_kn(
+            texts,
+            output,
+            order=order,
+            tokenize=tokenize and language,
+            lowercase=lowercase,
+            zero_digits=zero_digits,
+            progress=progress,
+        )
+
+
+@app.command()
+def mix(
+    models: Annotated[list[str], typer.Argument(metavar="MODEL MODEL...", help="The models to interpolate.")],
+    valid: Annotated[str, typer.Option(metavar="TEXT", help="Held-out text, which none of them was trained on.")],
+    output: Output,
+    json: JsonOption = False,
+) -> None:
+    """Interpolate models (.mix), with weights fitted on held-out text."""
+    show(morphlm.mix(models, output, valid=valid), as_json=json)

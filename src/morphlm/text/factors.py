@@ -1,0 +1,67 @@
+"""The factors of words: affixes of fixed lengths, or morphs. src/core/factors.cc finds the same ones in unseen words."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from morphlm.text.sentences import END, UNKNOWN
+
+PREFIX, STEM, SUFFIX = "<", "=", ">"  # a factor's name is one of these labels, then its letters
+
+
+@dataclass(frozen=True)
+class Factors:
+    names: list[str]
+    weights: csr_array  # a row per word, a column per factor
+    costs: NDArray[np.float32]  # of morphs, for segmenting unseen words; affixes need none
+    prefix_lengths: Sequence[int] = ()
+    suffix_lengths: Sequence[int] = ()
+
+
+def affix_factors(words: Sequence[str], prefixes: Sequence[int], suffixes: Sequence[int], least_words: int) -> Factors:
+    """Affixes that at least `least_words` words have, weighted 1/√(their number in the word)."""
+
+    def affixes(word: str) -> Iterable[str]:
+        yield from (PREFIX + word[:length] for length in prefixes if length <= len(word))
+        yield from (SUFFIX + word[-length:] for length in suffixes if length <= len(word))
+
+    users, weights = _tabulate(words, affixes, least_words)
+    sizes = np.diff(weights.indptr)
+    weights.data /= np.repeat(np.sqrt(sizes), sizes)
+    return Factors(list(users), weights, np.empty(0, np.float32), prefixes, suffixes)
+
+
+def morph_factors(words: Sequence[str], segmentation: Mapping[str, Sequence[str]]) -> Factors:
+    """The labelled morphs that `segmentation` gives. A word that it lacks is one stem."""
+    users, weights = _tabulate(words, lambda word: segmentation.get(word, [STEM + word]), 1)
+    counts = np.array(list(users.values()), np.float32)
+    return Factors(list(users), weights, -np.log(counts / counts.sum()))
+
+
+def label_by_position(morphs: Sequence[str]) -> list[str]:
+    """The longest morph is the stem; prefixes come before it and suffixes after."""
+    stem = max(range(len(morphs)), key=lambda at: len(morphs[at]))
+    return [(PREFIX if at < stem else STEM if at == stem else SUFFIX) + morph for at, morph in enumerate(morphs)]
+
+
+def _tabulate(
+    words: Sequence[str], factors_of: Callable[[str], Iterable[str]], least_words: int
+) -> tuple[dict[str, int], csr_array]:
+    """How many words have each factor that is kept, and which."""
+
+    def found(word: str) -> Iterable[str]:
+        return () if word in (END, UNKNOWN) else factors_of(word)
+
+    counted = Counter(factor for word in words for factor in found(word))
+    users = {factor: count for factor, count in counted.most_common() if count >= least_words}
+    numbers = {factor: number for number, factor in enumerate(users)}
+    columns: list[int] = []
+    starts = [0]
+    for word in words:
+        columns.extend(numbers[factor] for factor in found(word) if factor in numbers)
+        starts.append(len(columns))
+    return users, csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(words), len(users)))

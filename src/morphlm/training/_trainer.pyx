@@ -1,0 +1,138 @@
+# cython: boundscheck=False, wraparound=False
+"""Bindings of src/core/training. The objects here point into the arrays that they are given, and keep them alive."""
+
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libcpp.vector cimport vector
+from scipy.linalg.cython_blas cimport sgemm
+
+cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
+    ctypedef void* Sgemm
+
+    cdef struct Parameter:
+        float* values
+        float* squares
+
+    cdef struct Composition:
+        const int32_t* starts
+        const int32_t* rows
+        const float* weights
+
+    cdef struct Network:
+        size_t positions, dim, words, classes, factor_count, token_count, batch, noise_samples
+        const int32_t* tokens
+        int32_t end
+        Composition context, output
+        const int32_t* class_starts
+        const int32_t* class_of
+        const float* token_weights
+        const float* forget_rates
+        const float* log_noise
+        Parameter factors, transforms, class_vectors, class_biases, output_biases
+        float* output_vectors
+        float rate, transform_rate, context_dropout, prediction_dropout, self_normalisation, patience
+        Sgemm sgemm
+
+    cdef cppclass FactorSums:
+        FactorSums(Network&, Composition&) except +
+        void compose(vector[int32_t]&, float*)
+
+    cdef cppclass CWorker "morphlm::Worker":
+        CWorker(Network&) except +
+        void learn(const uint32_t*, size_t, uint64_t) except +
+        void finish() except +
+
+cdef extern from "core/training/exchange.h" namespace "morphlm" nogil:
+    cdef struct Bigrams:
+        const int64_t* starts
+        const int32_t* neighbours
+        const int64_t* counts
+
+    cdef cppclass CExchange "morphlm::Exchange":
+        CExchange(Bigrams, Bigrams, const int64_t*, size_t, size_t, double, int32_t*) except +
+        void improve(size_t, size_t) except +
+
+
+cdef const int32_t* ints(const int32_t[::1] array) except? NULL:
+    return &array[0]
+
+
+cdef const int64_t* longs(const int64_t[::1] array) except? NULL:
+    return &array[0]
+
+
+cdef float* floats(array) except? NULL:
+    cdef float[::1] flat = array.reshape(-1, copy=False)
+    return &flat[0]
+
+
+cdef Parameter parameter(network, str name) except *:
+    return Parameter(floats(network.values[name]), floats(network.squares[name]))
+
+
+cdef Composition composition(matrix) except *:
+    return Composition(ints(matrix.indptr), ints(matrix.indices), floats(matrix.data))
+
+
+cdef class Worker:
+    cdef Network net
+    cdef CWorker* worker
+    cdef object network
+
+    def __init__(self, network):
+        self.network = network
+        recipe = network.recipe
+        cdef Network* net = &self.net
+        net.positions, net.dim = recipe.order - 1, recipe.dim
+        net.words, net.classes = len(network.class_of), len(network.class_starts) - 1
+        net.factor_count = len(network.values["factors"])
+        net.tokens, net.token_count, net.end = ints(network.tokens), len(network.tokens), network.end
+        net.context, net.output = composition(network.context), composition(network.output)
+        net.class_starts, net.class_of = ints(network.class_starts), ints(network.class_of)
+        net.token_weights, net.forget_rates = floats(network.token_weights), floats(network.forget_rates)
+        net.log_noise, net.output_vectors = floats(network.log_noise), floats(network.output_vectors)
+        net.factors, net.transforms = parameter(network, "factors"), parameter(network, "transforms")
+        net.class_vectors, net.class_biases = parameter(network, "class_vectors"), parameter(network, "class_biases")
+        net.output_biases = parameter(network, "output_biases")
+        net.batch, net.noise_samples, net.patience = recipe.batch, recipe.noise_samples, recipe.patience
+        net.rate, net.transform_rate = recipe.rate, recipe.transform_rate
+        net.context_dropout, net.prediction_dropout = recipe.context_dropout, recipe.prediction_dropout
+        net.self_normalisation = recipe.self_normalisation
+        net.sgemm = <Sgemm>sgemm
+        self.worker = new CWorker(self.net)
+
+    def __dealloc__(self):
+        del self.worker
+
+    def learn(self, const uint32_t[::1] places, uint64_t seed):
+        with nogil:
+            self.worker.learn(&places[0], places.shape[0], seed)
+
+    def finish(self):
+        with nogil:
+            self.worker.finish()
+
+    def compose_outputs(self, size_t first, size_t last):
+        cdef vector[int32_t] words = range(first, last)
+        cdef FactorSums* sums = new FactorSums(self.net, self.net.output)
+        with nogil:
+            sums.compose(words, self.net.output_vectors + first * self.net.dim)
+        del sums
+
+
+cdef class Exchange:
+    cdef CExchange* exchange
+    cdef object held
+
+    def __init__(self, following, preceding, sizes, size_t classes, double size_penalty, int32_t[::1] class_of):
+        self.held = (following, preceding, sizes, class_of)
+        self.exchange = new CExchange(
+            Bigrams(longs(following[0]), ints(following[1]), longs(following[2])),
+            Bigrams(longs(preceding[0]), ints(preceding[1]), longs(preceding[2])),
+            longs(sizes), len(sizes), classes, size_penalty, &class_of[0])
+
+    def __dealloc__(self):
+        del self.exchange
+
+    def improve(self, size_t first, size_t last):
+        with nogil:
+            self.exchange.improve(first, last)

@@ -1,0 +1,62 @@
+"""Finds word classes by the exchange algorithm."""
+
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from morphlm.progress import Progress
+from morphlm.text.corpus import CHUNK, Corpus
+from morphlm.training._trainer import Exchange
+from morphlm.training.recipe import Recipe
+
+_PASSES = 10
+_UNITS_AT_ONCE = 2000
+
+
+def exchange_classes(corpus: Corpus, classes: int, recipe: Recipe, progress: Progress) -> NDArray[np.int32]:
+    """The class of each word."""
+    unit_of = _units(corpus, classes, recipe)
+    sizes = np.bincount(unit_of)
+    following = _bigrams(corpus, unit_of)
+    matrices = [(m.indptr.astype(np.int64), m.indices.astype(np.int32), m.data) for m in (following, following.T.tocsr())]
+    class_of = np.arange(len(sizes), dtype=np.int32) % classes
+    penalty = recipe.class_size_penalty * classes / len(unit_of)
+    exchange = Exchange(matrices[0], matrices[1], sizes, classes, penalty, class_of)
+    for done in range(_PASSES):
+        for first in range(0, len(sizes), _UNITS_AT_ONCE):
+            exchange.improve(first, min(first + _UNITS_AT_ONCE, len(sizes)))
+            progress("finding classes", (done + first / len(sizes)) / _PASSES, "")
+    return class_of[unit_of]
+
+
+def _units(corpus: Corpus, classes: int, recipe: Recipe) -> NDArray[np.intp]:
+    """Numbers the groups of words that share a class, most frequent first.
+
+    A rare word placed by its own one or two contexts lands in a class that fits only those. So rare words are
+    placed together with the others of the same ending.
+    """
+    rare = corpus.counts < recipe.clustered_from
+    lengths = range(recipe.group_suffix, 0, -1)
+    words = [word for word, is_rare in zip(corpus.words, rare, strict=True) if is_rare]
+    sharing = Counter(word[-length:] for word in words for length in lengths if length <= len(word))
+    endings: dict[str, int] = {}
+    unit_of = np.arange(len(rare))
+    for number, word in zip(np.flatnonzero(rare), words, strict=True):
+        ending = next((word[-length:] for length in lengths if sharing[word[-length:]] >= recipe.group_size), "")
+        unit_of[number] = endings.setdefault(ending, number)
+    unit_of = np.unique(unit_of, return_inverse=True)[1]
+    if unit_of.max() < 2 * classes:
+        unit_of = np.arange(len(rare))
+    by_frequency = np.argsort(-np.bincount(unit_of, corpus.counts), kind="stable")
+    return np.argsort(by_frequency)[unit_of]
+
+
+def _bigrams(corpus: Corpus, unit_of: NDArray[np.intp]) -> csr_array:
+    shape = (unit_of.max() + 1,) * 2
+    total = csr_array(shape, dtype=np.int64)
+    for start in range(0, len(corpus.tokens), CHUNK):
+        units = unit_of[corpus.tokens[start : start + CHUNK + 1]]
+        total += csr_array((np.ones(len(units) - 1, np.int64), (units[:-1], units[1:])), shape=shape)
+    return total

@@ -1,0 +1,47 @@
+"""Passes over the text, on several threads."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from morphlm.training._trainer import Worker
+from morphlm.training.network import Network, Weights
+
+_BATCHES_A_CALL = 8  # few enough that Ctrl-C and the progress bar answer at once
+_TOKENS_A_SNAPSHOT = 500_000
+
+
+class Trainer:
+    def __init__(self, network: Network, threads: int, seed: int) -> None:
+        self._network, self._seed = network, seed
+        self._workers = [Worker(network) for _ in range(threads)]
+
+    def run_epoch(self, epoch: int, report: Callable[[int], None]) -> Weights:
+        """Visit every token once, calling `report` with the number done. Returns the weights averaged over the pass."""
+        network = self._network
+        rng = np.random.default_rng([self._seed, epoch])
+        places = np.arange(len(network.tokens), dtype=np.uint32)
+        rng.shuffle(places)
+        snapshots = max(network.recipe.snapshots, len(places) // _TOKENS_A_SNAPSHOT)
+        average = {name: np.zeros_like(values) for name, values in network.values.items()}
+        bounds = np.linspace(0, len(network.class_of), len(self._workers) + 1, dtype=int)
+        done = 0
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(len(self._workers)) as pool:
+            for stretch in np.array_split(places, snapshots):
+                list(pool.map(lambda worker, part: worker.compose_outputs(*part), self._workers, pairwise(bounds)))
+                size = _BATCHES_A_CALL * network.recipe.batch * len(self._workers)
+                for piece in np.array_split(stretch, max(1, round(len(stretch) / size))):
+                    seeds = rng.integers(1 << 63, size=len(self._workers))
+                    list(pool.map(Worker.learn, self._workers, np.array_split(piece, len(self._workers)), seeds))
+                    done += len(piece)
+                    report(done)
+                list(pool.map(Worker.finish, self._workers))
+                network.decay(1 / snapshots)
+                for name, values in network.values.items():
+                    average[name] += values
+        for values in average.values():
+            values /= snapshots
+        return average

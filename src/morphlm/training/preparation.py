@@ -1,0 +1,81 @@
+"""From texts and options to an untrained network and its validation text."""
+
+import logging
+import math
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.errors import InputError
+from morphlm.progress import Progress
+from morphlm.text.classes import assign_classes
+from morphlm.text.corpus import Corpus
+from morphlm.text.factors import Factors, affix_factors, morph_factors
+from morphlm.text.files import StrPath
+from morphlm.text.segmentation import Segmentation, find_morphs
+from morphlm.training.clustering import exchange_classes
+from morphlm.training.recipe import Recipe
+
+log = logging.getLogger(__name__)
+
+MAX_CLASSES = 5000
+_FEWEST_TO_HOLD_OUT = 50  # sentences
+_MOST_HELD_OUT = 50_000  # tokens
+_TOKENS_A_PIECE = 2000
+
+
+def choose_vocabulary(corpus: Corpus, min_count: int, recipe: Recipe, seed: int) -> Corpus:
+    by_chance = np.random.default_rng(seed).random(len(corpus.words)) < recipe.unknown_singletons
+    return corpus.prune((corpus.counts < min_count) | (by_chance & (corpus.counts == 1)))
+
+
+def hold_out(corpus: Corpus) -> tuple[Corpus, list[str]]:
+    """Text to train on and sentences to stop by, which a tiny corpus cannot spare."""
+    if corpus.counts[corpus.end] >= _FEWEST_TO_HOLD_OUT:
+        tokens = len(corpus.tokens)
+        size = min(max(tokens // 50, min(tokens // 10, _TOKENS_A_PIECE)), _MOST_HELD_OUT)
+        rest, held = corpus.hold_out(size, max(1, size // _TOKENS_A_PIECE))
+        if held:
+            log.info(f"no validation text was given: {len(held):,} sentences are held out to decide when to stop")
+            return rest, held
+    log.warning("the text has too few sentences to hold any out, so perplexity is measured on the training text")
+    return corpus, corpus.sentences(corpus.tokens[:_MOST_HELD_OUT])
+
+
+def check_coverage(path: StrPath, listed: Collection[str], corpus: Corpus, otherwise: str) -> None:
+    """Tell the user how far a file of segmentations or classes fits the text."""
+    words = {*corpus.words} - {corpus.words[corpus.end], corpus.words[corpus.unknown]}
+    missing = sum(word not in listed for word in words)
+    if missing == len(words):
+        raise InputError(path, None, "has none of the text's words. Is it cased and tokenised in the same way?")
+    if missing:
+        log.warning(f"{path} lacks {missing:,} of the text's {len(words):,} words, which {otherwise}")
+
+
+def choose_classes(
+    corpus: Corpus, classes: int | dict[str, str] | None, recipe: Recipe, progress: Progress
+) -> tuple[Corpus, NDArray[np.int32]]:
+    """The corpus with its words sorted by class, and the class of each."""
+    if isinstance(classes, dict):
+        class_of = assign_classes(corpus.words, classes)
+    elif classes == 1:
+        class_of = np.zeros(len(corpus.words), np.int32)
+    else:
+        count = min(classes or round(math.sqrt(len(corpus.words))), len(corpus.words))
+        class_of = exchange_classes(corpus, count, recipe, progress)
+    order = np.lexsort((-corpus.counts, class_of))
+    return corpus.keep(order), class_of[order]
+
+
+def choose_factors(
+    words: Sequence[str], segmentation: Segmentation | None, recipe: Recipe, seed: int, progress: Progress
+) -> Factors:
+    if recipe.morphology == "none":
+        return affix_factors(words, (), (), 1)
+    if segmentation is None and recipe.morfessor:
+        progress("finding morphs", 0, "Morfessor takes minutes")
+        segmentation = find_morphs(sorted(words), seed)
+    if segmentation is not None:
+        return morph_factors(words, segmentation)
+    return affix_factors(words, recipe.prefix_lengths, recipe.suffix_lengths, recipe.affix_from)
