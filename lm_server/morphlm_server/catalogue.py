@@ -1,0 +1,92 @@
+"""The models of a server by name, each replaced when its files change."""
+
+import logging
+import re
+import threading
+import time
+from collections.abc import Mapping
+
+import grpc
+
+from morphlm.errors import ModelError, MorphlmError, quote
+from morphlm.models import _core
+from morphlm_server.gate import Refusal
+from morphlm_server.snapshot import Loader, Snapshot, Stamp
+
+log = logging.getLogger(__name__)
+
+NAME = re.compile(r"\w[\w.-]{0,99}")
+RETIRED_SECONDS = 60
+
+
+class Entry:
+    """Requests read `current` and `retired` without a lock, and keep the snapshot that they got to the end."""
+
+    def __init__(self, name: str, source: str, loader: Loader) -> None:
+        self._name, self._source, self._loader = name, source, loader
+        self.retired: Snapshot | None = None
+        self._retired_at = 0.0
+        self.replacements = {"loaded": 0, "refused": 0}
+        self.current = self._load()
+        log.info("%s: version %s, from %s", name, self.current.version, source)
+
+    def _load(self) -> Snapshot:
+        self._stamps: list[Stamp] = []
+        self._loaded_from: list[object] = []
+        self._last_seen: list[object] = []
+
+        def watch(stamp: Stamp) -> None:
+            self._stamps.append(stamp)
+            self._loaded_from.append(stamp())
+
+        return self._loader.load(self._name, self._source, watch)
+
+    def look(self) -> None:
+        """Reload if the files have changed, and have been still since the last look."""
+        if time.monotonic() - self._retired_at > RETIRED_SECONDS:
+            self.retired = None
+        before, self._last_seen = self._last_seen, [stamp() for stamp in self._stamps]
+        if self._loaded_from != self._last_seen == before:
+            self.reload()
+
+    def reload(self) -> None:
+        try:
+            new = self._load()
+            if new.backend.settings != self.current.backend.settings:  # clients prepare their text by them
+                raise ModelError(f"{self._source}: has other text settings, so it needs a restart or another name")
+        except Exception as error:  # whatever is wrong with the new model, the old one goes on
+            self.replacements["refused"] += 1
+            log.warning("%s: keeping version %s: %s", self._name, self.current.version, str(error) or repr(error))
+            return
+        if new.version != self.current.version:
+            self.retired, self._retired_at = self.current, time.monotonic()
+            self.current = new
+            self.replacements["loaded"] += 1
+            log.info("%s: version %s replaces %s", self._name, new.version, self.retired.version)
+
+
+class Catalogue:
+    def __init__(self, sources: Mapping[str, str], cache: _core.Cache) -> None:
+        if not sources:
+            raise MorphlmError("a server needs at least one model")
+        for name in sources:
+            if not NAME.fullmatch(name):
+                raise MorphlmError(f"{quote(name)} cannot name a model. Use up to 100 letters, digits, _, . and -.")
+        loader = Loader(cache)
+        self.entries = {name: Entry(name, source, loader) for name, source in sources.items()}
+        self._only = next(iter(self.entries)) if len(self.entries) == 1 else ""
+        self._loading = threading.Lock()
+
+    def find(self, name: str, version: str) -> Snapshot:
+        if (entry := self.entries.get(name or self._only)) is None:
+            known = f"The server has {', '.join(self.entries)}"[:300]
+            if name:
+                raise Refusal(grpc.StatusCode.NOT_FOUND, f"no model is named {quote(name)}. {known}.")
+            raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, f"name a model. {known}.")
+        current, retired = entry.current, entry.retired
+        return retired if retired and retired.version == version else current
+
+    def refresh(self, at_once: bool = False) -> None:
+        with self._loading:
+            for entry in self.entries.values():
+                (entry.reload if at_once else entry.look)()

@@ -1,0 +1,98 @@
+"""What each call of morphlm.v1.LanguageModel answers, from the one snapshot that the request selects."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from itertools import accumulate, pairwise
+from typing import Any
+
+import grpc
+import morphlm.v1.language_model_pb2 as messages
+import numpy as np
+
+from morphlm.models.remote_protocol import MAX_BATCH, pieces, running_bytes
+from morphlm_server.gate import Refusal
+from morphlm_server.snapshot import Snapshot
+
+_UNSEEN = b" "  # in no vocabulary, as it separates words
+_FILE_CHUNK_BYTES = 1 << 20
+
+
+def describe(model: Snapshot, request: messages.ModelRequest) -> messages.Description:
+    text = messages.TextSettings(**asdict(model.backend.settings))
+    return messages.Description(model=model.name, order=model.backend.order, text=text, info_json=model.info_json)
+
+
+def score_sentences(model: Snapshot, request: messages.SentencesRequest) -> messages.SentenceScores:
+    if request.sentences and request.prepared:
+        raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "give `sentences` or `prepared`, not both")
+    _check_batch(len(request.sentences) + len(request.prepared))
+    backend, bos, eos = model.backend, not request.no_bos, not request.no_eos
+    sentences = request.prepared[:] or [backend.prepare(sentence) for sentence in request.sentences]
+    if not (request.tokens or request.ngram_lengths):
+        return messages.SentenceScores(log10=backend.totals(sentences, bos, eos).tolist())
+    scores = backend.score_sentences(sentences, bos, eos)
+    answer = messages.SentenceScores(
+        log10=scores.sum_by_item(scores.log10).tolist(),
+        token_counts=np.diff(scores.ends, prepend=0).tolist(),
+        token_log10=scores.log10.tolist(),
+        token_oov=scores.oov.tolist(),
+    )
+    if request.ngram_lengths:
+        answer.ngram_lengths.extend(n for sentence in sentences for _, n, _ in backend.full_scores(sentence, bos, eos))
+    return answer
+
+
+def score_ngrams(model: Snapshot, request: messages.NgramsRequest) -> messages.NgramScores:
+    _check_batch(len(request.lengths))
+    words, lengths = request.words[:], request.lengths[:]
+    if 0 in lengths or sum(lengths) != len(words):
+        raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "`lengths` must be above 0 and add up to the number of `words`")
+    scores = model.backend.score_ngrams([words[start:stop] for start, stop in pairwise(accumulate(lengths, initial=0))])
+    return messages.NgramScores(log10=scores.log10.tolist(), oov=scores.oov.nonzero()[0].tolist())
+
+
+def score_vocabulary(model: Snapshot, request: messages.HistoryRequest) -> messages.VocabularyScores:
+    _check_listable(model)
+    return messages.VocabularyScores(log10=model.backend.distribution(request.words[-model.backend.order :]).tolist())
+
+
+def read_vocabulary(model: Snapshot, request: messages.ModelRequest) -> Iterator[messages.VocabularyChunk]:
+    _check_listable(model)
+    words = model.backend.vocabulary
+    for run in pieces(running_bytes(words)):
+        unseen, *log10 = model.backend.score_ngrams([(word,) for word in (_UNSEEN, *words[run])]).log10.tolist()
+        yield messages.VocabularyChunk(words=words[run], log10=log10, unseen_log10=unseen)
+
+
+def pull(model: Snapshot, request: messages.ModelRequest) -> Iterator[messages.FileChunk]:
+    descriptors = [part.descriptor for part, _ in model.parts if part.descriptor is not None]
+    if len(descriptors) < len(model.parts):
+        raise Refusal(grpc.StatusCode.FAILED_PRECONDITION, "this model is, or includes, one on another server")
+    sizes = [os.fstat(descriptor).st_size for descriptor in descriptors]
+    for (part, weight), descriptor, size in zip(model.parts, descriptors, sizes, strict=True):
+        for offset in range(0, size, _FILE_CHUNK_BYTES):
+            end = messages.FileEnd(sha256=part.digest, weight=weight) if offset + _FILE_CHUNK_BYTES >= size else None
+            data = os.pread(descriptor, _FILE_CHUNK_BYTES, offset)
+            yield messages.FileChunk(data=data, end=end, total_bytes=sum(sizes))
+
+
+ANSWERS: dict[str, Callable[[Snapshot, Any], Any]] = {
+    "Describe": describe,
+    "ScoreSentences": score_sentences,
+    "ScoreNgrams": score_ngrams,
+    "StreamNgrams": score_ngrams,
+    "ScoreVocabulary": score_vocabulary,
+    "ReadVocabulary": read_vocabulary,
+    "Pull": pull,
+}
+
+
+def _check_batch(size: int) -> None:
+    if size > MAX_BATCH:
+        raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, f"a batch of {size} is above the limit of {MAX_BATCH}")
+
+
+def _check_listable(model: Snapshot) -> None:
+    if not model.listable:
+        raise Refusal(grpc.StatusCode.FAILED_PRECONDITION, "this model was built without its vocabulary")

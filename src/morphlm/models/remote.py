@@ -1,0 +1,157 @@
+"""A model on a server. Each result comes from one version of it, however many calls that takes."""
+
+import json
+import logging
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+import morphlm.v1.language_model_pb2 as messages
+from morphlm.errors import ModelError, MorphlmError
+from morphlm.models.backend import Backend, Ngram, TokenScores
+from morphlm.models.remote_connection import Connection
+from morphlm.models.remote_protocol import MAX_REQUEST_BYTES, pieces, running_bytes
+from morphlm.text.settings import TextSettings
+
+log = logging.getLogger(__name__)
+
+_TRIES_FOR_A_VERSION = 8  # during a replacement only some replicas have it, and each try goes to the next
+_RESTARTS = 4
+
+
+class RemoteBackend(Backend):
+    """Follows the server's current version or, once `pinned`, takes answers only from `version`."""
+
+    pinned = False
+
+    def __init__(self, address: str) -> None:
+        try:
+            self._connection = Connection(address)
+            self._model = self._connection.address.model
+            description = self.describe()
+        except MorphlmError as error:
+            raise ModelError(str(error)) from None
+        self._model, self.version, self.order = description.model, description.version, description.order
+        self.settings = _settings_of(description)
+        self._met = {self.version}
+        self._thread = threading.local()
+        self._words: tuple[str, list[bytes]] = ("", [])
+
+    def describe(self) -> messages.Description:
+        """The server's current version."""
+        request = messages.ModelRequest(model=self._model)
+        return cast(messages.Description, self._connection.call("Describe", request, lambda answer: answer))
+
+    def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
+        answers = self._ask_sentences(sentences, bos, eos, tokens=True)
+        ends = np.cumsum(_joined(answers, "token_counts", np.int64))
+        return TokenScores(_joined(answers, "token_log10", np.float32), _joined(answers, "token_oov", np.bool_), ends)
+
+    def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
+        return _joined(self._ask_sentences(sentences, bos, eos), "log10", np.float64)
+
+    def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
+        [answer] = self._ask_sentences([sentence], bos, eos, ngram_lengths=True)
+        yield from zip(answer.token_log10, answer.ngram_lengths, answer.token_oov, strict=True)
+
+    def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
+        words, lengths = list(chain.from_iterable(ngrams)), list(map(len, ngrams))
+        starts = np.cumsum([0, *lengths])
+        runs = list(pieces(running_bytes(words)[starts]))
+        requests = [
+            messages.NgramsRequest(words=words[starts[run.start] : starts[run.stop]], lengths=lengths[run])
+            for run in runs
+        ]
+        answers = self._ask("ScoreNgrams", requests)
+        oov = np.zeros(len(ngrams), np.bool_)
+        for run, answer in zip(runs, answers, strict=True):
+            oov[run][np.asarray(answer.oov, np.intp)] = True
+        return TokenScores(_joined(answers, "log10", np.float32), oov, np.arange(1, len(ngrams) + 1))
+
+    def distribution(self, context: Ngram) -> NDArray[np.float32]:
+        for _ in range(_TRIES_FOR_A_VERSION):
+            [answer] = self._ask("ScoreVocabulary", [messages.HistoryRequest(words=context)])
+            version, self._thread.words = self._words_of(answer.version)
+            if version == answer.version:
+                return np.array(answer.log10, np.float32)
+        raise self._unsettled()
+
+    @property
+    def vocabulary(self) -> list[bytes]:
+        """The words of this thread's last `distribution`, even if the model has been replaced since."""
+        return getattr(self._thread, "words", None) or self.read_vocabulary()
+
+    def read_vocabulary(self) -> list[bytes]:
+        return self._words_of(self.version if self.pinned else self.describe().version)[1]
+
+    def info(self) -> dict[str, Any]:
+        [answer] = self._ask("Describe", [messages.ModelRequest()])
+        served = {"server": str(self._connection.address), "name": answer.model, "version": answer.version}
+        return {"order": answer.order, **json.loads(answer.info_json or "{}"), **served}
+
+    def _words_of(self, version: str) -> tuple[str, list[bytes]]:
+        """A version and its words: the one asked for, if the server still has it."""
+        if (known := self._words)[0] != version:
+            request = messages.ModelRequest(model=self._model, version=version)
+            chunks: list[messages.VocabularyChunk] = self._connection.call("ReadVocabulary", request, list)
+            known = self._words = chunks[0].version, [word for chunk in chunks for word in chunk.words]
+        return known
+
+    def _ask_sentences(self, sentences: Sequence[bytes], bos: bool, eos: bool, **wanted: Any) -> list[Any]:
+        requests = [
+            messages.SentencesRequest(prepared=sentences[run], no_bos=not bos, no_eos=not eos, **wanted)
+            for run in pieces(running_bytes(sentences))
+        ]
+        return self._ask("ScoreSentences", requests)
+
+    def _ask(self, method: str, requests: Sequence[Any]) -> list[Any]:
+        """An answer to each request, all of one version. If that version goes away meanwhile, all are asked again."""
+        for _ in range(_RESTARTS):
+            version, answers = self.version if self.pinned else "", []
+            for request in requests:
+                if (answer := self._answer_of(version, method, request)) is None:
+                    break
+                version = answer.version
+                answers.append(answer)
+            else:
+                if version in self._met or self._meet(version):
+                    return answers
+        raise self._unsettled()
+
+    def _answer_of(self, version: str, method: str, request: Any) -> Any:
+        """None if `version` is gone. Any version may answer if it is empty."""
+        request.model, request.version = self._model, version
+        if request.ByteSize() > MAX_REQUEST_BYTES:
+            limit = f"a sentence or n-gram is longer than a server's limit of {MAX_REQUEST_BYTES >> 20} MiB"
+            raise MorphlmError(f"{self._connection.address}: {limit}")
+        for _ in range(_TRIES_FOR_A_VERSION):
+            answer = self._connection.call(method, request, lambda answer: answer)
+            if version in ("", answer.version):
+                return answer
+        return None
+
+    def _meet(self, version: str) -> bool:
+        """Check that a new version can stand in for the one that was loaded. False if it is already gone."""
+        if (description := self._answer_of(version, "Describe", messages.ModelRequest())) is None:
+            return False
+        if _settings_of(description) != self.settings:
+            raise MorphlmError(f"{self._connection.address}: now has other text settings. Load it again.")
+        log.warning("%s: the model was replaced, and version %s now answers", self._connection.address, version)
+        self.order = description.order
+        self._met.add(version)
+        return True
+
+    def _unsettled(self) -> MorphlmError:
+        return MorphlmError(f"{self._connection.address}: the model was replaced before one version had answered all")
+
+
+def _settings_of(description: messages.Description) -> TextSettings:
+    return TextSettings(description.text.tokenize or None, description.text.lowercase, description.text.zero_digits)
+
+
+def _joined(answers: Iterable[Any], field: str, dtype: type[np.generic]) -> NDArray[Any]:
+    return np.concatenate([np.asarray(getattr(answer, field), dtype) for answer in answers])

@@ -1,0 +1,74 @@
+"""A served model's address, and the target that gRPC makes of it."""
+
+import re
+import socket
+from dataclasses import dataclass
+from urllib.parse import quote, unquote
+
+from morphlm.errors import MorphlmError
+
+_ENDPOINT = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):([0-9]{1,5})")
+_NETWORK = re.compile(r"grpc(s?)://([^/]+)/?([^/]*)/?")
+_UNIX = re.compile(r"grpc\+unix://(/[^?]+)(?:\?model=(.*))?")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    host: str  # an IPv6 address has no brackets
+    port: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Endpoint | None":
+        found = _ENDPOINT.fullmatch(text)
+        return cls(found[1].strip("[]"), int(found[2])) if found and int(found[2]) < 1 << 16 else None
+
+    def resolve(self) -> list[str]:
+        """The host's IP addresses, or none if it is unknown."""
+        try:
+            found = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)
+        except (OSError, UnicodeError):
+            return []
+        return list(dict.fromkeys(str(address[0]) for *_, address in found))
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+@dataclass(frozen=True)
+class Address:
+    model: str
+    replicas: tuple[Endpoint, ...] = ()
+    tls: bool = False
+    socket_path: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        if found := _UNIX.fullmatch(text):
+            return cls(unquote(found[2] or ""), socket_path=unquote(found[1], errors="surrogateescape"))
+        if found := _NETWORK.fullmatch(text):
+            replicas = [Endpoint.parse(replica) for replica in found[2].split(",")]
+            if all(replicas):
+                return cls(unquote(found[3]), tuple(filter(None, replicas)), tls=bool(found[1]))
+        raise MorphlmError(
+            f"{text}: expected grpc://HOST:PORT/NAME, grpcs://HOST:PORT/NAME or grpc+unix:///PATH?model=NAME"
+        )
+
+    def target(self) -> str:
+        if self.socket_path:
+            return f"unix://{quote(self.socket_path, errors='surrogateescape')}"
+        if len(self.replicas) == 1:
+            return f"dns:///{self.replicas[0]}"
+        # gRPC takes a list only of IP addresses of one family, so names are resolved here and IPv4 is mapped to IPv6.
+        found = [
+            str(Endpoint(ip if ":" in ip else f"::ffff:{ip}", replica.port))
+            for replica in self.replicas
+            for ip in replica.resolve()
+        ]
+        if not found:
+            raise MorphlmError(f"{self}: none of these hosts is known")
+        return "ipv6:" + ",".join(found)
+
+    def __str__(self) -> str:
+        if self.socket_path:
+            return f"grpc+{self.target()}" + (self.model and f"?model={self.model}")
+        return f"grpc{'s' * self.tls}://{','.join(map(str, self.replicas))}" + (self.model and f"/{self.model}")

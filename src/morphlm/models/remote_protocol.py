@@ -1,0 +1,54 @@
+"""What the server and its client agree on beside the messages of proto/: limits, credentials and how batches split."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.errors import MorphlmError
+from morphlm.text.files import StrPath, read_lines
+
+SERVICE = "morphlm.v1.LanguageModel"
+MAX_REQUEST_BYTES = 4 << 20
+MAX_BATCH = 100_000
+BUSY = "the server is at its limit of concurrent requests"
+
+_PIECE_BYTES = 1 << 20
+_FRAME_BYTES = 5  # at most, around each string of a message
+
+# gRPC's core would print its own lines about failures that are reported anyway. It reads this when first used.
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+
+
+def checked_token(token: str, origin: str) -> str:
+    """The token without the white space around it. The message never quotes it."""
+    if not re.fullmatch(r"[!-~]{1,4096}", token := token.strip()):
+        raise MorphlmError(f"{origin}: a token is 1 to 4096 printable ASCII characters, on one line and with no spaces")
+    return token
+
+
+def token_from_environment() -> str | None:
+    return checked_token(token, "MORPHLM_TOKEN") if (token := os.environ.get("MORPHLM_TOKEN")) else None
+
+
+def read_pem(path: StrPath) -> bytes:
+    return "".join(f"{line}\n" for _, line in read_lines(path)).encode()
+
+
+def running_bytes(strings: Sequence[bytes]) -> NDArray[np.int64]:
+    """Entry i bounds the room that the first i strings take in a message."""
+    sizes = np.fromiter(map(len, strings), np.int64, len(strings))
+    return np.concatenate(([0], np.cumsum(sizes + _FRAME_BYTES)))
+
+
+def pieces(running: NDArray[np.int64]) -> Iterator[slice]:
+    """Runs of items that each fit a message. A larger item goes alone, and no items make one empty run."""
+    start, count = 0, len(running) - 1
+    while True:
+        fitting = int(running.searchsorted(running[start] + _PIECE_BYTES, "right")) - 1
+        stop = min(max(fitting, start + 1), start + MAX_BATCH, count)
+        yield slice(start, stop)
+        if (start := stop) == count:
+            return

@@ -1,0 +1,1 @@
+"""The stubs of proto/morphlm/v1, which the build generates into this package."""
