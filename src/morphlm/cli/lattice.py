@@ -1,0 +1,51 @@
+"""Commands on word lattices."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from morphlm.cli.console import command_group
+from morphlm.cli.nbest import OutputOption, named_models, write_lines
+from morphlm.errors import MorphlmError
+from morphlm.text.files import STDIN
+
+app = command_group()
+lattice = command_group("Rescore lattices in PLF or HTK SLF, or Moses's search graph.")
+app.add_typer(lattice, name="lattice")
+
+
+@lattice.command()
+def rescore(
+    lattices: Annotated[
+        list[str],
+        typer.Argument(metavar="LATTICES...", help="Files of lattices; may be compressed. - is standard input."),
+    ],
+    lm: Annotated[str, typer.Option(metavar="MODEL", help="The model, or NAME=MODEL to name its feature.")],
+    weight: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="Add X times the model's log10 to a path's score.", show_default="1"),
+    ] = None,
+    weights: Annotated[
+        str | None,
+        typer.Option("--weights", metavar="WEIGHTS", help="Weights that `nbest tune` found for --nbest's list."),
+    ] = None,
+    nbest: Annotated[
+        int | None, typer.Option(min=1, max=10_000, metavar="N", help="Print an n-best list of N distinct paths each.")
+    ] = None,
+    beam: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Keep the N best histories at a node.", show_default="all")
+    ] = None,
+    plf_scores: Annotated[
+        Literal["log", "probability"] | None, typer.Option(help="What PLF's numbers are.", show_default="by their sign")
+    ] = None,
+    output: OutputOption = STDIN,
+) -> None:
+    """Print the best path of each lattice, with the model's score added."""
+    from morphlm import rescoring
+
+    if weights is not None and weight is not None:
+        raise MorphlmError("give --weight or --weights, not both")
+    model = named_models([lm])
+    chosen = weights if weights is not None else 1.0 if weight is None else weight
+    lines = rescoring.rescore_lattices(lattices, model, chosen, nbest=nbest, beam=beam, plf_scores=plf_scores)
+    write_lines(lines, output, *lattices, weights, *model.values())

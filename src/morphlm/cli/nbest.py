@@ -1,0 +1,213 @@
+"""Commands on n-best lists."""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from typing import Annotated, Any, Literal
+
+import typer
+
+from morphlm.cli.bleu import LowercaseOption, ReferencesOption, TokenizeOption
+from morphlm.cli.console import JsonOption, SeedOption, command_group, progress_bar, show
+from morphlm.errors import MorphlmError
+from morphlm.text.files import STDIN, refuse_overwrite, write_text
+
+app = command_group()
+nbest = command_group("Rescore the n-best lists of Moses, cdec, Marian or Joshua.")
+app.add_typer(nbest, name="nbest")
+
+NbestArgument = Annotated[
+    str, typer.Argument(metavar="NBEST", help="An n-best list; may be compressed. - is standard input.")
+]
+ModelsOption = Annotated[
+    list[str],
+    typer.Option("--lm", metavar="NAME=MODEL", help="A model and its feature's name, by default MorphLM. Repeatable."),
+]
+OutputOption = Annotated[
+    str, typer.Option("-o", "--output", metavar="FILE", help="Where to write.", show_default="standard output")
+]
+JoinOption = Annotated[
+    Literal["bpe", "sentencepiece"] | None, typer.Option(help="Join the hypotheses' subword pieces into words.")
+]
+MetricOption = Annotated[Literal["bleu", "chrf", "wer"], typer.Option(help="What to tune toward.")]
+MethodOption = Annotated[
+    Literal["mert", "mira"] | None, typer.Option(help="How to tune.", show_default="mert, or mira above 30 features")
+]
+
+_WEIGHTS_SHOWN = 30
+
+
+def named_models(arguments: list[str]) -> dict[str, str]:
+    from morphlm.rescoring.scoring import DEFAULT_NAME
+
+    models = {}
+    for argument in arguments:
+        named = re.fullmatch(r"([^/=]*)=(.*)", argument)
+        name, model = named.groups() if named else (DEFAULT_NAME, argument)
+        if name in models:
+            raise MorphlmError(f"two models are named {name}. Give each its own name, as --lm NAME=MODEL.")
+        models[name] = model
+    return models
+
+
+def write_lines(lines: Iterable[str], output: str, *inputs: str | None) -> None:
+    refuse_overwrite(output, *inputs)
+    with write_text(output) as stream:
+        stream.writelines(line + "\n" for line in lines)
+
+
+@nbest.command()
+def add(
+    path: NbestArgument,
+    lm: ModelsOption,
+    output: OutputOption = STDIN,
+    join: JoinOption = None,
+    oov: Annotated[bool, typer.Option("--oov", help="Also add NAME_OOV, the number of unknown words.")] = False,
+    word_count: Annotated[bool, typer.Option("--word-count", help="Also add WordCount, the number of words.")] = False,
+) -> None:
+    """Print NBEST with each model's log10 probability as one more feature."""
+    from morphlm import rescoring
+
+    models = named_models(lm)
+    lines = rescoring.add_features(path, models, join=join, oov=oov, word_count=word_count)
+    write_lines(lines, output, path, *models.values())
+
+
+@nbest.command()
+def tune(
+    path: NbestArgument,
+    ref: ReferencesOption,
+    output: Annotated[str, typer.Option("-o", "--output", metavar="WEIGHTS", help="Where to write the weights.")],
+    metric: MetricOption = "bleu",
+    method: MethodOption = None,
+    start: Annotated[
+        str | None, typer.Option(metavar="WEIGHTS", help="Weights to start from.", show_default="the decoder's")
+    ] = None,
+    restarts: Annotated[int, typer.Option(min=0, max=10_000, help="Random restarts of MERT.")] = 20,
+    seed: SeedOption = 1,
+    format: Annotated[
+        Literal["cdec", "moses"], typer.Option(help="`Name value` lines, or the `Name= value...` lines of moses.ini.")
+    ] = "cdec",
+    tokenize: TokenizeOption = "none",
+    lowercase: LowercaseOption = False,
+    join: JoinOption = None,
+) -> None:
+    """Find the weights under which NBEST's best hypotheses come nearest to the references."""
+    from morphlm import rescoring
+    from morphlm.rescoring.weights import format_weights
+
+    refuse_overwrite(output, path, *ref)
+    with write_text(output) as stream:
+        with progress_bar() as progress:
+            result = rescoring.tune(
+                path,
+                ref,
+                metric=metric,
+                method=method,
+                start=start,
+                restarts=restarts,
+                seed=seed,
+                tokenize=tokenize,
+                lowercase=lowercase,
+                join=join,
+                progress=progress,
+            )
+        stream.write(format_weights(result.weights, format))
+    summary = f"{result.metric} {result.before:.2f} before, {result.after:.2f} after {result.method.upper()}"
+    logging.getLogger(__name__).info(summary)
+
+
+@nbest.command()
+def best(
+    path: NbestArgument,
+    weights: Annotated[
+        str | None,
+        typer.Option("--weights", metavar="WEIGHTS", help="cdec's or Moses's weights.", show_default="use the totals"),
+    ] = None,
+    output: OutputOption = STDIN,
+    join: JoinOption = None,
+    raw: Annotated[bool, typer.Option("--raw", help="Keep spans, factors and pieces as the list has them.")] = False,
+) -> None:
+    """Print the best hypothesis of each sentence, one line for each id from 0."""
+    from morphlm import rescoring
+
+    write_lines(rescoring.best(path, weights, join=join, raw=raw), output, path, weights)
+
+
+@nbest.command()
+def rerank(
+    lm: ModelsOption,
+    dev: Annotated[str, typer.Option(metavar="NBEST", help="The list to tune on.")],
+    dev_ref: Annotated[list[str], typer.Option(metavar="REF", help="Its references. Repeatable.")],
+    test: Annotated[str, typer.Option(metavar="NBEST", help="The list to rerank.")],
+    output: Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="Where to write its best hypotheses.")],
+    test_ref: Annotated[
+        list[str] | None, typer.Option(metavar="REF", help="Its references, for the report only. Repeatable.")
+    ] = None,
+    save_weights: Annotated[str | None, typer.Option(metavar="WEIGHTS", help="Where to write the weights.")] = None,
+    metric: MetricOption = "bleu",
+    method: MethodOption = None,
+    seed: SeedOption = 1,
+    tokenize: TokenizeOption = "none",
+    lowercase: LowercaseOption = False,
+    join: JoinOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Add the models, tune on one list, rerank another, and report the gain."""
+    from morphlm import rescoring
+    from morphlm.rescoring.weights import format_weights
+
+    models = named_models(lm)
+    if STDIN in (output, save_weights) or output == save_weights:
+        raise MorphlmError("the report goes to standard output, so -o and --save-weights each need a file of their own")
+    for target in filter(None, (output, save_weights)):
+        refuse_overwrite(target, dev, test, *dev_ref, *test_ref or (), *models.values())
+    with ExitStack() as stack:
+        stream = stack.enter_context(write_text(save_weights)) if save_weights else None
+        report = rescoring.rerank(
+            models,
+            dev=dev,
+            dev_references=dev_ref,
+            test=test,
+            test_references=test_ref or (),
+            output=output,
+            metric=metric,
+            method=method,
+            seed=seed,
+            tokenize=tokenize,
+            lowercase=lowercase,
+            join=join,
+            progress=stack.enter_context(progress_bar()),
+        )
+        if stream:
+            stream.write(format_weights(report["weights"], "cdec"))
+    if json:
+        show(report, as_json=True)
+        return
+    for line in _report_lines(report):  # a control character in a hypothesis must not act on the terminal
+        print(re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], line))
+
+
+def _report_lines(report: Mapping[str, Any]) -> Iterable[str]:
+    parts = [part for part in ("dev", "test") if part in report]
+    labels = {"before": "before", "control": "retuned without the model", "after": "after", "oracle": "oracle"}
+    yield f"{report['metric']:26}" + "".join(f"{part:>8}" for part in parts)
+    for system, label in labels.items():
+        yield f"{label:26}" + "".join(f"{report[part][system]:8.2f}" for part in parts)
+    yield report["signature"]
+    if "test" in report:
+        yield ""
+        for other, p in report["p_value"].items():
+            change = report["test"]["after"] - report["test"][other]
+            verdict = "significant" if p < 0.05 else "not significant"
+            yield f"{change:+.2f} on test against {labels[other].split()[0]}: {verdict} (paired bootstrap, p = {p:.3f})"
+        yield f"{report['changed']} of {report['sentences']} sentences changed"
+    weights = sorted(report["weights"].items(), key=lambda item: -abs(item[1]))
+    yield from ("", f"Weights, by {report['method'].upper()}")
+    yield from (f"  {weight:+10.5f}  {name}" for name, weight in weights[:_WEIGHTS_SHOWN])
+    if len(weights) > _WEIGHTS_SHOWN:
+        yield f"  and {len(weights) - _WEIGHTS_SHOWN} smaller ones"
+    for change in report.get("changes", ()):
+        yield from ("", f"Sentence {change['id']}: {change['effect']:+.3f} {report['metric']}")
+        yield from (f"  {key:9}  {change[key]}" for key in ("before", "after", "reference"))

@@ -1,0 +1,80 @@
+"""`bleu` and `multi-bleu`: scores of a system's output."""
+
+import os
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Any
+
+from morphlm.errors import InputError
+from morphlm.rescoring.metrics import Bleu, Chrf, Counts, WordErrorRate
+from morphlm.rescoring.references import Paths, as_list, read_aligned, read_references
+from morphlm.rescoring.significance import paired_bootstrap
+from morphlm.text.files import StrPath, read_lines
+
+
+def bleu(
+    hypotheses: StrPath,
+    references: Paths,
+    *,
+    tokenize: str = "13a",
+    lowercase: bool = False,
+    baseline: StrPath | None = None,
+) -> dict[str, Any]:
+    """sacrebleu's BLEU and chrF, and the word error rate. With `baseline`, also its scores, and p-values against it."""
+    metric = Bleu(tokenize, lowercase)
+    metrics = {"bleu": metric, "chrf": Chrf(lowercase), "wer": WordErrorRate(lowercase)}
+    lines = _read_output(hypotheses)
+    targets = read_references(references, len(lines), hypotheses)
+    other = None if baseline is None else read_aligned(baseline, len(lines), hypotheses)
+    counts = {key: each.count_text(lines, targets) for key, each in metrics.items()}
+    details = _details(metric, counts["bleu"], "exp")
+    result: dict[str, Any] = {key: float(each.score(counts[key].sum(axis=0))) for key, each in metrics.items()} | {
+        "bleu": details.score,
+        "precisions": details.precisions,
+        "brevity_penalty": details.bp,
+        "ratio": details.ratio,
+        "hyp_len": details.sys_len,
+        "ref_len": details.ref_len,
+        "signature": metric.signature(len(targets[0])),
+        "chrf_signature": metrics["chrf"].signature(len(targets[0])),
+    }
+    if other is not None:
+        theirs = {key: each.count_text(other, targets) for key, each in metrics.items()}
+        result["baseline"] = {key: float(each.score(theirs[key].sum(axis=0))) for key, each in metrics.items()}
+        result["p_value"] = {key: paired_bootstrap(each, counts[key], theirs[key]) for key, each in metrics.items()}
+    return result
+
+
+def multi_bleu(hypotheses: StrPath, references: Paths, *, lowercase: bool = False) -> str:
+    """The line that multi-bleu.perl prints. The first reference is a stem, for STEM0, STEM1, ... and STEM."""
+
+    def disguise(line: str) -> str:
+        """Perl splits and lower-cases bytes, so only ASCII counts. In hexadecimal, sacrebleu leaves the words alone."""
+        return " ".join(word.hex() for word in (line.encode().lower() if lowercase else line.encode()).split())
+
+    stem, *others = as_list(references)
+    files = [*_files_of(os.fspath(stem)), *others]
+    lines = _read_output(hypotheses)
+    targets = [[*map(disguise, each)] for each in read_references(files, len(lines), hypotheses, allow_more=True)]
+    metric = Bleu("none", lowercase=False)
+    result = _details(metric, metric.count_text([*map(disguise, lines)], targets), "none")
+    lengths = f"ratio={result.ratio:.3f}, hyp_len={result.sys_len}, ref_len={result.ref_len}"
+    return f"BLEU = {result.score:.2f}, {result.prec_str} (BP={result.bp:.3f}, {lengths})"
+
+
+def _files_of(stem: str) -> list[Path]:
+    if not Path(stem).exists() and not Path(stem + "0").exists() and Path(stem + ".ref0").exists():
+        stem += ".ref"
+    numbered = list(takewhile(Path.exists, (Path(f"{stem}{i}") for i in count())))
+    return numbered + [Path(stem)] * (Path(stem).exists() or not numbered)
+
+
+def _read_output(path: StrPath) -> list[str]:
+    if lines := [line for _, line in read_lines(path)]:
+        return lines
+    raise InputError(path, None, "is empty")
+
+
+def _details(metric: Bleu, counts: Counts, smoothing: str) -> Any:
+    length, reference, *ngrams = (int(total) for total in counts.sum(axis=0))
+    return metric.scorer.compute_bleu(ngrams[:4], ngrams[4:], length, reference, smoothing)

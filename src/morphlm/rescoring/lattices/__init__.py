@@ -1,0 +1,1 @@
+"""Word lattices: their three formats, and the search through them."""

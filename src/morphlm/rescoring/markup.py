@@ -1,0 +1,54 @@
+"""What decoders write into a hypothesis beside its words: spans, factors, subword marks and escapes."""
+
+import re
+from typing import Literal, get_args
+
+from morphlm.errors import MorphlmError, quote
+from morphlm.rescoring.nbest import Dialect, Entry
+from morphlm.text.sentences import split_words
+
+Pieces = Literal["bpe", "sentencepiece"]
+
+_SPAN = re.compile(r"(?<!\S)\|\d+-\d+(,[^|]*)?\|(?!\S)")
+_BPE_JOINT = re.compile(r"@@( |$)")
+_ESCAPES = {
+    "&amp;": "&",
+    "&#124;": "|",
+    "&bar;": "|",
+    "&lt;": "<",
+    "&gt;": ">",
+    "&apos;": "'",
+    "&quot;": '"',
+    "&#91;": "[",
+    "&#93;": "]",
+}
+_ESCAPE = re.compile("|".join(_ESCAPES))
+
+
+def plain_text(entry: Entry, join: Pieces | None = None) -> str:
+    """The words alone, with single spaces between them. Escapes stay, as they do in Moses's own output."""
+    if "|" in entry.text and entry.dialect is not Dialect.CDEC:
+        words = surface_forms(split_words(_SPAN.sub("", entry.text)))
+    else:
+        words = split_words(entry.text)
+    return join_pieces(" ".join(words), join)
+
+
+def surface_forms(words: list[str]) -> list[str]:
+    """The first factor of each word, if all have factors. Elsewhere a bar is a character like any other."""
+    return [word.partition("|")[0] for word in words] if all("|" in word[1:] for word in words) else words
+
+
+def join_pieces(text: str, join: Pieces | None) -> str:
+    if join is None:
+        return text
+    if join == "bpe":
+        return _BPE_JOINT.sub("", text)
+    if join == "sentencepiece":
+        return " ".join(split_words(text.replace(" ", "").replace("▁", " ")))
+    raise MorphlmError(f"join is {quote(str(join))}, and must be {' or '.join(get_args(Pieces))}")
+
+
+def unescape(text: str) -> str:
+    """Undo the escapes of Moses's tokeniser."""
+    return _ESCAPE.sub(lambda match: _ESCAPES[match[0]], text)

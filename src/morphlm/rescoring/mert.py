@@ -1,0 +1,60 @@
+"""Minimum error rate training (Och 2003), with random directions and restarts."""
+
+import numpy as np
+
+from morphlm.progress import Progress
+from morphlm.rescoring._envelope import envelopes
+from morphlm.rescoring.objective import Objective
+from morphlm.rescoring.table import Vector
+
+_LEAST_GAIN = 1e-4
+
+
+def mert(objective: Objective, start: Vector, restarts: int, rng: np.random.Generator, progress: Progress) -> Vector:
+    """The best of the climbs from `start` and from `restarts` random points. The features must be of like spread."""
+    features = objective.table.features.toarray(order="F")
+    best, top = _climb(objective, features, start, rng)
+    for restart in range(restarts):
+        progress("MERT", (restart + 1) / (restarts + 1), f"{objective.metric.name} {abs(top):.2f}")
+        # The first restarts are all but random, and later ones ever nearer to the best point yet.
+        distance = 2 * 0.1 ** (restart / restarts)
+        weights, merit = _climb(objective, features, best + distance * _unit(rng.normal(size=len(best))), rng)
+        if merit > top:
+            best, top = weights, merit
+    return best
+
+
+def _climb(objective: Objective, features: Vector, weights: Vector, rng: np.random.Generator) -> tuple[Vector, float]:
+    """Search along each axis and as many random directions, until none helps."""
+    size = len(weights)
+    merit = objective.merit(weights)
+    while True:
+        before, weights = merit, _unit(weights)
+        heights = features @ weights
+        for direction in rng.permutation(np.vstack([np.eye(size), rng.normal(size=(size, size))])):
+            slopes = features @ direction
+            step, reached = line_search(objective, heights, slopes)
+            if reached > merit:
+                weights, heights, merit = weights + step * direction, heights + step * slopes, reached
+        if merit < before + _LEAST_GAIN:
+            return _unit(weights), objective.merit(weights)
+
+
+def line_search(objective: Objective, heights: Vector, slopes: Vector) -> tuple[float, float]:
+    """The step at which the scores `heights + step * slopes` pick the best text, and that text's merit."""
+    first, steps, losers, winners = envelopes(heights, slopes, objective.table.starts)
+    order = np.argsort(steps, kind="stable")
+    steps, counts = steps[order], objective.counts
+    changes = np.vstack([counts[first].sum(axis=0), counts[winners[order]] - counts[losers[order]]])
+    merits = objective.metric.merit(np.cumsum(changes, axis=0))
+    edges = np.concatenate([steps[:1] - 0.2, steps, steps[-1:] + 0.2]) if len(steps) else np.array([-1.0, 1.0])
+    middles = (edges[1:] + edges[:-1]) / 2
+    # An interval that is only rounding error would not survive being written to a file.
+    merits[np.diff(edges) < 1e-6 * (1 + np.abs(middles))] = -np.inf
+    ties = np.flatnonzero(merits == merits.max())
+    at = ties[np.abs(middles[ties]).argmin()]
+    return float(middles[at]), float(merits[at])
+
+
+def _unit(vector: Vector) -> Vector:
+    return vector / (np.linalg.norm(vector) or 1.0)

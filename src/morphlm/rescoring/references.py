@@ -1,0 +1,41 @@
+"""Reference translations, matched line for line with a system's sentences."""
+
+import logging
+import os
+from collections.abc import Sequence
+
+from morphlm.errors import InputError, MorphlmError
+from morphlm.text.files import StrPath, read_lines
+
+Paths = StrPath | Sequence[StrPath]
+References = list[tuple[str, ...]]
+
+_log = logging.getLogger(__name__)
+
+
+def as_list(paths: Paths) -> list[StrPath]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def read_aligned(path: StrPath, sentences: int, source: StrPath, allow_more: bool = False) -> list[str]:
+    """A line for each of the sentences of `source`. Blank lines after those are ignored."""
+    lines = [line for _, line in read_lines(path)]
+    surplus = any(line.strip() for line in lines[sentences:])
+    counts = f"has {len(lines)} lines, but {'standard input' if source == '-' else source} has {sentences} sentences"
+    if len(lines) < sentences or (surplus and not allow_more):
+        raise InputError(path, None, counts)
+    if surplus:
+        _log.warning(f"{path} {counts}: only the first {sentences} lines are used")
+    return lines[:sentences]
+
+
+def read_references(paths: Paths, sentences: int, source: StrPath, allow_more: bool = False) -> References:
+    """The references of each sentence."""
+    files = as_list(paths)
+    if not files:
+        raise MorphlmError("at least one reference is needed")
+    texts = [read_aligned(path, sentences, source, allow_more) for path in files]
+    for path, lines in zip(files, texts, strict=True):
+        if not any(line.strip() for line in lines):
+            raise InputError(path, None, "has only blank lines")
+    return list(zip(*texts, strict=True))

@@ -1,0 +1,91 @@
+"""Feature weights: their files, in the forms that cdec and Moses use, and their match with a list's features."""
+
+import logging
+import re
+from collections.abc import Collection, Mapping
+from typing import Literal
+
+from morphlm.errors import InputError, MorphlmError, quote
+from morphlm.rescoring.nbest import feature_names, parse_features, parse_number
+from morphlm.text.files import StrPath, read_lines, write_text
+from morphlm.text.sentences import split_words
+
+Weights = Mapping[str, float]
+WeightsFormat = Literal["cdec", "moses"]
+
+_SECTIONS = {"[weight]": "", "[weight-d]": "d", "[weight-l]": "lm", "[weight-t]": "tm", "[weight-w]": "w"}
+
+_log = logging.getLogger(__name__)
+
+
+def read_weights(path: StrPath) -> dict[str, float]:
+    """Read `Name value` lines, `Name= value...` lines, a whole moses.ini, or numbers alone, as F0, F1, ..."""
+    groups: dict[str, list[float]] = {}
+    section: str | None = ""  # the label of numbers that stand alone; None in a section that holds no weights
+    for number, line in read_lines(path):
+        tokens = split_words(line.partition(" #")[0])
+        if len(tokens) == 1 and re.fullmatch(r"\[[\w-]+\]", tokens[0]):
+            section = _SECTIONS.get(tokens[0])
+        elif tokens and section is not None and not tokens[0].startswith("#"):
+            try:
+                for label, values in _parse(tokens, groups).items():
+                    groups.setdefault(label or section, []).extend(values)
+            except ValueError as error:
+                raise InputError(path, number, f'{error}. A line of weights is "Name value".') from None
+    if not groups:
+        raise InputError(path, None, "holds no weights")
+    named = (zip(feature_names(label, len(values)), values, strict=True) for label, values in groups.items())
+    return {name: value for pairs in named for name, value in pairs}
+
+
+def _parse(tokens: list[str], earlier: Collection[str]) -> dict[str, list[float]]:
+    """Only Moses's form may repeat a name, as its tuners give a line to each value of a feature."""
+    name, *values = tokens
+    is_pair = len(values) == 1 and "=" not in values[0]  # so that cdec's names may hold a =
+    if name[-1] in "=:" or ("=" in name and not is_pair) or re.fullmatch(r"[-+]?\.?\d[-+.\deE]*", name):
+        return parse_features(tokens)
+    if name in earlier:
+        raise ValueError(f"{quote(name)} already has a weight")
+    return {name: [parse_number(value) for value in values[values[:1] == ["="] :] or [""]]}
+
+
+def write_weights(weights: Weights, path: StrPath, format: WeightsFormat = "cdec") -> None:
+    """Write `Name value` lines for cdec, or the `Name= value...` lines of a moses.ini's [weight] section."""
+    with write_text(path) as stream:
+        stream.write(format_weights(weights, format))
+
+
+def format_weights(weights: Weights, format: WeightsFormat) -> str:
+    if format not in ("cdec", "moses"):
+        raise MorphlmError(f"format is {quote(str(format))}, and must be cdec or moses")
+    lines: dict[str, str] = {}
+    for name, weight in weights.items():
+        label, _, index = name.rpartition("_")
+        grouped = format == "moses" and index.isdecimal() and f"{label}_0" in weights and f"{label}_1" in weights
+        key = (label if grouped else name) + "=" * (format == "moses")
+        lines[key] = f"{lines.get(key, key)} {weight:.8g}"
+    return "".join(line + "\n" for line in lines.values())
+
+
+def by_name(weights: Weights, dense: list[str]) -> Weights:
+    """Moses's tuners give the weights of dense features by position, as F0, F1, ... This names them."""
+    positions = feature_names("", len(dense))
+    if "F0" in dense or not dense or f"F{len(dense)}" in weights or not all(name in weights for name in positions):
+        return weights
+    names = dict(zip(positions, dense, strict=True))
+    return {names.get(name, name): weight for name, weight in weights.items()}
+
+
+def check_match(weights: Collection[str], features: Collection[str], source: StrPath) -> None:
+    """Refuse weights that fit no feature, and point out those that are not used."""
+    # Moses never prints its unknown-word penalty.
+    unused = [name for name in weights if name not in features and name != "UnknownWordPenalty0"]
+    if not any(name in features for name in weights):
+        raise InputError(source, None, f"has none of the weights' features ({_some(weights)}), but {_some(features)}")
+    if unused:
+        _log.warning(f"these have a weight, but are not in {source}: {_some(unused)}")
+
+
+def _some(names: Collection[str]) -> str:
+    shown = [quote(name) for name, _ in zip(names, range(6), strict=False)]
+    return ", ".join(shown) + ", …" * (len(names) > len(shown)) or "none"
