@@ -23,3 +23,7 @@ endfunction()
 cython_module(models/_core morphlm_core)
 cython_module(training/_trainer morphlm_training)
 cython_module(rescoring/_envelope)
+
+# What `morphlm plugin` compiles.
+install(DIRECTORY decoder_feature proto DESTINATION morphlm/sources COMPONENT sources)
+install(DIRECTORY src/core DESTINATION morphlm/sources/src COMPONENT sources PATTERN training EXCLUDE)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from morphlm.errors import MorphlmError
+    from morphlm.integrations.plugins import build_plugin
     from morphlm.models.evaluation import Evaluation
     from morphlm.models.kenlm_api import ARPALoadComplain, Config, FullScoreReturn, LoadMethod, State
     from morphlm.models.model import LanguageModel, Model, load
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "errors": ["MorphlmError"],
+    "integrations.plugins": ["build_plugin"],
     "models.evaluation": ["Evaluation"],
     "models.kenlm_api": ["ARPALoadComplain", "Config", "FullScoreReturn", "LoadMethod", "State"],
     "models.model": ["LanguageModel", "Model", "load"],
@@ -35,6 +37,7 @@ __all__ = [
     "Model",
     "MorphlmError",
     "State",
+    "build_plugin",
     "load",
     "mix",
     "train",

@@ -1,0 +1,64 @@
+// Calls to a server, with the deadlines, retries and credentials of proto/. Failures throw std::runtime_error.
+#pragma once
+
+#include <grpcpp/client_context.h>
+#include <grpcpp/completion_queue.h>
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "address.h"
+#include "morphlm/v1/language_model.grpc.pb.h"
+
+namespace morphlm {
+
+// Shared by all threads.
+class Connection {
+ public:
+  using Stub = v1::LanguageModel::Stub;
+  using Clock = std::chrono::system_clock;
+
+  explicit Connection(std::string address);
+
+  // Repeats `attempt` while the server is busy, or for a while if it is down, but never past the timeout.
+  void call(const std::function<grpc::Status(Stub&, grpc::ClientContext&)>& attempt);
+
+  const std::string& model() const { return address_.model; }
+  [[noreturn]] void fail(const std::string& reason) const;
+
+ private:
+  friend class NgramStream;
+
+  void authorise(grpc::ClientContext& context) const;
+
+  const std::string name_;
+  const Address address_;
+  const std::string token_;
+  const std::chrono::milliseconds timeout_;
+  std::unique_ptr<Stub> stub_;
+  std::atomic<bool> has_answered_ = false;
+};
+
+// The quick way to ask for n-grams, for one thread. It is asynchronous only so that each answer can have a deadline.
+class NgramStream {
+ public:
+  explicit NgramStream(Connection& connection);
+  ~NgramStream();
+
+  // False if the stream has ended, which makes it useless.
+  bool ask(const v1::NgramsRequest& request, v1::NgramScores& answer);
+
+ private:
+  bool await(int operations);
+
+  const std::chrono::milliseconds timeout_;
+  grpc::ClientContext context_;
+  grpc::CompletionQueue queue_;
+  std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::NgramsRequest, v1::NgramScores>> stream_;
+  bool open_;
+};
+
+}  // namespace morphlm

@@ -1,0 +1,61 @@
+/* morphlm's C interface for decoders. docs/c-interface.md is its manual.
+ *
+ * A decoder joins words and spans of words into longer spans. A span is known by its state: morphlm_state_size()
+ * bytes, owned by the caller, at any alignment. Spans whose states have the same bytes may be recombined.
+ * All zeros is the state of the empty span.
+ *
+ * A function that fails returns NULL or 0, and morphlm_error() says why. */
+#ifndef MORPHLM_H
+#define MORPHLM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct morphlm_model morphlm_model;   /* may be shared between threads */
+typedef struct morphlm_search morphlm_search; /* for one thread at a time */
+
+/* Words and states mean something only to the search that made them. */
+typedef uint32_t morphlm_word;
+enum { MORPHLM_BOS = 1, MORPHLM_EOS = 2 }; /* <s> and </s>, in every search */
+
+/* The span of `state` or, if that is NULL, `word`. */
+typedef struct {
+  const void* state;
+  morphlm_word word;
+} morphlm_item;
+
+typedef struct {
+  double log10;    /* exact: of the words whose history became complete in this join */
+  double estimate; /* a guess at the log10 of all the new span's words whose history is still incomplete */
+  uint32_t oov;    /* how many of the items are words outside the vocabulary */
+} morphlm_score;
+
+/* `model` is the path of a .mlm file or the address of a server. */
+morphlm_model* morphlm_open(const char* model);
+/* Searches that have not ended go on working. Takes NULL too. */
+void morphlm_close(morphlm_model* model);
+size_t morphlm_state_size(const morphlm_model* model);
+
+/* Begin a search for each sentence. It keeps to the version of a served model that is current when it begins. */
+morphlm_search* morphlm_begin(morphlm_model* model);
+/* Takes NULL too. */
+void morphlm_end(morphlm_search* search);
+
+/* Any bytes are a word. Never asks a server. */
+morphlm_word morphlm_lookup(morphlm_search* search, const char* spelling, size_t length);
+
+/* Joins `count` items from left to right, and returns 1. `state` gets the state of the new span; it may be that of
+ * an item, or NULL. Over all the joins that make <s> ... </s>, `log10` adds up to the score of the sentence. */
+int morphlm_join(morphlm_search* search, const morphlm_item* items, size_t count, void* state, morphlm_score* score);
+
+/* One line about this thread's last failure, valid until its next. */
+const char* morphlm_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

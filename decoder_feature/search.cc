@@ -1,0 +1,116 @@
+#include "search.h"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <stdexcept>
+
+namespace morphlm {
+
+Search::Search(std::shared_ptr<Backend> backend)
+    : backend_(std::move(backend)),
+      source_(backend_->source()),
+      context_(backend_->order() - 1),
+      version_(source_->version()),
+      lexicon_(1),
+      run_(context_) {
+  look_up("<s>");
+  look_up("</s>");
+  lexicon_[MORPHLM_BOS].oov = false;
+}
+
+morphlm_word Search::look_up(std::string_view spelling) {
+  const auto [found, is_new] = numbers_.try_emplace(std::string(spelling), lexicon_.size());
+  if (is_new) lexicon_.push_back(source_->look_up(found->first));
+  return found->second;
+}
+
+morphlm_score Search::join(const morphlm_item* items, size_t count, void* state) {
+  run_.resize(context_);
+  waiting_.clear();
+  targets_.clear();
+  morphlm_score score{};
+  for (const morphlm_item* item = items; item != items + count; ++item) {
+    if (item->state) {
+      add_span(item->state);
+    } else {
+      add_word(checked(item->word));
+      score.oov += lexicon_[item->word].oov;
+    }
+  }
+  score.log10 = score_targets();
+  for (const morphlm_word word : waiting_) score.estimate += lexicon_[word].estimate;
+  if (state) {
+    waiting_.resize(context_);
+    const size_t half = context_ * sizeof(morphlm_word);
+    std::memcpy(state, waiting_.data(), half);
+    std::memcpy(static_cast<char*>(state) + half, &run_[run_.size() - context_], half);
+  }
+  return score;
+}
+
+morphlm_word Search::checked(morphlm_word word) const {
+  if (!word || word >= lexicon_.size()) throw std::invalid_argument("a word or a state is not of this search");
+  return word;
+}
+
+// <s> is not scored, and neither is a second </s>: grammars that write their own markers get the same scores.
+void Search::add_word(morphlm_word word) {
+  if (word == MORPHLM_BOS) {
+    run_.insert(run_.end(), context_, word);
+    return;
+  }
+  const size_t start = run_.size() - context_;
+  if (!run_[start]) {
+    waiting_.push_back(word);
+  } else if (word != MORPHLM_EOS || run_.back() != MORPHLM_EOS) {
+    targets_.push_back(start);
+  }
+  run_.push_back(word);
+}
+
+void Search::add_span(const void* state) {
+  const auto word = [state](size_t at) {
+    morphlm_word found;
+    std::memcpy(&found, static_cast<const char*>(state) + at * sizeof found, sizeof found);
+    return found;
+  };
+  for (size_t at = 0; at < context_ && word(at); ++at) add_word(checked(word(at)));
+  if (!word(context_)) return;  // a short span is all left edge
+  for (size_t at = context_; at < 2 * context_; ++at) run_.push_back(checked(word(at)));
+}
+
+// Made of the spellings, so that searches share their scores.
+uint64_t Search::key(const morphlm_word* ngram) const {
+  uint64_t sum = 0;
+  for (size_t j = 0; j <= context_; ++j) sum = sum * 0x9E3779B97F4A7C15ULL + lexicon_[ngram[j]].word.key;
+  return mix(version_, sum);
+}
+
+void Search::want(const morphlm_word* ngram, uint64_t key) {
+  std::copy_n(ngram, context_ + 1, wanted_.emplace_back().begin());
+  wanted_keys_.push_back(key);
+}
+
+// One call of the source at most, for what the cache lacks.
+double Search::score_targets() {
+  wanted_.clear();
+  wanted_keys_.clear();
+  double total = 0;
+  for (const uint32_t start : targets_) {
+    const uint64_t ngram_key = key(&run_[start]);
+    if (float log10; backend_->scores.find(ngram_key, log10)) {
+      total += log10;
+    } else {
+      want(&run_[start], ngram_key);
+    }
+  }
+  const size_t needed = wanted_.size();
+  if (!needed) return total;
+  answers_.resize(wanted_.size());
+  source_->score(lexicon_, wanted_, answers_.data());
+  for (size_t i = 0; i < wanted_.size(); ++i) backend_->scores.insert(wanted_keys_[i], answers_[i]);
+  return std::accumulate(answers_.begin(), answers_.begin() + needed, total);
+}
+
+}  // namespace morphlm

@@ -1,0 +1,146 @@
+// The back end for a model behind `morphlm serve`. The vocabulary is read once a version, so words and estimates
+// cost no call.
+#include <algorithm>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+
+#include "backend.h"
+#include "connection.h"
+
+namespace morphlm {
+namespace {
+
+constexpr size_t kScoreBytes = size_t{64} << 20;  // a miss costs a call, so collisions must be rare
+constexpr size_t kRequestBytes = size_t{512} << 10;  // which also keeps below the limit on the number of n-grams
+constexpr int kReplicaTries = 16;
+
+struct Vocabulary {
+  std::string version;
+  size_t order = 0;
+  std::unordered_map<uint64_t, float> unigrams;  // by Word::key
+  float unseen = 0;
+};
+
+class ServedSource : public Source {
+ public:
+  ServedSource(Connection& connection, std::shared_ptr<const Vocabulary> vocabulary, size_t order)
+      : connection_(connection), vocabulary_(std::move(vocabulary)), order_(order) {
+    request_.set_model(connection.model());
+    request_.set_version(vocabulary_->version);
+  }
+
+  uint64_t version() const override { return hash_bytes(vocabulary_->version); }
+
+  Entry look_up(std::string_view spelling) const override {
+    const Word word{Word::kUnseen, hash_bytes(spelling), spelling};
+    const auto found = vocabulary_->unigrams.find(word.key);
+    const bool oov = found == vocabulary_->unigrams.end();
+    return {word, oov ? vocabulary_->unseen : found->second, oov};
+  }
+
+  void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) override {
+    for (auto ngram = ngrams.begin(); ngram != ngrams.end();) {
+      request_.clear_words();
+      request_.clear_lengths();
+      for (size_t bytes = 0; ngram != ngrams.end() && bytes < kRequestBytes;) bytes += append(lexicon, *ngram++);
+      ask();
+      scores = std::copy(answer_.log10().begin(), answer_.log10().end(), scores);
+    }
+  }
+
+ private:
+  // Returns about the bytes that it takes.
+  size_t append(const Lexicon& lexicon, const Ngram& ngram) {
+    size_t first = 0, bytes = 0;
+    while (ngram[first + 1] == MORPHLM_BOS) ++first;  // the service takes one <s> for all the padding
+    for (size_t j = first; j < order_; ++j) {
+      const std::string_view spelling = lexicon[ngram[j]].word.spelling;
+      request_.add_words(spelling.data(), spelling.size());
+      bytes += spelling.size() + 4;
+    }
+    request_.add_lengths(order_ - first);
+    return bytes;
+  }
+
+  void ask() {
+    if (!stream_) stream_.emplace(connection_);
+    bool answered = stream_->ask(request_, answer_);
+    // While replicas take up a new version one by one, the next may still or already have this search's.
+    for (int tries = 0; !answered || answer_.version() != request_.version(); ++tries, answered = true) {
+      if (tries == kReplicaTries) connection_.fail("the model was replaced in the middle of a sentence");
+      stream_.reset();
+      connection_.call([&](auto& stub, auto& context) { return stub.ScoreNgrams(&context, request_, &answer_); });
+    }
+    if (answer_.log10_size() != request_.lengths_size()) connection_.fail("the server's answer is incomplete");
+  }
+
+  Connection& connection_;
+  const std::shared_ptr<const Vocabulary> vocabulary_;
+  const size_t order_;
+  std::optional<NgramStream> stream_;
+  v1::NgramsRequest request_;
+  v1::NgramScores answer_;
+};
+
+class ServedBackend : public Backend {
+ public:
+  explicit ServedBackend(const std::string& address)
+      : Backend(kScoreBytes), connection_(address), order_(std::max<size_t>(current()->order, 2)) {
+    if (order_ > kMaxOrder) connection_.fail("the model's order is above " + std::to_string(kMaxOrder));
+  }
+
+  size_t order() const override { return order_; }
+  bool is_distant() const override { return true; }
+
+  std::unique_ptr<Source> source() override {
+    std::shared_ptr<const Vocabulary> vocabulary = current();
+    if (vocabulary->order > order_) connection_.fail("the model was replaced by one of a higher order. Start again.");
+    return std::make_unique<ServedSource>(connection_, std::move(vocabulary), order_);
+  }
+
+ private:
+  std::shared_ptr<const Vocabulary> current() {
+    for (int tries = 0; tries < kReplicaTries; ++tries) {
+      v1::ModelRequest request;
+      request.set_model(connection_.model());
+      v1::Description description;
+      connection_.call([&](auto& stub, auto& context) { return stub.Describe(&context, request, &description); });
+      request.set_version(description.version());
+      const std::lock_guard lock(mutex_);
+      if (!vocabulary_ || vocabulary_->version != description.version()) {
+        vocabulary_ = read_vocabulary(request, description.order());
+      }
+      if (vocabulary_->version == description.version()) return vocabulary_;
+    }
+    connection_.fail("its replicas serve different models");
+  }
+
+  std::shared_ptr<const Vocabulary> read_vocabulary(const v1::ModelRequest& request, size_t order) {
+    const auto vocabulary = std::make_shared<Vocabulary>();
+    connection_.call([&](auto& stub, auto& context) {
+      *vocabulary = {"", order, {}, 0};
+      const auto chunks = stub.ReadVocabulary(&context, request);
+      for (v1::VocabularyChunk chunk; chunks->Read(&chunk);) {
+        vocabulary->version = chunk.version();
+        vocabulary->unseen = chunk.unseen_log10();
+        for (int i = 0; i < std::min(chunk.words_size(), chunk.log10_size()); ++i) {
+          vocabulary->unigrams.emplace(hash_bytes(chunk.words(i)), chunk.log10(i));
+        }
+      }
+      return chunks->Finish();
+    });
+    return vocabulary;
+  }
+
+  Connection connection_;
+  std::mutex mutex_;
+  std::shared_ptr<const Vocabulary> vocabulary_;
+  const size_t order_;
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> open_served(const std::string& address) { return std::make_shared<ServedBackend>(address); }
+
+}  // namespace morphlm

@@ -1,0 +1,41 @@
+"""Commands that put a model inside a decoder."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import morphlm
+from morphlm.cli.console import ThreadsOption, command_group
+
+app = command_group()
+plugin = command_group("Build the feature for a decoder. Needs CMake and a C++ compiler.")
+app.add_typer(plugin, name="plugin")
+
+TreeOption = Annotated[Path, typer.Option(metavar="DIR", help="The decoder's source tree, already built.")]
+OutputOption = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write to.")]
+
+
+@plugin.command()
+def cdec(tree: TreeOption, output: OutputOption, threads: ThreadsOption = None) -> None:
+    """Build DIR/libmorphlm_cdec.so, a feature that cdec loads."""
+    if " " in str(output.absolute()):
+        typer.echo("warning: cdec ends a library's path at the first space, so give it a path without one", err=True)
+    library = morphlm.build_plugin("cdec", output, tree=tree, threads=threads)
+    print(library)
+    typer.echo(f"Add to cdec.ini:\n  feature_function=External {library} model=MODEL name=MorphLM", err=True)
+
+
+@plugin.command()
+def moses(tree: TreeOption, output: OutputOption, threads: ThreadsOption = None) -> None:
+    """Build DIR/moses, a Moses that has the feature MorphLM."""
+    print(morphlm.build_plugin("moses", output, tree=tree, threads=threads))
+    typer.echo(
+        "Add to moses.ini:\n  [feature]\n  MorphLM name=MorphLM0 path=MODEL\n  [weight]\n  MorphLM0= 0.5", err=True
+    )
+
+
+@plugin.command()
+def library(output: OutputOption, threads: ThreadsOption = None) -> None:
+    """Build DIR/libmorphlm.so and its C header, for any other decoder."""
+    print(morphlm.build_plugin("library", output, threads=threads))

@@ -1,0 +1,79 @@
+"""Builds the decoder plug-ins and the C library with CMake, from the C++ sources that the package installs."""
+
+import logging
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal
+
+from morphlm.cores import usable_cores
+from morphlm.errors import InputError, MorphlmError
+from morphlm.models import _core
+from morphlm.text.files import StrPath, replacing
+
+Kind = Literal["cdec", "moses", "library"]
+
+_log = logging.getLogger(__name__)
+_SOURCES = Path(_core.__file__).parents[1] / "sources"  # beside what was compiled, even in an editable install
+_PRODUCTS = {"cdec": ["libmorphlm_cdec.so"], "moses": ["moses"], "library": ["libmorphlm.so", "morphlm.h"]}
+
+# For each decoder: its name, a file of its source, and where its build leaves what ours needs.
+_TREES = {
+    "cdec": ("cdec", "decoder/ff.h", ["config.h", "*/config.h"]),
+    "moses": ("Moses", "moses/StaticData.h", ["moses/bin/**/libmoses.a", "moses/bin/**/libmoses.so"]),
+}
+
+
+def build_plugin(kind: Kind, output: StrPath, *, tree: StrPath | None = None, threads: int | None = None) -> Path:
+    """Build the feature for the decoder whose built source is in `tree`, or the C library, into the folder `output`.
+
+    Returns the path of the library or program. Without gRPC's C++ library it can open only .mlm files.
+    """
+    if kind not in _PRODUCTS or (tree is None) != (kind == "library"):
+        raise MorphlmError("a plug-in is for 'cdec' or 'moses', with a tree, or is the 'library', without one")
+    settings = {"CMAKE_BUILD_TYPE": "Release"} | ({} if tree is None else _decoder_settings(kind, Path(tree)))
+    cmake = shutil.which("cmake", path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]))
+    if not cmake:
+        raise MorphlmError("building a plug-in needs CMake. Run `pip install cmake`.")
+    folder = Path(output).absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="morphlm-") as build, ExitStack() as stack:
+        drafts = {name: stack.enter_context(replacing(folder / name)) for name in _PRODUCTS[kind]}
+        _run(cmake, "-S", _SOURCES / "decoder_feature", "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
+        if b"MORPHLM_SERVED:INTERNAL=ON" not in Path(build, "CMakeCache.txt").read_bytes():
+            _log.warning(
+                "gRPC's C++ library was not found, so this build opens only .mlm files and no grpc:// address. "
+                "On Debian or Ubuntu, install libgrpc++-dev, protobuf-compiler-grpc and pkg-config."
+            )
+        _log.info("compiling %s", _PRODUCTS[kind][0])
+        _run(cmake, "--build", build, "--parallel", str(threads or usable_cores()))
+        for name, draft in drafts.items():
+            shutil.copy(Path(build, name), draft)
+    return folder / _PRODUCTS[kind][0]
+
+
+def _decoder_settings(kind: Kind, tree: Path) -> dict[str, str]:
+    name, source, patterns = _TREES[kind]
+    if not (tree / source).is_file():
+        raise InputError(tree, None, f"is not a source tree of {name}: it has no {source}")
+    tree = tree.resolve()
+    built = [path for pattern in patterns for path in tree.glob(pattern)]
+    if not built:
+        raise InputError(tree, None, f"{name} has not been built there: found no {' or '.join(patterns)}")
+    newest = max(built, key=lambda path: path.stat().st_mtime)
+    return {"MORPHLM_DECODER": kind, "MORPHLM_TREE": str(tree), "MORPHLM_BUILT": str(newest)}
+
+
+def _run(*command: StrPath) -> None:
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
+    if result.returncode:
+        with tempfile.NamedTemporaryFile("w", prefix="morphlm-", suffix=".log", delete=False) as log:
+            log.write(result.stdout)
+        cause = re.search(r"CMake Error.*\n.*|(error:|undefined reference|cannot find).*", result.stdout)
+        summary = f" ({' '.join(cause[0].split())[:200]})" if cause else ""
+        raise MorphlmError(f"the build failed{summary}. Its whole output is in {log.name}")

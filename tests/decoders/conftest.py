@@ -1,0 +1,75 @@
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from support import output_of, shared
+
+import morphlm
+from morphlm_server import Server
+
+
+@pytest.fixture(scope="session")
+def build_driver(tmp_path_factory):
+    """Builds driver.c with the given compiler flags."""
+    cmake = shutil.which("cmake", path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]))
+
+    def build(flags):
+        folder = tmp_path_factory.mktemp("driver")
+        options = [f"-DCMAKE_{language}_FLAGS={flags}" for language in ("C", "CXX")]
+        subprocess.run([cmake, "-S", Path(__file__).parent, "-B", folder, *options], check=True)
+        subprocess.run([cmake, "--build", folder, "--parallel", "2"], check=True)
+        return folder / "driver", "MORPHLM_SERVED:INTERNAL=ON" in (folder / "CMakeCache.txt").read_text()
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def other_mlm(corpus):
+    """A model with other scores than `mlm`, and a lower order."""
+    path = corpus / "other.mlm"
+    morphlm.train(corpus / "valid.txt", path, valid=corpus / "test.txt", order=2, dim=8, epochs=1, threads=1)
+    return path
+
+
+@pytest.fixture
+def serve_process():
+    """Starts `morphlm serve`, and returns its process and the model's address."""
+    processes = []
+
+    def start(*arguments):
+        command = [sys.executable, "-m", "morphlm", "serve", *map(str, arguments)]
+        processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        return processes[-1], processes[-1].stdout.readline().strip()
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture(scope="session")
+def czech(tmp_path_factory):
+    """Small models of real Czech for the real decoders: neural, Kneser-Ney, and the address of the neural one."""
+    folder, text = tmp_path_factory.mktemp("czech"), shared("data/parallel/multi30k/dev.cs.xz")
+    morphlm.train(text, folder / "cs.mlm", order=4, dim=16, epochs=2, threads=1)
+    morphlm.train_kn(text, folder / "cs.arpa", order=4)
+    with Server({"cs": folder / "cs.mlm"}) as server:
+        yield {"local": folder / "cs.mlm", "arpa": folder / "cs.arpa", "served": server.addresses["cs"]}
+
+
+@pytest.fixture(scope="session")
+def build_for(tmp_path_factory):
+    """Runs `morphlm plugin`, and returns the decoder's tree and what was built."""
+
+    def build(decoder):
+        variable = f"MORPHLM_{decoder.upper()}"
+        if variable not in os.environ:
+            pytest.skip(f"needs a built {decoder} in {variable}")
+        tree, folder = Path(os.environ[variable]), tmp_path_factory.mktemp(decoder)
+        return tree, Path(output_of("plugin", decoder, "--tree", tree, "-o", folder).strip())
+
+    return build

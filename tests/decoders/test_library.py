@@ -1,0 +1,206 @@
+"""`morphlm plugin library`, and the library that it builds, called as a decoder would."""
+
+import ctypes
+import shutil
+import signal
+import subprocess
+from ctypes import c_char_p, c_double, c_size_t, c_uint32, c_void_p
+
+import pytest
+from support import error_of, run
+
+import morphlm
+from morphlm_server import Server
+
+BOS = 1
+
+
+class Item(ctypes.Structure):
+    _fields_ = (("state", c_void_p), ("word", c_uint32))
+
+
+class Score(ctypes.Structure):
+    _fields_ = (("log10", c_double), ("estimate", c_double), ("oov", c_uint32))
+
+
+class Library:
+    """morphlm.h, with a failure as a RuntimeError."""
+
+    def __init__(self, folder, **env):
+        result = run("plugin", "library", "-o", folder, env=env)
+        assert result.returncode == 0, result.stderr
+        self.folder, self.messages = folder, result.stderr
+        self._c = ctypes.CDLL(folder / "libmorphlm.so")
+        self._c.morphlm_open.restype = self._c.morphlm_begin.restype = c_void_p
+        self._c.morphlm_error.restype = c_char_p
+
+    def _call(self, name, *arguments):
+        if result := getattr(self._c, f"morphlm_{name}")(*arguments):
+            return result
+        raise RuntimeError(self._c.morphlm_error().decode())
+
+    def search(self, name):
+        """A function that joins words, word numbers and states, and returns the new state and the score."""
+        model = c_void_p(self._call("open", str(name).encode()))
+        search, size = c_void_p(self._call("begin", model)), self._call("state_size", model)
+        self._c.morphlm_close(model)
+
+        def item(part):
+            if isinstance(part, str):
+                part = self._call("lookup", search, part.encode(), c_size_t(len(part.encode())))
+            return Item(None, part) if isinstance(part, int) else Item(ctypes.addressof(part), 0)
+
+        def join(*parts):
+            items, state, score = (Item * len(parts))(*map(item, parts)), ctypes.create_string_buffer(size), Score()
+            self._call("join", search, items, c_size_t(len(parts)), state, ctypes.byref(score))
+            return state, score
+
+        return join
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    return Library(tmp_path_factory.mktemp("library") / 'it\'s a "folder"')
+
+
+@pytest.fixture
+def served(library):
+    if "gRPC's C++ library was not found" in library.messages:
+        pytest.skip("needs gRPC's C++ library")
+    return library
+
+
+def assert_scores(join, path, sentence):
+    assert join(BOS, *sentence.split(), "</s>")[1].log10 == pytest.approx(morphlm.load(path).score(sentence), abs=1e-3)
+
+
+def test_writes_the_library_and_its_header(library):
+    assert sorted(path.name for path in library.folder.iterdir()) == ["libmorphlm.so", "morphlm.h"]
+
+
+def test_words_without_their_history_get_estimates(library, mlm, sentences):
+    words, model = max(sentences, key=len).split()[:5], morphlm.load(mlm)
+    _, score = library.search(mlm)(*words)
+    assert score.estimate == pytest.approx(model.score_ngrams([[word] for word in words[:3]]).sum())
+    assert score.log10 == pytest.approx(model.score_ngrams([words[:4], words[1:]]).sum())
+
+
+def test_states_keep_the_edges_and_tell_unseen_words_apart(library, mlm):
+    join = library.search(mlm)
+    assert join(*"abcXdef")[0].raw == join(*"abcYZdef")[0].raw
+    assert join(BOS, *"Xdef")[0].raw == join(BOS, *"def")[0].raw
+    assert len({join(*words)[0].raw for words in ("abcdef", "Xbcdef", "abcXef", "abc", "ab", "")}) == 6
+
+
+def test_refuses_a_word_or_state_of_another_search(library, mlm):
+    state, _ = library.search(mlm)(*"abcdef")
+    for part in (state, 0, 1000):
+        with pytest.raises(RuntimeError, match="not of this search"):
+            library.search(mlm)(part)
+
+
+def test_refuses_bad_files(library, mlm, arpa, tmp_path):
+    (tmp_path / "empty").touch()
+    (tmp_path / "cut").write_bytes(mlm.read_bytes()[:5000])
+    reasons = {"missing": "No such file", "empty": "is empty", "cut": "cut short", arpa: "is not a morphlm model"}
+    for name, reason in reasons.items():
+        with pytest.raises(RuntimeError, match=f"^{tmp_path / name}: .*{reason}"):
+            library.search(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["http://127.0.0.1:1", "grpc://", "grpc://localhost/lm", "grpc://:1", "grpc+unix://s", "grpc+unix:///s?x"],
+)
+def test_refuses_bad_addresses(served, address):
+    with pytest.raises(RuntimeError, match="expected grpc://HOST:PORT/NAME"):
+        served.search(address)
+
+
+def test_says_what_is_wrong_with_a_server(served, mlm, tmp_path, monkeypatch):
+    with pytest.raises(RuntimeError, match="the server is unavailable"):
+        served.search(f"grpc+unix://{tmp_path}/none")
+    with Server({"lm": mlm}) as server:
+        with pytest.raises(RuntimeError, match="no model .*other"):
+            served.search(server.addresses["lm"].replace("/lm", "/other"))
+        monkeypatch.setenv("MORPHLM_TIMEOUT", "soon")
+        with pytest.raises(RuntimeError, match="MORPHLM_TIMEOUT"):
+            served.search(server.addresses["lm"])
+
+
+def test_tls_and_the_token(served, mlm, sentences, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    with Server({"lm": mlm}, token="right", tls_cert=certificate, tls_key=key) as server:
+        address = server.addresses["lm"]
+        steps = [
+            ("MORPHLM_CA_FILE", "", "unavailable"),
+            ("MORPHLM_CA_FILE", str(tmp_path / "none"), "PEM certificates"),
+            ("MORPHLM_CA_FILE", str(certificate), "wants a token"),
+            ("MORPHLM_TOKEN", "wrong", "wants another token"),
+            ("MORPHLM_TOKEN", "kůň", "printable ASCII"),
+        ]
+        for variable, value, reason in steps:
+            monkeypatch.setenv(variable, value)
+            with pytest.raises(RuntimeError, match=reason):
+                served.search(address)
+        monkeypatch.setenv("MORPHLM_TOKEN", "right\n")
+        assert_scores(served.search(address), mlm, sentences[0])
+
+
+def test_a_search_keeps_to_its_version(served, mlm, other_mlm, sentences, tmp_path):
+    path = shutil.copy(mlm, tmp_path / "lm.mlm")
+    with Server({"lm": path}) as server:
+        join = served.search(server.addresses["lm"])
+        shutil.copy(other_mlm, tmp_path / "new").replace(path)
+        server.reload()
+        assert_scores(join, mlm, sentences[0])
+        assert_scores(served.search(server.addresses["lm"]), other_mlm, sentences[0])
+
+
+def test_a_search_outlives_a_restart_but_not_its_version(served, mlm, other_mlm, sentences, tmp_path):
+    listen = f"unix:{tmp_path}/s"
+    with Server({"lm": mlm}, listen) as server:
+        join = served.search(server.addresses["lm"])
+        assert_scores(join, mlm, sentences[0])
+    with Server({"lm": mlm}, listen):
+        assert_scores(join, mlm, sentences[1])
+    with Server({"lm": other_mlm}, listen), pytest.raises(RuntimeError, match="replaced in the middle of a sentence"):
+        join(*sentences[2].split())
+
+
+def test_an_open_stream_has_deadlines(served, mlm, sentences, serve_process, monkeypatch):
+    monkeypatch.setenv("MORPHLM_TIMEOUT", "1")
+    server, address = serve_process(mlm, "--listen", "127.0.0.1:0")
+    join = served.search(address)
+    assert_scores(join, mlm, sentences[0])
+    server.send_signal(signal.SIGSTOP)
+    with pytest.raises(RuntimeError, match="did not answer in time"):
+        join(BOS, *sentences[1].split())
+
+
+def test_without_grpc_it_builds_for_files_and_says_so(mlm, sentences, tmp_path):
+    library = Library(tmp_path / "out", PKG_CONFIG_LIBDIR=str(tmp_path), PKG_CONFIG_PATH="")
+    assert "warning: gRPC's C++ library was not found" in library.messages
+    assert_scores(library.search(mlm), mlm, sentences[0])
+    with pytest.raises(RuntimeError, match="built without gRPC"):
+        library.search("grpc://127.0.0.1:1")
+
+
+@pytest.mark.parametrize(("decoder", "header"), [("cdec", "decoder/ff.h"), ("moses", "moses/StaticData.h")])
+def test_refuses_a_tree_that_is_foreign_or_unbuilt(decoder, header, tmp_path):
+    command = ("plugin", decoder, "--tree", tmp_path, "-o", tmp_path / "out")
+    assert "is not a source tree" in error_of(*command)
+    (tmp_path / header).parent.mkdir()
+    (tmp_path / header).touch()
+    assert "has not been built" in error_of(*command)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_failed_build_leaves_the_old_library(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/libmorphlm.so").write_text("old")
+    error = error_of("plugin", "library", "-o", tmp_path / "out", env={"CXX": "no-compiler", "TMPDIR": str(tmp_path)})
+    assert "no-compiler" in error and str(next(tmp_path.glob("*.log"))) in error
+    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["old"]
