@@ -9,26 +9,31 @@ from morphlm.progress import Progress
 from morphlm.rescoring.objective import Objective
 from morphlm.rescoring.table import Rows, Vector
 
-_EPOCHS = 40
+_EPOCHS = 30
+_MARGIN = 0.1  # by how much a hypothesis should win, for each point that it gains on its sentence
 _LONGEST_STEP = 0.01
 
 
 def mira(objective: Objective, start: Vector, rng: np.random.Generator, progress: Progress) -> Vector:
     """The averaged weights of the best epoch.
 
-    A hypothesis is judged by what it does to the score of the whole text, in which each other sentence has the mean
-    counts of its winners so far. That serves for any metric.
+    A hypothesis is judged by the score of the whole text, in which each other sentence has its latest winner. That
+    serves for any metric.
     """
-    table = objective.table
-    lists = [(first, end, table.features[first:end]) for first, end in pairwise(table.starts) if end - first > 1]
+    table, metric = objective.table, objective.metric
+    lists = [(table.features[first:end], objective.counts[first:end]) for first, end in pairwise(table.starts)]
     best, top = start, objective.merit(start)
     weights, lag, updates = start.copy(), np.zeros_like(start), 0  # the average is weights - lag / updates
     chosen = objective.counts[table.winners(table.features @ start)]
+    total = chosen.sum(axis=0)
     for epoch in range(_EPOCHS):
-        gains = objective.gains(chosen) * len(chosen) / 10
-        for i in rng.permutation(len(lists)):
-            first, end, features = lists[i]
-            scores, gain = features @ weights, gains[first:end]
+        for sentence in rng.permutation(len(lists)):
+            features, counts = lists[sentence]
+            scores = features @ weights
+            total -= chosen[sentence]
+            gain = metric.merit(total + counts) * (len(lists) * _MARGIN)
+            chosen[sentence] = counts[scores.argmax()]
+            total += chosen[sentence]
             hope, fear = (scores + gain).argmax(), (scores - gain).argmax()
             loss = (gain[hope] - gain[fear]) - (scores[hope] - scores[fear])
             if loss > 0:
@@ -38,11 +43,9 @@ def mira(objective: Objective, start: Vector, rng: np.random.Generator, progress
                 lag[columns] += updates * change
             updates += 1
         average = weights - lag / updates
-        winners = table.winners(table.features @ average)
-        chosen += (objective.counts[winners] - chosen) / (epoch + 2)
-        if (merit := objective.metric.sign * objective.score(winners)) > top:
+        if (merit := objective.merit(average)) > top:
             best, top = average, merit
-        progress("MIRA", (epoch + 1) / _EPOCHS, f"{objective.metric.name} {abs(top):.2f}")
+        progress("MIRA", (epoch + 1) / _EPOCHS, f"{metric.name} {abs(top):.2f}")
     return best
 
 

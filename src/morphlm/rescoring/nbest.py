@@ -83,7 +83,10 @@ def parse_features(tokens: list[str]) -> dict[str, list[float]]:
             continue
         if "=" in token:
             label, _, token = token.rpartition("=")
-        features.setdefault(label, []).append(parse_number(token))
+        if label in features:
+            features[label].append(parse_number(token))
+        else:
+            features[label] = [parse_number(token)]
     if not all(features.values()):
         raise ValueError(f"{quote(min(features, key=lambda label: len(features[label])))} has no value")
     return features
@@ -107,7 +110,7 @@ def _parse(line: str, number: int, dialect: Dialect) -> Entry:
     at = 2
     while at + 1 < len(fields) and "=" in fields[at + 1] and _BEFORE_FEATURES.fullmatch(fields[at]):
         at += 1
-    if tokens := split_words(fields[at]):
+    if tokens := fields[at].split() if fields[at].isascii() else split_words(fields[at]):
         first = tokens[0]
         dialect = _BY_LAST_CHARACTER.get(first[-1]) or (Dialect.CDEC if "=" in first else Dialect.UNLABELLED)
     features = parse_features(tokens)
