@@ -2,18 +2,18 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import grpc
-import morphlm.v1.language_model_pb2 as messages
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import DecodeError
-from grpc_health.v1 import health, health_pb2
+from grpc_health.v1 import health
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
+import morphlm.v1.language_model_pb2 as messages
 from morphlm.errors import MorphlmError
 from morphlm.models.remote_protocol import SERVICE
 from morphlm_server.catalogue import Catalogue
@@ -98,14 +98,3 @@ class Dispatcher:
             code, message = grpc.StatusCode.INTERNAL, "the server failed, and its log says why"
         self._metrics.failed(method, code.name)
         call.abort(code, message)
-
-
-class Health(health.HealthServicer):
-    def __init__(self, gate: Gate) -> None:
-        super().__init__()
-        self._gate = gate
-        self.set(SERVICE, health_pb2.HealthCheckResponse.SERVING)
-
-    def Watch(self, request: Any, context: Any, send_response_callback: Callable[[Any], None] | None = None) -> Any:
-        self._gate.end_on_close(context)
-        return super().Watch(request, context, send_response_callback)

@@ -28,7 +28,6 @@ class Gate:
         self._closed = False
         self.requests: set[grpc.ServicerContext] = set()
         self.streams: set[grpc.ServicerContext] = set()
-        self._endless: set[grpc.ServicerContext] = set()
 
     @contextmanager
     def admitting(self, call: grpc.ServicerContext, stream: bool) -> Iterator[None]:
@@ -36,27 +35,21 @@ class Gate:
             raise Refusal(grpc.StatusCode.UNAUTHENTICATED, "expected the token, as `authorization: Bearer TOKEN`")
         admitted = self.streams if stream else self.requests
         with self._lock:
+            if stream and self._closed:
+                raise Refusal(grpc.StatusCode.UNAVAILABLE, "the server is stopping")
             if len(admitted) >= self._limit:
                 raise Refusal(grpc.StatusCode.UNAVAILABLE, BUSY)
             admitted.add(call)
         try:
-            if stream:
-                self.end_on_close(call)
             yield
         finally:
             admitted.remove(call)
 
-    def end_on_close(self, call: grpc.ServicerContext) -> None:
-        """For a call with no end of its own, which would hold up a drain."""
-        self._endless.add(call)
-        if not call.add_callback(lambda: self._endless.discard(call)):
-            self._endless.discard(call)
-        if self._closed:
-            call.cancel()
-
     def close(self) -> None:
-        self._closed = True
-        for call in self._endless.copy():
+        """End the streams, which would hold up a drain."""
+        with self._lock:
+            self._closed = True
+        for call in self.streams.copy():
             call.cancel()
 
 

@@ -19,8 +19,9 @@ from morphlm.models.remote_address import Endpoint
 from morphlm.models.remote_protocol import MAX_REQUEST_BYTES, checked_token
 from morphlm.text.files import StrPath
 from morphlm_server.catalogue import Catalogue
-from morphlm_server.dispatch import Dispatcher, Health
+from morphlm_server.dispatch import Dispatcher
 from morphlm_server.gate import Gate
+from morphlm_server.health import Health
 from morphlm_server.listening import Listener, free_endpoint
 from morphlm_server.metrics import Metrics
 
@@ -64,7 +65,7 @@ class Server:
         metrics_endpoint = None if metrics is None else free_endpoint(metrics)
         cache = _core.Cache(int(cache_mb * 2**20))
         self._catalogue = Catalogue({name: os.fspath(model) for name, model in models.items()}, cache)
-        counts, health = Metrics(self._catalogue, gate, cache), Health(gate)
+        counts, health = Metrics(self._catalogue, gate, cache), Health()
 
         with ExitStack() as started:
             self.metrics_url = metrics_endpoint and _export(counts, metrics_endpoint, started)
@@ -114,10 +115,10 @@ def _export(metrics: Metrics, endpoint: Endpoint, started: ExitStack) -> str:
 
 
 def _drain(server: grpc.Server, health: Health, gate: Gate) -> None:
-    health.enter_graceful_shutdown()
     stopped = server.stop(_DRAIN_SECONDS)
-    gate.close()
     try:
+        health.close()
+        gate.close()
         stopped.wait()
     finally:  # on a second Ctrl-C, give up on the requests
         server.stop(None)

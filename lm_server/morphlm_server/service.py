@@ -7,9 +7,10 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 import grpc
-import morphlm.v1.language_model_pb2 as messages
 import numpy as np
 
+import morphlm.v1.language_model_pb2 as messages
+from morphlm.models.backend import TokenScores
 from morphlm.models.remote_protocol import MAX_BATCH, pieces, running_bytes
 from morphlm_server.gate import Refusal
 from morphlm_server.snapshot import Snapshot
@@ -31,16 +32,19 @@ def score_sentences(model: Snapshot, request: messages.SentencesRequest) -> mess
     sentences = request.prepared[:] or [backend.prepare(sentence) for sentence in request.sentences]
     if not (request.tokens or request.ngram_lengths):
         return messages.SentenceScores(log10=backend.totals(sentences, bos, eos).tolist())
-    scores = backend.score_sentences(sentences, bos, eos)
-    answer = messages.SentenceScores(
+    if request.ngram_lengths:
+        rows = [list(backend.full_scores(sentence, bos, eos)) for sentence in sentences]
+        log10, lengths, oov = np.array([token for row in rows for token in row]).reshape(-1, 3).T
+        scores = TokenScores(log10, oov.astype(np.bool_), np.cumsum([len(row) for row in rows], dtype=np.int64))
+    else:
+        scores, lengths = backend.score_sentences(sentences, bos, eos), np.empty(0)
+    return messages.SentenceScores(
         log10=scores.sum_by_item(scores.log10).tolist(),
         token_counts=np.diff(scores.ends, prepend=0).tolist(),
         token_log10=scores.log10.tolist(),
         token_oov=scores.oov.tolist(),
+        ngram_lengths=lengths.astype(int).tolist(),
     )
-    if request.ngram_lengths:
-        answer.ngram_lengths.extend(n for sentence in sentences for _, n, _ in backend.full_scores(sentence, bos, eos))
-    return answer
 
 
 def score_ngrams(model: Snapshot, request: messages.NgramsRequest) -> messages.NgramScores:

@@ -73,8 +73,9 @@ class RemoteBackend(Backend):
         return TokenScores(_joined(answers, "log10", np.float32), oov, np.arange(1, len(ngrams) + 1))
 
     def distribution(self, context: Ngram) -> NDArray[np.float32]:
-        for _ in range(_TRIES_FOR_A_VERSION):
-            [answer] = self._ask("ScoreVocabulary", [messages.HistoryRequest(words=context)])
+        version = ""
+        for _ in range(_RESTARTS):
+            [answer] = self._ask("ScoreVocabulary", [messages.HistoryRequest(words=context)], version)
             version, self._thread.words = self._words_of(answer.version)
             if version == answer.version:
                 return np.array(answer.log10, np.float32)
@@ -82,8 +83,8 @@ class RemoteBackend(Backend):
 
     @property
     def vocabulary(self) -> list[bytes]:
-        """The words of this thread's last `distribution`, even if the model has been replaced since."""
-        return getattr(self._thread, "words", None) or self.read_vocabulary()
+        """Right after a thread's `distribution`, the words of that, even if the model has been replaced since."""
+        return vars(self._thread).pop("words", None) or self.read_vocabulary()
 
     def read_vocabulary(self) -> list[bytes]:
         return self._words_of(self.version if self.pinned else self.describe().version)[1]
@@ -108,10 +109,10 @@ class RemoteBackend(Backend):
         ]
         return self._ask("ScoreSentences", requests)
 
-    def _ask(self, method: str, requests: Sequence[Any]) -> list[Any]:
+    def _ask(self, method: str, requests: Sequence[Any], preferred: str = "") -> list[Any]:
         """An answer to each request, all of one version. If that version goes away meanwhile, all are asked again."""
         for _ in range(_RESTARTS):
-            version, answers = self.version if self.pinned else "", []
+            version, answers, preferred = self.version if self.pinned else preferred, [], ""
             for request in requests:
                 if (answer := self._answer_of(version, method, request)) is None:
                     break

@@ -1,0 +1,47 @@
+"""Metrics and reflection."""
+
+from urllib.request import ProxyHandler, build_opener
+
+from google.protobuf.descriptor_pool import DescriptorPool
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
+from prometheus_client.parser import text_string_to_metric_families
+
+import morphlm
+from morphlm.v1 import language_model_pb2 as messages
+
+
+def scrape(server):
+    with build_opener(ProxyHandler({})).open(server.metrics_url) as page:
+        families = text_string_to_metric_families(page.read().decode())
+    return {(s.name, *sorted(s.labels.values())): s.value for family in families for s in family.samples}
+
+
+def test_metrics_count_requests_and_one_cache_for_all_clients(serve, mlm, sentences, stub_of, status_of):
+    server = serve({"m": mlm}, metrics="127.0.0.1:0", cache_mb=32)
+    morphlm.load(server.addresses["m"]).score(sentences[0])
+    first = scrape(server)
+    morphlm.load(server.addresses["m"]).score(sentences[0])
+    assert status_of(stub_of(server.addresses["m"]).Describe, messages.ModelRequest(model="intruder")) == "NOT_FOUND"
+    second = scrape(server)
+    assert second["morphlm_cache_misses_total",] == first["morphlm_cache_misses_total",] > 0
+    assert second["morphlm_cache_hits_total",] > first["morphlm_cache_hits_total",]
+    assert second["morphlm_cache_bytes",] == 32 << 20
+    assert second["morphlm_requests_total", "OK", "ScoreSentences"] == 2
+    assert second["morphlm_request_seconds_count", "ScoreSentences", "m"] == 2
+    assert second["morphlm_requests_total", "Describe", "NOT_FOUND"] == 1
+    assert "intruder" not in str(second)
+
+
+def test_replicas_share_the_load(serve, mlm):
+    servers = [serve({"m": mlm}, metrics="127.0.0.1:0") for _ in range(2)]
+    model = morphlm.load(f"grpc://{','.join(server.addresses['m'].split('/')[2] for server in servers)}")
+    for _ in range(200):
+        model.score("na .")
+    assert all(scrape(server)["morphlm_requests_total", "OK", "ScoreSentences"] > 1 for server in servers)
+
+
+def test_reflection_describes_the_service(server, channel_to):
+    database = ProtoReflectionDescriptorDatabase(channel_to(server.addresses["kn"]))
+    assert {"morphlm.v1.LanguageModel", "grpc.health.v1.Health"} <= set(database.get_services())
+    service = DescriptorPool(database).FindServiceByName("morphlm.v1.LanguageModel")
+    assert "sentences" in service.methods_by_name["ScoreSentences"].input_type.fields_by_name
