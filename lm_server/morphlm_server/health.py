@@ -22,35 +22,34 @@ _KNOWN = ("", SERVICE)
 
 class Health(HealthServicer):
     def __init__(self) -> None:
-        self._status: HealthCheckResponse.ServingStatus.ValueType = HealthCheckResponse.SERVING
+        self._answer = HealthCheckResponse(status=HealthCheckResponse.SERVING)
         self._watching: dict[grpc.ServicerContext, Send] = {}
 
     def Check(self, request: HealthCheckRequest, call: grpc.ServicerContext) -> HealthCheckResponse:
         if request.service not in _KNOWN:
             call.abort(grpc.StatusCode.NOT_FOUND, "no such service")
-        return HealthCheckResponse(status=self._status)
+        return self._answer
 
     def List(self, request: object, call: grpc.ServicerContext) -> object:
-        statuses = dict.fromkeys(_KNOWN, HealthCheckResponse(status=self._status))
-        return health_pb2.HealthListResponse(statuses=statuses)  # type: ignore[attr-defined]
+        return health_pb2.HealthListResponse(statuses=dict.fromkeys(_KNOWN, self._answer))  # type: ignore[attr-defined]
 
     def Watch(self, request: HealthCheckRequest, call: grpc.ServicerContext, send: Send) -> None:  # type: ignore[override]
-        send(HealthCheckResponse(status=self._status if request.service in _KNOWN else "SERVICE_UNKNOWN"))
+        send(self._answer if request.service in _KNOWN else HealthCheckResponse(status="SERVICE_UNKNOWN"))
         self._watching[call] = send
         if not call.add_callback(lambda: self._forget(call)):
             self._forget(call)
-        if self._status != HealthCheckResponse.SERVING:
+        if self._answer.status != HealthCheckResponse.SERVING:
             self.close()
 
     Watch.experimental_non_blocking = True  # type: ignore[attr-defined]  # every client watches, so none gets a thread
 
     def close(self) -> None:
         """Tell the watchers, and end their calls, which would hold up a drain."""
-        self._status = HealthCheckResponse.NOT_SERVING
+        self._answer = HealthCheckResponse(status=HealthCheckResponse.NOT_SERVING)
         with suppress(KeyError):
             while True:
                 _, send = self._watching.popitem()
-                send(HealthCheckResponse(status=self._status))
+                send(self._answer)
                 send(None)
 
     def _forget(self, call: grpc.ServicerContext) -> None:

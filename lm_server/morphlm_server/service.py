@@ -49,7 +49,7 @@ def score_sentences(model: Snapshot, request: messages.SentencesRequest) -> mess
 
 def score_ngrams(model: Snapshot, request: messages.NgramsRequest) -> messages.NgramScores:
     _check_batch(len(request.lengths))
-    words, lengths = request.words[:], request.lengths[:]
+    words, lengths = tuple(request.words[:]), request.lengths[:]  # tuples of bytes cost the garbage collector least
     if 0 in lengths or sum(lengths) != len(words):
         raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "`lengths` must be above 0 and add up to the number of `words`")
     scores = model.backend.score_ngrams([words[start:stop] for start, stop in pairwise(accumulate(lengths, initial=0))])

@@ -95,7 +95,7 @@ class Loader:
         return Part(backend, backend.version)
 
     def _copied(self, source: str) -> Part:
-        with tempfile.NamedTemporaryFile(prefix="morphlm-served-") as copy:
+        with tempfile.NamedTemporaryFile(prefix="morphlm-", suffix=f"-{Path(source).name[-50:]}") as copy:
             try:
                 shutil.copyfile(source, copy.name)
             except OSError as error:

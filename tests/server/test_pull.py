@@ -48,6 +48,12 @@ def test_a_damaged_copy_leaves_nothing(server, tmp_path, monkeypatch, kept, caus
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+def test_a_name_that_would_make_the_copy_unreadable_is_refused(server, tmp_path):
+    with pytest.raises(morphlm.MorphlmError, match=r"not compressed as \.gz"):
+        morphlm.pull(server.addresses["kn"], tmp_path / "copy.arpa.gz")
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_broken_transfer_starts_again(server, mlm, tmp_path, monkeypatch):
     def break_once(model, request):
         monkeypatch.setitem(service.ANSWERS, "Pull", service.pull)

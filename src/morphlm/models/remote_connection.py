@@ -43,6 +43,7 @@ _CAUSES = {  # by what gRPC says
     "CERTIFICATE_VERIFY_FAILED": "its certificate is untrusted or expired. MORPHLM_CA_FILE names those to trust.",
     "(?i)hostname verification|not in peer certificate": "its certificate is for another host name",
     "Socket closed|reset by peer|End of TCP": "it closed the connection. If it is up and uses TLS, use grpcs://.",
+    "(?i)timed out|timeout": "it does not respond",
     "parsing HTTP/2": "what listens there does not speak gRPC",
 }
 

@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import morphlm.v1.language_model_pb2 as messages
-from morphlm.errors import MorphlmError
+from morphlm.errors import InputError, MorphlmError
 from morphlm.models.mixture import write_mixture
 from morphlm.models.remote_connection import Connection
 from morphlm.progress import Progress, silent
-from morphlm.text.files import StrPath, replacing
+from morphlm.text.files import StrPath, open_input, replacing
 
 
 def pull(address: str, output: StrPath, *, progress: Progress = silent) -> list[Path]:
@@ -36,13 +36,13 @@ def _store(address: str, chunks: Iterable[messages.FileChunk], output: Path, pro
             progress("pulling", received / max(expected, 1), f"{received / 1e6:.0f} MB")
             if not chunk.HasField("end"):
                 continue
+            stream.flush()
             if digest.hexdigest() != chunk.end.sha256:
                 raise MorphlmError(f"{address}: the copy fails its checksum. Pull it again.")
             weights.append(chunk.end.weight)
             if received < expected or components:
                 # Named by its contents, so that it replaces no file that another mixture needs.
                 components.append(output.resolve().with_name(f"{output.stem}.{digest.hexdigest()[:12]}.lm"))
-                stream.flush()
                 shutil.copyfile(draft, others.enter_context(replacing(components[-1])))
                 stream.seek(0)
                 stream.truncate()
@@ -52,4 +52,17 @@ def _store(address: str, chunks: Iterable[messages.FileChunk], output: Path, pro
         if components:
             with draft.open("w", encoding="utf-8") as text:
                 write_mixture(text, output, list(map(str, components)), weights)
+        if draft.is_file():
+            _check_name(draft, output)
     return [output, *components]
+
+
+def _check_name(draft: Path, output: Path) -> None:
+    """A file whose name ends in .gz or the like is decompressed when it is loaded."""
+    try:
+        with open_input(draft) as stream:
+            stream.read(1)
+    except InputError:
+        raise InputError(
+            output, None, f"the model is not compressed as {output.suffix}. Choose another name."
+        ) from None
