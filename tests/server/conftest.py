@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack
 
 import grpc
@@ -10,7 +11,7 @@ import morphlm
 from morphlm.models.mixture import write_mixture
 from morphlm.models.remote_address import Address
 from morphlm.v1.language_model_pb2_grpc import LanguageModelStub
-from morphlm_server import Server
+from morphlm_server import Server, service
 
 
 @pytest.fixture(autouse=True)
@@ -90,6 +91,20 @@ def status_of():
         return "OK"
 
     return status
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """Makes servers in this process hold each batch of sentences. Gives the events of its arrival and release."""
+    arrived, release = threading.Event(), threading.Event()
+
+    def wait_first(model, request):
+        arrived.set()
+        release.wait(20)
+        return service.score_sentences(model, request)
+
+    monkeypatch.setitem(service.ANSWERS, "ScoreSentences", wait_first)
+    return arrived, release
 
 
 @pytest.fixture

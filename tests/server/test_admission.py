@@ -3,7 +3,6 @@
 import os
 import socket
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
 
@@ -16,7 +15,7 @@ import morphlm
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models.remote_address import Address
 from morphlm.v1 import language_model_pb2 as messages
-from morphlm_server import Server, listening, service
+from morphlm_server import Server, listening
 
 HELLO = messages.SentencesRequest(sentences=["na ."])
 NGRAM = messages.NgramsRequest(words=[b"na"], lengths=[1])
@@ -108,22 +107,15 @@ def test_tls_and_a_token_from_files_saved_on_windows(spawn, mlm, keys, stub_of, 
     assert len(process.communicate()[1].splitlines()) == 2  # the version and "stopping": no noise from gRPC
 
 
-def test_requests_past_the_limit_are_refused_and_the_client_waits(serve, mlm, stub_of, status_of, monkeypatch):
-    entered, release = threading.Event(), threading.Event()
-
-    def held(model, request):
-        entered.set()
-        release.wait(20)
-        return service.score_ngrams(model, request)
-
-    monkeypatch.setitem(service.ANSWERS, "ScoreNgrams", held)
+def test_requests_past_the_limit_are_refused_and_the_client_waits(serve, mlm, stub_of, status_of, held):
+    entered, release = held
     address = serve({"m": mlm}, max_requests=1).addresses["m"]
     stub, model = stub_of(address), morphlm.load(address)
-    first = stub.ScoreNgrams.future(NGRAM)
+    first = stub.ScoreSentences.future(HELLO)
     assert entered.wait(20)
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(model.score, "na .")
-        assert status_of(stub.ScoreSentences, HELLO) == "UNAVAILABLE"
+        assert status_of(stub.ScoreNgrams, NGRAM) == "UNAVAILABLE"
         assert not waiting.done()
         release.set()
         assert waiting.result() == morphlm.load(mlm).score("na .")

@@ -1,7 +1,6 @@
 """Servers that are down, slow, stopping or killed."""
 
 import socket
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
 
@@ -14,21 +13,6 @@ import morphlm
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models import remote_connection
 from morphlm.v1 import language_model_pb2 as messages
-from morphlm_server import service
-
-
-@pytest.fixture
-def held(monkeypatch, cleanup):
-    """Makes servers in this process hold each batch of sentences. Gives the events of its arrival and release."""
-    arrived, release = threading.Event(), threading.Event()
-
-    def wait_first(model, request):
-        arrived.set()
-        release.wait(20)
-        return service.score_sentences(model, request)
-
-    monkeypatch.setitem(service.ANSWERS, "ScoreSentences", wait_first)
-    return arrived, release
 
 
 def test_a_server_that_is_down_gets_one_line():

@@ -105,7 +105,7 @@ def test_a_served_model_in_a_mixture_and_on_another_server(server, serve, files,
 
 
 POOLS = """
-import json, multiprocessing, sys, threading, morphlm
+import json, multiprocessing, os, sys, threading, morphlm
 
 def inherited(sentence):
     return model.score(sentence)
@@ -117,13 +117,16 @@ def keep_busy():
 if __name__ == "__main__":
     model, text, done = morphlm.load(sys.argv[1]), sys.argv[2:], threading.Event()
     results = [model.score_batch(text).tolist()]
-    thread = threading.Thread(target=keep_busy)
-    for method, job in [("spawn", model.score), ("fork", model.score), ("fork", inherited), ("busy", inherited)]:
-        if method == "busy":
-            thread.start()
-        with multiprocessing.get_context(method.replace("busy", "fork")).Pool(2) as pool:
+    for method, job in [("spawn", model.score), ("fork", model.score), ("fork", inherited)]:
+        with multiprocessing.get_context(method).Pool(2) as pool:
             results.append(pool.map(job, text))
         results.append(model.score_batch(text).tolist())
+    thread = threading.Thread(target=keep_busy, daemon=True)
+    thread.start()
+    for _ in range(30):  # while another thread is in a call
+        if not (child := os.fork()):
+            os._exit(model.score(text[0]) != results[0][0])
+        assert os.waitpid(child, 0)[1] == 0
     done.set()
     thread.join()
     print(json.dumps(results))
@@ -135,4 +138,4 @@ def test_a_model_in_use_survives_fork_and_spawn(server, mlm, sentences, tmp_path
     command = [sys.executable, "-Wignore", tmp_path / "pools.py", server.addresses["neural"], *sentences[:6]]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (result.returncode, result.stderr) == (0, "")
-    assert json.loads(result.stdout) == [morphlm.load(mlm).score_batch(sentences[:6]).tolist()] * 9
+    assert json.loads(result.stdout) == [morphlm.load(mlm).score_batch(sentences[:6]).tolist()] * 7

@@ -14,6 +14,7 @@ import grpc
 
 from morphlm.errors import InputError, MorphlmError, quote
 from morphlm.models.remote_address import Address
+from morphlm.models.remote_forking import calling
 from morphlm.models.remote_protocol import BUSY, SERVICE, read_pem, token_from_environment
 from morphlm.v1.language_model_pb2_grpc import LanguageModelStub
 
@@ -69,7 +70,8 @@ class Connection:
         while True:
             left = self._timeout - (time.monotonic() - start) if deadline else None
             try:
-                result = read(getattr(self._stub(), method)(request, timeout=left, metadata=self._metadata))
+                with calling():
+                    result = read(getattr(self._stub(), method)(request, timeout=left, metadata=self._metadata))
             except grpc.RpcError as error:
                 now = time.monotonic()
                 down_since = math.inf if error.details() == BUSY else min(down_since, now)
