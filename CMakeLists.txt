@@ -5,6 +5,7 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 add_subdirectory(proto)
 add_subdirectory(src/core)
 add_subdirectory(src/core/training)
+add_subdirectory(src/core/embeddings)
 
 # Builds src/morphlm/<path>.pyx into the extension module of that path, linked with the libraries that follow.
 function(cython_module path)
@@ -22,6 +23,7 @@ endfunction()
 
 cython_module(models/_core morphlm_core)
 cython_module(training/_trainer morphlm_training)
+cython_module(embeddings/_skipgram morphlm_embeddings)
 cython_module(rescoring/_envelope)
 
 # What `morphlm plugin` compiles.

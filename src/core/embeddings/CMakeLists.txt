@@ -1,0 +1,5 @@
+add_library(morphlm_embeddings STATIC skipgram.cc)
+set_target_properties(morphlm_embeddings PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_compile_options(morphlm_embeddings PRIVATE -Wall -Wextra)
+target_link_libraries(morphlm_embeddings PUBLIC morphlm_core)
+morphlm_kernels(morphlm_embeddings window_kernels.cc)

@@ -1,0 +1,28 @@
+"""Word vectors, and a bilingual lexicon from two sets of them. The names in `__all__` are the stable interface."""
+
+from morphlm.embeddings.evaluation import Precision, evaluate_lexicon
+from morphlm.embeddings.export import export_lexicon
+from morphlm.embeddings.fitting import fit_lexicon
+from morphlm.embeddings.lexicon import Lexicon
+from morphlm.embeddings.lexicon_file import load_lexicon
+from morphlm.embeddings.loading import export_vectors, load_vectors
+from morphlm.embeddings.plot import plot_lexicon
+from morphlm.embeddings.similarity import Similarity, word_similarity
+from morphlm.embeddings.skipgram import train_vectors
+from morphlm.embeddings.vectors import Vectors
+
+__all__ = [
+    "Lexicon",
+    "Precision",
+    "Similarity",
+    "Vectors",
+    "evaluate_lexicon",
+    "export_lexicon",
+    "export_vectors",
+    "fit_lexicon",
+    "load_lexicon",
+    "load_vectors",
+    "plot_lexicon",
+    "train_vectors",
+    "word_similarity",
+]

@@ -1,0 +1,78 @@
+"""Word vectors from a vector file or from a neural model."""
+
+import logging
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from morphlm.embeddings.search import Floats
+from morphlm.embeddings.vector_files import read_vectors, vector_writer
+from morphlm.embeddings.vectors import Vectors
+from morphlm.errors import InputError, MorphlmError
+from morphlm.models import arpa
+from morphlm.models.clbl import ClblBackend
+from morphlm.models.loading import is_address, open_backend
+from morphlm.progress import Progress, silent
+from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, StrPath, open_input, refuse_overwrite
+from morphlm.text.sentences import encode, read_corpus, split_words
+
+log = logging.getLogger(__name__)
+
+Side = Literal["both", "context", "output"]
+
+_HEAD_BYTES = 1 << 18  # more than the longest row of a text file
+_TABLES: dict[str, tuple[Literal["context", "output"], ...]] = {
+    "both": ("context", "output"),
+    "context": ("context",),
+    "output": ("output",),
+}
+
+
+def load_vectors(
+    path: StrPath, *, side: Side = "both", max_words: int | None = None, progress: Progress = silent
+) -> Vectors:
+    """The first `max_words` vectors of a file, or those of a .mlm model's most frequent words.
+
+    A model's vector is q̃ for the side "context", r̃ for "output", or the two joined. It composes unseen words.
+    """
+    if side not in _TABLES or (max_words is not None and max_words < 1):
+        raise MorphlmError(f"side must be one of {', '.join(_TABLES)}, and max_words at least 1")
+    if is_address(str(path)):
+        raise InputError(path, None, "is a server, which gives no vectors. Fetch its model with `morphlm pull`.")
+    head = b""
+    if Path(path).is_file():  # a pipe can be read only once, and is taken for text
+        with open_input(path) as stream:
+            head = stream.read(_HEAD_BYTES)
+    if not (head.startswith((MODEL_MAGIC, KENLM_MAGIC)) or arpa.is_arpa(head)):
+        return read_vectors(path, head, max_words, progress)
+    if head.startswith(MODEL_MAGIC) and isinstance(model := open_backend(path), ClblBackend):
+        return _model_vectors(model, side, max_words)
+    raise InputError(path, None, "is a count-based model, which has no word vectors. Give a .mlm or a vector file.")
+
+
+def _model_vectors(model: ClblBackend, side: Side, max_words: int | None) -> Vectors:
+    frequent = np.argsort(-model.counts.astype(np.int64), kind="stable")[:max_words].tolist()
+    words = [model.vocabulary[row].decode() for row in frequent]
+    cased = any(word != word.lower() for word in words)
+
+    def compose(word: str) -> Floats | None:
+        parts = [model.vector(encode(word if cased else word.lower()), table) for table in _TABLES[side]]
+        vector = np.concatenate([np.zeros(model.dim, np.float32) if part is None else part for part in parts])
+        return vector if vector.any() else None
+
+    return Vectors(words, np.hstack([model.rows(f"{table}_vectors", frequent) for table in _TABLES[side]]), compose)
+
+
+def export_vectors(model: StrPath, output: StrPath, *, side: Side = "both", add_words: StrPath | None = None) -> None:
+    """Write the vectors of a model or a vector file, then those composed for the unseen words of `add_words`."""
+    refuse_overwrite(output, model, add_words)
+    with vector_writer(output) as write:
+        vectors = load_vectors(model, side=side)
+        if add_words is not None:
+            words = dict.fromkeys(word for line in read_corpus(add_words) for word in split_words(line))
+            unseen = [word for word in words if vectors.row(word) is None]
+            added = {word: vector for word in unseen if (vector := vectors.vector(word)) is not None}
+            log.info(f"composed {len(added):,} of {len(unseen):,} unseen words")
+            vectors = Vectors([*vectors.words, *added], np.vstack([vectors.matrix, *added.values()]))
+        write(vectors)

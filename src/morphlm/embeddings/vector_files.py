@@ -1,0 +1,158 @@
+"""Vector files. In: word2vec's text and binary, fastText's .vec, and GloVe. Out: word2vec's text and binary."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from morphlm.embeddings.search import Floats
+from morphlm.embeddings.vectors import Vectors
+from morphlm.errors import InputError, quote
+from morphlm.progress import Progress, silent
+from morphlm.text.corpus import MAX_WORDS
+from morphlm.text.files import StrPath, open_input, read_lines, write_text
+from morphlm.text.sentences import WHITE_SPACE, split_words
+
+log = logging.getLogger(__name__)
+
+MAX_DIM = 4096
+
+_LARGEST = 1e15  # so that squared lengths fit a float
+_BLOCK_BYTES = 1 << 20
+_FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
+_HEADER = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})\s*", re.ASCII)
+_ROW = re.compile(r"\s*(\S+)\s*(.*)", re.ASCII | re.DOTALL)
+_BINARY_ROW = re.compile(rb"\n?([^ \n]{1,4096}) ")
+_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.ASCII | re.IGNORECASE)
+
+
+class _Table:
+    """Gathers and checks the rows of a file, whatever its format."""
+
+    def __init__(self, path: StrPath) -> None:
+        self.path = path
+        self.promised: int | None = None
+        self.rows = self.dim = 0
+        self.words: dict[str, None] = {}
+        self.values = bytearray()
+        self.left_out: list[str] = []
+
+    def read_header(self, line: str) -> bool:
+        if header := _HEADER.fullmatch(line):
+            self.promised, self.dim = int(header[1]), int(header[2])
+            self._check_size(self.promised)
+        return bool(header)
+
+    def add(self, word: str, vector: Floats, line: int | None) -> None:
+        self.rows, self.dim = self.rows + 1, len(vector)
+        self._check_size(self.rows)
+        if not np.abs(vector).max() < _LARGEST:
+            raise InputError(self.path, line, f"the vector of {quote(word)} holds NaN or a number past ±{_LARGEST:g}")
+        if word in self.words or split_words(word) != [word]:
+            self.left_out.append(word)
+        else:
+            self.words[word] = None
+            self.values += vector.data
+
+    def finish(self, whole: bool) -> Vectors:
+        if whole and self.promised not in (None, self.rows):
+            raise InputError(self.path, None, f"its header says {self.promised} vectors, but it holds {self.rows}")
+        if not self.words:
+            raise InputError(self.path, None, "is empty")
+        if self.left_out:
+            count, first = len(self.left_out), quote(self.left_out[0])
+            log.warning(f"{self.path}: left out {count} vectors of repeated words or of phrases, such as {first}")
+        return Vectors(list(self.words), np.frombuffer(self.values, np.float32).reshape(-1, self.dim))
+
+    def _check_size(self, rows: int) -> None:
+        if rows > MAX_WORDS or not 0 < self.dim <= MAX_DIM:
+            limit = f"the limits are {MAX_WORDS:,} words and 1 to {MAX_DIM:,} dimensions"
+            raise InputError(self.path, None, f"has {rows:,} words of {self.dim:,} dimensions; {limit}")
+
+
+def read_vectors(path: StrPath, head: bytes, max_words: int | None = None, progress: Progress = silent) -> Vectors:
+    """`head` is the start of the file, which tells its format. Of a repeated word, the first vector counts."""
+    if head.startswith(_FASTTEXT_MAGIC):
+        raise InputError(path, None, "is a fastText model. Give the .vec file that comes with it.")
+    table = _Table(path)
+    for row in _binary_rows(table) if _is_binary(head) else _text_rows(table):
+        if len(table.words) == max_words:
+            return table.finish(whole=False)
+        table.add(*row)
+        if table.rows % 1000 == 0:
+            progress("reading", table.rows / (table.promised or np.inf), f"{table.rows:,} vectors")
+    return table.finish(whole=True)
+
+
+def _is_binary(head: bytes) -> bool:
+    """A header, then something other than a line of numbers, and bytes that text does not hold."""
+    first, _, rest = head.decode(errors="replace")[:-1].partition("\n")
+    header, numbers = _HEADER.fullmatch(first), split_words(rest.lstrip().partition("\n")[0])[1:]
+    if not header or (len(numbers) == int(header[2]) and all(map(_NUMBER.fullmatch, numbers))):
+        return False
+    return bool(re.search("[\0-\b\ufffd]", rest))
+
+
+def _text_rows(table: _Table) -> Iterator[tuple[str, Floats, int]]:
+    for number, line in read_lines(table.path):
+        if not (row := _ROW.fullmatch(line)) or (not table.dim and table.read_header(line)):
+            continue
+        word, numbers = row.groups()
+        try:
+            vector = np.loadtxt([numbers.strip() or "?"], np.float32, comments=None, ndmin=1)
+        except ValueError:
+            word, vector = _phrase_row(table, number, split_words(line))
+        if table.dim not in (0, len(vector)):
+            raise InputError(table.path, number, f"expected a word and {table.dim} numbers, found {len(vector)}")
+        yield word, vector, number
+
+
+def _phrase_row(table: _Table, number: int, fields: list[str]) -> tuple[str, Floats]:
+    """A line that is not a word and numbers. Only a phrase and numbers will do, as in GloVe's largest file."""
+    phrase, numbers = fields[: -table.dim], fields[-table.dim :]
+    if len(phrase) > 1 and not _NUMBER.fullmatch(phrase[-1]) and all(map(_NUMBER.fullmatch, numbers)):
+        return " ".join(phrase), np.zeros(table.dim, np.float32)
+    found = next((field for field in fields[1:] if not _NUMBER.fullmatch(field)), fields[0])
+    raise InputError(table.path, number, f"expected a word and its numbers with spaces between, found {quote(found)}")
+
+
+def _binary_rows(table: _Table) -> Iterator[tuple[str, Floats, None]]:
+    with open_input(table.path) as stream:
+        table.read_header(stream.readline().decode())
+        data, at = b"", 0
+        while True:
+            if len(data) - at < _BLOCK_BYTES // 2:
+                data, at = data[at:] + stream.read(_BLOCK_BYTES), 0
+            row = _BINARY_ROW.match(data, at)
+            if not row or row.end() + 4 * table.dim > len(data):
+                break
+            try:
+                word = row[1].decode()
+            except UnicodeDecodeError:
+                raise InputError(table.path, None, f"word {table.rows + 1} is not UTF-8: {row[1][:40]!r}") from None
+            yield word, np.frombuffer(data, "<f4", table.dim, row.end()), None
+            at = row.end() + 4 * table.dim
+    if data[at:].strip(WHITE_SPACE.encode()):
+        raise InputError(table.path, None, f"is cut short or damaged after {table.rows} of {table.promised} vectors")
+
+
+@contextmanager
+def vector_writer(path: StrPath) -> Iterator[Callable[[Vectors], None]]:
+    """Opens `path` before the work that fills it. The format is binary if its name has `.bin`, and otherwise text."""
+    binary = ".bin" in Path(path).suffixes[-2:] and Path(path).suffix not in (".vec", ".txt")
+
+    def write(vectors: Vectors) -> None:
+        rows, dim = vectors.matrix.shape
+        print(rows, dim, file=stream, flush=True)
+        numbers = " %.7g" * dim + "\n"
+        for word, vector in zip(vectors.words, vectors.matrix, strict=True):
+            if binary:
+                stream.buffer.write(word.encode() + b" " + vector.astype("<f4").tobytes() + b"\n")
+            else:
+                stream.write(word + numbers % tuple(vector.tolist()))
+
+    with write_text(path) as stream:
+        yield write

@@ -1,0 +1,65 @@
+"""Words with a vector each."""
+
+import logging
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from morphlm.embeddings.search import Floats, nearest
+from morphlm.errors import MorphlmError, quote
+
+log = logging.getLogger(__name__)
+
+Ranking = list[tuple[str, float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """`matrix` has a row for each of `words`. `compose`, if given, makes a vector for an unseen word, or None."""
+
+    words: list[str] = field(repr=False)
+    matrix: Floats
+    compose: Callable[[str], Floats | None] | None = None
+
+    def row(self, word: str) -> int | None:
+        """The row of the word as it is spelt or, failing that, with composed accents or in lower case."""
+        if word not in self._rows:
+            word = unicodedata.normalize("NFC", word)
+        return self._rows.get(word, self._rows.get(word.lower()))
+
+    def vector(self, word: str) -> Floats | None:
+        if (row := self.row(word)) is not None:
+            return np.asarray(self.matrix[row])
+        return self.compose(unicodedata.normalize("NFC", word)) if self.compose else None
+
+    def neighbours(self, words: Iterable[str], k: int = 10) -> dict[str, Ranking]:
+        """The k nearest other words to each word, with their cosines. Words with no vector are left out."""
+        known, queries = look_up(self, words, k)
+        return {
+            word: [(self.words[row], float(cosine)) for row, cosine in zip(*found, strict=True) if row != own][:k]
+            for word, own, *found in zip(
+                known, map(self.row, known), *nearest(queries, self.matrix, k + 1), strict=True
+            )
+        }
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+
+def look_up(vectors: Vectors, words: Iterable[str], k: int) -> tuple[list[str], Floats]:
+    """The words of a search for k results that have a vector, and those vectors. The others get a warning."""
+    if k < 1:
+        raise MorphlmError(f"k is {k}, and must be at least 1")
+    asked = {word: vectors.vector(word) for word in ([words] if isinstance(words, str) else words)}
+    found = {word: vector for word, vector in asked.items() if vector is not None}
+    if missing := [word for word in asked if word not in found]:
+        more = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
+        message = f"no vector for {', '.join(map(quote, missing[:5]))}{more}"
+        if not found:
+            raise MorphlmError(message)
+        log.warning(message)
+    return list(found), np.array(list(found.values()), np.float32).reshape(-1, vectors.matrix.shape[1])
