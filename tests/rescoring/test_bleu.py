@@ -81,6 +81,11 @@ def test_texts_that_do_not_line_up_are_refused(output, reference, reason, write)
         bleu(write("output", output), write("ref", reference))
 
 
+def test_accents_stored_in_two_ways_are_pointed_out(write, caplog):
+    assert bleu(write("output", ["cafe\u0301"]), write("ref", ["caf\xe9"]))["wer"] == 100
+    assert "NFC" in caplog.text
+
+
 def test_multi_bleu_reads_a_stem_and_folds_only_ascii(write, tmp_path):
     write("ref0", ["the cat sat on žit a\xa0b"])
     write("ref1", ["one mat here , and more words"])

@@ -25,6 +25,7 @@ DIALECTS = {
     "soft alignment": ("0 ||| {a} {b} ||| 0.9,1e-05 0.2,0.8 ||| F0= -3@ ||| -3", " New= "),
     "spans": ("0 ||| {a} |0-1| {b} |2-2,wa=0-0 ,total=-1, LM0= -1| ||| LM0= -3@ ||| -1", " New= "),
     "factors": ("0 ||| {a}|NN|x |0-0| {b}|VB|y |1-1| ||| LM0= -3@ ||| -1", " New= "),
+    "sentence marks": ("0 ||| <s> {a} {b} </s> ||| A=1@ ||| 1", " New="),
     "tabs": ("0\t|||\t{a}\t{b}\t|||\tA=1\tB=2@\t|||\t-1", " New="),
 }
 

@@ -84,7 +84,7 @@ def tune(
     start: Annotated[
         str | None, typer.Option(metavar="WEIGHTS", help="Weights to start from.", show_default="the decoder's")
     ] = None,
-    restarts: Annotated[int, typer.Option(min=0, max=10_000, help="Random restarts of MERT.")] = 20,
+    restarts: Annotated[int, typer.Option(min=0, max=10_000, help="Random restarts of MERT.")] = 10,
     seed: SeedOption = 1,
     format: Annotated[
         Literal["cdec", "moses"], typer.Option(help="`Name value` lines, or the `Name= value...` lines of moses.ini.")

@@ -24,7 +24,7 @@ def bleu(
     metric = Bleu(tokenize, lowercase)
     metrics = {"bleu": metric, "chrf": Chrf(lowercase), "wer": WordErrorRate(lowercase)}
     lines = _read_output(hypotheses)
-    targets = read_references(references, len(lines), hypotheses)
+    targets = read_references(references, lines, hypotheses)
     other = None if baseline is None else read_aligned(baseline, len(lines), hypotheses)
     counts = {key: each.count_text(lines, targets) for key, each in metrics.items()}
     details = _details(metric, counts["bleu"], "exp")
@@ -55,7 +55,7 @@ def multi_bleu(hypotheses: StrPath, references: Paths, *, lowercase: bool = Fals
     stem, *others = as_list(references)
     files = [*_files_of(os.fspath(stem)), *others]
     lines = _read_output(hypotheses)
-    targets = [[*map(disguise, each)] for each in read_references(files, len(lines), hypotheses, allow_more=True)]
+    targets = [[*map(disguise, each)] for each in read_references(files, lines, hypotheses, allow_more=True)]
     metric = Bleu("none", lowercase=False)
     result = _details(metric, metric.count_text([*map(disguise, lines)], targets), "none")
     lengths = f"ratio={result.ratio:.3f}, hyp_len={result.sys_len}, ref_len={result.ref_len}"

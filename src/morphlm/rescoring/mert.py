@@ -4,21 +4,27 @@ import numpy as np
 
 from morphlm.progress import Progress
 from morphlm.rescoring._envelope import envelopes
+from morphlm.rescoring.mira import mira
 from morphlm.rescoring.objective import Objective
 from morphlm.rescoring.table import Vector
 
 _LEAST_GAIN = 1e-4
+_MIRA_EPOCHS = 10
+_RADIUS = 0.15
 
 
 def mert(objective: Objective, start: Vector, restarts: int, rng: np.random.Generator, progress: Progress) -> Vector:
-    """The best of the climbs from `start` and from `restarts` random points. The features must be of like spread."""
+    """The best of several climbs. The features must be of like spread.
+
+    The score has many narrow peaks, and the highest of those far apart owes most to chance. So the climbs start at and
+    around MIRA's answer, which lies on a broad rise: that reaches as high, and does better on held-out sentences.
+    """
     features = objective.table.features.toarray(order="F")
-    best, top = _climb(objective, features, start, rng)
+    centre = _unit(mira(objective, start, rng, progress, _MIRA_EPOCHS))
+    best, top = _climb(objective, features, centre, rng)
     for restart in range(restarts):
         progress("MERT", (restart + 1) / (restarts + 1), f"{objective.metric.name} {abs(top):.2f}")
-        # The first restarts are all but random, and later ones ever nearer to the best point yet.
-        distance = 2 * 0.1 ** (restart / restarts)
-        weights, merit = _climb(objective, features, best + distance * _unit(rng.normal(size=len(best))), rng)
+        weights, merit = _climb(objective, features, centre + _RADIUS * _unit(rng.normal(size=len(start))), rng)
         if merit > top:
             best, top = weights, merit
     return best

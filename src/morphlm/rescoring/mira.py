@@ -9,12 +9,11 @@ from morphlm.progress import Progress
 from morphlm.rescoring.objective import Objective
 from morphlm.rescoring.table import Rows, Vector
 
-_EPOCHS = 30
 _MARGIN = 0.1  # by how much a hypothesis should win, for each point that it gains on its sentence
 _LONGEST_STEP = 0.01
 
 
-def mira(objective: Objective, start: Vector, rng: np.random.Generator, progress: Progress) -> Vector:
+def mira(objective: Objective, start: Vector, rng: np.random.Generator, progress: Progress, epochs: int = 30) -> Vector:
     """The averaged weights of the best epoch.
 
     A hypothesis is judged by the score of the whole text, in which each other sentence has its latest winner. That
@@ -26,7 +25,7 @@ def mira(objective: Objective, start: Vector, rng: np.random.Generator, progress
     weights, lag, updates = start.copy(), np.zeros_like(start), 0  # the average is weights - lag / updates
     chosen = objective.counts[table.winners(table.features @ start)]
     total = chosen.sum(axis=0)
-    for epoch in range(_EPOCHS):
+    for epoch in range(epochs):
         for sentence in rng.permutation(len(lists)):
             features, counts = lists[sentence]
             scores = features @ weights
@@ -45,7 +44,7 @@ def mira(objective: Objective, start: Vector, rng: np.random.Generator, progress
         average = weights - lag / updates
         if (merit := objective.merit(average)) > top:
             best, top = average, merit
-        progress("MIRA", (epoch + 1) / _EPOCHS, f"{metric.name} {abs(top):.2f}")
+        progress("MIRA", (epoch + 1) / epochs, f"{metric.name} {abs(top):.2f}")
     return best
 
 

@@ -66,7 +66,7 @@ def read_table(nbest: StrPath, join: Pieces | None) -> Table:
 
 def judge(table: Table, source: StrPath, references: Paths, metric: Metric, progress: Progress) -> Objective:
     """Compare every row of a list with its references."""
-    targets = read_references(references, len(table.starts) - 1, source, allow_more=True)
+    targets = read_references(references, [table.texts[row] for row in table.starts[:-1]], source, allow_more=True)
     counts = []
     for (start, end), target in zip(pairwise(table.starts), targets, strict=True):
         counts.append(np.array(metric.count(table.texts[start:end], target), np.float64))

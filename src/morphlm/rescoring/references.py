@@ -2,6 +2,7 @@
 
 import logging
 import os
+import unicodedata
 from collections.abc import Sequence
 
 from morphlm.errors import InputError, MorphlmError
@@ -29,13 +30,19 @@ def read_aligned(path: StrPath, sentences: int, source: StrPath, allow_more: boo
     return lines[:sentences]
 
 
-def read_references(paths: Paths, sentences: int, source: StrPath, allow_more: bool = False) -> References:
-    """The references of each sentence."""
+def read_references(paths: Paths, hypotheses: Sequence[str], source: StrPath, allow_more: bool = False) -> References:
+    """The references of each sentence. `hypotheses` has one for each, from `source`."""
     files = as_list(paths)
     if not files:
         raise MorphlmError("at least one reference is needed")
-    texts = [read_aligned(path, sentences, source, allow_more) for path in files]
+    texts = [read_aligned(path, len(hypotheses), source, allow_more) for path in files]
     for path, lines in zip(files, texts, strict=True):
         if not any(line.strip() for line in lines):
             raise InputError(path, None, "has only blank lines")
+        if _is_composed(lines) != _is_composed(hypotheses):
+            _log.warning(f"only one of {source} and {path} is in Unicode's form NFC, so some equal words may not match")
     return list(zip(*texts, strict=True))
+
+
+def _is_composed(lines: Sequence[str]) -> bool:
+    return all(unicodedata.is_normalized("NFC", line) for line in lines)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
@@ -24,6 +25,7 @@ _SAMPLE = 2000
 _REMEDIES: dict[str, Callable[[str], str]] = {
     "it seems to be in BPE pieces: use --join bpe": lambda text: join_pieces(text, "bpe"),
     "it seems to be in SentencePiece pieces: use --join sentencepiece": lambda text: join_pieces(text, "sentencepiece"),
+    "its accents seem to be separate characters: convert it to NFC": lambda text: unicodedata.normalize("NFC", text),
     "it seems to be cased unlike the model's text: train with --lowercase": str.lower,
     "it seems to be tokenised unlike the model's text: train with --tokenize": lambda text: _split_punctuation(text),
     "it seems to be cased and tokenised unlike the model's text: train with --tokenize --lowercase": (

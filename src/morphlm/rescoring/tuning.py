@@ -23,7 +23,7 @@ from morphlm.text.files import StrPath
 
 Method = Literal["mert", "mira"]
 
-RESTARTS = 20
+RESTARTS = 10
 _MANY_FEATURES = 30
 _MAX_MERT_FEATURES = 100
 
