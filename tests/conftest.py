@@ -32,3 +32,11 @@ def arpa(corpus):
     path = corpus / "model.arpa"
     morphlm.train_kn(corpus / "train.txt", path, order=4)
     return path
+
+
+@pytest.fixture(scope="session")
+def mix(corpus, mlm, arpa):
+    """The path of a mixture of the two."""
+    path = corpus / "model.mix"
+    morphlm.mix([mlm, arpa], path, valid=corpus / "valid.txt")
+    return path

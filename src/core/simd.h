@@ -7,7 +7,9 @@
 
 namespace {
 
-#if defined(__AVX512F__)
+#if defined(MORPHLM_SCALAR)  // the baseline of the benchmarks
+constexpr size_t kLanes = 1;
+#elif defined(__AVX512F__)
 constexpr size_t kLanes = 16;
 #elif defined(__AVX2__)
 constexpr size_t kLanes = 8;

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from morphlm.errors import MorphlmError
+    from morphlm.filtering.selection import filter_text
     from morphlm.integrations.plugins import build_plugin
+    from morphlm.models.comparison import compare
     from morphlm.models.evaluation import Evaluation
     from morphlm.models.kenlm_api import ARPALoadComplain, Config, FullScoreReturn, LoadMethod, State
     from morphlm.models.model import LanguageModel, Model, load
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "errors": ["MorphlmError"],
     "integrations.plugins": ["build_plugin"],
+    "filtering.selection": ["filter_text"],
+    "models.comparison": ["compare"],
     "models.evaluation": ["Evaluation"],
     "models.kenlm_api": ["ARPALoadComplain", "Config", "FullScoreReturn", "LoadMethod", "State"],
     "models.model": ["LanguageModel", "Model", "load"],
@@ -38,11 +42,13 @@ __all__ = [
     "MorphlmError",
     "State",
     "build_plugin",
+    "compare",
+    "filter_text",
     "load",
     "mix",
+    "pull",
     "train",
     "train_kn",
-    "pull",
 ]
 
 

@@ -13,7 +13,19 @@ from morphlm.cli.console import command_group
 from morphlm.errors import MorphlmError
 
 # Each of these modules has an `app` with its commands.
-_MODULES = ("demo", "training", "querying", "filtering", "nbest", "lattice", "bleu", "embed", "lexicon", "serving", "plugin")
+_MODULES = (
+    "demo",
+    "training",
+    "querying",
+    "filtering",
+    "nbest",
+    "lattice",
+    "bleu",
+    "embed",
+    "lexicon",
+    "serving",
+    "plugin",
+)
 
 
 def _print_version(wanted: bool) -> None:

@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -71,3 +71,27 @@ def info(
         print(*loaded.vocabulary(), sep="\n")
     else:
         show(loaded.info() | ({"vocabulary": loaded.vocabulary()} if vocabulary else {}), as_json=json)
+
+
+@app.command()
+def compare(
+    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="The first is the baseline.")],
+    text: Annotated[str, typer.Option("--text", metavar="TEXT", help="Held-out text.")],
+    output: Annotated[
+        str | None, typer.Option("-o", "--output", metavar="REPORT.html", help="Also write a page with plots.")
+    ] = None,
+    json: JsonOption = False,
+) -> None:
+    """Compare models on the tokens of a text that all of them know."""
+    summary = morphlm.compare(models, text, output)
+    if json:
+        show(summary, as_json=True)
+    else:
+        print_comparison(summary)
+
+
+def print_comparison(summary: dict[str, Any]) -> None:
+    print(f"{'perplexity':>12} {'ratio':>6} {'oov':>8}  model")
+    for row in summary["models"]:
+        print(f"{row['perplexity']:12.2f} {row['ratio']:6.3f} {row['oov']:8}  {row['model']}")
+    print(f"  over the {summary['known_to_all']:,} of {summary['tokens']:,} tokens that all the models know")

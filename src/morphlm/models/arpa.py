@@ -1,4 +1,4 @@
-"""What the `kenlm` package does not do with its own files: list the words, and read an ARPA file however it was saved."""
+"""What the `kenlm` package does not do: list a file's words, and read an ARPA file however it was saved."""
 
 import json
 import mmap
@@ -42,21 +42,35 @@ def read_settings(path: StrPath, head: bytes) -> TextSettings:
 
 
 @contextmanager
-def readable_by_kenlm(path: StrPath) -> Iterator[Path]:
+def readable_by_kenlm(path: StrPath, add_end: bool = False) -> Iterator[Path]:
     """The file itself, or a copy with the same line numbers and no compression, byte-order mark, CR or preamble."""
     with Path(path).open("rb") as raw:
         head = raw.read(HEAD_BYTES)
         raw.seek(-1, 2)
         plain = _PLAIN.match(head) and raw.read() == b"\n" and not re.search(rb"[ \t\r]\n", head)
-    if plain or head.startswith(KENLM_MAGIC):
+    if (plain and not add_end) or head.startswith(KENLM_MAGIC):
         yield Path(path)
         return
     with open_input(path) as lines, tempfile.NamedTemporaryFile(prefix="morphlm-", suffix=".arpa") as copy:
         copy.writelines(b"\n" for _ in takewhile(lambda line: not is_arpa(line), lines))
         copy.write(b"\\data\\\n")
-        copy.writelines(line.strip() + b"\n" for line in lines)
+        stripped = (line.strip() for line in lines)
+        copy.writelines(line + b"\n" for line in (_with_end(stripped) if add_end else stripped))
         copy.flush()
         yield Path(copy.name)
+
+
+def _with_end(lines: Iterator[bytes]) -> Iterator[bytes]:
+    """Adds `</s>` as a word as likely as `<unk>`. IRSTLM may leave it out, and KenLM insists on it."""
+    log10 = b"-100"
+    for line in lines:
+        if count := re.fullmatch(rb"ngram\s+1=\s*(\d+)", line):
+            line = b"ngram 1=%d" % (int(count[1]) + 1)
+        elif line.split()[1:2] == [b"<unk>"]:
+            log10 = line.split()[0]
+        elif line == b"\\2-grams:":
+            yield log10 + b"\t</s>"
+        yield line
 
 
 def explain(path: StrPath, loaded: Path, error: OSError) -> ModelError:
@@ -67,7 +81,7 @@ def explain(path: StrPath, loaded: Path, error: OSError) -> ModelError:
     if offset := re.search(r"(?: in the \d+-gram at byte \d+)? Byte: (\d+)", reason):
         reason = reason[: offset.start()]
         with loaded.open("rb") as stream:
-            position = int(offset[1])
+            position = int(offset[1]) + ("Could not parse" in reason)  # then it is just before the field
             lines = sum(1 for _ in takewhile(lambda _: stream.tell() < position, stream))
         place = f", line {lines + 1}"
     if "End of file" in reason:

@@ -20,15 +20,16 @@ from morphlm.text.settings import TextSettings
 
 class ClblBackend(Backend):
     def __init__(self, path: StrPath, cache: _core.Cache | None = None, normalise: bool = True) -> None:
+        self._path = path
         try:
             self.core = _core.CoreModel(os.fsencode(path), cache or _core.Cache(), normalise)
-            self.metadata = json.loads(bytes(self.core.section("metadata")))
-            self.settings = TextSettings(**self.metadata["text"])
-            self.dim = int(self.metadata["dim"])
+            metadata = json.loads(bytes(self.core.section("metadata")))
+            self.settings, self.dim = TextSettings(**metadata["text"]), int(metadata["dim"])
+            self._kind, self._training = metadata["kind"], metadata["training"]
         except RuntimeError as error:
             raise ModelError(str(error)) from None
         except (ValueError, KeyError, TypeError):
-            raise ModelError(f"{path}: is damaged: its description is unreadable. Copy or train it again.") from None
+            raise self._damaged("its description is unreadable") from None
         self.shape = np.frombuffer(self.core.section("shape"), SHAPE)[0]
         self.order = int(self.shape["order"])
         if not normalise and not self.shape["self_normalised"]:
@@ -47,11 +48,17 @@ class ClblBackend(Backend):
         return self.core.distribution(context)
 
     def read_vocabulary(self) -> list[bytes]:
-        return bytes(self.core.section("words")).split(b"\n")
+        words = bytes(self.core.section("words")).split(b"\n")
+        if len(words) != self.shape["words"]:
+            raise self._damaged("it lists the wrong number of words")
+        return words
+
+    def _damaged(self, reason: str) -> ModelError:
+        return ModelError(f"{self._path}: is damaged: {reason}. Copy or train it again.")
 
     def info(self) -> dict[str, Any]:
         return {
-            "kind": self.metadata["kind"],
+            "kind": self._kind,
             "order": self.order,
             "vocabulary_size": int(self.shape["words"]),
             "dim": self.dim,
@@ -60,7 +67,7 @@ class ClblBackend(Backend):
             "self_normalised": bool(self.shape["self_normalised"]),
             "bytes": len(self.core.contents()),
             "text": asdict(self.settings),
-            "training": self.metadata["training"],
+            "training": self._training,
         }
 
     @property
@@ -79,7 +86,8 @@ class ClblBackend(Backend):
         if (number := self._numbers.get(word)) is not None:
             return np.asarray(self.rows(f"{side}_vectors", [number])[0])
         factors, weight = self.core.factors(word)
-        return np.asarray(self.rows(f"{side}_factors", factors).sum(0) * np.float32(weight)) if factors else None
+        composed = np.asarray(self.rows(f"{side}_factors", factors).sum(0) * np.float32(weight))
+        return composed if composed.any() else None
 
     @cached_property
     def _numbers(self) -> dict[bytes, int]:

@@ -52,7 +52,7 @@ def write_clbl(stream: BinaryIO, tables: ClblTables) -> None:
 def write_sections(stream: BinaryIO, sections: dict[str, Any]) -> None:
     """The container around named buffers."""
     raw = {name: np.frombuffer(content, np.uint8) for name, content in sections.items()}
-    for part in (_core.file_header(raw), *(content.data for content in raw.values())):
+    for part in (memoryview(_core.file_header(raw)), *(content.data for content in raw.values())):
         stream.write(part)
         stream.write(bytes(-len(part) % _core.ALIGNMENT))
 

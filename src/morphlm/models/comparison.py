@@ -1,55 +1,151 @@
-"""Several models on the same tokens."""
+"""`compare`: the figures of a comparison, and one self-contained HTML page of them."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+import base64
+import io
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from morphlm.models.clbl import ClblBackend
-from morphlm.models.evaluation import perplexity_of
-from morphlm.models.loading import open_backend
-from morphlm.models.mixture import shared_settings
-from morphlm.text.files import StrPath
-from morphlm.text.sentences import encode, read_corpus
+from morphlm.errors import MorphlmError
+from morphlm.models.side_by_side import SideBySide, score_side_by_side
+from morphlm.text.files import StrPath, refuse_overwrite, write_text
+from morphlm.text.sentences import decode
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SENTENCES_SHOWN = 8
+_WORDS_SHOWN = 120
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #1c1c1c }
+table { border-collapse: collapse; margin: 1rem 0 }
+th, td { padding: .3rem .8rem; border-bottom: 1px solid #ddd; text-align: right; vertical-align: top }
+th:last-child, td:last-child { text-align: left; overflow-wrap: anywhere }
+img { max-width: 100% }
+span { border-radius: 3px; unicode-bidi: isolate }
+.unknown { color: #777; text-decoration: underline dotted }
+"""
 
 
-@dataclass(frozen=True)
-class SideBySide:
-    """`log10` and `oov` have a row per model and a column per token."""
+def compare(models: Sequence[StrPath], text: StrPath, output: StrPath | None = None) -> dict[str, Any]:
+    """Each model's perplexity on the tokens of `text` that all of them know. `output` gets an HTML page with plots."""
+    if isinstance(models, str) or not models:
+        raise MorphlmError("expected a list of models")
+    if output is None:
+        return score_side_by_side(models, text).summary()
+    refuse_overwrite(output, *models, text)
+    with write_text(output) as stream:
+        scored = score_side_by_side(models, text)
+        stream.write(_page(scored, str(text)))
+    return scored.summary()
 
-    names: Sequence[str]
-    sentences: Sequence[bytes]
-    log10: NDArray[np.float32]
-    oov: NDArray[np.bool_]
-    ends: NDArray[np.int64]
-    training_counts: dict[bytes, int] | None  # from the first neural model, as only those record them
 
-    @property
-    def known_to_all(self) -> NDArray[np.bool_]:
-        return np.asarray(~self.oov.any(0))
-
-    def perplexities(self, tokens: NDArray[np.bool_]) -> list[float]:
-        return [perplexity_of(float(row[tokens].sum(dtype=np.float64)), int(tokens.sum())) for row in self.log10]
-
-    def summary(self) -> dict[str, Any]:
-        perplexities = self.perplexities(self.known_to_all)
-        models = [
-            {"model": name, "perplexity": perplexity, "ratio": perplexity / perplexities[0], "oov": int(oov.sum())}
-            for name, perplexity, oov in zip(self.names, perplexities, self.oov, strict=True)
+def _page(scored: SideBySide, text: str) -> str:
+    summary = scored.summary()
+    rows = [
+        (f"{m['perplexity']:.1f}", f"{m['ratio']:.3f}", f"{m['oov']:,}", escape(m["model"])) for m in summary["models"]
+    ]
+    parts = [
+        '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
+        f"<title>Models compared on {escape(text)}</title><style>{_STYLE}</style><h1>Models compared</h1>",
+        f"<p>{escape(text)} has {summary['tokens']:,} tokens. Every figure here is over the",
+        f"{summary['known_to_all']:,} that all the models know.</p><h2>Perplexity</h2>",
+        _table(("perplexity", "share of the first", "unknown tokens", "model"), rows),
+        _image(_perplexity_plot(scored), "Perplexity of each model"),
+    ]
+    if len(scored.names) > 1:
+        parts += ["<h2>Gain by word frequency</h2>", _image(_frequency_plot(scored), "Gain by word frequency")]
+        parts += [
+            "<h2>Where the models differ most</h2>",
+            *(_differences(scored, m) for m in range(1, len(scored.names))),
         ]
-        return {"tokens": self.oov.shape[1], "known_to_all": int(self.known_to_all.sum()), "models": models}
+    return "\n".join(parts) + "\n</html>\n"
 
 
-def score_side_by_side(models: Sequence[StrPath], text: StrPath) -> SideBySide:
-    names = [os.fspath(model) for model in models]
-    backends = [open_backend(name) for name in names]
-    settings = shared_settings(names, backends)
-    sentences = [encode(settings.apply(sentence)) for sentence in read_corpus(text)]
-    scores = [backend.score_sentences(sentences) for backend in backends]
-    neural = next((backend for backend in backends if isinstance(backend, ClblBackend)), None)
-    counts = dict(zip(neural.vocabulary, neural.counts.tolist(), strict=True)) if neural else None
-    log10, oov = np.array([s.log10 for s in scores]), np.array([s.oov for s in scores])
-    return SideBySide(names, sentences, log10, oov, scores[0].ends, counts)
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """The cells are HTML already."""
+    body = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>\n" for row in rows)
+    return "<table><tr>" + "".join(f"<th>{cell}</th>" for cell in header) + f"</tr>\n{body}</table>"
+
+
+def _axes(height: float) -> "Axes":
+    from matplotlib.figure import Figure
+
+    axes = Figure(figsize=(8.5, height), layout="constrained").subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def _image(axes: "Axes", description: str) -> str:
+    picture = io.BytesIO()
+    axes.get_figure(root=True).savefig(picture, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
+    return f'<img alt="{description}" src="data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}">'
+
+
+def _label(name: str) -> str:
+    """Short, and safe from matplotlib's markup."""
+    return " " + (name if len(name) <= 40 else "…" + name[-39:]).replace("$", r"\$")
+
+
+def _perplexity_plot(scored: SideBySide) -> "Axes":
+    axes, places = _axes(0.9 + 0.45 * len(scored.names)), range(len(scored.names))
+    bars = axes.barh(places, scored.perplexities(scored.known_to_all), color=[f"C{place}" for place in places])
+    axes.bar_label(bars, fmt="%.1f", padding=3)
+    axes.set_yticks(places, [_label(name) for name in scored.names])
+    axes.invert_yaxis()
+    axes.set_xlabel("perplexity (lower is better)")
+    return axes
+
+
+def _frequency_plot(scored: SideBySide) -> "Axes":
+    tokens = [word for sentence in scored.sentences for word in (*sentence.split(), b"</s>")]
+    counts = scored.training_counts or Counter(tokens)
+    digits = np.array([len(str(counts.get(word, 1))) for word in tokens])
+    bands = {size: scored.known_to_all & (digits == size) for size in np.unique(digits[scored.known_to_all]).tolist()}
+    perplexities = np.array([scored.perplexities(band) for band in bands.values()])
+    axes, width = _axes(3.8), 0.8 / (len(scored.names) - 1)
+    for model in range(1, len(scored.names)):
+        places = np.arange(len(bands)) - 0.4 + width * (model - 0.5)
+        gains = 100 * (1 - perplexities[:, model] / perplexities[:, 0])
+        axes.bar_label(axes.bar(places, gains, width, color=f"C{model}", label=_label(scored.names[model])), fmt="%.0f")
+    shares = {size: band.sum() / scored.known_to_all.sum() for size, band in bands.items()}
+    axes.set_xticks(
+        range(len(bands)), [f"{10 ** (n - 1):,}–{10**n - 1:,}\n{s:.0%} of tokens" for n, s in shares.items()]
+    )
+    axes.axhline(0, color="black", linewidth=0.8)
+    axes.set_xlabel(f"occurrences of the word in {'training' if scored.training_counts else 'this text'}")
+    axes.set_ylabel("fall in perplexity from the first model, %")
+    axes.legend(frameon=False)
+    return axes
+
+
+def _differences(scored: SideBySide, model: int) -> str:
+    known = scored.known_to_all
+    gains = np.where(known, scored.log10[model] - scored.log10[0], 0)
+    starts = np.append(0, scored.ends[:-1])
+    totals = np.add.reduceat(gains, starts)
+    ranked = np.argsort(-totals, kind="stable")
+
+    def word(spelling: bytes, at: int) -> str:
+        if not known[at]:
+            return f'<span class="unknown">{escape(decode(spelling))}</span>'
+        colour = f"rgba({'0,130,220' if gains[at] > 0 else '230,100,0'},{min(abs(gains[at]) / 4, 0.55):.2f})"
+        return f'<span style="background:{colour}" title="{gains[at]:+.2f}">{escape(decode(spelling))}</span>'
+
+    def rows(numbers: Iterable[int]) -> Iterable[tuple[str, str]]:
+        for number in numbers:
+            words = [*scored.sentences[number].split(), b"</s>"]
+            shown = " ".join(word(spelling, at) for at, spelling in enumerate(words[:_WORDS_SHOWN], starts[number]))
+            yield f"{totals[number]:+.1f}", shown + " …" * (len(words) > _WORDS_SHOWN)
+
+    first, other = escape(scored.names[0]), escape(scored.names[model])
+    wins, losses = ranked[totals[ranked] > 0][:_SENTENCES_SHOWN], ranked[totals[ranked] < 0][::-1][:_SENTENCES_SHOWN]
+    return (
+        f"<h3>{other} against {first}</h3><p>It finds blue words likelier and orange words less likely. Grey words are "
+        f"unknown to some model. It is better on {(totals > 0).sum():,} of {len(totals):,} sentences.</p>"
+        + _table(("log10", "its best sentences"), rows(wins))
+        + _table(("log10", "its worst sentences"), rows(losses))
+    )

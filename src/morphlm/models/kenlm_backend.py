@@ -1,5 +1,6 @@
 """ARPA and KenLM binary files, queried through the `kenlm` package."""
 
+import logging
 import os
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import asdict
@@ -15,21 +16,30 @@ from morphlm.models.backend import Backend, Ngram, TokenScores
 from morphlm.models.kenlm_api import Config
 from morphlm.text.files import StrPath
 
+log = logging.getLogger(__name__)
+
 _NO_SUCH_WORD = b"\xff\x1f"  # stands for a word that KenLM would split or cut, and so cannot know
+
+
+def _load(path: StrPath, config: Config, add_end: bool = False) -> Any:
+    options = kenlm.Config()
+    for name, value in asdict(config).items():
+        setattr(options, name, value)
+    with arpa.readable_by_kenlm(path, add_end) as readable:
+        try:
+            return kenlm.Model(os.fsencode(readable), options)
+        except OSError as error:
+            if add_end or "is missing </s>" not in str(error):
+                raise arpa.explain(path, readable, error) from None
+    log.warning(f"{path} has no </s>, so the end of a sentence is scored like an unknown word")
+    return _load(path, config, add_end=True)
 
 
 class KenlmBackend(Backend):
     def __init__(self, path: StrPath, head: bytes, config: Config | None = None) -> None:
         self._path = Path(path).absolute()
         self.settings = arpa.read_settings(path, head)
-        options = kenlm.Config()
-        for name, value in asdict(config or Config()).items():
-            setattr(options, name, value)
-        with arpa.readable_by_kenlm(path) as readable:
-            try:
-                self._model = kenlm.Model(os.fsencode(readable), options)
-            except OSError as error:
-                raise arpa.explain(path, readable, error) from None
+        self._model = _load(path, config or Config())
         self.order = self._model.order
 
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
@@ -59,7 +69,8 @@ class KenlmBackend(Backend):
         return TokenScores(log10, oov, np.arange(1, len(ngrams) + 1))
 
     def read_vocabulary(self) -> list[bytes]:
-        return [b"<unk>", *(word for word in arpa.read_words(self._path) if word not in (b"<s>", b"<unk>", b"<UNK>"))]
+        special = (b"<unk>", b"</s>", b"<s>", b"<UNK>")
+        return [*special[:2], *(word for word in arpa.read_words(self._path) if word not in special)]
 
     def info(self) -> dict[str, Any]:
         sizes = {"order": self.order, "vocabulary_size": len(self.vocabulary)}

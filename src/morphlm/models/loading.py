@@ -15,6 +15,12 @@ def is_address(model: str) -> bool:
     return model.startswith(("grpc://", "grpcs://", "grpc+unix://"))
 
 
+def portable_name(model: StrPath) -> str:
+    """A name that means the same model in another process, whatever its working directory."""
+    name = os.fspath(model)
+    return name if is_address(name) else os.path.normpath(Path(name).absolute())
+
+
 def open_backend(
     model: StrPath,
     cache: _core.Cache | None = None,
@@ -27,6 +33,8 @@ def open_backend(
     if is_address(name):
         from morphlm.models.remote import RemoteBackend
 
+        if not normalise:
+            raise ModelError(f"{name}: a server always normalises. Use a local copy, from `morphlm pull`.")
         return RemoteBackend(name)
     if "://" in name:
         raise ModelError(f"{name}: a server's address starts with grpc://, grpcs:// or grpc+unix://")

@@ -53,6 +53,11 @@ class MixtureBackend(Backend):
     def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
         return self._combine([component.score_ngrams(ngrams) for component in self._components])
 
+    @property
+    def vocabulary(self) -> list[bytes]:  # type: ignore[override]
+        """Not cached, as a served component may be replaced."""
+        return self.read_vocabulary()
+
     def distribution(self, context: Ngram) -> NDArray[np.float32]:
         """Each component spreads its own mass over its own words, so the sum is 1 even if vocabularies differ."""
         numbers = {word: number for number, word in enumerate(self.vocabulary)}

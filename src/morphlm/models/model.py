@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from morphlm.errors import MorphlmError
 from morphlm.models import _core
 from morphlm.models.evaluation import Evaluation, evaluate
 from morphlm.models.kenlm_api import Config, FullScoreReturn, State
-from morphlm.models.loading import is_address, open_backend
+from morphlm.models.loading import open_backend, portable_name
 from morphlm.text.sentences import decode, encode
 
 Text = str | bytes
@@ -40,8 +39,8 @@ class Model:
             raise MorphlmError(f"cache_mb is {cache_mb}, and must be from 0 to {1 << 16}")
         cache = _core.Cache(None if cache_mb is None else int(cache_mb * 2**20))
         self._backend = open_backend(name, cache, normalise, config)
-        self._options = {"config": config, "cache_mb": cache_mb, "normalise": normalise}
-        self.path = os.fsencode(name if is_address(name) else os.path.normpath(Path(name).absolute()))
+        self._options: dict[str, Any] = {"config": config, "cache_mb": cache_mb, "normalise": normalise}
+        self.path = os.fsencode(portable_name(name))
 
     @property
     def order(self) -> int:

@@ -19,7 +19,9 @@ def read_classes(path: StrPath) -> dict[str, str]:
             case []:
                 continue
             case [first, *_] if first.startswith(";KategProblem"):
-                raise InputError(path, number, "this is mkcls's .cats file. Give its other file, of `word class` lines.")
+                raise InputError(
+                    path, number, "this is mkcls's .cats file. Give its other file, of `word class` lines."
+                )
             case [name, word, count] if not name.strip("01") and count.isdigit():
                 pass
             case [word, name]:

@@ -1,4 +1,4 @@
-"""The factors of words: affixes of fixed lengths, or morphs. src/core/factors.cc finds the same ones in unseen words."""
+"""The factors of words: affixes of fixed lengths, or morphs. src/core/factors.cc finds them in unseen words."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,14 +22,14 @@ class Factors:
     suffix_lengths: Sequence[int] = ()
 
 
-def affix_factors(words: Sequence[str], prefixes: Sequence[int], suffixes: Sequence[int], least_words: int) -> Factors:
-    """Affixes that at least `least_words` words have, weighted 1/√(their number in the word)."""
+def affix_factors(words: Sequence[str], prefixes: Sequence[int], suffixes: Sequence[int]) -> Factors:
+    """Affixes that two or more words have, weighted 1/√(their number in the word)."""
 
     def affixes(word: str) -> Iterable[str]:
         yield from (PREFIX + word[:length] for length in prefixes if length <= len(word))
         yield from (SUFFIX + word[-length:] for length in suffixes if length <= len(word))
 
-    users, weights = _tabulate(words, affixes, least_words)
+    users, weights = _tabulate(words, affixes, 2)
     sizes = np.diff(weights.indptr)
     weights.data /= np.repeat(np.sqrt(sizes), sizes)
     return Factors(list(users), weights, np.empty(0, np.float32), prefixes, suffixes)

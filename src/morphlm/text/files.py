@@ -1,14 +1,13 @@
 """Opening files: input that may be compressed or `-`, and output that is written whole or not at all."""
 
-import lzma
+import io
 import os
 import secrets
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from morphlm.errors import InputError
 
@@ -26,23 +25,36 @@ def as_paths(paths: Paths) -> list[StrPath]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
+class _Decompressed(io.RawIOBase):
+    """Each decompressor has exceptions of its own. This turns them all into InputError."""
+
+    def __init__(self, path: StrPath, stream: Any) -> None:
+        self._path, self._stream = path, stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return int(self._stream.readinto1(buffer))
+        except EOFError:
+            raise InputError(self._path, None, "the compressed data is cut short") from None
+        except Exception as error:
+            raise InputError(self._path, None, f"cannot be read or decompressed: {error}") from None
+
+
 @contextmanager
 def open_input(path: StrPath) -> Iterator[BinaryIO]:
-    """The decompressed bytes of a file. A failure to read or decompress them becomes an InputError."""
+    """The decompressed bytes of a file. A failure to open, read or decompress it becomes an InputError."""
     from xopen import xopen
 
-    try:
-        with (
-            open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN) as raw,
-            xopen(raw, "rb", threads=0) as stream,
-        ):
-            yield stream
-    except EOFError:
-        raise InputError(path, None, "the compressed data is cut short") from None
-    except (lzma.LZMAError, zlib.error) as error:
-        raise InputError(path, None, f"cannot be decompressed: {error}") from None
-    except OSError as error:
-        raise InputError(path, None, error.strerror or str(error)) from None
+    with ExitStack() as opened:
+        try:
+            raw = sys.stdin.buffer if path == STDIN else opened.enter_context(Path(path).open("rb"))
+            stream = xopen(raw, "rb", threads=0)
+        except OSError as error:
+            raise InputError(path, None, error.strerror or str(error)) from None
+        yield io.BufferedReader(_Decompressed(path, stream), 1 << 16)
 
 
 def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
@@ -60,6 +72,8 @@ def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, st
             except UnicodeDecodeError as error:
                 found = f"is not {encoding.upper()} (byte 0x{raw[error.start]:02x})"
                 raise InputError(path, number, f"{found}. Convert its encoding, with iconv for one.") from None
+            except LookupError:
+                raise InputError(path, None, f"there is no encoding called {encoding!r}") from None
             yield number, line.rstrip("\r\n").removeprefix("\ufeff")
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import TypeVar
 
 from morphlm.errors import InputError
@@ -12,6 +11,7 @@ BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
 WHITE_SPACE = " \t\n\r\v\f"
 
 _WORD = re.compile(f"[^{WHITE_SPACE}]+")
+_BATCH_CHARACTERS = 1 << 20
 T = TypeVar("T")
 
 
@@ -29,7 +29,7 @@ def decode(text: str | bytes) -> str:
 
 
 def read_sentences(path: StrPath) -> Iterator[str]:
-    """Every line of a text, blank ones too. `<s>` and `</s>` around a line, as SRILM's tools write them, are dropped."""
+    """Every line of a text, blank ones too. `<s>` and `</s>` around a line, as IRSTLM wants them, are dropped."""
     started = False
     for number, line in read_lines(path):
         if not started and (first := line.strip(WHITE_SPACE)):
@@ -58,7 +58,17 @@ def read_corpus(*paths: StrPath) -> Iterator[str]:
 
 
 def batches(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
-    """Lists of up to `size` items: enough sentences to fill the scorer's blocks, and few enough to stream."""
-    iterator = iter(items)
-    while batch := list(islice(iterator, size)):
+    """Lists of up to `size` items: enough sentences to fill the scorer's blocks, and few enough to stream.
+
+    A list of strings also ends once it is long, so that a text of huge lines takes no more memory.
+    """
+    batch: list[T] = []
+    length = 0
+    for item in items:
+        batch.append(item)
+        length += len(item) if isinstance(item, str | bytes) else 0
+        if len(batch) == size or length > _BATCH_CHARACTERS:
+            yield batch
+            batch, length = [], 0
+    if batch:
         yield batch

@@ -61,7 +61,7 @@ cdef const int64_t* longs(const int64_t[::1] array) except? NULL:
 
 
 cdef float* floats(array) except? NULL:
-    cdef float[::1] flat = array.reshape(-1, copy=False)
+    cdef float[::1] flat = memoryview(array).cast("B").cast("f")  # unlike reshape, this never copies
     return &flat[0]
 
 

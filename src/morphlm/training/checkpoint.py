@@ -4,6 +4,7 @@ import json
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -26,10 +27,12 @@ def checkpoint_path(output: StrPath) -> Path:
 
 
 def save_checkpoint(path: Path, run: Run, network: Network) -> None:
-    arrays = {f"{group}.{name}": array for group, named in network.state().items() for name, array in named.items()}
+    arrays: dict[str, Any] = {
+        f"{group}.{name}": array for group, named in network.state().items() for name, array in named.items()
+    }
     summary = json.dumps({"identity": run.identity, "perplexities": run.perplexities})
     with replacing(path) as draft, draft.open("wb") as stream:
-        np.savez(stream, summary=summary, best=np.frombuffer(run.best, np.uint8), allow_pickle=False, **arrays)
+        np.savez(stream, summary=summary, best=np.frombuffer(run.best, np.uint8), **arrays)
 
 
 def restore_checkpoint(path: Path, identity: str, network: Network) -> Run:
@@ -38,7 +41,9 @@ def restore_checkpoint(path: Path, identity: str, network: Network) -> Run:
         with np.load(path) as stored:
             summary = json.loads(str(stored["summary"]))
             if summary["identity"] != identity:
-                raise InputError(path, None, "is from a run with another text or other options. Drop --resume to start anew.")
+                raise InputError(
+                    path, None, "is from a run with another text or other options. Drop --resume to start anew."
+                )
             for group, named in network.state().items():
                 for name, array in named.items():
                     array[:] = stored[f"{group}.{name}"]

@@ -109,7 +109,16 @@ def train(
         run = _start(network, f"{metadata} {held}", checkpoint if resume else None)
         trainer = Trainer(network, threads or min(usable_cores(), _MOST_DEFAULT_THREADS), seed)
         validation, scratch = Validation(held, corpus), Path(folder) / "epoch.mlm"
-        fit(network, trainer, validation, run, metadata, scratch, lambda: save_checkpoint(checkpoint, run, network), progress)
+        fit(
+            network,
+            trainer,
+            validation,
+            run,
+            metadata,
+            scratch,
+            lambda: save_checkpoint(checkpoint, run, network),
+            progress,
+        )
 
         best = int(np.argmin(run.perplexities))
         summary = {"kind": recipe.kind, "epochs": best + 1, "validation_perplexity": run.perplexities[best]}

@@ -13,6 +13,8 @@ from morphlm.training.recipe import Recipe
 
 _PASSES = 10
 _UNITS_AT_ONCE = 2000
+_LONGEST_ENDING = 4
+_FEWEST_SHARING = 5  # rare words with one ending that make a group
 
 
 def exchange_classes(corpus: Corpus, classes: int, recipe: Recipe, progress: Progress) -> NDArray[np.int32]:
@@ -20,7 +22,9 @@ def exchange_classes(corpus: Corpus, classes: int, recipe: Recipe, progress: Pro
     unit_of = _units(corpus, classes, recipe)
     sizes = np.bincount(unit_of)
     following = _bigrams(corpus, unit_of)
-    matrices = [(m.indptr.astype(np.int64), m.indices.astype(np.int32), m.data) for m in (following, following.T.tocsr())]
+    matrices = [
+        (m.indptr.astype(np.int64), m.indices.astype(np.int32), m.data) for m in (following, following.T.tocsr())
+    ]
     class_of = np.arange(len(sizes), dtype=np.int32) % classes
     penalty = recipe.class_size_penalty * classes / len(unit_of)
     exchange = Exchange(matrices[0], matrices[1], sizes, classes, penalty, class_of)
@@ -38,13 +42,13 @@ def _units(corpus: Corpus, classes: int, recipe: Recipe) -> NDArray[np.intp]:
     placed together with the others of the same ending.
     """
     rare = corpus.counts < recipe.clustered_from
-    lengths = range(recipe.group_suffix, 0, -1)
+    lengths = range(_LONGEST_ENDING, 0, -1)
     words = [word for word, is_rare in zip(corpus.words, rare, strict=True) if is_rare]
     sharing = Counter(word[-length:] for word in words for length in lengths if length <= len(word))
     endings: dict[str, int] = {}
     unit_of = np.arange(len(rare))
     for number, word in zip(np.flatnonzero(rare), words, strict=True):
-        ending = next((word[-length:] for length in lengths if sharing[word[-length:]] >= recipe.group_size), "")
+        ending = next((word[-length:] for length in lengths if sharing[word[-length:]] >= _FEWEST_SHARING), "")
         unit_of[number] = endings.setdefault(ending, number)
     unit_of = np.unique(unit_of, return_inverse=True)[1]
     if unit_of.max() < 2 * classes:

@@ -11,7 +11,8 @@ from morphlm.training._trainer import Worker
 from morphlm.training.network import Network, Weights
 
 _BATCHES_A_CALL = 8  # few enough that Ctrl-C and the progress bar answer at once
-_TOKENS_A_SNAPSHOT = 500_000
+_FEWEST_SNAPSHOTS = 6  # an epoch is cut into stretches; after each, L2 is applied and the weights go into the average
+_TOKENS_A_SNAPSHOT = 400_000
 
 
 class Trainer:
@@ -20,12 +21,12 @@ class Trainer:
         self._workers = [Worker(network) for _ in range(threads)]
 
     def run_epoch(self, epoch: int, report: Callable[[int], None]) -> Weights:
-        """Visit every token once, calling `report` with the number done. Returns the weights averaged over the pass."""
+        """Visit every token once, calling `report` with the number done. Returns the epoch's weights."""
         network = self._network
         rng = np.random.default_rng([self._seed, epoch])
         places = np.arange(len(network.tokens), dtype=np.uint32)
         rng.shuffle(places)
-        snapshots = max(network.recipe.snapshots, len(places) // _TOKENS_A_SNAPSHOT)
+        snapshots = max(_FEWEST_SNAPSHOTS, len(places) // _TOKENS_A_SNAPSHOT)
         average = {name: np.zeros_like(values) for name, values in network.values.items()}
         bounds = np.linspace(0, len(network.class_of), len(self._workers) + 1, dtype=int)
         done = 0
@@ -44,4 +45,4 @@ class Trainer:
                     average[name] += values
         for values in average.values():
             values /= snapshots
-        return average
+        return average if network.recipe.averaged else network.values

@@ -97,7 +97,9 @@ def _estimate(levels: list[_Level]) -> Iterator[tuple[NDArray[np.float64], NDArr
             fixed.append(f"{length}-grams")
         taken = discounts[np.minimum(level.counts, 3)]
         totals = np.bincount(level.prefix, level.counts, len(lower))
-        backoffs = np.divide(np.bincount(level.prefix, taken, len(lower)), totals, np.ones(len(lower)), where=totals > 0)
+        backoffs = np.divide(
+            np.bincount(level.prefix, taken, len(lower)), totals, np.ones(len(lower)), where=totals > 0
+        )
         if length > 1:
             yield lower, backoffs
         lower = (level.counts - taken) / totals[level.prefix] + backoffs[level.prefix] * lower[level.suffix]

@@ -72,10 +72,10 @@ def choose_factors(
     words: Sequence[str], segmentation: Segmentation | None, recipe: Recipe, seed: int, progress: Progress
 ) -> Factors:
     if recipe.morphology == "none":
-        return affix_factors(words, (), (), 1)
+        return affix_factors(words, (), ())
     if segmentation is None and recipe.morfessor:
         progress("finding morphs", 0, "Morfessor takes minutes")
         segmentation = find_morphs(sorted(words), seed)
     if segmentation is not None:
         return morph_factors(words, segmentation)
-    return affix_factors(words, recipe.prefix_lengths, recipe.suffix_lengths, recipe.affix_from)
+    return affix_factors(words, recipe.prefix_lengths, recipe.suffix_lengths)

@@ -1,46 +1,41 @@
-"""Every number that shapes training."""
+"""Every number that shapes training. docs/training.md says what the default's choices gain and cost."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """The defaults are the plain method, which each preset adds to."""
+
+    dim: int
+    batch: int
+    rate: float  # AdaGrad's step
+    transform_rate: float  # the same for C
+    l2: float  # per epoch
+    spread: float  # of the first weights
+    epochs: int  # at most
+    least_gain: float  # training stops after an epoch that lowers validation perplexity by less than this share
     order: int = 4
-    dim: int = 100
     morphology: str = "both"
+
+    morfessor: bool = False  # or else affixes
     prefix_lengths: tuple[int, ...] = (3, 4, 5, 6, 8)
     suffix_lengths: tuple[int, ...] = (1, 2, 3, 4)
-    affix_from: int = 2
-    identity_from: int = 3
-    identity_weight: float = 1
-    affix_weight: float = 1
-    class_factor: float = 0
-    tied: float = 0
-    untied: float = 1
-    clustered_from: int = 0
-    group_suffix: int = 4
-    group_size: int = 10
-    class_size_penalty: float = 0
-    class_scale: float = 1
-    discount: float = 0
-    forgetting: float = 0
-    batch: int = 5000
-    rate: float = 0.08
-    transform_rate: float = 0.02
-    first_squares: float = 0.01
-    l2: float = 1
-    dense_l2: float = 1
-    spread: float = 0.01
-    context_dropout: float = 0.3
-    prediction_dropout: float = 0.2
-    patience: float = 0.125
-    snapshots: int = 6
+    identity_from: int = 0  # occurrences that earn a word a factor of its own
+    tying: float = 0  # the share of a factor's vector that is common to context and output
+    unknown_singletons: float = 0  # the share of the words seen once that become <unk>
+
+    clustered_from: int = 0  # rarer words get the class of their ending
+    class_size_penalty: float = 0  # the nats a token that the classes give up to save √V dot products
+
+    context_dropout: float = 0
+    prediction_dropout: float = 0
+    forgetting: float = 0  # a history's word seen n times is taken as unseen with odds of this to n
+    discount: float = 0  # taken from each word's count, as rare words recur less often than their counts suggest
+    patience: float = 0  # tokens per word that a class gathers before its words are updated
+    averaged: bool = False  # whether an epoch's model is the mean of the weights over it
     noise_samples: int = 0
-    self_normalisation: float = 0
-    unknown_singletons: float = 0
-    morfessor: bool = False
-    epochs: int = 8
-    least_gain: float = 0.003
+    self_normalisation: float = 0  # α
 
     @property
     def kind(self) -> str:
@@ -50,4 +45,37 @@ class Recipe:
 
 
 def choose_recipe(preset: str, tokens: int) -> Recipe:
-    return Recipe(batch=min(max(tokens // 200, 32), 4000), clustered_from=4)
+    batch = max(tokens // 100, 16)  # a small text still needs many steps an epoch
+    if preset == "paper":
+        return Recipe(
+            dim=100,
+            batch=min(batch, 10_000),
+            rate=0.06,
+            transform_rate=0.06,
+            l2=2,
+            spread=0.1,
+            epochs=20,
+            least_gain=0,
+            morfessor=True,
+            unknown_singletons=0.2 if tokens < 5_000_000 else 0.05,
+        )
+    return Recipe(
+        dim=64 if tokens < 200_000 else 96 if tokens < 5_000_000 else 128,
+        batch=min(batch, 3000),
+        rate=0.15,
+        transform_rate=0.02,
+        l2=10 * min(tokens / 100_000, 1) ** 0.5,
+        spread=0.01,
+        epochs=20 if tokens < 200_000 else 10 if tokens < 5_000_000 else 5,
+        least_gain=0.004,
+        identity_from=3,
+        tying=0.25,
+        clustered_from=12,
+        class_size_penalty=0.1,
+        context_dropout=0.15,
+        prediction_dropout=0.1,
+        forgetting=4,
+        discount=0.6,
+        patience=0.125,
+        averaged=True,
+    )

@@ -38,7 +38,9 @@ class Validation:
 
     def log_z(self, model: Path) -> dict[str, float]:
         """How far a self-normalised model's scores are from probabilities when the normalisers are skipped."""
-        exact, skipped = (ClblBackend(model, None, flag).score_sentences(self._sentences).log10 for flag in (True, False))
+        exact, skipped = (
+            ClblBackend(model, None, flag).score_sentences(self._sentences).log10 for flag in (True, False)
+        )
         gaps = (skipped - exact)[self._seen]
         return {"mean": float(gaps.mean()), "deviation": float(gaps.std())}
 

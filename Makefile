@@ -1,0 +1,36 @@
+# Each target sets up what it needs, in a virtual environment of the checkout's own.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+
+# The install is editable, so only a change to something compiled or generated calls for another.
+BUILT_FROM := pyproject.toml CMakeLists.txt $(shell find src/core proto decoder_feature -type f) $(shell find src -name '*.pyx')
+
+.PHONY: demo test lint install
+
+demo: $(VENV)/installed
+	$(BIN)/morphlm demo
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(VENV)/installed
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: $(BUILT_FROM) | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-dev: $(BUILT_FROM) | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-deps pyctcdecode  # it runs on NumPy 2, though it asks for 1
+	touch $@ $(VENV)/installed

@@ -1,0 +1,60 @@
+"""Test perplexity beside Kneser-Ney's.
+
+usage: perplexity.py [LANGUAGE...]    the default model, and its mixture with Kneser-Ney
+       perplexity.py --variants       the paper's models of Czech, by --preset paper
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from measuring import default_model, kneser_ney, made, print_table, text
+
+import morphlm
+from morphlm.text.segmentation import find_morphs
+from morphlm.text.sentences import read_corpus, split_words
+
+VARIANTS = {
+    "CLBL": {"morphology": "none"},
+    "CLBL+c": {"morphology": "context"},
+    "CLBL+o": {"morphology": "output"},
+    "CLBL++": {"morphology": "both"},
+    "LBL": {"morphology": "none", "classes": "none"},
+    "LBL++": {"morphology": "both", "classes": "none"},
+}
+
+
+def default_row(language: str) -> list[str]:
+    models = [kneser_ney(language), default_model(language)]
+    mixture = made(f"{language}.mix", lambda path: morphlm.mix(models, path, valid=text(language, "valid")))
+    base, *others = morphlm.compare([*models, mixture], text(language, "test"))["models"]
+    figures = (f"{model['perplexity']:.1f} ({model['ratio']:.3f})" for model in others)
+    return [language, f"{base['oov']:,}", f"{base['perplexity']:.1f}", *figures]
+
+
+def write_morphs(path: Path) -> None:
+    """Morfessor runs once for all variants."""
+    words = sorted({word for sentence in read_corpus(text("cs", "train")) for word in split_words(sentence)})
+    lines = (" + ".join(morph[1:] for morph in morphs) for morphs in find_morphs(words, seed=1).values())
+    path.write_text("".join(f"1 {line}\n" for line in lines), encoding="utf-8")
+
+
+def variant(name: str) -> Path:
+    options = {"valid": text("cs", "valid"), "preset": "paper", **VARIANTS[name]}
+    if options["morphology"] != "none":
+        options["segmentation"] = made("cs.morphs", write_morphs)
+    return made(f"cs-paper-{name}.mlm", lambda path: morphlm.train(text("cs", "train"), path, **options))
+
+
+def variant_rows() -> Iterator[list[str]]:
+    models = morphlm.compare([*map(variant, VARIANTS), kneser_ney("cs")], text("cs", "test"))["models"]
+    for name, model in zip([*VARIANTS, "Kneser-Ney"], models, strict=True):
+        yield [name, f"{model['perplexity']:.1f}", f"{model['ratio']:.3f}"]
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["--variants"]:
+        print_table(("model", "perplexity", "share of CLBL's"), variant_rows())
+    else:
+        languages = sys.argv[1:] or ["cs", "ru", "de", "en", "es", "fr"]
+        print_table(("text", "unknown words", "Kneser-Ney", "morphlm", "mixture"), map(default_row, languages))

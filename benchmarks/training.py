@@ -1,0 +1,60 @@
+"""The speed of a training epoch on Czech, at order 4 and d = 100, beside BLAS and beside separate processes."""
+
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+
+import numpy as np
+from measuring import best_seconds, print_table, text
+from scipy.linalg.blas import sgemm
+from threadpoolctl import threadpool_limits
+
+from morphlm.progress import silent
+from morphlm.text.corpus import Corpus
+from morphlm.text.settings import TextSettings
+from morphlm.training.epochs import Trainer
+from morphlm.training.network import Network
+from morphlm.training.preparation import choose_classes, choose_factors
+from morphlm.training.recipe import choose_recipe
+
+NOMINAL_FLOP = 0.53e6  # a token, with classes of 271 words on average
+
+
+def czech_network() -> Network:
+    corpus = Corpus.read([text("cs", "train")], TextSettings())
+    recipe = replace(choose_recipe("default", len(corpus.tokens)), order=4, dim=100)
+    corpus, class_of = choose_classes(corpus, None, recipe, silent)
+    return Network(corpus, class_of, choose_factors(corpus.words, None, recipe, 1, silent), recipe, 1)
+
+
+def epoch_seconds(threads: int) -> float:
+    trainer, start = Trainer(NETWORK, threads, 1), time.perf_counter()
+    trainer.run_epoch(1, lambda done: None)
+    return time.perf_counter() - start
+
+
+def blas_rate() -> float:
+    square = np.asfortranarray(np.random.default_rng(0).random((2000, 2000), np.float32))
+    with threadpool_limits(1, "blas"):
+        return 2 * 2000**3 / best_seconds({"": lambda: sgemm(1, square, square)})[""]
+
+
+if __name__ == "__main__":
+    NETWORK = czech_network()
+    tokens, rate, sizes = len(NETWORK.tokens), blas_rate(), np.diff(NETWORK.class_starts)
+    own_flop = 6 * 100 * (300 + len(sizes) + sizes[NETWORK.class_of] @ NETWORK.corpus.counts / tokens)
+    with ProcessPoolExecutor(2, get_context("fork")) as pool:
+        apart = max(pool.map(epoch_seconds, [1, 1])) / 2
+    one, two = epoch_seconds(1), epoch_seconds(2)
+    products = "{:.2f} MFLOP a token at BLAS's " + f"{rate / 1e9:.0f} GFLOPS"
+    rows = [
+        (
+            f"an epoch on one thread, {tokens / one:,.0f} tokens/s",
+            products.format(NOMINAL_FLOP / 1e6),
+            one * rate / NOMINAL_FLOP / tokens,
+        ),
+        ("the same", "its own, " + products.format(own_flop / 1e6), one * rate / own_flop / tokens),
+        (f"an epoch on two threads, {tokens / two:,.0f} tokens/s", "two processes", two / apart),
+    ]
+    print_table(("work", "against", "ratio"), ((work, peer, f"{ratio:.2f}") for work, peer, ratio in rows))

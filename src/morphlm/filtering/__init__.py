@@ -1,0 +1,1 @@
+"""Keeping the lines of a corpus that a model likes."""

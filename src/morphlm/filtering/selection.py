@@ -1,0 +1,66 @@
+"""`filter`: which measured lines are written, and in what order."""
+
+import tempfile
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.cores import usable_cores
+from morphlm.errors import MorphlmError
+from morphlm.filtering.measuring import measure_lines
+from morphlm.models.measure import Measure
+from morphlm.text.files import StrPath, refuse_overwrite, write_text
+
+
+def filter_text(
+    model: StrPath,
+    text: StrPath,
+    output: StrPath | None,
+    *,
+    against: StrPath | None = None,
+    field: str | None = None,
+    below: float | None = None,
+    share: float | None = None,
+    rank: bool = False,
+    scores: bool = False,
+    threads: int | None = None,
+) -> NDArray[np.float64]:
+    """Write the chosen lines of `text` to `output`, unless that is None, and return the measure of every line.
+
+    The options are those of `morphlm filter`.
+    """
+    if share is not None and not 0 < share <= 1:
+        raise MorphlmError(f"the share is {share:g}, and must be above 0 and at most 1")
+    measure, measures = Measure(model, against), array("d")
+    if output is not None:
+        refuse_overwrite(output, text, model, against)
+
+    def measured() -> Iterator[tuple[str, float]]:
+        for lines, values in measure_lines(measure, text, field, threads or usable_cores()):
+            measures.frombytes(values.tobytes())
+            yield from zip(lines, values.tolist(), strict=True)
+
+    with nullcontext() if output is None else write_text(output) as stream:
+        chosen = _best(measured(), measures, share or 1, rank) if stream and (share or rank) else measured()
+        for line, value in chosen:
+            if stream and (below is None or value < below):
+                stream.write(f"{value:.6g}\t{line}\n" if scores else f"{line}\n")
+    return np.array(measures)
+
+
+def _best(
+    lines: Iterable[tuple[str, float]], measures: "array[float]", share: float, rank: bool
+) -> Iterator[tuple[str, float]]:
+    """The lines wait in a temporary file until `measures` is complete."""
+    with tempfile.TemporaryFile(prefix="morphlm-") as spool:
+        starts = array("q", [0])
+        for line, _ in lines:
+            starts.append(starts[-1] + spool.write(line.encode()))
+        values = np.array(measures)
+        best = np.argsort(values, kind="stable")[: round(share * np.count_nonzero(~np.isnan(values)))]
+        for number in best if rank else np.sort(best):
+            spool.seek(starts[number])
+            yield spool.read(starts[number + 1] - starts[number]).decode(), measures[number]

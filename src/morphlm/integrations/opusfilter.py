@@ -1,0 +1,49 @@
+"""A filter for OpusFilter's pipelines. Needs the extra `opusfilter`."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from opusfilter import CLEAN_LOW, ConfigurationError, FilterABC
+
+from morphlm.models.loading import is_address
+from morphlm.models.measure import Measure
+from morphlm.text.sentences import batches
+
+__all__ = ["MorphlmFilter"]
+
+
+class MorphlmFilter(FilterABC):  # type: ignore[misc]
+    """Keeps a pair if each side measures below its threshold, as in `morphlm filter`. A side with no words fails.
+
+    `models`, `thresholds` and `against` have an entry per side. Paths are relative to the pipeline's output directory.
+    """
+
+    score_direction = CLEAN_LOW
+    accept_threshold = math.inf
+    reject_threshold = -math.inf
+
+    def __init__(
+        self,
+        models: Sequence[str],
+        thresholds: Sequence[float] | None = None,
+        against: Sequence[str] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.thresholds = thresholds or [math.inf] * len(models)
+        if not len(models) == len(self.thresholds) == len(against or models):
+            raise ConfigurationError("models, thresholds and against need one entry for each side")
+        sides = zip(models, against, strict=True) if against else zip(models, strict=True)
+        self._measures = [Measure(*(m if is_address(m) else Path(self.workdir, m) for m in side)) for side in sides]
+
+    def score(self, pairs: Iterable[Sequence[str]]) -> Iterator[list[float]]:
+        for batch in batches(pairs):
+            if len(batch[0]) != len(self._measures):
+                raise ConfigurationError(f"there are {len(self._measures)} models for {len(batch[0])} sides")
+            sides = (measure([pair[side] for pair in batch]).tolist() for side, measure in enumerate(self._measures))
+            yield from ([math.inf if math.isnan(x) else x for x in scores] for scores in zip(*sides, strict=True))
+
+    def accept(self, score: Sequence[float]) -> bool:
+        return all(value < threshold for value, threshold in zip(score, self.thresholds, strict=True))

@@ -1,0 +1,47 @@
+"""Scoring and filtering as a Ray Data job. Needs the extra `ray`."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from ray.data import Dataset
+
+from morphlm.models.loading import is_address, portable_name
+from morphlm.models.measure import Measure
+from morphlm.text.files import StrPath
+
+__all__ = ["measure_dataset"]
+
+_ROWS = 2000
+
+
+def measure_dataset(
+    dataset: Dataset,
+    model: StrPath,
+    *,
+    against: StrPath | None = None,
+    column: str = "text",
+    key: str = "morphlm",
+    below: float | None = None,
+) -> Dataset:
+    """Add the column `key`, with what `morphlm filter` measures of `column`, and keep the rows below `below`.
+
+    The models must be at the same paths on every node. A node's workers all map the one copy.
+    """
+    names = tuple(portable_name(name) for name in (model, against) if name is not None)
+    versions = tuple(None if is_address(name) else Path(name).stat().st_mtime_ns for name in names)
+
+    def measure(table: pa.Table) -> pa.Table:
+        measures = _loaded(names, versions)([text or "" for text in table[column].to_pylist()])
+        table = table.append_column(key, pa.array(measures))
+        return table if below is None else table.filter(pa.array(np.less(measures, below)))
+
+    # Tasks, not actors: Ray runs a task again when its worker dies.
+    return dataset.map_batches(measure, batch_format="pyarrow", batch_size=_ROWS)
+
+
+@lru_cache(maxsize=2)
+def _loaded(names: tuple[str, ...], versions: tuple[int | None, ...]) -> Measure:
+    """A worker outlives a job, so `versions` keeps it from using a model that has since been replaced."""
+    return Measure(*names)

@@ -1,0 +1,38 @@
+"""The number by which texts are filtered. Lower is better."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.models.loading import open_backend, portable_name
+from morphlm.models.mixture import shared_settings
+from morphlm.text.files import StrPath
+from morphlm.text.sentences import WHITE_SPACE, encode
+
+
+class Measure:
+    """A text's perplexity, unknown words included. With `against`, Moore and Lewis's difference: its cross-entropy
+    under `model` less that under `against`, in log10 a token.
+
+    Each line of a text is a sentence. A text with no words measures NaN, which is below no threshold.
+    """
+
+    def __init__(self, model: StrPath, against: StrPath | None = None) -> None:
+        given = [model] if against is None else [model, against]
+        self._backends = [open_backend(name) for name in given]
+        self._names = [portable_name(name) for name in given]
+        self._settings = shared_settings(self._names, self._backends)
+
+    def __call__(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        lines = [[line for line in text.split("\n") if line.strip(WHITE_SPACE)] for text in texts]
+        owners = np.repeat(np.arange(len(texts)), [len(part) for part in lines])
+        sentences = [encode(self._settings.apply(line)) for part in lines for line in part]
+        tokens = np.bincount(owners, [len(sentence.split()) + 1 for sentence in sentences], len(texts))
+        tokens = np.where(tokens > 0, tokens, np.nan)
+        entropy, *other = (-np.bincount(owners, b.totals(sentences), len(texts)) / tokens for b in self._backends)
+        return np.asarray(entropy - other[0] if other else 10.0 ** np.minimum(entropy, 300))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Measure, tuple(self._names)

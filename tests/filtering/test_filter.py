@@ -1,0 +1,78 @@
+import gzip
+import json
+import random
+
+import numpy as np
+import pytest
+from support import error_of, output_of
+
+import morphlm
+
+
+@pytest.fixture(scope="module")
+def lines(sentences):
+    """Real sentences at the even places, and the same shuffled at the odd ones."""
+    rng = random.Random(0)
+    long = [sentence.split() for sentence in sentences if sentence.count(" ") > 6]
+    return [" ".join(form) for words in long for form in (words, rng.sample(words, len(words)))]
+
+
+@pytest.fixture
+def run_filter(mlm, lines, tmp_path):
+    def run(given=lines, **options):
+        (tmp_path / "in").write_text("".join(f"{line}\n" for line in given), encoding="utf-8")
+        measures = morphlm.filter_text(mlm, tmp_path / "in", tmp_path / "out", **options)
+        return (tmp_path / "out").read_text(encoding="utf-8").splitlines(), measures
+
+    return run
+
+
+def test_lines_below_a_perplexity_are_kept_in_order(run_filter, mlm, lines):
+    perplexities = [morphlm.load(mlm).perplexity(line) for line in lines]
+    kept, measures = run_filter(below=100)
+    assert measures == pytest.approx(perplexities)
+    assert kept == [line for line, perplexity in zip(lines, perplexities, strict=True) if perplexity < 100] != lines
+
+
+def test_the_better_half_is_the_real_text(run_filter, lines):
+    kept, _ = run_filter([*lines, "", " "], share=0.5)
+    assert len(kept) == len(lines) // 2 and len(set(kept) & set(lines[::2])) > 0.9 * len(kept)
+    assert kept == [line for line in lines if line in kept]
+
+
+def test_ranking_puts_the_best_first(run_filter, lines):
+    ranked, measures = run_filter(rank=True, scores=True)
+    assert ranked == [f"{measures[n]:.6g}\t{lines[n]}" for n in np.argsort(measures, kind="stable")]
+
+
+def test_moore_lewis_is_the_difference_of_cross_entropies(run_filter, mlm, arpa, lines):
+    inside, general = morphlm.load(mlm), morphlm.load(arpa)
+    expected = [np.log10(inside.perplexity(line) / general.perplexity(line)) for line in lines]
+    assert run_filter(against=arpa)[1] == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_json_field_may_hold_several_sentences(run_filter, mlm, lines):
+    records = [json.dumps({"id": 1, "body": f"{lines[0]}\n\n{lines[2]}"}), "", '{"body": ""}', '{"body": "\\ud83d"}']
+    kept, measures = run_filter(records, field="body", below=1e3)
+    assert measures[0] == pytest.approx(morphlm.load(mlm).evaluate(lines[0:3:2]).perplexity_with_oov)
+    assert kept == records[:1] and np.isnan(measures[1:3]).all()
+
+
+def test_several_processes_write_what_one_does(mlm, lines, tmp_path):
+    (tmp_path / "in.gz").write_bytes(gzip.compress("\n".join(f"{n} {lines[n % 50]}" for n in range(15000)).encode()))
+    one, three = (output_of("filter", mlm, tmp_path / "in.gz", "--threads", n) for n in (1, 3))
+    assert one == three and one.count("\n") == 15000
+
+
+def test_a_bad_record_is_named_and_nothing_is_written(mlm, tmp_path):
+    text = '{"text": "na"}\n' * 4500 + '{"body": "na"}\n'
+    error = error_of("filter", mlm, "--field", "text", "--threads", 2, "-o", tmp_path / "out", stdin=text)
+    assert "standard input, line 4501: has no text in a field called 'text'" in error
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_histogram_tells_what_each_threshold_keeps(run_filter, mlm, lines):
+    _, *rows = (row.split() for row in output_of("filter", mlm, "--histogram", stdin="\n".join(lines)).splitlines())
+    assert sum(int(row[2]) for row in rows) == len(lines)
+    for threshold, share, *_ in rows[5::5]:
+        assert f"{len(run_filter(below=float(threshold))[0]) / len(lines):.1%}" == share

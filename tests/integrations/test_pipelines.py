@@ -1,0 +1,71 @@
+"""The corpus tools, each run as its users would, against `Model.perplexity`."""
+
+import json
+import os
+import signal
+
+import pytest
+
+import morphlm
+
+
+@pytest.fixture(scope="module")
+def good(mlm, sentences):
+    model = morphlm.load(mlm)
+    kept = [sentence for sentence in sentences if model.perplexity(sentence) < 60]
+    assert 20 < len(kept) < len(sentences) - 20
+    return kept
+
+
+def test_opusfilter(mlm, arpa, sentences, good, tmp_path):
+    pytest.importorskip("opusfilter")
+    from opusfilter.opusfilter import OpusFilter
+
+    for side in "ab":
+        (tmp_path / side).write_text("\n".join(["", *sentences]) + "\n", encoding="utf-8")
+    (tmp_path / "m.mlm").symlink_to(mlm)
+    options = {"models": ["m.mlm", str(arpa)], "thresholds": [60, 1e9]}
+    filters = [{"MorphlmFilter": options, "module": "morphlm.integrations.opusfilter"}]
+    step = {"type": "filter", "parameters": {"inputs": ["a", "b"], "outputs": ["a.out", "b.out"], "filters": filters}}
+    OpusFilter({"common": {"output_directory": str(tmp_path)}, "steps": [step]}).execute_steps()
+    assert (tmp_path / "b.out").read_text(encoding="utf-8").splitlines() == good
+
+
+def test_datatrove(mlm, sentences, good, tmp_path):
+    pytest.importorskip("datatrove")
+    from datatrove.data import Document
+    from datatrove.executor import LocalPipelineExecutor
+    from datatrove.pipeline.writers import JsonlWriter
+
+    from morphlm.integrations.datatrove import MorphlmFilter
+
+    documents = [Document(text, str(number)) for number, text in enumerate(["", *sentences])]
+    pipeline = [documents, MorphlmFilter(mlm, below=60), JsonlWriter(str(tmp_path / "out"), compression=None)]
+    LocalPipelineExecutor(pipeline, logging_dir=str(tmp_path / "logs")).run()
+    written = [json.loads(line) for line in (tmp_path / "out" / "00000.jsonl").read_text(encoding="utf-8").splitlines()]
+    assert [record["text"] for record in written] == good
+    assert written[0]["metadata"]["morphlm"] == pytest.approx(morphlm.load(mlm).perplexity(good[0]))
+
+
+def test_ray_gives_what_one_process_does_even_if_a_worker_is_killed(mlm, sentences, good, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps the cluster on loopback
+    monkeypatch.setenv("HOME", str(tmp_path))  # without this file Ray asks cloud metadata servers where it runs
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    ray = pytest.importorskip("ray")
+    from morphlm.integrations.ray import measure_dataset
+
+    marker = tmp_path / "killed"
+
+    def die_once(table):  # Ray fuses this with the scoring step, so it runs in a worker that has the model open
+        if not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return table
+
+    with ray.init(address="local", num_cpus=2, include_dashboard=False, object_store_memory=100 << 20):
+        ray.data.DataContext.get_current().execution_options.preserve_order = True
+        dataset = ray.data.from_items([{"text": text} for text in ["", *sentences] * 30], override_num_blocks=6)
+        rows = measure_dataset(dataset, mlm, below=60).map_batches(die_once, batch_format="pyarrow").take_all()
+    assert marker.exists() and [row["text"] for row in rows] == good * 30
+    assert [row["morphlm"] for row in rows[: len(good)]] == pytest.approx(list(map(morphlm.load(mlm).perplexity, good)))

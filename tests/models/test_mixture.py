@@ -1,0 +1,71 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import morphlm
+
+
+def test_a_mixture_interpolates_its_components(mix, mlm, arpa, sentences):
+    weights = list(morphlm.load(mix).info()["weights"].values())
+    neural, kneser_ney, mixed = (
+        10 ** np.array([log10 for log10, _, _ in morphlm.load(path).full_scores(sentences[1])])
+        for path in (mlm, arpa, mix)
+    )
+    np.testing.assert_allclose(mixed, weights[0] * neural + weights[1] * kneser_ney, rtol=1e-4)
+
+
+def test_the_fitted_weights_are_the_best(corpus, tmp_path):
+    """Two models of different halves of the text are each worth something."""
+    lines = (corpus / "train.txt").read_text(encoding="utf-8").splitlines(keepends=True)
+    for name, half in {"a": lines[::2] + lines[1:400:2], "b": lines[401::2]}.items():
+        (tmp_path / name).write_text("".join(half), encoding="utf-8")
+        morphlm.train_kn(tmp_path / name, tmp_path / f"{name}.arpa")
+    models, valid = [tmp_path / "a.arpa", tmp_path / "b.arpa"], corpus / "valid.txt"
+    fitted = morphlm.mix(models, tmp_path / "m.mix", valid=valid)
+    for shift in (-0.1, 0.1):
+        stored = json.loads((tmp_path / "m.mix").read_text())
+        stored["components"][0]["weight"] += shift
+        stored["components"][1]["weight"] -= shift
+        (tmp_path / f"{shift}.mix").write_text(json.dumps(stored))
+    rivals = morphlm.compare([tmp_path / "m.mix", tmp_path / "-0.1.mix", tmp_path / "0.1.mix", *models], valid)[
+        "models"
+    ]
+    assert rivals[0]["perplexity"] == pytest.approx(fitted["validation_perplexity"])
+    assert all(rival["ratio"] > 1 for rival in rivals[1:])
+    assert rivals[0]["oov"] < min(rivals[3]["oov"], rivals[4]["oov"])
+    assert sum(10**log10 for _, log10 in morphlm.load(tmp_path / "m.mix").predict("na", 10**6)) == pytest.approx(
+        1, 1e-4
+    )
+
+
+def test_a_folder_of_models_can_be_moved(mix, mlm, arpa, tmp_path):
+    for path in (mix, mlm, arpa):
+        shutil.copy(path, tmp_path)
+    assert all(name.startswith(str(tmp_path)) for name in morphlm.load(tmp_path / mix.name).info()["weights"])
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ('"version": 1, "components": [{"model": "m.mix", "weight": 1}]}', "component of itself"),
+        ('"version": 1, "components": [{"model": "gone.mlm", "weight": 1}]}', "gone.mlm: No such file"),
+        ('"version": 1, "components": [{"model": "a", "weight": -1}]}', "weight above 0"),
+        ('"version": 1, "components": [{"model": 3}]}', "a model and a weight"),
+        ('"version": 2}', "later morphlm"),
+        ('\n"version": ', "line 2"),
+    ],
+)
+def test_a_bad_mixture_is_refused(tmp_path, body, reason):
+    (tmp_path / "m.mix").write_text('{"format": "morphlm-mix", ' + body)
+    with pytest.raises(morphlm.MorphlmError, match=reason):
+        morphlm.load(tmp_path / "m.mix")
+
+
+def test_models_of_different_text_settings_are_not_mixed(corpus, tmp_path):
+    morphlm.train_kn(corpus / "valid.txt", tmp_path / "a.arpa", lowercase=True)
+    morphlm.train_kn(corpus / "valid.txt", tmp_path / "b.arpa", zero_digits=True)
+    with pytest.raises(morphlm.MorphlmError, match="different text settings"):
+        morphlm.mix([tmp_path / "a.arpa", tmp_path / "b.arpa"], tmp_path / "m.mix", valid=corpus / "test.txt")
+    assert not (tmp_path / "m.mix").exists()

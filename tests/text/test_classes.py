@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from support import shared
+
+import morphlm
+from morphlm.errors import InputError
+from morphlm.models.clbl import ClblBackend
+from morphlm.text.classes import read_classes
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["00\tred\t2\n00\told\t1\n01\tfox\t2\n01\then\t1\n", "\ufeffred\t7\r\nfox\t2\r\n\r\nhen\t2\r\nold\t7\r\nowl 9"],
+    ids=["brown", "mkcls"],
+)
+def test_a_model_has_the_classes_of_the_file(tmp_path, text, caplog):
+    (tmp_path / "text").write_text("red fox\nred hen\nold fox ran\n")
+    (tmp_path / "classes").write_text(text, encoding="utf-8")
+    morphlm.train(tmp_path / "text", tmp_path / "m.mlm", classes=tmp_path / "classes", epochs=1)
+    backend = ClblBackend(tmp_path / "m.mlm")
+    members = np.split(backend.vocabulary, np.frombuffer(backend.core.section("class_starts"), np.uint32)[1:-1])
+    assert [set(words) for words in members[:2]] == [{b"red", b"old"}, {b"fox", b"hen"}]
+    assert "lacks 1 of the text's 5 words" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("red 1\nfox\n", "line 2: expected"),
+        ("1 red\n1 old\n", "line 2: '1' is in two classes"),
+        (";KategProblem:cats: 2   words: 2\n0:$,\n", r"line 1: .*\.cats"),
+        ("\n", "is empty"),
+    ],
+)
+def test_a_bad_file_is_refused(tmp_path, text, reason):
+    (tmp_path / "classes").write_text(text)
+    with pytest.raises(InputError, match=reason):
+        read_classes(tmp_path / "classes")
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("brown.en.paths", 70096), ("brown.toy.paths", 5), ("joshua.class.map", 5140), ("mkcls.en.classes", 155)],
+)
+def test_other_tools_files_are_read(name, words):
+    assert len(read_classes(shared(f"cases/public/classes/{name}"))) == words

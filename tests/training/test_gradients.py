@@ -1,0 +1,111 @@
+"""One step of the C++ trainer against finite differences of a loss written in NumPy."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from reference import log_probabilities
+from scipy.special import logsumexp
+from support import invented_text
+
+from morphlm.text.corpus import Corpus
+from morphlm.text.factors import affix_factors
+from morphlm.text.settings import TextSettings
+from morphlm.training._trainer import Worker
+from morphlm.training.network import Network
+from morphlm.training.recipe import choose_recipe
+
+HUGE = 1e5  # as the rate, over accumulators of its square, it makes AdaGrad's step the plain gradient
+
+
+def small_network(tmp_path, **changes):
+    (tmp_path / "text").write_text("\n".join(invented_text(12, 0)), encoding="utf-8")
+    corpus = Corpus.read([tmp_path / "text"], TextSettings())
+    class_of = np.sort(np.append(np.arange(len(corpus.words) - 1) % 4, 4)).astype(np.int32)
+    plain = {"context_dropout": 0, "prediction_dropout": 0, "forgetting": 0, "order": 3, "dim": 19, "batch": 1000}
+    recipe = replace(choose_recipe("default", 100), rate=HUGE, transform_rate=HUGE, **(plain | changes))
+    network = Network(corpus, class_of, affix_factors(corpus.words, [2], [1, 2]), recipe, seed=0)
+    rng = np.random.default_rng(0)
+    for name, values in network.values.items():
+        values[:] = rng.normal(0, 0.2, values.shape)
+        network.squares[name][:] = HUGE**2
+    return network
+
+
+def gradients_of_one_step(network, seed=0):
+    before = {name: values.copy() for name, values in network.values.items()}
+    worker = Worker(network)
+    worker.compose_outputs(0, len(network.class_of))
+    worker.learn(np.arange(len(network.tokens), dtype=np.uint32), seed)
+    worker.finish()
+    gradients = {name: before[name] - values for name, values in network.values.items()}
+    for name, values in before.items():
+        network.values[name][:] = values
+    return gradients
+
+
+def predictions(network, v):
+    q, begin = network.context @ v["factors"], [len(network.class_of)] * 2
+    history = begin
+    for word in network.tokens:
+        yield np.concatenate(q[history]) @ v["transforms"], word
+        history = begin if word == network.end else [history[1], word]
+
+
+def softmax_loss(network, v):
+    r, starts, total = network.output @ v["factors"], network.class_starts, 0
+    for p, word in predictions(network, v):
+        ln = log_probabilities(p, starts, v["class_vectors"], v["class_biases"], r, v["output_biases"])[word]
+        members = slice(*starts[network.class_of[word] :][:2])
+        ln_z = (
+            logsumexp(v["class_vectors"] @ p + v["class_biases"]),
+            logsumexp(r[members] @ p + v["output_biases"][members]),
+        )
+        total += network.token_weights[word] * (network.recipe.self_normalisation * np.square(ln_z).sum() - ln)
+    return total
+
+
+def expected_noise_contrast_loss(network, v):
+    r, total = network.output @ v["factors"], 0
+    samples = network.recipe.noise_samples * network.corpus.counts / len(network.tokens)
+    for p, word in predictions(network, v):
+        margins = r @ p + v["output_biases"] - network.log_noise
+        total += np.logaddexp(0, -margins[word]) + samples @ np.logaddexp(0, margins)
+    return total
+
+
+def assert_agree(network, gradients, loss, names, tolerance):
+    """Along a direction that is half the claimed gradient and half random, in each table."""
+    values, rng = {name: array.astype(float) for name, array in network.values.items()}, np.random.default_rng(1)
+    for name in names:
+        direction = gradients[name] + rng.normal(0, gradients[name].std(), gradients[name].shape)
+        higher, lower = (loss(network, values | {name: values[name] + step * direction}) for step in (1e-6, -1e-6))
+        assert (gradients[name] * direction).sum() == pytest.approx((higher - lower) / 2e-6, rel=tolerance), name
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"self_normalisation": 0.1}, {"morphology": "context"}, {"patience": 100}, {"dim": 72}, {"dim": 3}]
+)
+def test_the_softmax_gradients(tmp_path, changes):
+    network = small_network(tmp_path, **changes)
+    assert_agree(network, gradients_of_one_step(network), softmax_loss, network.values, 1e-3)
+
+
+def test_the_noise_contrast_gradients(tmp_path):
+    network = small_network(tmp_path, noise_samples=5000)
+    names = ["factors", "transforms", "output_biases"]
+    assert_agree(network, gradients_of_one_step(network), expected_noise_contrast_loss, names, 0.03)
+
+
+def test_dropout_uses_one_mask_forwards_and_backwards(tmp_path):
+    """The loss depends on C and on the context factors only through their product, so under any one mask their
+    gradients have the same inner product with their own values."""
+    network = small_network(tmp_path, context_dropout=0.4, prediction_dropout=0.3, tying=0)
+    gradients = gradients_of_one_step(network)
+    inner = {name: gradients[name] * values for name, values in network.values.items()}
+    context, output = np.unique(network.context.indices), np.unique(network.output.indices)
+    assert inner["factors"][context].sum() == pytest.approx(inner["transforms"].sum(), rel=1e-3)
+    assert inner["factors"][output].sum() + inner["class_vectors"].sum() == pytest.approx(
+        inner["transforms"].sum(), rel=1e-3
+    )
+    assert not np.allclose(gradients["transforms"], gradients_of_one_step(network, seed=1)["transforms"], atol=0.01)
