@@ -1,6 +1,5 @@
 #include "connection.h"
 
-#include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
@@ -9,7 +8,6 @@
 #include <fstream>
 #include <sstream>
 #include <stdexcept>
-#include <thread>
 
 namespace morphlm {
 namespace {
@@ -72,12 +70,16 @@ std::shared_ptr<grpc::ChannelCredentials> credentials(bool tls) {
 
 Connection::Connection(std::string address)
     : name_(std::move(address)), address_(name_), token_(read_token()), timeout_(read_timeout()) {
-  if (setting("GRPC_VERBOSITY").empty()) gpr_set_log_function([](gpr_log_func_args*) {});  // `fail` says it once
+  // gRPC takes these only from the environment. Its log would repeat what `fail` says, and a client that seldom
+  // looks at its connection between calls holds up a server that is stopping.
+  setenv("GRPC_VERBOSITY", "NONE", 0);
+  setenv("GRPC_CLIENT_CHANNEL_BACKUP_POLL_INTERVAL_MS", "100", 0);
   grpc::ChannelArguments arguments;
   arguments.SetServiceConfigJSON(kServiceConfig);
   for (const auto& [option, value] : kChannelOptions) arguments.SetInt(option, value);
   if (!address_.authority.empty()) arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, address_.authority);
-  stub_ = v1::LanguageModel::NewStub(grpc::CreateCustomChannel(address_.target, credentials(address_.tls), arguments));
+  channel_ = grpc::CreateCustomChannel(address_.target, credentials(address_.tls), arguments);
+  stub_ = v1::LanguageModel::NewStub(channel_);
 }
 
 void Connection::call(const std::function<grpc::Status(Stub&, grpc::ClientContext&)>& attempt) {
@@ -107,7 +109,7 @@ void Connection::call(const std::function<grpc::Status(Stub&, grpc::ClientContex
       default:
         fail(status.error_message());
     }
-    std::this_thread::sleep_for(pause);
+    channel_->WaitForStateChange(channel_->GetState(true), Clock::now() + pause);  // a sleep would not reconnect
   }
 }
 
@@ -124,13 +126,10 @@ NgramStream::NgramStream(Connection& connection) : timeout_(connection.timeout_)
 }
 
 NgramStream::~NgramStream() {
-  context_.TryCancel();
+  open_ ? stream_->WritesDone(this) : context_.TryCancel();
   grpc::Status status;
   stream_->Finish(&status, this);
-  queue_.Shutdown();
-  void* tag;
-  for (bool ok; queue_.Next(&tag, &ok);) {
-  }
+  await(open_ + 1);
 }
 
 bool NgramStream::ask(const v1::NgramsRequest& request, v1::NgramScores& answer) {

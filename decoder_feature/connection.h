@@ -1,6 +1,7 @@
 // Calls to a server, with the deadlines, retries and credentials of proto/. Failures throw std::runtime_error.
 #pragma once
 
+#include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
 #include <grpcpp/completion_queue.h>
 
@@ -38,6 +39,7 @@ class Connection {
   const Address address_;
   const std::string token_;
   const std::chrono::milliseconds timeout_;
+  std::shared_ptr<grpc::Channel> channel_;
   std::unique_ptr<Stub> stub_;
   std::atomic<bool> has_answered_ = false;
 };

@@ -6,7 +6,7 @@ namespace morphlm {
 namespace {
 
 // A miss costs only microseconds, so the caches are small enough to stay near the processor.
-constexpr size_t kScoreBytes = size_t{2} << 20, kNormaliserBytes = size_t{2} << 20;
+constexpr size_t kScoreBytes = size_t{4} << 20, kNormaliserBytes = size_t{4} << 20;
 
 class LocalSource : public Source {
  public:

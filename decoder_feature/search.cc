@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 #include <stdexcept>
+#include <unordered_set>
 
 namespace morphlm {
 
@@ -17,6 +18,7 @@ Search::Search(std::shared_ptr<Backend> backend)
   look_up("<s>");
   look_up("</s>");
   lexicon_[MORPHLM_BOS].oov = false;
+  if (backend_->is_distant()) forecast_.emplace(state_size(context_ + 1));
 }
 
 morphlm_word Search::look_up(std::string_view spelling) {
@@ -26,19 +28,18 @@ morphlm_word Search::look_up(std::string_view spelling) {
 }
 
 morphlm_score Search::join(const morphlm_item* items, size_t count, void* state) {
-  run_.resize(context_);
-  waiting_.clear();
-  targets_.clear();
-  morphlm_score score{};
-  for (const morphlm_item* item = items; item != items + count; ++item) {
-    if (item->state) {
-      add_span(item->state);
+  morphlm_score score{0, 0, lay_out(items, count)};
+  if (forecast_) forecast_->observe(items, count);
+  wanted_.clear();
+  wanted_keys_.clear();
+  for (const uint32_t start : targets_) {
+    const uint64_t ngram_key = key(&run_[start]);
+    if (float log10; backend_->scores.find(ngram_key, log10)) {
+      score.log10 += log10;
     } else {
-      add_word(checked(item->word));
-      score.oov += lexicon_[item->word].oov;
+      want(&run_[start], ngram_key);
     }
   }
-  score.log10 = score_targets();
   for (const morphlm_word word : waiting_) score.estimate += lexicon_[word].estimate;
   if (state) {
     waiting_.resize(context_);
@@ -46,7 +47,25 @@ morphlm_score Search::join(const morphlm_item* items, size_t count, void* state)
     std::memcpy(state, waiting_.data(), half);
     std::memcpy(static_cast<char*>(state) + half, &run_[run_.size() - context_], half);
   }
+  if (!wanted_.empty()) score.log10 += ask();
   return score;
+}
+
+// Fills `run_`, `waiting_` and `targets_`. Returns the number of words outside the vocabulary.
+uint32_t Search::lay_out(const morphlm_item* items, size_t count) {
+  run_.resize(context_);
+  waiting_.clear();
+  targets_.clear();
+  uint32_t oov = 0;
+  for (const morphlm_item* item = items; item != items + count; ++item) {
+    if (item->state) {
+      add_span(item->state);
+    } else {
+      add_word(checked(item->word));
+      oov += lexicon_[item->word].oov;
+    }
+  }
+  return oov;
 }
 
 morphlm_word Search::checked(morphlm_word word) const {
@@ -92,25 +111,33 @@ void Search::want(const morphlm_word* ngram, uint64_t key) {
   wanted_keys_.push_back(key);
 }
 
-// One call of the source at most, for what the cache lacks.
-double Search::score_targets() {
-  wanted_.clear();
-  wanted_keys_.clear();
-  double total = 0;
-  for (const uint32_t start : targets_) {
-    const uint64_t ngram_key = key(&run_[start]);
-    if (float log10; backend_->scores.find(ngram_key, log10)) {
-      total += log10;
-    } else {
-      want(&run_[start], ngram_key);
+// Gathers all guesses before it drops the known ones, so that the reads of the large cache overlap.
+void Search::want_foreseen() {
+  std::unordered_set<uint64_t> asked(wanted_keys_.begin(), wanted_keys_.end());
+  size_t kept = wanted_.size();
+  forecast_->foresee([this](const morphlm_item* items, size_t count) {
+    lay_out(items, count);
+    for (const uint32_t start : targets_) {
+      want(&run_[start], key(&run_[start]));
+      backend_->scores.prefetch(wanted_keys_.back());
     }
+  });
+  for (size_t i = kept; i < wanted_.size(); ++i) {
+    if (float known; backend_->scores.find(wanted_keys_[i], known) || !asked.insert(wanted_keys_[i]).second) continue;
+    wanted_[kept] = wanted_[i];
+    wanted_keys_[kept++] = wanted_keys_[i];
   }
+  wanted_.resize(kept);
+}
+
+// The sum of the wanted scores, in one call of the source.
+double Search::ask() {
   const size_t needed = wanted_.size();
-  if (!needed) return total;
+  if (forecast_) want_foreseen();
   answers_.resize(wanted_.size());
   source_->score(lexicon_, wanted_, answers_.data());
   for (size_t i = 0; i < wanted_.size(); ++i) backend_->scores.insert(wanted_keys_[i], answers_[i]);
-  return std::accumulate(answers_.begin(), answers_.begin() + needed, total);
+  return std::accumulate(answers_.begin(), answers_.begin() + needed, 0.0);
 }
 
 }  // namespace morphlm

@@ -5,11 +5,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "backend.h"
+#include "forecast.h"
 
 namespace morphlm {
 
@@ -23,12 +25,14 @@ class Search {
   morphlm_score join(const morphlm_item* items, size_t count, void* state);
 
  private:
+  uint32_t lay_out(const morphlm_item* items, size_t count);
   morphlm_word checked(morphlm_word word) const;
   void add_word(morphlm_word word);
   void add_span(const void* state);
   uint64_t key(const morphlm_word* ngram) const;
   void want(const morphlm_word* ngram, uint64_t key);
-  double score_targets();
+  void want_foreseen();
+  double ask();
 
   const std::shared_ptr<Backend> backend_;
   const std::unique_ptr<Source> source_;
@@ -47,6 +51,8 @@ class Search {
   std::vector<Ngram> wanted_;
   std::vector<uint64_t> wanted_keys_;
   std::vector<float> answers_;
+
+  std::optional<Forecast> forecast_;  // only for a distant source
 };
 
 }  // namespace morphlm

@@ -76,12 +76,13 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
 
   void Load(const Moses::AllOptions::ptr& options) override {
     StatefulFeatureFunction::Load(options);
+    if (options->search.algo == Moses::ChartIncremental) stop_decoder("incremental search works only with KenLM");
     model_ = open_or_stop(path_);
     state_size_ = morphlm_state_size(model_.get());
   }
 
   bool IsUseable(const Moses::FactorMask& mask) const override { return mask[factor_]; }
-  void InitializeForInput(const ttasksptr&) override { this_threads_joiner().reset(); }
+  void InitializeForInput(const Moses::ttasksptr&) override { this_threads_joiner().reset(); }
 
   // Runs for each entry of a phrase table as it loads, so it only estimates, word by word, and asks no server.
   void EvaluateInIsolation(const Moses::Phrase&, const Moses::TargetPhrase& phrase, Scores&,

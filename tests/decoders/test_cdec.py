@@ -23,7 +23,7 @@ def cdec(build_for, czech, tmp_path_factory):
     sentences = b"".join((task / "input.sgm").read_bytes().splitlines(keepends=True)[:3]) + b"caf\xe9 x y z\n"
 
     def decode(*features):
-        command = [program, "-c", task / "cdec.ini", "-w", "weights", "-k", "50", "--quiet"]
+        command = [program, "-c", task / "cdec.ini", "-w", "weights", "-k", "50", "-K", "50", "--quiet"]
         for parameters in features:
             command += ["-F", f"External {library} {parameters}"]
         options = {"cwd": folder, "capture_output": True, "encoding": "utf-8", "errors": "surrogateescape"}

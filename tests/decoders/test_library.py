@@ -1,10 +1,12 @@
 """`morphlm plugin library`, and the library that it builds, called as a decoder would."""
 
 import ctypes
+import re
 import shutil
 import signal
 import subprocess
 from ctypes import c_char_p, c_double, c_size_t, c_uint32, c_void_p
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from support import error_of, run
@@ -121,7 +123,7 @@ def test_says_what_is_wrong_with_a_server(served, mlm, tmp_path, monkeypatch):
     with pytest.raises(RuntimeError, match="the server is unavailable"):
         served.search(f"grpc+unix://{tmp_path}/none")
     with Server({"lm": mlm}) as server:
-        with pytest.raises(RuntimeError, match="no model .*other"):
+        with pytest.raises(RuntimeError, match=r"no model .*other"):
             served.search(server.addresses["lm"].replace("/lm", "/other"))
         monkeypatch.setenv("MORPHLM_TIMEOUT", "soon")
         with pytest.raises(RuntimeError, match="MORPHLM_TIMEOUT"):
@@ -147,6 +149,26 @@ def test_tls_and_the_token(served, mlm, sentences, tmp_path, monkeypatch):
                 served.search(address)
         monkeypatch.setenv("MORPHLM_TOKEN", "right\n")
         assert_scores(served.search(address), mlm, sentences[0])
+
+
+def test_calls_bring_the_scores_of_the_next_joins(served, mlm, sentences):
+    """Two searches that go through lists as decoders do: of rules after each span, and of spans in a gap."""
+    words = sorted({word for sentence in sentences for word in sentence.split()})
+    with Server({"lm": mlm}, metrics="127.0.0.1:0") as server:
+
+        def calls():
+            with build_opener(ProxyHandler({})).open(server.metrics_url) as page:
+                counts = re.findall(r'morphlm_request_seconds_count{.*Ngrams".* (\S+)', page.read().decode())
+            return sum(map(float, counts))
+
+        def search(join):
+            spans = [join(*words[at : at + 3])[0] for at in range(0, 60, 3)]
+            joins = [(span, word, "na") for span in spans for word in words[:20]]
+            joins += [(span, last) for last in spans for span in spans]
+            return [join(*parts)[1].log10 for parts in joins * 2]
+
+        assert search(served.search(server.addresses["lm"])) == pytest.approx(search(served.search(mlm)))
+        assert 40 <= calls() <= 80  # of 800 different joins, only the first row of each grid is not foreseen
 
 
 def test_a_search_keeps_to_its_version(served, mlm, other_mlm, sentences, tmp_path):

@@ -13,6 +13,7 @@ SEARCHES = {
     "cube": ["-f", "moses.ini", "-search-algorithm", "1"],
     "chart": ["-f", "chart.ini", "-threads", "2"],
     "string-to-tree": ["-f", "chart.ini", "-search-algorithm", "6"],
+    "incremental": ["-f", "chart.ini", "-search-algorithm", "5"],
 }
 
 
@@ -29,7 +30,7 @@ def moses(build_for, czech, tmp_path_factory):
         for name in ("moses.ini", "chart.ini"):
             added = "".join(f"[feature]\nMorphLM {line}\n[weight]\n{weights}\n" for line, weights in features.items())
             (folder / name).write_text((task / name).read_text() + added)
-        command = [program, *SEARCHES[search], "-v", "0", "-n-best-list", "-", "30", *options]
+        command = [program, *SEARCHES[search], *"-v 0 -s 15 -cbp 30 -n-best-list - 30".split(), *options]
         return subprocess.run(command, input=sentences, cwd=folder, capture_output=True, encoding="utf-8")
 
     return decode
@@ -47,7 +48,7 @@ def assert_feature(result, name, path, counts_oov=False):
 
 
 @pytest.mark.parametrize("where", ["local", "served"])
-@pytest.mark.parametrize("search", SEARCHES)
+@pytest.mark.parametrize("search", ["phrase", "cube", "chart", "string-to-tree"])
 def test_every_entry_has_the_models_score(moses, czech, search, where):
     assert_feature(moses(search, {f"path={czech[where]}": "MorphLM0= 0.3"}), "MorphLM0", czech["local"])
 
@@ -58,6 +59,11 @@ def test_two_models_and_the_oov_feature(moses, czech, other_mlm, search):
     result = moses(search, features)
     assert_feature(result, "A", czech["local"], counts_oov=True)
     assert_feature(result, "B", other_mlm)
+
+
+def test_refuses_incremental_search(moses, czech):
+    result = moses("incremental", {f"path={czech['local']}": "MorphLM0= 0.3"})
+    assert result.returncode == 1 and "error: morphlm: incremental search" in result.stderr
 
 
 def test_showing_weights_loads_no_model(moses):

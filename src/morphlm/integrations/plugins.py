@@ -74,6 +74,8 @@ def _run(*command: StrPath) -> None:
     if result.returncode:
         with tempfile.NamedTemporaryFile("w", prefix="morphlm-", suffix=".log", delete=False) as log:
             log.write(result.stdout)
-        cause = re.search(r"CMake Error.*\n.*|(error:|undefined reference|cannot find).*", result.stdout)
-        summary = f" ({' '.join(cause[0].split())[:200]})" if cause else ""
+        cause = re.search(
+            r"(?:CMake Error.*|error:|(?=undefined reference|cannot find))(.*(?:\n+  \S.*)*)", result.stdout
+        )
+        summary = f" ({' '.join(cause[1].split())[:200]})" if cause else ""
         raise MorphlmError(f"the build failed{summary}. Its whole output is in {log.name}")
