@@ -79,7 +79,7 @@ def _known_words(path: StrPath) -> Iterator[str]:
 
 
 def _spelling(lexicon: Lexicon, word: str) -> str | None:
-    """The word as the vectors have it. The decoder's text may have Moses's escapes where theirs did not, or the reverse."""
+    """The word as the vectors have it: either text may be the one with Moses's escapes."""
     return next((form for form in (word, _plain(word), _escaped(word)) if lexicon.source.row(form) is not None), None)
 
 

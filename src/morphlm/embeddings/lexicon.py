@@ -35,7 +35,7 @@ class Lexicon:
     def translate(
         self, words: Iterable[str], k: int = 5, *, retrieval: Retrieval = "csls", progress: Progress = silent
     ) -> dict[str, Ranking]:
-        """The k best translations of each word, with their CSLS scores or cosines. Words with no vector are left out."""
+        """The k best translations of each word that has a vector, with their CSLS scores or cosines."""
         known, vectors = look_up(self.source, words, k)
         rows, scores = self.search(vectors, k, retrieval, progress)
         if retrieval == "csls":
@@ -49,7 +49,7 @@ class Lexicon:
         """CSLS is 2 cos(x, z) − r(z) − r(x). The last term does not change the order, so this ranks by cos − r(z)/2."""
         if retrieval not in get_args(Retrieval):
             raise MorphlmError(f"retrieval is {retrieval!r}, and must be one of {', '.join(get_args(Retrieval))}")
-        penalties = self.measure_hubness(progress) / 2 if retrieval == "csls" else None
+        penalties = self.measure_hubness(progress) / np.float32(2) if retrieval == "csls" else None
         return nearest(vectors @ self.maps[0], self.mapped_target, k, penalties, progress)
 
     def measure_hubness(self, progress: Progress = silent) -> Floats:

@@ -15,7 +15,7 @@ Maps = tuple[Floats, Floats]
 Doubles = NDArray[np.float64]
 
 PADDING = 1e-3
-_SHRINKAGE = 0.1
+_RIDGE = 0.1
 _LEARNING_WORDS = 6_000
 _LEARNING_ROUNDS = 30
 _SETTLED = 0.98  # the share of the pairs that a last round leaves as they were
@@ -86,7 +86,7 @@ def _whitened(xx: Doubles, xz: Doubles, zz: Doubles, pairs: int) -> tuple[Double
 def _root(moments: Doubles, pairs: int) -> Doubles:
     """The matrix square root, after a ridge that fades as the pairs outnumber the dimensions."""
     values, axes = np.linalg.eigh(moments)
-    ridge = _SHRINKAGE * values.sum() / pairs + 1e-9
+    ridge = _RIDGE * values.sum() / pairs + 1e-9
     return np.asarray(axes * np.sqrt(values + ridge) @ axes.T)
 
 

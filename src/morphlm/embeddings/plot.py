@@ -50,7 +50,7 @@ def plot_lexicon(lexicon: Lexicon, output: StrPath, words: Iterable[str] = ()) -
         axes = figure.subplots()
         axes.plot(points[..., 0], points[..., 1], color="0.75", linewidth=0.8, zorder=1)
         for (name, (colour, marker)), side in zip(_STYLES.items(), points, strict=True):
-            axes.scatter(*side.T, s=18, color=colour, marker=marker, label=name)
+            axes.scatter(side[:, 0], side[:, 1], s=18, color=colour, marker=marker, label=name)
         axes.set(xlabel="first principal component", ylabel="second principal component", xticks=[], yticks=[])
         axes.set_title("Words and their best translations in the shared space")
         axes.margins(0.1)

@@ -29,7 +29,7 @@ def normalise(matrix: Floats) -> Floats:
 def nearest(
     queries: Floats, table: Floats, k: int, penalties: Floats | None = None, progress: Progress = silent
 ) -> tuple[Rows, Floats]:
-    """For each query, the k rows of `table` with the highest cosine less the row's penalty, best first; and that score."""
+    """For each query, the k best rows of `table`, best first, and their scores: the cosine less the row's penalty."""
     k = min(k, len(table))
     rows, scores = np.empty((len(queries), k), np.intp), np.empty((len(queries), k), np.float32)
     table_lengths = lengths(table)

@@ -20,7 +20,7 @@ class Similarity:
 
 
 def word_similarity(vectors: Vectors, pairs: StrPath, *, compose: bool = True) -> Similarity:
-    """Spearman's ρ between the ratings in `pairs` and the cosines. `compose=False` leaves a model's unseen words out."""
+    """Spearman's ρ between the ratings in `pairs` and the cosines. `compose=False` leaves unseen words out."""
     from scipy.stats import spearmanr
 
     rated = read_rated_pairs(pairs)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from morphlm.cores import usable_cores
-from morphlm.embeddings import _skipgram
+from morphlm.embeddings import _skipgram, refining
 from morphlm.embeddings.preparation import PreparedText, prepare
 from morphlm.embeddings.search import Floats, normalise
 from morphlm.embeddings.vector_files import MAX_DIM, vector_writer
@@ -19,13 +19,10 @@ from morphlm.text.settings import text_settings
 
 log = logging.getLogger(__name__)
 
-SAMPLE = 1e-4  # words with a larger share of the text are thinned out
-_LEAST_THINNED = 500  # occurrences; a small text has none to spare
 _NOISE_POWER = 0.75
 _PLAIN_RATE = 0.04
 _WORD_RATE, _CONTEXT_RATE = 0.008, 0.2  # the latter for a word that is seen 1,000 times an epoch
 _POLE = 10
-_SHARPENING, _SHARPENING_WORDS = 0.3, 10_000
 _TOKENS_A_CALL, _LEAST_CALLS = 100_000, 10
 
 
@@ -36,8 +33,8 @@ class SkipGram:
     """
 
     def __init__(self, text: PreparedText, dim: int, window: int, unit: bool, rng: np.random.Generator) -> None:
-        self.tokens, self.row_of, self.dim, self.window, self.normalise = text.tokens, text.row_of, dim, window, unit
-        rarity = max(SAMPLE * text.counts.sum(), _LEAST_THINNED) / text.counts
+        self.tokens, self.row_of, self.window, self.normalise = text.tokens, text.row_of, window, unit
+        rarity = thinning_count(text.counts.sum()) / text.counts
         kept = np.minimum(1, np.sqrt(rarity) + rarity)
         self.keep_rates = np.append(kept, 0).astype(np.float32)[text.row_of]
 
@@ -60,12 +57,10 @@ class SkipGram:
         self.word_rates = np.full(len(kept), word_rate, np.float32)
         self.context_rates = (context_rates * min(1, 5 / window)).astype(np.float32)  # a step sums over a window
 
-    def vectors(self) -> Floats:
-        """The baseline's are its word table. Otherwise each is halfway between a word's two directions, sharpened."""
-        words, contexts = self.words[:, : self.dim], self.contexts[:, : self.dim]
-        if not self.normalise:
-            return np.ascontiguousarray(words)
-        return _sharpen(normalise(words + normalise(contexts.copy())))
+
+def thinning_count(tokens: int) -> float:
+    """word2vec's `sample`, as a count: commoner words are often skipped. A small text has fewer tokens to spare."""
+    return max(1e-4 * tokens, 500)
 
 
 def _table(rows: int, dim: int) -> Floats:
@@ -73,14 +68,6 @@ def _table(rows: int, dim: int) -> Floats:
     width = dim + -dim % _skipgram.ROW_STEP
     memory = np.zeros(rows * width + 16, np.float32)
     return memory[-memory.ctypes.data % 64 // 4 :][: rows * width].reshape(rows, width)
-
-
-def _sharpen(vectors: Floats) -> Floats:
-    """Stretch the axes along which frequent words differ most: the weak ones hold mostly noise."""
-    frequent = vectors[:_SHARPENING_WORDS] - vectors.mean(0)
-    variances, axes = np.linalg.eigh(frequent.T @ frequent)
-    stretch = np.clip(variances / max(np.median(variances), 1e-9), 0.1, 3) ** _SHARPENING
-    return normalise(vectors @ (axes * stretch @ axes.T))
 
 
 def train_vectors(
@@ -92,13 +79,17 @@ def train_vectors(
     window: int = 5,
     min_count: int = 5,
     normalise: bool = True,
+    refine: bool = True,
     threads: int | None = None,
     seed: int = 1,
     tokenize: bool | str = False,
     lowercase: bool = False,
     progress: Progress = silent,
 ) -> Vectors:
-    """Train word vectors and write them to `output`. With one thread, the result depends on the seed alone."""
+    """Train word vectors and write them to `output`. With one thread, the result depends on the seed alone.
+
+    `refine=False` gives the word table as it was trained. So does `normalise=False`, which is plain skip-gram.
+    """
     threads = usable_cores() if threads is None else threads
     limits = {"dim": (dim, 2, MAX_DIM), "window": (window, 1, _skipgram.MAX_WINDOW), "epochs": (epochs, 1, 10_000)}
     for name, (value, least, most) in (limits | {"threads": (threads, 1, 1024)}).items():
@@ -114,7 +105,8 @@ def train_vectors(
         rng = np.random.default_rng(seed)
         model = SkipGram(text, dim, window, normalise, rng)
         _run_epochs(model, text, epochs, threads, rng, progress)
-        vectors = Vectors(text.words, model.vectors())
+        words, contexts = model.words[:, :dim], model.contexts[:, :dim]
+        vectors = Vectors(text.words, refining.refine(words, contexts, text) if normalise and refine else words)
         write(vectors)
     return vectors
 

@@ -101,6 +101,11 @@ def _text_rows(table: _Table) -> Iterator[tuple[str, Floats, int]]:
         if not (row := _ROW.fullmatch(line)) or (not table.dim and table.read_header(line)):
             continue
         word, numbers = row.groups()
+        if line[0] in " \t" and len(split_words(line)) == table.dim:
+            word, numbers = (
+                "\ufeff",
+                line,
+            )  # a word in vectors of web text, which read_lines takes for a byte-order mark
         try:
             vector = np.loadtxt([numbers.strip() or "?"], np.float32, comments=None, ndmin=1)
         except ValueError:
@@ -113,7 +118,7 @@ def _text_rows(table: _Table) -> Iterator[tuple[str, Floats, int]]:
 def _phrase_row(table: _Table, number: int, fields: list[str]) -> tuple[str, Floats]:
     """A line that is not a word and numbers. Only a phrase and numbers will do, as in GloVe's largest file."""
     phrase, numbers = fields[: -table.dim], fields[-table.dim :]
-    if len(phrase) > 1 and not _NUMBER.fullmatch(phrase[-1]) and all(map(_NUMBER.fullmatch, numbers)):
+    if len(phrase) > 1 and not _NUMBER.fullmatch(phrase[-1].replace(",", ".")) and all(map(_NUMBER.fullmatch, numbers)):
         return " ".join(phrase), np.zeros(table.dim, np.float32)
     found = next((field for field in fields[1:] if not _NUMBER.fullmatch(field)), fields[0])
     raise InputError(table.path, number, f"expected a word and its numbers with spaces between, found {quote(found)}")

@@ -62,7 +62,7 @@ def _read_table(path: StrPath, columns: int) -> Iterator[tuple[int, str, list[st
     for number, line in read_lines(path):
         if number > MAX_LINES:
             raise InputError(path, None, f"is past the limit of {MAX_LINES:,} lines")
-        if line.strip(WHITE_SPACE + ",;"):
+        if line.strip(WHITE_SPACE).strip(",;"):  # a spreadsheet's empty row keeps its separators
             lines.append((number, line))
     if not lines:
         raise InputError(path, None, "is empty")
