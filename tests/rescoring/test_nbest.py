@@ -109,6 +109,7 @@ def test_counts_and_several_models(write, mlm, arpa):
         (["-1 ||| a ||| A=1 ||| 1"], "line 1: expected a sentence id"),
         (["99999999999 ||| a ||| A=1 ||| 1"], "line 1: expected a sentence id from 0 to 9,999,999"),
         (["", "0 ||| a ||| A=1,5 ||| 1"], "line 2: expected a finite number, found '1,5'"),
+        (["0 ||| a ||| A=1e200 ||| 1"], "finite number"),
         (["0 ||| a ||| A=nan ||| 1"], "finite number"),
         (["0 ||| a ||| A=1 ||| high"], "finite number"),
         (["0 ||| a ||| A= B= 1 ||| 1"], "'A' has no value"),

@@ -39,7 +39,11 @@ def best(
         weights = None if weights is None else by_name(weights, table.dense)
         scores = table.totals if weights is None else weighted_scores(table, weights)
         if not np.isfinite(scores).all():
-            raise InputError(nbest, entries[table.order[np.isfinite(scores).argmin()]].number, "its score overflows")
+            raise InputError(
+                nbest,
+                entries[table.order[np.isfinite(scores).argmin()]].number,
+                "its score under the weights is not finite",
+            )
         names |= dict.fromkeys(name for name in table.names if len(names) < 10 or name in (weights or ()))
         new = max(0, int(table.sentences[-1]) + 1 - len(texts))
         texts += [None] * new

@@ -1,6 +1,5 @@
 """The lines of n-best lists, as Moses, cdec, Marian and Joshua write them."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping
 from enum import Enum
@@ -11,6 +10,7 @@ from morphlm.text.files import StrPath, read_lines
 from morphlm.text.sentences import WHITE_SPACE, split_words
 
 MAX_SENTENCES = 10_000_000
+_LARGEST = 1e39  # past any 32-bit float, and far from overflowing when squared
 
 # What Marian puts between the text and the features: a hard or soft alignment, and the score of each word.
 _BEFORE_FEATURES = re.compile(r"\s*WordScores=.*|[-\d.,e\s]*")
@@ -64,9 +64,9 @@ def read_nbest(path: StrPath) -> Iterator[Entry]:
 
 
 def parse_number(token: str) -> float:
-    """Raises ValueError, in words for the user, unless `token` is a finite number."""
+    """Raises ValueError, in words for the user, unless `token` is a number that a decoder could hold as finite."""
     try:
-        if math.isfinite(value := float(token)):
+        if -_LARGEST < (value := float(token)) < _LARGEST:
             return value
     except ValueError:
         pass

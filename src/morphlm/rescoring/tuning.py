@@ -59,6 +59,8 @@ def tune(
     if not (start is None or isinstance(start, Mapping)):
         start = read_weights(start)
     table = read_table(nbest, join)
+    if not table.names:
+        raise InputError(nbest, None, "has no features to weigh")
     if start is not None:
         start = by_name(start, table.dense)
         check_match(start, [*table.names, TOTAL], nbest)

@@ -81,7 +81,8 @@ def check_match(weights: Collection[str], features: Collection[str], source: Str
     # Moses never prints its unknown-word penalty.
     unused = [name for name in weights if name not in features and name != "UnknownWordPenalty0"]
     if not any(name in features for name in weights):
-        raise InputError(source, None, f"has none of the weights' features ({_some(weights)}), but {_some(features)}")
+        reason = f"has none of the weights' features ({_some(weights)}). Its own are: {_some(features)}."
+        raise InputError(source, None, reason)
     if unused:
         _log.warning(f"these have a weight, but are not in {source}: {_some(unused)}")
 
