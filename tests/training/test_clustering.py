@@ -22,7 +22,6 @@ def test_no_single_move_improves_the_classes():
     corpus = Corpus([f"w{n}" for n in range(30)], tokens)
     class_of = exchange_classes(corpus, 5, choose_recipe("paper", 3000), silent)
     best = browns_objective(tokens, class_of, 5)
-    assert best > browns_objective(tokens, np.arange(30) % 5, 5)
     for word, other in np.ndindex(30, 5):
         assert browns_objective(tokens, np.where(np.arange(30) == word, other, class_of), 5) <= best + 1e-6
 

@@ -34,6 +34,7 @@ Morphology = Literal["both", "context", "output", "none"]
 
 _MOST_DEFAULT_THREADS = 8  # each thread's updates go stale while the others' land
 _NOISE_SAMPLES = 25
+_NCE_VALIDATION = 400  # sentences; without classes, each token costs a pass over the vocabulary
 _SELF_NORMALISATION = 0.1
 
 
@@ -108,7 +109,7 @@ def train(
         checkpoint = checkpoint_path(output)
         run = _start(network, f"{metadata} {held}", checkpoint if resume else None)
         trainer = Trainer(network, threads or min(usable_cores(), _MOST_DEFAULT_THREADS), seed)
-        validation, scratch = Validation(held, corpus), Path(folder) / "epoch.mlm"
+        validation, scratch = Validation(held[:_NCE_VALIDATION] if recipe.noise_samples else held, corpus), Path(folder) / "epoch.mlm"
         fit(
             network,
             trainer,

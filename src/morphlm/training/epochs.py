@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
+from scipy.linalg.blas import saxpy
 from threadpoolctl import threadpool_limits
 
 from morphlm.training._trainer import Worker
@@ -27,11 +28,12 @@ class Trainer:
         places = np.arange(len(network.tokens), dtype=np.uint32)
         rng.shuffle(places)
         snapshots = max(_FEWEST_SNAPSHOTS, len(places) // _TOKENS_A_SNAPSHOT)
+        ages = epoch - 1 + np.arange(1, snapshots + 1) / snapshots  # so that the first epoch's poor start counts little
         average = {name: np.zeros_like(values) for name, values in network.values.items()}
         bounds = np.linspace(0, len(network.class_of), len(self._workers) + 1, dtype=int)
         done = 0
         with threadpool_limits(1, "blas"), ThreadPoolExecutor(len(self._workers)) as pool:
-            for stretch in np.array_split(places, snapshots):
+            for stretch, share in zip(np.array_split(places, snapshots), ages**2 / (ages**2).sum(), strict=True):
                 list(pool.map(lambda worker, part: worker.compose_outputs(*part), self._workers, pairwise(bounds)))
                 size = _BATCHES_A_CALL * network.recipe.batch * len(self._workers)
                 for piece in np.array_split(stretch, max(1, round(len(stretch) / size))):
@@ -42,7 +44,5 @@ class Trainer:
                 list(pool.map(Worker.finish, self._workers))
                 network.decay(1 / snapshots)
                 for name, values in network.values.items():
-                    average[name] += values
-        for values in average.values():
-            values /= snapshots
+                    saxpy(values.reshape(-1), average[name].reshape(-1), a=share)
         return average if network.recipe.averaged else network.values
