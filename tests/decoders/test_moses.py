@@ -30,7 +30,7 @@ def moses(build_for, czech, tmp_path_factory):
         for name in ("moses.ini", "chart.ini"):
             added = "".join(f"[feature]\nMorphLM {line}\n[weight]\n{weights}\n" for line, weights in features.items())
             (folder / name).write_text((task / name).read_text() + added)
-        command = [program, *SEARCHES[search], *"-v 0 -s 15 -cbp 30 -n-best-list - 30".split(), *options]
+        command = [program, *SEARCHES[search], "-v", "0", "-s", "15", "-cbp", "30", "-n-best-list", "-", "30", *options]
         return subprocess.run(command, input=sentences, cwd=folder, capture_output=True, encoding="utf-8")
 
     return decode

@@ -3,3 +3,4 @@ set_target_properties(morphlm_training PROPERTIES POSITION_INDEPENDENT_CODE ON C
 target_compile_options(morphlm_training PRIVATE -Wall -Wextra)
 target_link_libraries(morphlm_training PUBLIC morphlm_core)
 morphlm_kernels(morphlm_training row_kernels.cc)
+morphlm_kernels(morphlm_training thin_products.cc)

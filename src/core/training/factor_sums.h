@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/training/buffer.h"
 #include "core/training/network.h"
 #include "core/training/row_kernels.h"
 
@@ -51,7 +52,7 @@ class FactorSums {
   const RowKernels& kernels_;
   Distinct touched_;
   std::vector<int32_t> numbers_, ends_, users_;  // the composition of the words in hand, turned to go by factor
-  std::vector<float> weights_, gradient_;
+  Buffer weights_, gradient_;
 };
 
 }  // namespace morphlm

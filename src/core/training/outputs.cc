@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/training/factor_sums.h"
+#include "core/training/thin_products.h"
 
 namespace morphlm {
 namespace {
@@ -37,7 +38,7 @@ class FactoredSoftmax final : public Output {
 
   struct Waiting {
     std::vector<int32_t> arrived;  // this batch's tokens
-    std::vector<float> p, logit_gradients, bias_gradient;
+    Buffer p, logit_gradients, bias_gradient;
   };
 
   size_t size_of(size_t c) const { return net_.class_starts[c + 1] - net_.class_starts[c]; }
@@ -71,14 +72,14 @@ class FactoredSoftmax final : public Output {
     float* logits = &waiting.logit_gradients[earlier * size];
     const float* vectors = net_.output_vectors + first * dim;
 
-    net_.multiply(&waiting.p[earlier * dim], 'N', vectors, 'T', count, size, dim, 0, logits);
+    products_.dots(&waiting.p[earlier * dim], count, vectors, size, dim, logits);
     for (size_t t = 0; t < count; ++t) {
       const int32_t word = targets[waiting.arrived[t]];
       kernels_.softmax_gradient(logits + t * size, net_.output_biases.values + first, size, word - first,
                                 net_.token_weights[word], net_.self_normalisation, waiting.bias_gradient.data());
     }
     make_room(count * dim);
-    net_.multiply(logits, 'N', vectors, 'N', count, dim, size, 0, scratch_.data());
+    products_.combine({logits, size, 1}, count, vectors, size, dim, scratch_.data());
     for (size_t t = 0; t < count; ++t) kernels_.add(&scratch_[t * dim], 1, dim, gradients + waiting.arrived[t] * dim);
     if (earlier + count >= std::min<float>(size * net_.patience, kMostWaiting)) update_words(c);
   }
@@ -89,8 +90,8 @@ class FactoredSoftmax final : public Output {
     words_.resize(size);
     std::iota(words_.begin(), words_.end(), first);
     make_room(size * dim);
-    net_.multiply(waiting.logit_gradients.data(), 'T', waiting.p.data(), 'N', size, dim, waiting.p.size() / dim, 0,
-                  scratch_.data());
+    products_.combine({waiting.logit_gradients.data(), 1, size}, size, waiting.p.data(), waiting.p.size() / dim, dim,
+                      scratch_.data());
     sums_.update(words_, scratch_.data());
     sums_.compose(words_, net_.output_vectors + first * dim);
     kernels_.step_each(waiting.bias_gradient.data(), size, net_.rate, net_.output_biases.squares + first,
@@ -104,10 +105,11 @@ class FactoredSoftmax final : public Output {
 
   const Network& net_;
   const RowKernels& kernels_;
+  const ThinProducts& products_ = thin_products();
   FactorSums sums_;
   std::vector<Waiting> waiting_;
   std::vector<int32_t> words_;
-  std::vector<float> logits_, bias_gradient_, scratch_;
+  Buffer logits_, bias_gradient_, scratch_;
 };
 
 // Tells each word from samples of the unigram distribution by logistic regression, taking Z to be 1.
@@ -153,7 +155,7 @@ class NoiseContrast final : public Output {
   FactorSums sums_;
   Distinct words_;
   std::vector<int32_t> numbers_;
-  std::vector<float> vectors_, vector_gradients_, bias_gradients_;
+  Buffer vectors_, vector_gradients_, bias_gradients_;
 };
 
 }  // namespace

@@ -32,7 +32,7 @@ class Worker {
   std::unique_ptr<Output> output_;
   Distinct history_words_;
   std::vector<int32_t> targets_, slots_;  // a slot is a position of a history, and holds a number of history_words_
-  std::vector<float> q_, x_, p_, p_gradients_, transform_gradients_;
+  Buffer q_, x_, p_, p_gradients_, transform_gradients_;
 };
 
 }  // namespace morphlm

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from morphlm.alignment import aligned_zeros
 from morphlm.cores import usable_cores
 from morphlm.embeddings import _skipgram, refining
 from morphlm.embeddings.preparation import PreparedText, prepare
@@ -65,9 +66,7 @@ def thinning_count(tokens: int) -> float:
 
 def _table(rows: int, dim: int) -> Floats:
     """Zeros, with each row starting a cache line."""
-    width = dim + -dim % _skipgram.ROW_STEP
-    memory = np.zeros(rows * width + 16, np.float32)
-    return memory[-memory.ctypes.data % 64 // 4 :][: rows * width].reshape(rows, width)
+    return aligned_zeros(rows, dim + -dim % _skipgram.ROW_STEP)
 
 
 def train_vectors(

@@ -53,7 +53,8 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
         return self._model.order
 
     def reset_params(self, **params: Any) -> None:
-        vars(self).update(params)
+        for name, value in params.items():
+            setattr(self, name, value)
 
     def get_start_state(self) -> State:
         state = State()

@@ -54,7 +54,7 @@ class MixtureBackend(Backend):
         return self._combine([component.score_ngrams(ngrams) for component in self._components])
 
     @property
-    def vocabulary(self) -> list[bytes]:  # type: ignore[override]
+    def vocabulary(self) -> list[bytes]:
         """Not cached, as a served component may be replaced."""
         return self.read_vocabulary()
 

@@ -39,6 +39,6 @@ def assign_classes(words: Sequence[str], classes: Mapping[str, str]) -> NDArray[
     """Number the classes of `words`. Those with none are sorted by their endings into new classes of about √V words."""
     numbers: dict[str, int] = {}
     class_of = np.array([numbers.setdefault(classes[w], len(numbers)) if w in classes else -1 for w in words], np.int32)
-    left = sorted(np.flatnonzero(class_of < 0), key=lambda number: words[number][::-1])
+    left = sorted(np.flatnonzero(class_of < 0).tolist(), key=lambda number: words[number][::-1])
     class_of[left] = len(numbers) + np.arange(len(left)) // math.isqrt(len(words))
     return class_of

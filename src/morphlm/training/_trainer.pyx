@@ -103,7 +103,9 @@ cdef class Worker:
     def __dealloc__(self):
         del self.worker
 
-    def learn(self, const uint32_t[::1] places, uint64_t seed):
+    def learn(self, const uint32_t[::1] places, uint64_t seed, float pace=1):
+        self.net.rate = pace * self.network.recipe.rate
+        self.net.transform_rate = pace * self.network.recipe.transform_rate
         with nogil:
             self.worker.learn(&places[0], places.shape[0], seed)
 

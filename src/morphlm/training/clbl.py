@@ -5,6 +5,7 @@ import logging
 import os
 import tempfile
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -109,17 +110,9 @@ def train(
         checkpoint = checkpoint_path(output)
         run = _start(network, f"{metadata} {held}", checkpoint if resume else None)
         trainer = Trainer(network, threads or min(usable_cores(), _MOST_DEFAULT_THREADS), seed)
-        validation, scratch = Validation(held[:_NCE_VALIDATION] if recipe.noise_samples else held, corpus), Path(folder) / "epoch.mlm"
-        fit(
-            network,
-            trainer,
-            validation,
-            run,
-            metadata,
-            scratch,
-            lambda: save_checkpoint(checkpoint, run, network),
-            progress,
-        )
+        validation = Validation(held[:_NCE_VALIDATION] if recipe.noise_samples else held, corpus)
+        scratch, save = Path(folder) / "epoch.mlm", partial(save_checkpoint, checkpoint, run, network)
+        fit(network, trainer, validation, run, metadata, scratch, save, progress)
 
         best = int(np.argmin(run.perplexities))
         summary = {"kind": recipe.kind, "epochs": best + 1, "validation_perplexity": run.perplexities[best]}

@@ -47,7 +47,7 @@ def _units(corpus: Corpus, classes: int, recipe: Recipe) -> NDArray[np.intp]:
     sharing = Counter(word[-length:] for word in words for length in lengths if length <= len(word))
     endings: dict[str, int] = {}
     unit_of = np.arange(len(rare))
-    for number, word in zip(np.flatnonzero(rare), words, strict=True):
+    for number, word in zip(np.flatnonzero(rare).tolist(), words, strict=True):
         ending = next((word[-length:] for length in lengths if sharing[word[-length:]] >= _FEWEST_SHARING), "")
         unit_of[number] = endings.setdefault(ending, number)
     unit_of = np.unique(unit_of, return_inverse=True)[1]

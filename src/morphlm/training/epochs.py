@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 from scipy.linalg.blas import saxpy
@@ -38,8 +38,10 @@ class Trainer:
                 size = _BATCHES_A_CALL * network.recipe.batch * len(self._workers)
                 for piece in np.array_split(stretch, max(1, round(len(stretch) / size))):
                     seeds = rng.integers(1 << 63, size=len(self._workers))
-                    list(pool.map(Worker.learn, self._workers, np.array_split(piece, len(self._workers)), seeds))
                     done += len(piece)
+                    batches = ((epoch - 1) * len(places) + done) / network.recipe.batch
+                    pace = repeat(min(1, batches / max(network.recipe.warm_up, 1)))
+                    list(pool.map(Worker.learn, self._workers, np.array_split(piece, len(self._workers)), seeds, pace))
                     report(done)
                 list(pool.map(Worker.finish, self._workers))
                 network.decay(1 / snapshots)

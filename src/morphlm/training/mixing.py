@@ -39,4 +39,4 @@ def _expectation_maximisation(log10: NDArray[np.float32]) -> NDArray[np.float64]
         before, weights = weights, weights * (likelihoods / (weights @ likelihoods)).mean(1)
         if np.abs(weights - before).max() < _LEAST_WEIGHT:
             break
-    return np.maximum(weights, _LEAST_WEIGHT)
+    return weights.clip(_LEAST_WEIGHT)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from morphlm.alignment import aligned_zeros
 from morphlm.models.clbl_file import ClblTables, Floats
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import Factors
@@ -36,13 +37,15 @@ class Network:
         self.token_weights = (1 - recipe.discount / counts).astype(np.float32)
         self.forget_rates = np.append(recipe.forgetting / (recipe.forgetting + counts), 0).astype(np.float32)
         self.log_noise = np.log(max(recipe.noise_samples, 1) * counts / counts.sum()).astype(np.float32)
-        self.output_vectors = np.empty((len(counts), recipe.dim), np.float32)
+        self.output_vectors = aligned_zeros(len(counts), recipe.dim)
 
         rng, dim, positions = np.random.default_rng(seed), recipe.dim, recipe.order - 1
         smoothed = counts - recipe.discount if recipe.discount else corpus.counts + 1.0
         class_mass = np.bincount(class_of, smoothed)
+        table = rng.standard_normal(dtype=np.float32, out=aligned_zeros(self.output.shape[1], dim))
+        table *= recipe.spread
         self.values: Weights = {
-            "factors": rng.standard_normal((self.output.shape[1], dim), np.float32) * np.float32(recipe.spread),
+            "factors": table,
             "transforms": np.tile(np.eye(dim, dtype=np.float32) / positions, (positions, 1)),
             "class_vectors": rng.normal(0, recipe.spread, (len(class_mass), dim)).astype(np.float32),
             "class_biases": np.log(class_mass / class_mass.sum()).astype(np.float32),

@@ -33,6 +33,7 @@ class Recipe:
     forgetting: float = 0  # a history's word seen n times is taken as unseen with odds of this to n
     discount: float = 0  # taken from each word's count, as rare words recur less often than their counts suggest
     patience: float = 0  # tokens per word that a class gathers before its words are updated
+    warm_up: int = 0  # batches over which the steps grow to their full size
     averaged: bool = False  # whether an epoch's model is the mean of the weights over it
     noise_samples: int = 0
     self_normalisation: float = 0  # α
@@ -76,6 +77,7 @@ def choose_recipe(preset: str, tokens: int) -> Recipe:
         prediction_dropout=0.1,
         forgetting=4,
         discount=0.6,
-        patience=0.125,
+        patience=0.25,
+        warm_up=100,
         averaged=True,
     )
