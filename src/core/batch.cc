@@ -5,7 +5,7 @@
 namespace morphlm {
 namespace {
 
-constexpr size_t kFlushAt = 4000;  // targets; a sentence more still fits one block of the scorer
+constexpr size_t kFlushAt = Scorer::kBlock - 200;  // targets; a sentence more still fits the block
 
 bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 

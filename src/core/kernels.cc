@@ -12,12 +12,6 @@ namespace {
 
 constexpr size_t kTile = 8;  // rows multiplied at once, so that they share the loads of x and one reduction
 
-inline int32_t integer_dot(const int8_t* row, const int16_t* x, size_t width) {
-  int32_t sum = 0;
-  for (size_t k = 0; k < (width & ~(kWidthStep - 1)); ++k) sum += int16_t{row[k]} * x[k];
-  return sum;
-}
-
 #if defined(__AVX2__)
 
 #if defined(__AVX512F__)
@@ -29,6 +23,7 @@ inline Sums add(Sums a, Sums b) { return _mm512_add_epi32(a, b); }
 inline __m256i narrow(Sums x) {
   return _mm256_add_epi32(_mm512_extracti32x8_epi32(x, 0), _mm512_extracti32x8_epi32(x, 1));
 }
+inline Floats widen(const int8_t* values) { return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_epi8(values))); }
 #else
 using Sums = __m256i;
 inline Sums products(const int8_t* row, const int16_t* x) {
@@ -37,7 +32,20 @@ inline Sums products(const int8_t* row, const int16_t* x) {
 }
 inline Sums add(Sums a, Sums b) { return _mm256_add_epi32(a, b); }
 inline __m256i narrow(Sums x) { return x; }
+inline Floats widen(const int8_t* values) {
+  return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(values))));
+}
 #endif
+
+constexpr size_t kStep = sizeof(Sums) / sizeof(int16_t);
+
+inline int32_t integer_dot(const int8_t* row, const int16_t* x, size_t width) {
+  Sums sums = products(row, x);
+  for (size_t k = kStep; k < width; k += kStep) sums = add(sums, products(row + k, x + k));
+  __m128i four = _mm_add_epi32(_mm256_castsi256_si128(narrow(sums)), _mm256_extracti128_si256(narrow(sums), 1));
+  four = _mm_add_epi32(four, _mm_unpackhi_epi64(four, four));
+  return _mm_cvtsi128_si32(four) + _mm_extract_epi32(four, 1);
+}
 
 inline __m256i pair(__m256i a, __m256i b) { return _mm256_add_epi32(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b)); }
 
@@ -48,7 +56,6 @@ inline __m256i quartet(const Sums* sums) {
 }
 
 inline void tile_dots(const int8_t* rows, const int16_t* x, size_t width, int32_t* dots) {
-  constexpr size_t kStep = sizeof(Sums) / sizeof(int16_t);
   Sums sums[kTile];
   for (size_t i = 0; i < kTile; ++i) sums[i] = products(rows + i * width, x);
   for (size_t k = kStep; k < width; k += kStep) {
@@ -61,6 +68,18 @@ inline void tile_dots(const int8_t* rows, const int16_t* x, size_t width, int32_
 
 #else
 
+inline int32_t integer_dot(const int8_t* row, const int16_t* x, size_t width) {
+  int32_t sum = 0;
+  for (size_t k = 0; k < (width & ~(kWidthStep - 1)); ++k) sum += int16_t{row[k]} * x[k];
+  return sum;
+}
+
+inline Floats widen(const int8_t* values) {
+  Floats lanes;
+  for (size_t i = 0; i < kLanes; ++i) lanes[i] = values[i];
+  return lanes;
+}
+
 inline void tile_dots(const int8_t* rows, const int16_t* x, size_t width, int32_t* dots) {
   for (size_t i = 0; i < kTile; ++i) dots[i] = integer_dot(rows + i * width, x, width);
 }
@@ -68,10 +87,10 @@ inline void tile_dots(const int8_t* rows, const int16_t* x, size_t width, int32_
 #endif
 
 void add_row(const Matrix& matrix, size_t row, float weight, float* __restrict sum) {
-  const size_t width = matrix.width & ~(kWidthStep - 1);  // tells the compiler that there is no tail
+  const size_t width = matrix.width;
   const int8_t* __restrict values = matrix.values + row * width;
   const float scale = weight * matrix.scales[row];
-  for (size_t k = 0; k < width; ++k) sum[k] += scale * values[k];
+  for (size_t k = 0; k < width; k += kLanes) store(sum + k, load(sum + k) + scale * widen(values + k));
 }
 
 float quantise(const float* x, size_t width, int16_t* __restrict values) {
@@ -104,6 +123,81 @@ void affine(const Matrix& matrix, const float* biases, size_t first, size_t coun
   }
 }
 
+#if defined(__AVX2__)
+
+// A panel is kPanel rows, widened and turned so that one vector holds the same pair of columns of eight rows. Its
+// products need neither widening nor sums across lanes, which pays once a few vectors share it.
+constexpr size_t kPanel = 16, kFewestSharing = 3;
+
+// Eight rows go to every second vector of `panel`.
+inline void turn(const int8_t* rows, size_t width, __m256i* panel) {
+  for (size_t k = 0; k < width; k += 16) {
+    __m256i a[8], b[8];
+    for (size_t i = 0; i < 8; ++i) {
+      a[i] = _mm256_cvtepi8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(rows + i * width + k)));
+    }
+    for (size_t i = 0; i < 8; i += 2) {
+      b[i] = _mm256_unpacklo_epi32(a[i], a[i + 1]);
+      b[i + 1] = _mm256_unpackhi_epi32(a[i], a[i + 1]);
+    }
+    for (size_t i = 0; i < 8; i += 2) {
+      const size_t from = i / 4 * 4 + i / 2 % 2;
+      a[i] = _mm256_unpacklo_epi64(b[from], b[from + 2]);
+      a[i + 1] = _mm256_unpackhi_epi64(b[from], b[from + 2]);
+    }
+    for (size_t i = 0; i < 4; ++i) {
+      panel[k + 2 * i] = _mm256_permute2x128_si256(a[i], a[i + 4], 0x20);
+      panel[k + 2 * i + 8] = _mm256_permute2x128_si256(a[i], a[i + 4], 0x31);
+    }
+  }
+}
+
+// kGroup vectors at a time, and then the rest in a smaller group.
+template <size_t kGroup>
+void panel_affine(const __m256i* panel, size_t width, const float* scales, const float* biases, const Quantised* xs,
+                  size_t many, float* __restrict out, size_t out_step) {
+  typedef int32_t Pair __attribute__((aligned(2), may_alias));
+  typedef int32_t Eight __attribute__((vector_size(32)));
+  for (; many >= kGroup; many -= kGroup, xs += kGroup) {
+    Eight sums[kGroup][2] = {};
+    for (size_t k = 0; k < width; k += 2) {
+      for (size_t g = 0; g < kGroup; ++g) {
+        const __m256i x = _mm256_set1_epi32(*reinterpret_cast<const Pair*>(xs[g].values + k));
+        for (size_t half = 0; half < 2; ++half) sums[g][half] += Eight(_mm256_madd_epi16(panel[k + half], x));
+      }
+    }
+#pragma GCC unroll 8
+    for (size_t g = 0; g < kGroup; ++g, out += out_step) {
+      for (size_t half = 0; half < 2; ++half) {
+        const __m256 dots = _mm256_cvtepi32_ps(__m256i(sums[g][half])) * xs[g].scale;
+        _mm256_storeu_ps(out + 8 * half, dots * _mm256_loadu_ps(scales + 8 * half) + _mm256_loadu_ps(biases + 8 * half));
+      }
+    }
+  }
+  if constexpr (kGroup > 1) panel_affine<kGroup - 1>(panel, width, scales, biases, xs, many, out, out_step);
+}
+
+#endif
+
+void affine_many(const Matrix& matrix, const float* biases, size_t first, size_t count, const Quantised* xs, size_t many,
+                 float* out) {
+#if defined(__AVX2__)
+  if (count >= kPanel && many >= kFewestSharing) {
+    __m256i panel[kMaxWidth];
+    const size_t width = matrix.width;
+    for (size_t next = 0; next < count; next += kPanel) {
+      const size_t at = next + kPanel <= count ? next : count - kPanel, row = first + at;  // the last panel overlaps
+      const int8_t* rows = matrix.values + row * width;
+      for (size_t half = 0; half < 2; ++half) turn(rows + 8 * half * width, width, panel + half);
+      for (size_t k = 0; k < kPanel * width; k += 64) __builtin_prefetch(rows + kPanel * width + k);
+      panel_affine<5>(panel, width, matrix.scales + row, biases + row, xs, many, out + at, count);
+    }
+    return;
+  }
+#endif
+  for (size_t i = 0; i < many; ++i) affine(matrix, biases, first, count, xs[i], out + i * count);
+}
+
 float log_sum_exp(const float* x, size_t count) {
   const float peak = maximum(x, count);
   const size_t whole = count / kLanes * kLanes;
@@ -114,6 +208,6 @@ float log_sum_exp(const float* x, size_t count) {
 
 }  // namespace
 
-const Kernels kernels = {add_row, quantise, dot, affine, log_sum_exp};
+const Kernels kernels = {add_row, quantise, dot, affine, affine_many, log_sum_exp};
 
 }  // namespace morphlm::MORPHLM_ISA

@@ -33,6 +33,9 @@ struct Kernels {
   float (*dot)(const Matrix& matrix, size_t row, Quantised x);
   // out[i] = row (first + i) · x + biases[first + i], for i < count
   void (*affine)(const Matrix& matrix, const float* biases, size_t first, size_t count, Quantised x, float* out);
+  // The same numbers as `affine` for each of `many` vectors, in rows of `count`, and twice as quick.
+  void (*affine_many)(const Matrix& matrix, const float* biases, size_t first, size_t count, const Quantised* xs,
+                      size_t many, float* out);
   float (*log_sum_exp)(const float* x, size_t count);
 };
 

@@ -9,71 +9,88 @@ namespace {
 
 constexpr float kLog10OfE = 0.4342944819f;
 constexpr size_t kProjectionSlots = 512;
-constexpr size_t kBlock = 4096;    // words sorted by class at a time
 constexpr size_t kLookAhead = 6;  // words between a prefetch and its use
 
 void prefetch_bytes(const void* start, size_t size) {
   for (size_t at = 0; at < size; at += 64) __builtin_prefetch(static_cast<const char*>(start) + at);
 }
 
+void prefetch_rows(const Matrix& matrix, size_t first, size_t count) {
+  prefetch_bytes(matrix.values + first * matrix.width, count * matrix.width);
+  __builtin_prefetch(matrix.scales + first);
+}
+
 }  // namespace
 
 Scorer::Scorer(std::shared_ptr<const Model> model, std::shared_ptr<NormaliserCache> cache, bool normalise)
     : model_(std::move(model)),
-      cache_(std::move(cache)),
       kernels_(kernels()),
       normalise_(normalise),
       positions_(model_->shape.order - 1),
       width_(model_->shape.width),
+      normalisers_(std::move(cache)),
       projection_keys_(kProjectionSlots),
       projections_(new float[kProjectionSlots * positions_ * width_]),
-      zeros_(positions_ * width_) {
-  uint32_t longest = model_->shape.classes;
-  for (ClassId c = 0; c < model_->shape.classes; ++c) {
-    longest = std::max(longest, model_->class_starts[c + 1] - model_->class_starts[c]);
-  }
-  logits_.resize(longest);
-}
+      zeros_(positions_ * width_) {}
 
 float Scorer::score(const Word* history, const Word& word) {
   if (is_empty(history)) return model_->unigram(word);
   alignas(64) int16_t storage[kMaxWidth];
   const Context context = predict(history, storage);
   const WordId w = target(word);
-  return finish(class_log_probability(context, model_->class_of[w]) + word_log_probability(context, w), word);
+  return finish(logits(context, w) - class_log_z(context) - word_log_z(context, model_->class_of[w]), word);
 }
 
 void Scorer::score(const Word* words, const uint32_t* targets, size_t count, float* out) {
-  for (; count > kBlock; count -= kBlock, targets += kBlock, out += kBlock) score(words, targets, kBlock, out);
+  if (normalise_) {
+    for (size_t i = 0; i < count; i += kBlock) normalise_block(words, targets + i, std::min(kBlock, count - i), out + i);
+    return;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    prefetch_ahead(words, targets + i, count - i);
+    out[i] = score(words + targets[i] - positions_, words[targets[i]]);
+  }
+}
+
+void Scorer::normalise_block(const Word* words, const uint32_t* targets, size_t count, float* out) {
   const Model& model = *model_;
+  const auto class_at = [&](size_t i) { return model.class_of[target(words[targets[i]])]; };
   contexts_.resize(count);
   context_values_.resize(std::max(context_values_.size(), count * width_));
-  class_ends_.assign(model.shape.classes + 1, 0);
+  class_log_zs_.resize(count);
+  word_log_zs_.assign(count, 0);
   by_class_.resize(count);
+  class_ends_.assign(model.shape.classes + 1, 0);
+
+  const Softmax classes = over_classes();
+  for (size_t i = 0; i < count; ++i) {
+    prefetch_ahead(words, targets + i, count - i);
+    const Context& context = contexts_[i] = predict(words + targets[i] - positions_, &context_values_[i * width_]);
+    out[i] = logits(context, target(words[targets[i]]));
+    normalisers_.request(classes, context.key, context.p, &class_log_zs_[i]);
+    ++class_ends_[class_at(i) + 1];
+  }
+  normalisers_.flush(classes);
+
+  std::partial_sum(class_ends_.begin(), class_ends_.end(), class_ends_.begin());
+  for (size_t i = 0; i < count; ++i) by_class_[class_ends_[class_at(i)]++] = i;
+  for (size_t c = 0, rank = 0; rank < count; rank = class_ends_[c++]) {
+    const Softmax members = over_words(c);
+    if (members.count == 1) continue;
+    for (size_t ahead = rank; ahead < class_ends_[c]; ++ahead) {
+      normalisers_.prefetch(mix(contexts_[by_class_[ahead]].key, c));
+    }
+    for (; rank < class_ends_[c]; ++rank) {
+      const Context& context = contexts_[by_class_[rank]];
+      prefetch_bytes(context.p.values, width_ * sizeof(int16_t));
+      normalisers_.request(members, mix(context.key, c), context.p, &word_log_zs_[by_class_[rank]]);
+    }
+    normalisers_.flush(members);
+  }
 
   for (size_t i = 0; i < count; ++i) {
-    if (i + kLookAhead < count) prefetch(words[targets[i + kLookAhead]]);
-    const ClassId c = model.class_of[target(words[targets[i]])];
-    ++class_ends_[c + 1];
-    const Word* history = words + targets[i] - positions_;
-    contexts_[i] = predict(history, &context_values_[i * width_]);
-    if (!is_empty(history)) out[i] = class_log_probability(contexts_[i], c);
-  }
-  std::partial_sum(class_ends_.begin(), class_ends_.end(), class_ends_.begin());
-  for (size_t i = 0; i < count; ++i) by_class_[class_ends_[model.class_of[target(words[targets[i]])]]++] = i;
-
-  for (size_t rank = 0; rank < count; ++rank) {
-    if (rank + 2 < count) {
-      const size_t next = by_class_[rank + 2];
-      const WordId w = target(words[targets[next]]);
-      prefetch_bytes(contexts_[next].p.values, width_ * sizeof(int16_t));
-      prefetch_bytes(model.output_vectors.values + w * width_, width_);
-      if (normalise_) cache_->prefetch(mix(contexts_[next].key, model.class_of[w]));
-    }
-    const size_t i = by_class_[rank];
     const Word& word = words[targets[i]];
-    out[i] = is_empty(&word - positions_) ? model.unigram(word)
-                                          : finish(out[i] + word_log_probability(contexts_[i], target(word)), word);
+    out[i] = is_empty(&word - positions_) ? model.unigram(word) : finish(out[i] - class_log_zs_[i] - word_log_zs_[i], word);
   }
 }
 
@@ -85,19 +102,21 @@ void Scorer::distribution(const Word* history, float* out) {
   }
   alignas(64) int16_t storage[kMaxWidth];
   const Context context = predict(history, storage);
-  for (WordId w = 0; w < model.shape.words; ++w) {
-    out[w] = kLog10OfE * (class_log_probability(context, model.class_of[w]) + word_log_probability(context, w));
+  const float first_log_z = class_log_z(context);
+  for (ClassId c = 0; c < model.shape.classes; ++c) {
+    const float second_log_z = word_log_z(context, c);
+    for (WordId w = model.class_starts[c]; w < model.class_starts[c + 1]; ++w) {
+      out[w] = kLog10OfE * (logits(context, w) - first_log_z - second_log_z);
+    }
   }
 }
-
-Scorer::Counts Scorer::take_counts() { return std::exchange(counts_, {}); }
 
 // p = Σ_j q̃(w_j) C_j
 Scorer::Context Scorer::predict(const Word* history, int16_t* storage) {
   const Model& model = *model_;
   uint64_t key = model.file.fingerprint();
   for (size_t j = 0; j < positions_; ++j) key = mix(key, history[j].key);
-  if (normalise_) cache_->prefetch(key);
+  if (normalise_) normalisers_.prefetch(key);
 
   alignas(64) float p[kMaxWidth];
   std::fill_n(p, width_, 0.0f);
@@ -126,7 +145,7 @@ const float* Scorer::project(const Word& word) {
   std::fill_n(q, width_, 0.0f);
   if (word.id == Word::kUnseen) {
     const float weight = model.factors.find(word.spelling, factor_rows_);
-    for (const uint32_t row : factor_rows_) prefetch_bytes(model.context_factors.values + row * width_, width_);
+    for (const uint32_t row : factor_rows_) prefetch_rows(model.context_factors, row, 1);
     for (const uint32_t row : factor_rows_) kernels_.add_row(model.context_factors, row, weight, q);
     if (factor_rows_.empty()) kernels_.add_row(model.context_vectors, model.unknown.id, 1, q);
   } else {
@@ -138,47 +157,51 @@ const float* Scorer::project(const Word& word) {
   return projection;
 }
 
-// Fetches what `word` will need as part of the next histories.
-void Scorer::prefetch(const Word& word) const {
-  if (word.id > model_->shape.words) return;
-  const uint32_t row = model_->projected_row[word.id];
-  if (row == Model::kNotProjected) {
-    prefetch_bytes(model_->context_vectors.values + word.id * width_, width_);
-  } else {
-    prefetch_bytes(model_->projected.values + row * positions_ * width_, positions_ * width_);
-    __builtin_prefetch(model_->projected.scales + row * positions_);
+// Fetches what later targets will need, to be predicted and as part of histories. It takes two steps, as a word's
+// number leads to that of its rows.
+void Scorer::prefetch_ahead(const Word* words, const uint32_t* targets, size_t count) const {
+  const Model& model = *model_;
+  if (2 * kLookAhead < count) {
+    const WordId w = target(words[targets[2 * kLookAhead]]);
+    __builtin_prefetch(model.projected_row + w);
+    __builtin_prefetch(model.class_of + w);
+    __builtin_prefetch(model.output_biases + w);
+    prefetch_rows(model.output_vectors, w, 1);
+  }
+  if (kLookAhead < count) {
+    const WordId w = target(words[targets[kLookAhead]]);
+    if (model.projected_row[w] == Model::kNotProjected) {
+      prefetch_rows(model.context_vectors, w, 1);
+    } else {
+      prefetch_rows(model.projected, model.projected_row[w] * positions_, positions_);
+    }
   }
 }
 
-// ln P(c | h) = p·s_c + t_c - log Z(h)
-float Scorer::class_log_probability(const Context& context, ClassId c) {
-  const Model& model = *model_;
-  return kernels_.dot(model.class_vectors, c, context.p) + model.class_biases[c] -
-         log_z(context.key, model.class_vectors, model.class_biases, 0, model.shape.classes, context.p);
+Softmax Scorer::over_classes() const { return {&model_->class_vectors, model_->class_biases, 0, model_->shape.classes}; }
+
+Softmax Scorer::over_words(ClassId c) const {
+  const uint32_t* starts = model_->class_starts + c;
+  return {&model_->output_vectors, model_->output_biases, starts[0], starts[1] - starts[0]};
 }
 
-// ln P(w | h, c) = p·r̃(w) + b_w - log Z(h, c)
-float Scorer::word_log_probability(const Context& context, WordId w) {
+// ln P(w | h) = (p·s_c + t_c) + (p·r̃(w) + b_w) - log Z(h) - log Z(h, c). This is the first two terms. In a class of
+// one word, the second and the fourth cancel, and both are left out.
+float Scorer::logits(const Context& context, WordId w) const {
   const Model& model = *model_;
   const ClassId c = model.class_of[w];
-  const size_t first = model.class_starts[c], size = model.class_starts[c + 1] - first;
-  if (size == 1) return 0;
-  return kernels_.dot(model.output_vectors, w, context.p) + model.output_biases[w] -
-         log_z(mix(context.key, c), model.output_vectors, model.output_biases, first, size, context.p);
+  const float of_class = kernels_.dot(model.class_vectors, c, context.p) + model.class_biases[c];
+  if (over_words(c).count == 1) return of_class;
+  return of_class + (kernels_.dot(model.output_vectors, w, context.p) + model.output_biases[w]);
 }
 
-float Scorer::log_z(uint64_t key, const Matrix& vectors, const float* biases, size_t first, size_t count, Quantised p) {
-  float value = 0;
-  if (!normalise_) return value;
-  if (cache_->find(key, value)) {
-    ++counts_.hits;
-    return value;
-  }
-  ++counts_.misses;
-  kernels_.affine(vectors, biases, first, count, p, logits_.data());
-  value = kernels_.log_sum_exp(logits_.data(), count);
-  cache_->insert(key, value);
-  return value;
+float Scorer::class_log_z(const Context& context) {
+  return normalise_ ? normalisers_.log_z(over_classes(), context.key, context.p) : 0;
+}
+
+float Scorer::word_log_z(const Context& context, ClassId c) {
+  const Softmax members = over_words(c);
+  return normalise_ && members.count > 1 ? normalisers_.log_z(members, mix(context.key, c), context.p) : 0;
 }
 
 float Scorer::finish(float log_probability, const Word& word) const {

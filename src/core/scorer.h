@@ -8,16 +8,14 @@
 #include <memory>
 #include <vector>
 
-#include "core/cache.h"
 #include "core/model.h"
+#include "core/normalisers.h"
 
 namespace morphlm {
 
 class Scorer {
  public:
-  struct Counts {
-    uint64_t hits = 0, misses = 0;
-  };
+  static constexpr size_t kBlock = 12'000;  // words of a batch that are sorted by class at a time
 
   // Without `normalise`, log Z is taken to be 0, which suits only a self-normalised model.
   Scorer(std::shared_ptr<const Model> model, std::shared_ptr<NormaliserCache> cache, bool normalise = true);
@@ -34,7 +32,7 @@ class Scorer {
   const Model& model() const { return *model_; }
 
   // Lookups in the normaliser cache since the last call.
-  Counts take_counts();
+  Normalisers::Counts take_counts() { return normalisers_.take_counts(); }
 
  private:
   struct Context {
@@ -47,24 +45,26 @@ class Scorer {
 
   Context predict(const Word* history, int16_t* storage);
   const float* project(const Word& word);
-  void prefetch(const Word& word) const;
-  float class_log_probability(const Context& context, ClassId c);
-  float word_log_probability(const Context& context, WordId w);
-  float log_z(uint64_t key, const Matrix& vectors, const float* biases, size_t first, size_t count, Quantised p);
+  void prefetch_ahead(const Word* words, const uint32_t* targets, size_t count) const;
+  void normalise_block(const Word* words, const uint32_t* targets, size_t count, float* out);
+  Softmax over_classes() const;
+  Softmax over_words(ClassId c) const;
+  float logits(const Context& context, WordId w) const;
+  float class_log_z(const Context& context);
+  float word_log_z(const Context& context, ClassId c);
   float finish(float log_probability, const Word& word) const;
 
   const std::shared_ptr<const Model> model_;
-  const std::shared_ptr<NormaliserCache> cache_;
   const Kernels& kernels_;
   const bool normalise_;
   const size_t positions_, width_;
-  Counts counts_;
+  Normalisers normalisers_;
 
   // q̃(w) C_j, for all j, of recent words that the file holds no such rows for.
   std::vector<uint64_t> projection_keys_;
   std::unique_ptr<float[]> projections_;
 
-  std::vector<float> logits_, zeros_;
+  std::vector<float> zeros_, class_log_zs_, word_log_zs_;
   std::vector<uint32_t> factor_rows_, class_ends_, by_class_;
   std::vector<Context> contexts_;
   std::vector<int16_t> context_values_;

@@ -6,8 +6,10 @@ import sys
 
 import pytest
 from support import error_of, output_of, run
+from typer.main import get_command
 
 import morphlm
+from morphlm.cli.main import COMMANDS, build_app
 
 
 def test_score_answers_line_for_line(mlm, sentences):
@@ -109,3 +111,8 @@ def test_the_demos_own_text_is_clean(tmp_path):
     train, _, test = (path.read_text(encoding="utf-8").splitlines() for path in write_demo_text(tmp_path, None))
     assert train[0] == "in the beginning god created the heavens and the earth ."
     assert len(train) > 8 * len(test) > 20000
+
+
+def test_each_command_is_listed_under_its_module():
+    for module, names in COMMANDS.items():
+        assert sorted(get_command(build_app(names)).commands) == sorted(names), module

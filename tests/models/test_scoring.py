@@ -93,8 +93,19 @@ def test_every_way_to_score_agrees(request, sentences, kind):
     assert model.score_batch(["", "na"], eos=False)[0] == 0
 
 
+@pytest.mark.parametrize(("dim", "classes"), [(20, 1), (100, 3), (64, 17), (33, 41)])
+def test_a_batch_gives_the_very_scores_of_single_calls(tmp_path, dim, classes):
+    """A batch computes many normalisers in one pass, with a kernel of its own."""
+    path = save(random_tables(3, 3, dim, classes=classes), tmp_path / "m.mlm")
+    ngrams = [words for sentence in random_sentences(300) if (words := sentence.split()[:3])]
+    alone = morphlm.load(path, cache_mb=0)
+    for count in (3, 4, 7, len(ngrams)):
+        expected = [alone.score_ngrams([ngram])[0] for ngram in ngrams[:count]]
+        np.testing.assert_array_equal(morphlm.load(path).score_ngrams(ngrams[:count]), expected)
+
+
 def test_the_cache_changes_no_score(mlm, sentences):
-    many = sentences * 8  # more than one block
+    many = sentences * 12  # more than one block
     cached = morphlm.load(mlm)
     expected = morphlm.load(mlm, cache_mb=0).score_batch(many)
     np.testing.assert_array_equal(cached.score_batch(many), expected)

@@ -22,7 +22,7 @@ def small_network(tmp_path, **changes):
     (tmp_path / "text").write_text("\n".join(invented_text(12, 0)), encoding="utf-8")
     corpus = Corpus.read([tmp_path / "text"], TextSettings())
     class_of = np.sort(np.append(np.arange(len(corpus.words) - 1) % 4, 4)).astype(np.int32)
-    plain = {"context_dropout": 0, "prediction_dropout": 0, "forgetting": 0, "order": 3, "dim": 19, "batch": 1000}
+    plain = {"context_dropout": 0, "prediction_dropout": 0, "forgetting": 0, "order": 3, "dim": 19}
     recipe = replace(choose_recipe("default", 100), rate=HUGE, transform_rate=HUGE, **(plain | changes))
     network = Network(corpus, class_of, affix_factors(corpus.words, [2], [1, 2]), recipe, seed=0)
     rng = np.random.default_rng(0)
@@ -34,7 +34,7 @@ def small_network(tmp_path, **changes):
 
 def gradients_of_one_step(network, seed=0):
     before = {name: values.copy() for name, values in network.values.items()}
-    worker = Worker(network)
+    worker = Worker(network, len(network.tokens))
     worker.compose_outputs(0, len(network.class_of))
     worker.learn(np.arange(len(network.tokens), dtype=np.uint32), seed)
     worker.finish()

@@ -1,9 +1,13 @@
 """The `morphlm` command: gathers the subcommands, and turns failures into one line."""
 
+import atexit
+import gc
 import io
 import logging
+import os
 import signal
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated, NoReturn
 
@@ -12,20 +16,20 @@ import typer
 from morphlm.cli.console import command_group
 from morphlm.errors import MorphlmError
 
-# Each of these modules has an `app` with its commands.
-_MODULES = (
-    "demo",
-    "training",
-    "querying",
-    "filtering",
-    "nbest",
-    "lattice",
-    "bleu",
-    "embed",
-    "lexicon",
-    "serving",
-    "plugin",
-)
+# Each of these modules has an `app` with these commands.
+COMMANDS = {
+    "demo": ["demo"],
+    "training": ["train", "train-kn", "mix"],
+    "querying": ["score", "perplexity", "predict", "info", "compare"],
+    "filtering": ["filter"],
+    "nbest": ["nbest"],
+    "lattice": ["lattice"],
+    "bleu": ["bleu", "multi-bleu"],
+    "embed": ["embed"],
+    "lexicon": ["lexicon"],
+    "serving": ["serve", "pull"],
+    "plugin": ["plugin"],
+}
 
 
 def _print_version(wanted: bool) -> None:
@@ -40,10 +44,12 @@ def _options(
     """A fast neural n-gram language model for languages with many word forms."""
 
 
-def build_app() -> typer.Typer:
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """With only the module that the arguments call for, if they name one: setting all up would slow every start."""
     app = command_group()
     app.callback()(_options)
-    for module in _MODULES:
+    wanted = [module for module, names in COMMANDS.items() if arguments and arguments[0] in names]
+    for module in wanted or COMMANDS:
         app.add_typer(import_module(f"morphlm.cli.{module}").app)
     return app
 
@@ -69,8 +75,11 @@ def main() -> None:
         logging.getLogger(package).addHandler(_Notes())
         logging.getLogger(package).setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or Typer's parser searches every installed package
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)  # nor is a last search for it of any use
     try:
-        build_app()(prog_name="morphlm")
+        build_app(sys.argv[1:])(prog_name="morphlm")
     except MorphlmError as error:
         _fail(str(error))
     except OSError as error:

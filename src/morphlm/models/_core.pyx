@@ -51,7 +51,7 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
     cdef cppclass NormaliserCache:
         size_t bytes()
 
-    cdef struct Counts "morphlm::Scorer::Counts":
+    cdef struct Counts "morphlm::Normalisers::Counts":
         uint64_t hits, misses
 
     cdef cppclass Scorer:

@@ -1,7 +1,7 @@
 """What every kind of model provides. `Model` builds the public interface on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
@@ -55,6 +55,9 @@ class Backend(ABC):
     def prepare(self, sentence: str | bytes) -> bytes:
         """A user's sentence as the methods here take it."""
         return encode(self.settings.apply(decode(sentence)) if self.settings else sentence)
+
+    def prepare_all(self, sentences: Iterable[str | bytes]) -> list[bytes]:
+        return list(map(self.prepare if self.settings else encode, sentences))
 
     def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
         """The score of each whole sentence."""

@@ -16,7 +16,7 @@ Floats = NDArray[np.float32]
 _COUNTS = ("order", "width", "words", "classes", "projected_words", "factors", "self_normalised")
 SHAPE = np.dtype([*((name, np.uint32) for name in _COUNTS), ("unseen_log10", np.float32)])
 
-PROJECTED_WORDS = 12_000  # the most frequent words, whose q̃·C_j are stored ready-made
+PROJECTED_WORDS = 30_000  # the most frequent words, whose q̃·C_j are stored ready-made
 _NOT_PROJECTED = 0xFFFFFFFF
 _ROWS_AT_ONCE = 1 << 10
 

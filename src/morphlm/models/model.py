@@ -53,7 +53,7 @@ class Model:
     def score_batch(self, sentences: Iterable[Text], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
         """`score` of each sentence. A neural model is quickest this way, and releases the GIL."""
         _refuse_text(sentences, "a list of sentences")
-        return self._backend.totals([self._backend.prepare(sentence) for sentence in sentences], bos, eos)
+        return self._backend.totals(self._backend.prepare_all(sentences), bos, eos)
 
     def score_ngrams(self, ngrams: Iterable[Sequence[Text]]) -> NDArray[np.float64]:
         """The probability of each n-gram's last word. Words come oldest first, from `<s>` at a sentence's start."""

@@ -36,11 +36,13 @@ class _Decompressed(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         try:
-            return int(self._stream.readinto1(buffer))
+            data = self._stream.read1(len(buffer))  # readinto1 would wait for more from a pipe, with a line in hand
         except EOFError:
             raise InputError(self._path, None, "the compressed data is cut short") from None
         except Exception as error:
             raise InputError(self._path, None, f"cannot be read or decompressed: {error}") from None
+        buffer[: len(data)] = data
+        return len(data)
 
 
 @contextmanager

@@ -78,7 +78,7 @@ cdef class Worker:
     cdef CWorker* worker
     cdef object network
 
-    def __init__(self, network):
+    def __init__(self, network, size_t batch):
         self.network = network
         recipe = network.recipe
         cdef Network* net = &self.net
@@ -93,7 +93,7 @@ cdef class Worker:
         net.factors, net.transforms = parameter(network, "factors"), parameter(network, "transforms")
         net.class_vectors, net.class_biases = parameter(network, "class_vectors"), parameter(network, "class_biases")
         net.output_biases = parameter(network, "output_biases")
-        net.batch, net.noise_samples, net.patience = recipe.batch, recipe.noise_samples, recipe.patience
+        net.batch, net.noise_samples, net.patience = batch, recipe.noise_samples, recipe.patience
         net.rate, net.transform_rate = recipe.rate, recipe.transform_rate
         net.context_dropout, net.prediction_dropout = recipe.context_dropout, recipe.prediction_dropout
         net.self_normalisation = recipe.self_normalisation

@@ -12,6 +12,7 @@ from morphlm.training._trainer import Worker
 from morphlm.training.network import Network, Weights
 
 _BATCHES_A_CALL = 8  # few enough that Ctrl-C and the progress bar answer at once
+_BATCHES_IN_FLIGHT = 2
 _FEWEST_SNAPSHOTS = 6  # an epoch is cut into stretches; after each, L2 is applied and the weights go into the average
 _TOKENS_A_SNAPSHOT = 400_000
 
@@ -19,7 +20,9 @@ _TOKENS_A_SNAPSHOT = 400_000
 class Trainer:
     def __init__(self, network: Network, threads: int, seed: int) -> None:
         self._network, self._seed = network, seed
-        self._workers = [Worker(network) for _ in range(threads)]
+        # No thread sees the steps that the others are about to take, and too many of those together overshoot.
+        self._batch = max(1, min(network.recipe.batch, _BATCHES_IN_FLIGHT * network.recipe.batch // threads))
+        self._workers = [Worker(network, self._batch) for _ in range(threads)]
 
     def run_epoch(self, epoch: int, report: Callable[[int], None]) -> Weights:
         """Visit every token once, calling `report` with the number done. Returns the epoch's weights."""
@@ -35,7 +38,7 @@ class Trainer:
         with threadpool_limits(1, "blas"), ThreadPoolExecutor(len(self._workers)) as pool:
             for stretch, share in zip(np.array_split(places, snapshots), ages**2 / (ages**2).sum(), strict=True):
                 list(pool.map(lambda worker, part: worker.compose_outputs(*part), self._workers, pairwise(bounds)))
-                size = _BATCHES_A_CALL * network.recipe.batch * len(self._workers)
+                size = _BATCHES_A_CALL * self._batch * len(self._workers)
                 for piece in np.array_split(stretch, max(1, round(len(stretch) / size))):
                     seeds = rng.integers(1 << 63, size=len(self._workers))
                     done += len(piece)

@@ -1,0 +1,56 @@
+// log Z of a softmax: from the cache, or computed and then cached. Not thread-safe.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/cache.h"
+#include "core/kernels.h"
+
+namespace morphlm {
+
+// The logits of one softmax: `count` rows from `first` on, with their biases.
+struct Softmax {
+  const Matrix* vectors;
+  const float* biases;
+  size_t first, count;
+};
+
+class Normalisers {
+ public:
+  struct Counts {
+    uint64_t hits = 0, misses = 0;
+  };
+
+  explicit Normalisers(std::shared_ptr<NormaliserCache> cache) : cache_(std::move(cache)) {}
+
+  // `key` stands for the softmax and `p` together.
+  float log_z(const Softmax& softmax, uint64_t key, Quantised p);
+
+  // Sets *out to the same number, now or by the next flush(), so that several misses share one pass over the rows.
+  // All requests between two flushes must be of one softmax.
+  void request(const Softmax& softmax, uint64_t key, Quantised p, float* out);
+  void flush(const Softmax& softmax);
+
+  void prefetch(uint64_t key) const { cache_->prefetch(key); }
+
+  // Lookups since the last call.
+  Counts take_counts();
+
+ private:
+  struct Waiter {
+    size_t miss;
+    float* out;
+  };
+
+  const std::shared_ptr<NormaliserCache> cache_;
+  const Kernels& kernels_ = kernels();
+  Counts counts_;
+  std::vector<uint64_t> missed_keys_;
+  std::vector<Quantised> missed_;
+  std::vector<Waiter> waiters_;
+  std::vector<float> logits_;
+};
+
+}  // namespace morphlm
