@@ -33,7 +33,8 @@ def driver(build):
 
     @contextmanager
     def start(model, fails_with=None, **settings):
-        env = os.environ | {"TSAN_OPTIONS": f"suppressions='{Path(__file__).with_name('tsan.supp')}'"} | settings
+        options = f"halt_on_error=1 suppressions='{Path(__file__).with_name('tsan.supp')}'"
+        env = os.environ | {"TSAN_OPTIONS": options} | settings
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         with subprocess.Popen([build[0], model, "3"], bufsize=0, env=env, **pipes) as process:
 
