@@ -15,8 +15,9 @@ from morphlm.text.segmentation import read_segmentation
         "un king ly\nbon bon\n\n20 00\nfox\n",
         "\ufeffunkingly\tun king ly\r\nbonbon\tbon bon\r\n2000\t20 00\r\nfox\tfox\r\n",
         "unkingly un + king + ly\nbonbon bon + bon\n2000 20 + 00\nfox\n",
+        "unkingly un king ly, unking ly\nbonbon bon bon, bonbon\n2000 20 00\nfox fox, fo x\n",
     ],
-    ids=["morfessor", "flatcat", "plain", "named", "named-with-plus"],
+    ids=["morfessor", "flatcat", "plain", "named", "named-with-plus", "annotations"],
 )
 def test_each_layout_gives_the_same_morphs(tmp_path, text):
     (tmp_path / "morphs").write_text(text, encoding="utf-8")

@@ -23,7 +23,7 @@ def read_segmentation(path: StrPath, encoding: str = "utf-8") -> Segmentation:
     Lines may start with a count, or with the word itself. One line can be ambiguous (`20 00`, `bon bon`), so the
     layout is that of most of the file.
     """
-    lines = ((number, split_words(line)) for number, line in read_lines(path, encoding))
+    lines = ((number, _first_analysis(split_words(line))) for number, line in read_lines(path, encoding))
     rows = [(number, fields) for number, fields in lines if fields and fields[0] != "#"]
     if not rows:
         raise InputError(path, None, "is empty")
@@ -36,6 +36,14 @@ def read_segmentation(path: StrPath, encoding: str = "utf-8") -> Segmentation:
             raise InputError(path, number, f"expected a count and then morphs, found {quote(' '.join(fields))}")
         segmentation[fields[0] if named else "".join(letters)] = labelled
     return segmentation
+
+
+def _first_analysis(fields: list[str]) -> list[str]:
+    """Morfessor's annotation files may give several, as in `unkind un kind, unk ind`."""
+    at = next((at for at, field in enumerate(fields[:-1]) if field.endswith(",") and field != ","), 0)
+    if at and not fields[0].isdigit() and "".join(fields[1 : at + 1]) == fields[0] + ",":
+        return [*fields[:at], fields[at][:-1]]
+    return fields
 
 
 def _morphs(fields: list[str]) -> tuple[list[str], list[str]]:

@@ -20,6 +20,11 @@ def split_words(sentence: str) -> list[str]:
     return _WORD.findall(sentence)
 
 
+def without_markers(words: list[str]) -> list[str]:
+    """A sentence without the `<s>` and `</s>` that some tools put around it."""
+    return words[words[:1] == [BEGIN] : len(words) - (words[-1:] == [END])]
+
+
 def encode(text: str | bytes) -> bytes:
     return text if isinstance(text, bytes) else str.encode(text, "utf-8", "surrogateescape")
 
@@ -37,8 +42,7 @@ def read_sentences(path: StrPath) -> Iterator[str]:
                 raise InputError(path, None, "is a language model, not text")
             started = True
         if "s>" in line:
-            words = split_words(line)
-            words = words[words[0] == BEGIN : len(words) - (words[-1] == END)]
+            words = without_markers(split_words(line))
             if BEGIN in words or END in words:
                 raise InputError(
                     path, number, f"has {BEGIN} or {END} inside a sentence. Put one sentence on each line."
