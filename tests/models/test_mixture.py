@@ -3,8 +3,10 @@ import shutil
 
 import numpy as np
 import pytest
+from text.mutation import fuzz
 
 import morphlm
+from morphlm.models.mixture import read_mixture
 
 
 def test_a_mixture_interpolates_its_components(mix, mlm, arpa, sentences):
@@ -53,6 +55,10 @@ def test_a_folder_of_models_can_be_moved(mix, mlm, arpa, tmp_path):
         ('"version": 1, "components": [{"model": "gone.mlm", "weight": 1}]}', "gone.mlm: No such file"),
         ('"version": 1, "components": [{"model": "a", "weight": -1}]}', "weight above 0"),
         ('"version": 1, "components": [{"model": 3}]}', "a model and a weight"),
+        ('"version": 1, "components": [{"model": ["://"], "weight": 1}]}', "a model and a weight"),
+        ('"version": 1, "components": [{"model": "a", "weight": 1e308}, {"model": "b", "weight": 1e308}]}', "above 0"),
+        pytest.param('"version": 1, "components": [{"model": "a", "weight": ' + "9" * 400 + "}]}", "weight", id="huge"),
+        pytest.param('"version": ' + "[" * 5000, "expected a version", id="nested"),
         ('"version": 2}', "later morphlm"),
         ('\n"version": ', "line 2"),
     ],
@@ -61,6 +67,16 @@ def test_a_bad_mixture_is_refused(tmp_path, body, reason):
     (tmp_path / "m.mix").write_text('{"format": "morphlm-mix", ' + body)
     with pytest.raises(morphlm.MorphlmError, match=reason):
         morphlm.load(tmp_path / "m.mix")
+
+
+def test_a_damaged_mixture_gives_weights_or_is_refused(tmp_path):
+    def check(path):
+        models, weights = read_mixture(path)
+        assert len(models) == len(weights) and all(isinstance(model, str) for model in models)
+        assert sum(weight / sum(weights) for weight in weights) == pytest.approx(1)
+
+    components = [{"model": "a", "weight": 0.8}, {"model": "b", "weight": 0.2}]
+    fuzz(check, tmp_path / "m.mix", json.dumps({"format": "morphlm-mix", "version": 1, "components": components}))
 
 
 def test_models_of_different_text_settings_are_not_mixed(corpus, tmp_path):

@@ -1,6 +1,7 @@
 """What the `kenlm` package does not do: list a file's words, and read an ARPA file however it was saved."""
 
 import json
+import logging
 import mmap
 import re
 import tempfile
@@ -14,11 +15,16 @@ from morphlm.errors import ModelError
 from morphlm.text.files import KENLM_MAGIC, StrPath, open_input
 from morphlm.text.settings import TextSettings
 
+log = logging.getLogger(__name__)
+
 HEAD_BYTES = 1 << 16  # `\data\` must come within this much of the start
 
 _BOM = b"\xef\xbb\xbf"
 _DATA = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\\s*$", re.MULTILINE)
 _PLAIN = re.compile(rb"(?:#[^\r\n]*\n|\n)*\\data\\\n")
+_UNTIDY = re.compile(rb"[ \t\r]\n|\n-?\d[-+.\deE]* ")  # white space at a line's end, or no tab after a probability
+_COUNT = re.compile(rb"ngram\s+\d+=\s*([-+]?\d+)")
+_SHORTEST_ENTRY = len("0\ta\n")
 _SETTINGS = "# morphlm text settings: "
 
 
@@ -36,28 +42,62 @@ def read_settings(path: StrPath, head: bytes) -> TextSettings:
     if not first.startswith(_SETTINGS.encode()):
         return TextSettings()
     try:
-        return TextSettings(**json.loads(first[len(_SETTINGS) :]))
-    except (ValueError, TypeError):
-        raise ModelError(f"{path}, line 1: the text settings are unreadable") from None
+        settings = TextSettings(**json.loads(first[len(_SETTINGS) :]))
+        switches = {settings.lowercase, settings.zero_digits}
+        if isinstance(settings.tokenize, str | None) and switches <= {False, True, None}:
+            return settings
+    except (ValueError, TypeError, RecursionError):
+        pass
+    raise ModelError(f"{path}, line 1: the text settings are unreadable")
 
 
 @contextmanager
 def readable_by_kenlm(path: StrPath, add_end: bool = False) -> Iterator[Path]:
-    """The file itself, or a copy with the same line numbers and no compression, byte-order mark, CR or preamble."""
+    """The file itself, or a copy with the same line numbers, tabs, and no compression, BOM, CR or preamble."""
     with Path(path).open("rb") as raw:
         head = raw.read(HEAD_BYTES)
         raw.seek(-1, 2)
-        plain = _PLAIN.match(head) and raw.read() == b"\n" and not re.search(rb"[ \t\r]\n", head)
-    if (plain and not add_end) or head.startswith(KENLM_MAGIC):
+        plain = _PLAIN.match(head) and raw.read() == b"\n" and not _UNTIDY.search(head)
+    if head.startswith(KENLM_MAGIC):
         yield Path(path)
+        return
+    if plain and not add_end:
+        yield _checked(path, Path(path))
         return
     with open_input(path) as lines, tempfile.NamedTemporaryFile(prefix="morphlm-", suffix=".arpa") as copy:
         copy.writelines(b"\n" for _ in takewhile(lambda line: not is_arpa(line), lines))
         copy.write(b"\\data\\\n")
-        stripped = (line.strip() for line in lines)
+        stripped = _with_tabs(line.strip() for line in lines)
         copy.writelines(line + b"\n" for line in (_with_end(stripped) if add_end else stripped))
         copy.flush()
-        yield Path(copy.name)
+        yield _checked(path, Path(copy.name))
+
+
+def _checked(path: StrPath, plain: Path) -> Path:
+    """KenLM allocates whatever the header's counts ask for, and takes words in any encoding."""
+    with plain.open("rb") as stream:
+        lines = stream.readlines(HEAD_BYTES)
+    for number, line in enumerate(lines, 1):
+        if (count := _COUNT.match(line)) and not 0 <= float(count[1]) <= plain.stat().st_size / _SHORTEST_ENTRY:
+            raise ModelError(f"{path}, line {number}: the file cannot hold that many n-grams. Is it cut short?")
+    try:
+        b"".join(lines).decode()
+    except UnicodeDecodeError as error:
+        number = error.object.count(b"\n", 0, error.start) + 1
+        log.warning(f"{path}, line {number}: is not UTF-8, so no text will match such words. Convert it with iconv.")
+    return plain
+
+
+def _with_tabs(lines: Iterator[bytes]) -> Iterator[bytes]:
+    """SRILM reads, and CMU's toolkit writes, a space after the probability. KenLM insists on tabs around the words."""
+    order = 0
+    for line in lines:
+        if line.startswith(b"\\"):
+            order = int(section[1]) if (section := re.fullmatch(rb"\\(\d\d?)-grams:", line)) else 0
+        elif order and line and b"\t" not in line.partition(b" ")[0]:
+            log10, *rest = re.split(rb"[ \t]+", line)
+            line = b"\t".join([log10, b" ".join(rest[:order]), *rest[order:]])
+        yield line
 
 
 def _with_end(lines: Iterator[bytes]) -> Iterator[bytes]:
@@ -73,10 +113,13 @@ def _with_end(lines: Iterator[bytes]) -> Iterator[bytes]:
         yield line
 
 
-def explain(path: StrPath, loaded: Path, error: OSError) -> ModelError:
+def explain(path: StrPath, loaded: Path, error: OSError | UnicodeDecodeError) -> ModelError:
     """KenLM's complaint about `loaded`, with a line number in place of its byte offset and without its C++ source."""
-    message = str(error.__cause__ or error)
-    reason = " ".join(re.sub(r"(?s)^.*? threw \w+(?: because `.*?')?\.\s", "", message).split())
+    if isinstance(error, UnicodeDecodeError):  # the complaint quotes bytes of the file
+        message = error.object.decode(errors="replace")
+    else:
+        message = str(error.__cause__ or error)
+    reason = " ".join(re.sub(r"(?s)^.*? threw [\w:]+(?: because `.*?')?\.\s", "", message).split())
     place = ""
     if offset := re.search(r"(?: in the \d+-gram at byte \d+)? Byte: (\d+)", reason):
         reason = reason[: offset.start()]
@@ -86,6 +129,8 @@ def explain(path: StrPath, loaded: Path, error: OSError) -> ModelError:
         place = f", line {lines + 1}"
     if "End of file" in reason:
         reason = "it is cut short"
+    elif re.match(r'Could not parse "\\(\d+-grams:|end\\)"', reason):
+        reason = "the section above has fewer n-grams than the header says"
     return ModelError(f"{path}{place}: KenLM cannot load it: {reason[:200]}")
 
 

@@ -28,11 +28,16 @@ def _load(path: StrPath, config: Config, add_end: bool = False) -> Any:
     with arpa.readable_by_kenlm(path, add_end) as readable:
         try:
             return kenlm.Model(os.fsencode(readable), options)
-        except OSError as error:
+        except (OSError, UnicodeDecodeError) as error:
             if add_end or "is missing </s>" not in str(error):
                 raise arpa.explain(path, readable, error) from None
     log.warning(f"{path} has no </s>, so the end of a sentence is scored like an unknown word")
     return _load(path, config, add_end=True)
+
+
+def _whole(sentence: bytes) -> bytes:
+    """KenLM would stop reading at a NUL byte."""
+    return sentence.replace(b"\0", _NO_SUCH_WORD)
 
 
 class KenlmBackend(Backend):
@@ -47,7 +52,7 @@ class KenlmBackend(Backend):
         ends = []
         for sentence in sentences:
             start = len(entries)
-            entries.extend(self._model.full_scores(sentence, bos, eos))
+            entries.extend(self._model.full_scores(_whole(sentence), bos, eos))
             if b"<unk>" in sentence:  # an ordinary token here, where KenLM flags it as unknown
                 for at, word in enumerate(sentence.split(), start):
                     entries[at] = (*entries[at][:2], entries[at][2] and word != b"<unk>")
@@ -56,7 +61,7 @@ class KenlmBackend(Backend):
         return TokenScores(table[:, 0].copy(), table[:, 2].astype(np.bool_), np.array(ends, np.int64))
 
     def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
-        return np.array([self._model.score(sentence, bos, eos) for sentence in sentences], np.float64)
+        return np.array([self._model.score(_whole(sentence), bos, eos) for sentence in sentences], np.float64)
 
     def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
         log10, oov = np.empty(len(ngrams), np.float32), np.empty(len(ngrams), np.bool_)
@@ -70,14 +75,14 @@ class KenlmBackend(Backend):
 
     def read_vocabulary(self) -> list[bytes]:
         special = (b"<unk>", b"</s>", b"<s>", b"<UNK>")
-        return [*special[:2], *(word for word in arpa.read_words(self._path) if word not in special)]
+        return [*special[:2], *dict.fromkeys(word for word in arpa.read_words(self._path) if word not in special)]
 
     def info(self) -> dict[str, Any]:
         sizes = {"order": self.order, "vocabulary_size": len(self.vocabulary)}
         return {"kind": "back-off n-gram", **sizes, "text": asdict(self.settings)}
 
     def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
-        yield from self._model.full_scores(sentence, bos, eos)
+        yield from self._model.full_scores(_whole(sentence), bos, eos)
 
     def start(self, bos: bool) -> Hashable:
         state: Hashable = kenlm.State()

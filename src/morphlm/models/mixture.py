@@ -89,13 +89,13 @@ def read_mixture(path: StrPath) -> tuple[list[str], list[float]]:
         if stored["version"] > VERSION:
             raise ModelError(f"{path}: has format version {stored['version']}, which needs a later morphlm")
         folder = Path(path).resolve().parent
-        names = [entry["model"] for entry in stored["components"]]
+        names = [os.fspath(entry["model"]) for entry in stored["components"]]
         models = [name if "://" in name else os.path.normpath(folder / name) for name in names]
         weights = [float(entry["weight"]) for entry in stored["components"]]
     except json.JSONDecodeError as error:
         raise ModelError(f"{path}, line {error.lineno}: is not valid JSON: {error.msg}") from None
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
         raise ModelError(f"{path}: expected a version, and components that each have a model and a weight") from None
-    if not 0 < len(models) <= MAX_COMPONENTS or not all(0 < weight < math.inf for weight in weights):
+    if not 0 < len(models) <= MAX_COMPONENTS or not (min(weights) > 0 and sum(weights) < math.inf):
         raise ModelError(f"{path}: expected 1 to {MAX_COMPONENTS} components, each with a weight above 0")
     return models, weights
