@@ -1,4 +1,6 @@
 import json
+import re
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +50,20 @@ def test_contents_are_checked(tmp_path, name, array, message):
         np.savez(tmp_path / "map.npz", **{**arrays, name: array})
     with pytest.raises(MorphlmError, match=message):
         load_lexicon(tmp_path / "map.npz")
+
+
+@pytest.mark.parametrize(
+    "header", [b"'shape': (99999999999,)}", b"'shape': (4,)}", b"'shape': ((5,)}", b"'shape': 5 5}"]
+)
+def test_an_arrays_header_is_not_trusted(tmp_path, header):
+    with zipfile.ZipFile(STORED) as whole, zipfile.ZipFile(tmp_path / "map", "w") as damaged:
+        for name in whole.namelist():
+            content = whole.read(name)
+            if name == "target_hubness.npy":
+                content = re.sub(rb"'shape': .*} *", lambda old: header.ljust(len(old[0])), content, count=1)
+            damaged.writestr(name, content)
+    with pytest.raises(MorphlmError, match="damaged"):
+        load_lexicon(tmp_path / "map")
 
 
 def test_other_files_are_named_as_such(languages, tmp_path):

@@ -65,6 +65,7 @@ def test_every_layout_gives_the_same_vectors(tmp_path, layout):
         ("a 1 2\nb 1,5 2\n", "line 2: .* found '1,5'"),
         ("a 1 2\nb 1,5 2 3\n", "line 2: .* found '1,5'"),
         ("a 1 2\nb nan 2\n", "line 2: .* NaN"),
+        pytest.param("a 1 2\nb " + "1" * 500_000 + "x 2\n", "line 2: .* found '111", id="a long field"),
         ("a 1 1e60\n", "line 1: .* past"),
         ("Some plain text\n", "line 1: .* found 'plain'"),
         ("1 2\ncafé 1 2\n".encode("latin-1"), "line 2: is not UTF-8"),

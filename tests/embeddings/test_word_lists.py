@@ -59,12 +59,19 @@ def test_rated_pair_layouts(saved, content):
         (read_dictionary, "dog perro 0.9\n", "line 1: expected a word and its translation"),
         (read_rated_pairs, "cat dog 7\nsun moon high\n", "line 2: expected two words and a rating"),
         (read_rated_pairs, "cat dog 7\nsun moon nan\n", "line 2"),
+        (read_rated_pairs, "cat dog 7.5\nsun moon 1,200\n", "line 2: '1,200' has another decimal mark"),
         (read_rated_pairs, "cat dog N 7\n", "no other column"),
     ],
 )
 def test_faulty_lists_are_refused(saved, read, content, message):
     with pytest.raises(MorphlmError, match=message):
         read(saved(content))
+
+
+def test_what_was_taken_for_a_header_is_shown(saved, caplog):
+    with caplog.at_level("INFO"):
+        assert read_rated_pairs(saved("cat dog n/a\nsun moon 3\n")) == [("sun", "moon", 3)]
+    assert "line 1 'cat dog n/a'" in caplog.text
 
 
 def test_the_published_similarity_sets_are_read_whole():

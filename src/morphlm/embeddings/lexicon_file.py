@@ -1,6 +1,8 @@
 """The MAP file: a ZIP archive of NumPy arrays, each under a CRC. docs/lexicon.md describes it."""
 
 import json
+import math
+import tokenize
 import zipfile
 import zlib
 from dataclasses import asdict
@@ -8,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.lib.npyio import NpzFile
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from morphlm.embeddings.lexicon import Lexicon
@@ -47,15 +49,16 @@ def load_lexicon(path: StrPath) -> Lexicon:
         with Path(path).open("rb") as stream:
             if (magic := stream.read(2)) != b"PK":
                 raise foreign if magic else InputError(path, None, "is empty")
-            with NpzFile(stream, allow_pickle=False) as arrays:
-                description = json.loads(arrays["description"].tobytes()) if "description" in arrays else {}
+            with zipfile.ZipFile(stream) as archive:
+                described = "description.npy" in archive.namelist()
+                description = json.loads(_read(archive, "description").tobytes()) if described else {}
                 if description.get("format") != FORMAT:
                     raise foreign
                 if (version := description["version"]) != VERSION:
                     raise InputError(
                         path, None, f"has format version {version}; this morphlm reads {VERSION}. Upgrade."
                     )
-                return _checked(arrays, Recipe(**description["recipe"]))
+                return _checked(archive, Recipe(**description["recipe"]))
     except InputError:
         raise
     except OSError as error:
@@ -67,25 +70,37 @@ def load_lexicon(path: StrPath) -> Lexicon:
 # What zipfile, NumPy, json and the checks below raise on bytes that are not as they were written.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MorphlmError),
-    *(ValueError, LookupError, TypeError, AttributeError),
+    *(ValueError, LookupError, TypeError, AttributeError, SyntaxError, tokenize.TokenError),
 )
 
 
-def _checked(arrays: Any, recipe: Recipe) -> Lexicon:
+def _read(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    """NumPy allocates what an array's header asks for, long before the CRC at the array's end can refute it."""
+    entry = archive.getinfo(f"{name}.npy")
+    with archive.open(entry) as member:
+        npy.read_magic(member)
+        shape, _, dtype = npy.read_array_header_1_0(member)
+        if not dtype.itemsize or math.prod(shape) * dtype.itemsize != entry.file_size - member.tell():
+            raise ValueError(name)
+        member.seek(0)
+        return npy.read_array(member, allow_pickle=False)
+
+
+def _checked(archive: zipfile.ZipFile, recipe: Recipe) -> Lexicon:
     def floats(name: str, *shape: int) -> NDArray[np.float32]:
         """-1 in the shape stands for any size."""
-        array: NDArray[np.float32] = arrays[name]
+        array: NDArray[np.float32] = _read(archive, name)
         fits = all(wanted in (-1, size) for wanted, size in zip(shape, array.shape, strict=True))
         if not (fits and array.dtype == np.float32 and np.isfinite([array.min(), array.max()]).all()):
             raise ValueError(name)
         return array
 
     def side(name: str) -> Vectors:
-        words = arrays[f"{name}_words"].tobytes().decode().split("\n")
+        words = _read(archive, f"{name}_words").tobytes().decode().split("\n")
         return Vectors(words, floats(f"{name}_vectors", len(words), -1))
 
     source, target = side("source"), side("target")
     target_map = floats("target_map", target.matrix.shape[1], -1)
     maps = floats("source_map", source.matrix.shape[1], target_map.shape[1]), target_map
-    seeds = arrays["seeds"].astype(np.intp).reshape(-1, 2)
+    seeds = _read(archive, "seeds").astype(np.intp).reshape(-1, 2)
     return Lexicon(source, target, recipe, seeds, maps, floats("target_hubness", len(target.words)))

@@ -26,7 +26,7 @@ _FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
 _HEADER = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})\s*", re.ASCII)
 _ROW = re.compile(r"\s*(\S+)\s*(.*)", re.ASCII | re.DOTALL)
 _BINARY_ROW = re.compile(rb"\n?([^ \n]{1,4096}) ")
-_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.ASCII | re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?((\d++\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.ASCII | re.IGNORECASE)
 
 
 class _Table:

@@ -29,23 +29,33 @@ def read_dictionary(path: StrPath) -> list[tuple[str, str]]:
         number, line = unusable[0]
         raise InputError(path, number, f"expected a word and its translation, found {quote(line)}; no line is usable")
     if unusable:
-        examples = ", ".join(f"line {number} {quote(line)}" for number, line in unusable[:3])
-        log.warning(f"{path}: skipped {len(unusable)} line(s) that are not two words: {examples}")
+        log.warning(f"{path}: skipped {len(unusable)} line(s) that are not two words: {_examples(unusable)}")
     return list(pairs)
 
 
 def read_rated_pairs(path: StrPath) -> list[tuple[str, str, float]]:
     """Two words and a rating a line. Lines above the first such line are a header."""
-    pairs = []
+    pairs, skipped = [], []
+    marks: set[str] = set()
     rows = list(_read_table(path, 3))
     for number, line, fields in rows:
         if len(fields) == 3 and all(fields) and (rating := _rating(fields[2])) is not None:
             pairs.append((fields[0], fields[1], rating))
+            marks |= {".", ","}.intersection(fields[2])
+            if len(marks) > 1:
+                reason = f"{quote(fields[2])} has another decimal mark than the ratings above. Use one of . and ,"
+                raise InputError(path, number, reason)
         elif (pairs and not line.startswith("#")) or (not pairs and number == rows[-1][0]):
             raise InputError(path, number, f"expected two words and a rating, and no other column; found {quote(line)}")
-    if skipped := len(rows) - len(pairs):
-        log.info(f"{path}: took {skipped} line(s) for a header or comments")
+        else:
+            skipped.append((number, line))
+    if skipped:
+        log.info(f"{path}: took {len(skipped)} line(s) for a header or comments: {_examples(skipped)}")
     return pairs
+
+
+def _examples(lines: list[tuple[int, str]]) -> str:
+    return ", ".join(f"line {number} {quote(line)}" for number, line in lines[:3])
 
 
 def _rating(field: str) -> float | None:
