@@ -151,8 +151,9 @@ def test_the_lattices_own_language_model_has_its_own_weight(model, write):
     assert list(rescore_lattices(write("slf", SLF), model, {"Lattice": 1, "LatticeLM": 0})) == ["it's kůn"]
 
 
-def test_search_graphs_follow_recombination(paths_of):
+def test_search_graphs_follow_recombination(paths_of, caplog):
     assert paths_of(GRAPH) == [(0, "a b x=y", -2), (0, "c x=y", -3), (1, "", 0), (2, "u v", -7)]
+    assert "line 5: 1 ids before 2 are missing" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -164,6 +165,10 @@ def test_search_graphs_follow_recombination(paths_of):
         ("((('a',-1,1),),)\n('a',-1,1),),)", "line 2: is not PLF"),
         ("((('a',-1,2),),)", "'a' does not lead to a later node"),
         ("((('a',x,1),),)", "finite number"),
+        ("# from a recogniser\n((('a',-1,1),),)", "line 1: PLF has no comments"),
+        pytest.param("('a " * 200_000, "is not PLF", id="many brackets"),
+        pytest.param("((('a'," + " " * 500_000, "is not PLF", id="many spaces"),
+        pytest.param(GRAPH.replace("transition=-7", "transition=-" + "9" * 400), "line 6", id="an infinite score"),
         ("((('a',7,1),),)", "--plf-scores"),
         ("((('a',-1,1),),(),)", "no path"),
         (SLF.removesuffix("J=3 S=2 E=3\n"), "line 2: the lattice declares 4 links, but has 3"),

@@ -172,7 +172,7 @@ def test_large_features_are_not_taken_for_a_penalty(write):
 @pytest.mark.parametrize(
     "text",
     [
-        "# tuned\nLM0 0.5\n\nTM0_0\t1\nTM0_1 -2e-1\n",
+        "# tuned\nLM0 0.5\t# by MERT\n\nTM0_0\t1\nTM0_1 -2e-1\n",
         "LM0=0.5\nTM0_0=1\nTM0_1=-0.2\n",
         "LM0= 0.5\nTM0= 1 -0.2\n",
         "LM0= 0.5\nTM0= 1\nTM0= -0.2\n",
@@ -195,7 +195,14 @@ def test_weights_from_the_tuners_of_moses_and_from_old_moses(text, write):
 
 @pytest.mark.parametrize(
     ("text", "reason"),
-    [("", "no weights"), ("A\n", "line 1"), ("A 0,5\n", "line 1"), ("A 1\nA 2\n", "line 2"), ("Z 1\n", "none of")],
+    [
+        ("", "no weights"),
+        ("A\n", "line 1"),
+        ("A 0,5\n", "line 1"),
+        *((text, "line 2: 'A' already has") for text in ("A 1\nA 2\n", "A=1\nA=2\n", "A 1\nA= 2\n", "A= 1\nA 2\n")),
+        ("A_0 1\nA= 2 3\n", "'A_0' two weights"),
+        ("Z 1\n", "none of"),
+    ],
 )
 def test_bad_weights_are_refused(text, reason, write):
     with pytest.raises(MorphlmError, match=reason):

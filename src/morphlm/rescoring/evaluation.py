@@ -7,9 +7,9 @@ from typing import Any
 
 from morphlm.errors import InputError
 from morphlm.rescoring.metrics import Bleu, Chrf, Counts, WordErrorRate
-from morphlm.rescoring.references import Paths, as_list, read_aligned, read_references
+from morphlm.rescoring.references import read_aligned, read_references
 from morphlm.rescoring.significance import paired_bootstrap
-from morphlm.text.files import StrPath, read_lines
+from morphlm.text.files import Paths, StrPath, as_paths, read_lines
 
 
 def bleu(
@@ -52,7 +52,7 @@ def multi_bleu(hypotheses: StrPath, references: Paths, *, lowercase: bool = Fals
         """Perl splits and lower-cases bytes, so only ASCII counts. In hexadecimal, sacrebleu leaves the words alone."""
         return " ".join(word.hex() for word in (line.encode().lower() if lowercase else line.encode()).split())
 
-    stem, *others = as_list(references)
+    stem, *others = as_paths(references)
     files = [*_files_of(os.fspath(stem)), *others]
     lines = _read_output(hypotheses)
     targets = [[*map(disguise, each)] for each in read_references(files, lines, hypotheses, allow_more=True)]

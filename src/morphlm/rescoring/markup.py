@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from morphlm.errors import MorphlmError, quote
 from morphlm.rescoring.nbest import Dialect, Entry
-from morphlm.text.sentences import BEGIN, END, split_words
+from morphlm.text.sentences import split_words, without_markers
 
 Pieces = Literal["bpe", "sentencepiece"]
 
@@ -31,8 +31,7 @@ def plain_text(entry: Entry, join: Pieces | None = None) -> str:
         words = surface_forms(split_words(_SPAN.sub("", entry.text)))
     else:
         words = split_words(entry.text)
-    words = words[words[:1] == [BEGIN] : len(words) - (words[-1:] == [END])]
-    return join_pieces(" ".join(words), join)
+    return join_pieces(" ".join(without_markers(words)), join)
 
 
 def surface_forms(words: list[str]) -> list[str]:

@@ -11,9 +11,9 @@ from morphlm.progress import Progress
 from morphlm.rescoring.markup import Pieces
 from morphlm.rescoring.metrics import Counts, Metric
 from morphlm.rescoring.nbest import Dialect, Entry, read_nbest
-from morphlm.rescoring.references import Paths, References, read_references
+from morphlm.rescoring.references import References, read_references
 from morphlm.rescoring.table import Rows, Table, Vector, tabulate
-from morphlm.text.files import StrPath
+from morphlm.text.files import Paths, StrPath
 
 
 @dataclass(frozen=True)

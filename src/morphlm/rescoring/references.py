@@ -1,21 +1,15 @@
 """Reference translations, matched line for line with a system's sentences."""
 
 import logging
-import os
 import unicodedata
 from collections.abc import Sequence
 
 from morphlm.errors import InputError, MorphlmError
-from morphlm.text.files import StrPath, read_lines
+from morphlm.text.files import Paths, StrPath, as_paths, read_lines
 
-Paths = StrPath | Sequence[StrPath]
 References = list[tuple[str, ...]]
 
 _log = logging.getLogger(__name__)
-
-
-def as_list(paths: Paths) -> list[StrPath]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def read_aligned(path: StrPath, sentences: int, source: StrPath, allow_more: bool = False) -> list[str]:
@@ -32,7 +26,7 @@ def read_aligned(path: StrPath, sentences: int, source: StrPath, allow_more: boo
 
 def read_references(paths: Paths, hypotheses: Sequence[str], source: StrPath, allow_more: bool = False) -> References:
     """The references of each sentence. `hypotheses` has one for each, from `source`."""
-    files = as_list(paths)
+    files = as_paths(paths)
     if not files:
         raise MorphlmError("at least one reference is needed")
     texts = [read_aligned(path, len(hypotheses), source, allow_more) for path in files]

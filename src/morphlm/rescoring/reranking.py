@@ -11,12 +11,11 @@ from morphlm.rescoring.choosing import weighted_scores
 from morphlm.rescoring.markup import Pieces
 from morphlm.rescoring.metrics import MetricName, make_metric
 from morphlm.rescoring.objective import Objective, judge, read_table
-from morphlm.rescoring.references import Paths, as_list
 from morphlm.rescoring.scoring import WORD_COUNT, LmFeature, Models, open_features
 from morphlm.rescoring.significance import paired_bootstrap
 from morphlm.rescoring.table import Rows, Table, Vector
 from morphlm.rescoring.tuning import RESTARTS, Method, choose_method, optimise
-from morphlm.text.files import StrPath, refuse_overwrite, write_text
+from morphlm.text.files import Paths, StrPath, as_paths, refuse_overwrite, write_text
 from morphlm.text.sentences import batches, split_words
 
 _CHANGES_EACH_WAY = 3
@@ -43,7 +42,8 @@ def rerank(
     The report has the scores of the lists' own best hypotheses, of a control that is retuned without the models, of
     the reranked output and of the oracle. Without `test_references` it covers only `dev`.
     """
-    refuse_overwrite(output, dev, test, *as_list(dev_references), *as_list(test_references))
+    dev_references, test_references = as_paths(dev_references), as_paths(test_references)
+    refuse_overwrite(output, dev, test, *dev_references, *test_references)
     measure = make_metric(metric, tokenize, lowercase)
     features = open_features(models)
     with write_text(output) as stream:
@@ -70,7 +70,7 @@ def rerank(
 
         report: dict[str, Any] = {
             "metric": measure.name,
-            "signature": measure.signature(len(as_list(test_references or dev_references))),
+            "signature": measure.signature(len(test_references or dev_references)),
             "method": method,
             "weights": tuning.weights,
         }

@@ -15,11 +15,10 @@ from morphlm.rescoring.mert import mert
 from morphlm.rescoring.metrics import MetricName, make_metric
 from morphlm.rescoring.mira import mira
 from morphlm.rescoring.objective import Objective, judge, read_table
-from morphlm.rescoring.references import Paths
 from morphlm.rescoring.table import Table, Vector
 from morphlm.rescoring.totals import TOTAL, decoder_weights, hidden_penalties
 from morphlm.rescoring.weights import Weights, by_name, check_match, read_weights
-from morphlm.text.files import StrPath
+from morphlm.text.files import Paths, StrPath
 
 Method = Literal["mert", "mira"]
 

@@ -21,32 +21,43 @@ _log = logging.getLogger(__name__)
 def read_weights(path: StrPath) -> dict[str, float]:
     """Read `Name value` lines, `Name= value...` lines, a whole moses.ini, or numbers alone, as F0, F1, ..."""
     groups: dict[str, list[float]] = {}
+    single: set[str] = set()  # only Moses's form may repeat a name, as its tuners give a line to each value
     section: str | None = ""  # the label of numbers that stand alone; None in a section that holds no weights
     for number, line in read_lines(path):
-        tokens = split_words(line.partition(" #")[0])
+        tokens = split_words(re.split(r"[ \t]#", line)[0])
         if len(tokens) == 1 and re.fullmatch(r"\[[\w-]+\]", tokens[0]):
             section = _SECTIONS.get(tokens[0])
         elif tokens and section is not None and not tokens[0].startswith("#"):
             try:
-                for label, values in _parse(tokens, groups).items():
+                parsed, repeatable = _parse(tokens)
+                for label, values in parsed.items():
+                    if label in single or (label in groups and not repeatable):
+                        raise ValueError(f"{quote(label)} already has a weight")
+                    if not repeatable:
+                        single.add(label)
                     groups.setdefault(label or section, []).extend(values)
             except ValueError as error:
                 raise InputError(path, number, f'{error}. A line of weights is "Name value".') from None
     if not groups:
         raise InputError(path, None, "holds no weights")
-    named = (zip(feature_names(label, len(values)), values, strict=True) for label, values in groups.items())
-    return {name: value for pairs in named for name, value in pairs}
+    weights: dict[str, float] = {}
+    for label, values in groups.items():
+        for name, value in zip(feature_names(label, len(values)), values, strict=True):
+            if name in weights:
+                raise InputError(path, None, f"gives {quote(name)} two weights")
+            weights[name] = value
+    return weights
 
 
-def _parse(tokens: list[str], earlier: Collection[str]) -> dict[str, list[float]]:
-    """Only Moses's form may repeat a name, as its tuners give a line to each value of a feature."""
+def _parse(tokens: list[str]) -> tuple[dict[str, list[float]], bool]:
+    """The weights of a line, and whether it is in a form of Moses's."""
     name, *values = tokens
     is_pair = len(values) == 1 and "=" not in values[0]  # so that cdec's names may hold a =
-    if name[-1] in "=:" or ("=" in name and not is_pair) or re.fullmatch(r"[-+]?\.?\d[-+.\deE]*", name):
-        return parse_features(tokens)
-    if name in earlier:
-        raise ValueError(f"{quote(name)} already has a weight")
-    return {name: [parse_number(value) for value in values[values[:1] == ["="] :] or [""]]}
+    if name[-1] in "=:" or re.fullmatch(r"[-+]?\.?\d[-+.\deE]*", name):
+        return parse_features(tokens), True
+    if "=" in name and not is_pair:
+        return parse_features(tokens), False
+    return {name: [parse_number(value) for value in values[values[:1] == ["="] :] or [""]]}, False
 
 
 def write_weights(weights: Weights, path: StrPath, format: WeightsFormat = "cdec") -> None:

@@ -16,9 +16,9 @@ from morphlm.text.sentences import split_words
 PlfScores = Literal["log", "probability"]
 
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ARC = re.compile(rf"\s*\(\s*({_STRING})\s*,\s*(?:\{{((?:{_STRING}|[^}}'\"])*)\}}\s*,?)?([^()]*)\)\s*,?")
+_ARC = re.compile(rf"\s*\(\s*({_STRING})\s*,\s*+(?:\{{((?:{_STRING}|[^}}'\"])*)\}}\s*+,?)?([^()]*)\)\s*,?")
 _OPEN, _CLOSE = re.compile(r"\s*\("), re.compile(r"\s*\)\s*,?")
-_IS_LATTICE = re.compile(r"""\s*\(\s*([()]|$)|.*\(['"].*?['"],\s*[-\d{]""")
+_IS_LATTICE = re.compile(r"""\s*\(\s*([()]|$)|(?>.*?\(['"]).*?['"],\s*[-\d{]""")
 _NULL_WORDS = {"*EPS*", "<s>", "</s>"}
 _LOG_OF_ZERO = -100.0  # Moses's floor
 _LINES_SAMPLED = 200
@@ -31,6 +31,8 @@ def read_plf(path: StrPath, lines: NumberedLines, scores: PlfScores | None) -> I
     head = list(islice(lines, _LINES_SAMPLED))
     if not any(_IS_LATTICE.match(line) for _, line in head):
         raise InputError(path, None, "is not PLF, HTK SLF or the search graph of phrase-based Moses")
+    if head[0][1].startswith("#"):  # as a sentence, a comment would shift every later line of the output
+        raise InputError(path, head[0][0], "PLF has no comments. Remove the line, or write its words as a lattice.")
     scores = scores or _kind_of_scores(path, head)
     for number, line in chain(head, lines):
         columns = _columns(path, number, line)

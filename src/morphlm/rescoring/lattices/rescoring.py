@@ -11,10 +11,9 @@ from morphlm.rescoring.lattices.plf import PlfScores, read_plf
 from morphlm.rescoring.lattices.search import Features, Search
 from morphlm.rescoring.lattices.search_graph import read_search_graph
 from morphlm.rescoring.lattices.slf import read_slf
-from morphlm.rescoring.references import Paths, as_list
 from morphlm.rescoring.scoring import WORD_COUNT, Models, open_features
 from morphlm.rescoring.weights import Weights, check_match, read_weights
-from morphlm.text.files import StrPath, read_lines
+from morphlm.text.files import Paths, StrPath, as_paths, read_lines
 
 MAX_PATHS = 10_000
 
@@ -43,7 +42,7 @@ def rescore_lattices(
     if others or len(set(names)) < len(names):
         raise MorphlmError("lattices take one model, not named Lattice, LatticeLM or WordCount. `mix` joins models.")
     search = Search(lm, _weights_of(names, weights), nbest or 1, beam)
-    paths = as_list(lattices)
+    paths = as_paths(lattices)
     sources = ((path, lattice) for path in paths for lattice in read_lattices(path, plf_scores))
     for sentence, (path, lattice) in enumerate(sources):
         try:

@@ -1,5 +1,6 @@
 """The search graph of phrase-based Moses, from -output-search-graph or -output-search-graph-extended."""
 
+import logging
 import re
 from collections.abc import Iterator
 from itertools import groupby
@@ -13,16 +14,18 @@ from morphlm.text.sentences import split_words
 
 _LINE = re.compile(
     r"""\s*(?P<sentence>\d{1,9})\s+hyp=(?P<hyp>\d{1,18})\s+stack=\d+
-    (?:\s+back=(?P<back>\d{1,18})\s+score=\S+\s+transition=(?P<transition>-?\d+(?:\.\d+)?(?:e[-+]?\d\d?)?)
+    (?:\s+back=(?P<back>\d{1,18})\s+score=\S+\s+transition=(?P<transition>-?\d{1,39}(?:\.\d+)?(?:e[-+]?\d\d?)?)
        (?:\s+recombined=(?P<recombined>\d{1,18}))?\s+forward=(?P<forward>-?\d{1,18})\s+fscore=\S+\s+covered=\d+-\d+
        (?:\s+scores=".*"\s+out="(?P<both>.*)"\s*|\s+out=(?P<out>.*))
     |(?:\s+forward=\S+\s+fscore=\S+)?\s*)""",
     re.ASCII | re.VERBOSE,
 )
 
+_log = logging.getLogger(__name__)
+
 
 def read_search_graph(path: StrPath, lines: NumberedLines) -> Iterator[Lattice]:
-    """One lattice for each sentence id from the first. Those that Moses skipped are empty."""
+    """One lattice for each sentence id from 0. Those that Moses skipped are empty."""
     matches = ((number, _match(path, number, line)) for number, line in lines if line.strip())
     expected = 0
     for sentence, group in groupby(matches, lambda item: int(item[1]["sentence"])):
@@ -30,6 +33,8 @@ def read_search_graph(path: StrPath, lines: NumberedLines) -> Iterator[Lattice]:
         line = hypotheses[0][0]
         if not expected <= sentence < MAX_SENTENCES:
             raise InputError(path, line, f"expected a sentence id from {expected} to {MAX_SENTENCES - 1:,}")
+        if missing := sentence - expected:
+            _log.warning(f"{path}, line {line}: {missing:,} ids before {sentence} are missing: their lines are empty")
         yield from (Lattice(line, [], 0, [0]) for _ in range(expected, sentence))
         yield _lattice(path, hypotheses)
         expected = sentence + 1

@@ -113,7 +113,7 @@ def _fields(line: str) -> Fields:
 
 
 def _whole(fields: Fields, name: str) -> int:
-    if not fields.get(name, "").isdecimal():
+    if not fields.get(name, "").isdecimal() or len(fields[name]) > 18:
         raise ValueError(f"expected {name}= with a whole number")
     return int(fields[name])
 
