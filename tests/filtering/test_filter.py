@@ -34,6 +34,12 @@ def test_lines_below_a_perplexity_are_kept_in_order(run_filter, mlm, lines):
     assert kept == [line for line, perplexity in zip(lines, perplexities, strict=True) if perplexity < 100] != lines
 
 
+def test_sentence_markers_are_kept_but_not_measured(run_filter, lines):
+    marked = [f"<s> {line} </s>" for line in lines]
+    kept, measures = run_filter(marked, below=1e9)
+    assert kept == marked and measures == pytest.approx(run_filter(lines)[1])
+
+
 def test_the_better_half_is_the_real_text(run_filter, lines):
     kept, _ = run_filter([*lines, "", " "], share=0.5)
     assert len(kept) == len(lines) // 2 and len(set(kept) & set(lines[::2])) > 0.9 * len(kept)
