@@ -1,9 +1,12 @@
 """`morphlm plugin library`, and the library that it builds, called as a decoder would."""
 
 import ctypes
+import math
+import random
 import re
 import shutil
 import signal
+import struct
 import subprocess
 from ctypes import c_char_p, c_double, c_size_t, c_uint32, c_void_p
 from urllib.request import ProxyHandler, build_opener
@@ -42,14 +45,16 @@ class Library:
         raise RuntimeError(self._c.morphlm_error().decode())
 
     def search(self, name):
-        """A function that joins words, word numbers and states, and returns the new state and the score."""
+        """A function that joins spellings, word numbers and states, and returns the new state and the score."""
         model = c_void_p(self._call("open", str(name).encode()))
         search, size = c_void_p(self._call("begin", model)), self._call("state_size", model)
         self._c.morphlm_close(model)
 
         def item(part):
             if isinstance(part, str):
-                part = self._call("lookup", search, part.encode(), c_size_t(len(part.encode())))
+                part = part.encode()
+            if isinstance(part, bytes):
+                part = self._call("lookup", search, part, c_size_t(len(part)))
             return Item(None, part) if isinstance(part, int) else Item(ctypes.addressof(part), 0)
 
         def join(*parts):
@@ -99,6 +104,52 @@ def test_refuses_a_word_or_state_of_another_search(library, mlm):
     for part in (state, 0, 1000):
         with pytest.raises(RuntimeError, match="not of this search"):
             library.search(mlm)(part)
+
+
+def assert_survives_random_joins(join, words):
+    """Any spelling, word number and state bytes give a finite score or an error, and the search goes on working."""
+    rng, states, refused = random.Random(0), [join()[0]], 0
+    size, expected = len(states[0]), join(BOS, *words, "</s>")[1].log10
+
+    def number():
+        return rng.choice([0, 1, 2, rng.randrange(3, 3 + len(set(words))), rng.randrange(9000), rng.getrandbits(32)])
+
+    def damaged_state():
+        state = ctypes.create_string_buffer(rng.choice(states).raw, size)
+        for _ in range(rng.randint(1, 3)):
+            struct.pack_into("I", state, rng.randrange(0, size, 4), number())
+        return state
+
+    makers = [
+        lambda: rng.choice([*words, "<s>", "</s>", "<unk>", "", " ", "a b", "a\nb", "\0", "ů" * 3000]),
+        lambda: rng.randbytes(rng.randrange(12)),
+        lambda: rng.choice(words).encode()[rng.randrange(3) : -1],
+        lambda: rng.choice(states),
+        damaged_state,
+        number,
+        lambda: ctypes.create_string_buffer(rng.randbytes(size), size),
+    ]
+    for _ in range(3000):
+        parts = [make() for make in rng.choices(makers, [8, 3, 3, 8, 4, 1, 1], k=rng.randrange(7))]
+        try:
+            state, score = join(*parts)
+        except RuntimeError as error:
+            assert "not of this search" in str(error), parts
+            refused += 1
+        else:
+            assert -math.inf < score.log10 <= 0 and -math.inf < score.estimate <= 0 and score.oov <= len(parts), parts
+            states.append(state)
+    assert 100 < refused < 2000
+    assert join(BOS, *words, "</s>")[1].log10 == pytest.approx(expected)
+
+
+def test_random_joins_of_a_file(library, mlm, sentences):
+    assert_survives_random_joins(library.search(mlm), max(sentences, key=len).split())
+
+
+def test_random_joins_of_a_served_model(served, mlm, sentences):
+    with Server({"lm": mlm}) as server:
+        assert_survives_random_joins(served.search(server.addresses["lm"]), max(sentences, key=len).split())
 
 
 def test_refuses_bad_files(library, mlm, arpa, tmp_path):
