@@ -1,0 +1,24 @@
+"""Draws the README's picture from the first table of figures in docs/training.md."""
+
+import re
+
+import matplotlib
+from matplotlib.figure import Figure
+from measuring import ROOT
+
+if __name__ == "__main__":
+    page = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
+    found = re.findall(r"^\| (\w+) \|.*\(\*\*([\d.]+)\*\*\)", page, re.MULTILINE)
+    shares, languages = zip(*sorted((float(share), language) for language, share in found), strict=True)
+    matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "morphlm"})
+    figure = Figure((6.4, 2.2), layout="constrained")
+    axes = figure.subplots()
+    axes.barh(languages, 1, color="#dddddd", label="Kneser-Ney")
+    bars = axes.barh(languages, shares, color="#1f6fb4", label="morphlm")
+    axes.bar_label(bars, fmt="%.2f", padding=4)
+    axes.set(xlim=(0, 1), xticks=[], title="Test perplexity, as a share of Kneser-Ney's (lower is better)")
+    axes.invert_yaxis()
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    figure.savefig(ROOT / "docs" / "perplexity.svg", metadata={"Date": None, "Creator": None})
