@@ -32,20 +32,20 @@ morphlm_score Search::join(const morphlm_item* items, size_t count, void* state)
   if (forecast_) forecast_->observe(items, count);
   wanted_.clear();
   wanted_keys_.clear();
-  for (const uint32_t start : targets_) {
-    const uint64_t ngram_key = key(&run_[start]);
-    if (float log10; backend_->scores.find(ngram_key, log10)) {
+  keys_.clear();
+  for (const uint32_t start : targets_) backend_->scores.prefetch(keys_.emplace_back(key(&run_[start])));
+  for (const morphlm_word word : waiting_) score.estimate += lexicon_[word].estimate;
+  for (size_t at = 0; state && at < context_; ++at) {
+    const morphlm_word left = at < waiting_.size() ? waiting_[at] : 0, right = run_[run_.size() - context_ + at];
+    std::memcpy(static_cast<char*>(state) + at * sizeof left, &left, sizeof left);
+    std::memcpy(static_cast<char*>(state) + (context_ + at) * sizeof right, &right, sizeof right);
+  }
+  for (size_t i = 0; i < targets_.size(); ++i) {
+    if (float log10; backend_->scores.find(keys_[i], log10)) {
       score.log10 += log10;
     } else {
-      want(&run_[start], ngram_key);
+      want(&run_[targets_[i]], keys_[i]);
     }
-  }
-  for (const morphlm_word word : waiting_) score.estimate += lexicon_[word].estimate;
-  if (state) {
-    waiting_.resize(context_);
-    const size_t half = context_ * sizeof(morphlm_word);
-    std::memcpy(state, waiting_.data(), half);
-    std::memcpy(static_cast<char*>(state) + half, &run_[run_.size() - context_], half);
   }
   if (!wanted_.empty()) score.log10 += ask();
   return score;
@@ -76,7 +76,7 @@ morphlm_word Search::checked(morphlm_word word) const {
 // <s> is not scored, and neither is a second </s>: grammars that write their own markers get the same scores.
 void Search::add_word(morphlm_word word) {
   if (word == MORPHLM_BOS) {
-    run_.insert(run_.end(), context_, word);
+    for (size_t j = 0; j < context_; ++j) run_.push_back(word);
     return;
   }
   const size_t start = run_.size() - context_;

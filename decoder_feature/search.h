@@ -46,6 +46,7 @@ class Search {
   // The join under way. `run_` is n - 1 zeros and then its words, without the middles of long spans.
   std::vector<morphlm_word> run_, waiting_;
   std::vector<uint32_t> targets_;  // where in `run_` the n-grams to be scored start
+  std::vector<uint64_t> keys_;     // of the same n-grams
 
   // What the source is asked for.
   std::vector<Ngram> wanted_;

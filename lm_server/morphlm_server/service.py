@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from itertools import accumulate, pairwise
 from typing import Any
 
 import grpc
@@ -29,7 +28,7 @@ def score_sentences(model: Snapshot, request: messages.SentencesRequest) -> mess
         raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "give `sentences` or `prepared`, not both")
     _check_batch(len(request.sentences) + len(request.prepared))
     backend, bos, eos = model.backend, not request.no_bos, not request.no_eos
-    sentences = request.prepared[:] or [backend.prepare(sentence) for sentence in request.sentences]
+    sentences = request.prepared[:] or backend.prepare_all(request.sentences)
     if not (request.tokens or request.ngram_lengths):
         return messages.SentenceScores(log10=backend.totals(sentences, bos, eos).tolist())
     if request.ngram_lengths:
@@ -52,7 +51,7 @@ def score_ngrams(model: Snapshot, request: messages.NgramsRequest) -> messages.N
     words, lengths = tuple(request.words[:]), request.lengths[:]  # tuples of bytes cost the garbage collector least
     if 0 in lengths or sum(lengths) != len(words):
         raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "`lengths` must be above 0 and add up to the number of `words`")
-    scores = model.backend.score_ngrams([words[start:stop] for start, stop in pairwise(accumulate(lengths, initial=0))])
+    scores = model.backend.score_joined(words, lengths)
     return messages.NgramScores(log10=scores.log10.tolist(), oov=scores.oov.nonzero()[0].tolist())
 
 

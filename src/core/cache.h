@@ -1,12 +1,12 @@
 // A cache of normalisers (log Z) of a fixed size, which any number of threads and models may share without locks.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
-#include <memory>
 #include <new>
 
 namespace morphlm {
@@ -17,10 +17,15 @@ class NormaliserCache {
 
   explicit NormaliserCache(size_t bytes = kDefaultBytes)
       : size_(std::clamp<size_t>(bytes / sizeof(Slot), 1, UINT32_MAX)),
-        // calloc leaves untouched pages unallocated, so a short job does not pay for a large cache.
-        slots_(static_cast<Slot*>(std::calloc(size_, sizeof(Slot))), std::free) {
-    if (!slots_) throw std::bad_alloc();
+        // Untouched pages stay unallocated, so a short job does not pay for a large cache.
+        slots_(static_cast<Slot*>(mmap(nullptr, this->bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
+    if (slots_ == MAP_FAILED) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+    madvise(slots_, this->bytes(), MADV_HUGEPAGE);  // with small pages, most lookups would also miss the TLB
+#endif
   }
+  NormaliserCache(const NormaliserCache&) = delete;
+  ~NormaliserCache() { munmap(slots_, bytes()); }
 
   bool find(uint64_t key, float& value) const {
     const Slot& slot = slot_of(key);
@@ -49,10 +54,10 @@ class NormaliserCache {
     std::atomic<uint64_t> seal, payload;
   };
 
-  Slot& slot_of(uint64_t key) const { return slots_.get()[(key >> 32) * size_ >> 32]; }
+  Slot& slot_of(uint64_t key) const { return slots_[(key >> 32) * size_ >> 32]; }
 
-  size_t size_;
-  std::unique_ptr<Slot, void (*)(void*)> slots_;
+  const size_t size_;
+  Slot* const slots_;
 };
 
 }  // namespace morphlm

@@ -36,8 +36,12 @@ Scorer::Scorer(std::shared_ptr<const Model> model, std::shared_ptr<NormaliserCac
 float Scorer::score(const Word* history, const Word& word) {
   if (is_empty(history)) return model_->unigram(word);
   alignas(64) int16_t storage[kMaxWidth];
-  const Context context = predict(history, storage);
   const WordId w = target(word);
+  if (normalise_) {  // these loads overlap with the sums of `predict`
+    normalisers_.prefetch(mix(key_of(history), model_->class_of[w]));
+    prefetch_rows(model_->output_vectors, w, 1);
+  }
+  const Context context = predict(history, storage);
   return finish(logits(context, w) - class_log_z(context) - word_log_z(context, model_->class_of[w]), word);
 }
 
@@ -111,11 +115,16 @@ void Scorer::distribution(const Word* history, float* out) {
   }
 }
 
+uint64_t Scorer::key_of(const Word* history) const {
+  uint64_t key = model_->file.fingerprint();
+  for (size_t j = 0; j < positions_; ++j) key = mix(key, history[j].key);
+  return key;
+}
+
 // p = Σ_j q̃(w_j) C_j
 Scorer::Context Scorer::predict(const Word* history, int16_t* storage) {
   const Model& model = *model_;
-  uint64_t key = model.file.fingerprint();
-  for (size_t j = 0; j < positions_; ++j) key = mix(key, history[j].key);
+  const uint64_t key = key_of(history);
   if (normalise_) normalisers_.prefetch(key);
 
   alignas(64) float p[kMaxWidth];

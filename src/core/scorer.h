@@ -43,6 +43,7 @@ class Scorer {
   bool is_empty(const Word* history) const { return history[positions_ - 1].id == Word::kNone; }
   WordId target(const Word& word) const { return model_->is_oov(word) ? model_->unknown.id : word.id; }
 
+  uint64_t key_of(const Word* history) const;
   Context predict(const Word* history, int16_t* storage);
   const float* project(const Word& word);
   void prefetch_ahead(const Word* words, const uint32_t* targets, size_t count) const;

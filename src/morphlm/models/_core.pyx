@@ -206,15 +206,18 @@ cdef class CoreModel:
         self.give_back(lease)
         return arrays_of(scores)
 
-    def score_ngrams(self, ngrams):
-        cdef list words = []
+    def score_ngrams(self, words, lengths):
         cdef vector[size_t] ends
-        for ngram in ngrams:
-            words.extend(ngram)
-            if <size_t>len(words) == (ends.back() if ends.size() else 0):
+        cdef size_t end = 0
+        cdef uint32_t length
+        for length in lengths:
+            if not length:
                 raise ValueError("an n-gram needs at least one word")
-            ends.push_back(len(words))
+            end += length
+            ends.push_back(end)
         cdef tuple held = tuple(words)
+        if end != <size_t>len(held):
+            raise ValueError("the lengths must add up to the number of words")
         cdef vector[string_view] views = views_of(held)
         cdef TokenScores scores
         cdef _Lease lease = self.lease()

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -58,6 +59,10 @@ class Backend(ABC):
 
     def prepare_all(self, sentences: Iterable[str | bytes]) -> list[bytes]:
         return list(map(self.prepare if self.settings else encode, sentences))
+
+    def score_joined(self, words: Sequence[bytes], lengths: Sequence[int]) -> TokenScores:
+        """`score_ngrams` of n-grams that are laid end to end, as in a request to a server."""
+        return self.score_ngrams([words[start:stop] for start, stop in pairwise(accumulate(lengths, initial=0))])
 
     def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
         """The score of each whole sentence."""

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -39,7 +40,10 @@ class ClblBackend(Backend):
         return TokenScores(*self.core.score_sentences(sentences, bos, eos))
 
     def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
-        return TokenScores(*self.core.score_ngrams(ngrams))
+        return self.score_joined(tuple(chain.from_iterable(ngrams)), list(map(len, ngrams)))
+
+    def score_joined(self, words: Sequence[bytes], lengths: Sequence[int]) -> TokenScores:
+        return TokenScores(*self.core.score_ngrams(words, lengths))
 
     def knows(self, word: bytes) -> bool:
         return self.core.knows(word)

@@ -58,6 +58,8 @@ def choose_recipe(preset: str, tokens: int) -> Recipe:
             epochs=20,
             least_gain=0,
             morfessor=True,
+            patience=0.25,  # these two keep steps that are taken class by class from overshooting
+            warm_up=30,
             unknown_singletons=0.2 if tokens < 5_000_000 else 0.05,
         )
     return Recipe(
