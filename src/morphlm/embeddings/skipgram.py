@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 _NOISE_POWER = 0.75
 _PLAIN_RATE = 0.04
-_WORD_RATE, _CONTEXT_RATE = 0.008, 0.2  # the latter for a word that is seen 1,000 times an epoch
+_WORD_RATE, _CONTEXT_RATE = 0.013, 0.2  # the latter for a word that is seen 1,000 times an epoch
 _POLE = 10
 _TOKENS_A_CALL, _LEAST_CALLS = 100_000, 10
 
@@ -61,7 +61,7 @@ class SkipGram:
 
 def thinning_count(tokens: int) -> float:
     """word2vec's `sample`, as a count: commoner words are often skipped. A small text has fewer tokens to spare."""
-    return max(1e-4 * tokens, 500)
+    return max(1e-3 * tokens, 500)
 
 
 def _table(rows: int, dim: int) -> Floats:
