@@ -4,6 +4,7 @@ import math
 import os
 import re
 import subprocess
+import textwrap
 from pathlib import Path
 
 import kenlm
@@ -43,6 +44,7 @@ ngram 2=2
         f"\nMade by some toolkit\n\n{TOY}\n\n".encode(),
         TOY.replace("ngram 1=", "ngram  1=      ").encode(),
         TOY.replace("\t", " ").encode(),
+        textwrap.indent(TOY, "  ").encode(),
         re.sub(r"(?m)^(-\S+)\t", r"\1 ", TOY).encode(),
         TOY.replace("1=5", "1=6").replace("-1\tb", "-3\tkůň\t0\n-1\tb").encode(),
         gzip.compress(TOY.encode()),
@@ -50,7 +52,7 @@ ngram 2=2
     ],
     ids=[
         *("plain", "crlf", "bom", "no-last-newline", "trailing-spaces", "preamble", "padded-counts"),
-        *("spaces", "cmu", "repeated-word", "gzip", "xz"),
+        *("spaces", "indented", "cmu", "repeated-word", "gzip", "xz"),
     ],
 )
 def test_an_arpa_file_reads_the_same_however_it_was_saved(tmp_path, saved):
@@ -65,6 +67,12 @@ def test_words_in_another_encoding_are_pointed_out(tmp_path, caplog):
     (tmp_path / "toy.arpa").write_text(TOY, encoding="iso8859-2")
     morphlm.load(tmp_path / "toy.arpa")
     assert "line 9: is not UTF-8" in caplog.text
+
+
+def test_an_entry_broken_over_two_lines_is_named(tmp_path):
+    (tmp_path / "toy.arpa").write_text(TOY.replace("-1\tb", "-1\t\nb"), encoding="utf-8")
+    with pytest.raises(morphlm.MorphlmError, match="line 10: expected a probability and a word"):
+        morphlm.load(tmp_path / "toy.arpa").vocabulary()
 
 
 def test_a_nul_does_not_end_a_sentence(arpa):

@@ -138,9 +138,7 @@ def read_words(path: StrPath) -> list[bytes]:
     """The unigrams of an ARPA or KenLM binary file."""
     with open_input(path) as stream:
         if not stream.readline(HEAD_BYTES).startswith(KENLM_MAGIC):
-            section = islice(dropwhile(lambda line: line.strip() != b"\\1-grams:", stream), 1, None)
-            entries = takewhile(lambda line: not line.startswith(b"\\"), section)
-            return [fields[1] for line in entries if (fields := re.findall(rb"[^ \t\r\n]+", line))]
+            return list(_unigrams(path, enumerate(stream, 2)))
     with Path(path).open("rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as contents:
         start = contents.rfind(b"<unk>\0")  # the words come last, NUL-terminated, with <unk> first
         while start >= 0 and (earlier := contents.rfind(b"<unk>\0", 0, start)) >= 0:
@@ -148,3 +146,13 @@ def read_words(path: StrPath) -> list[bytes]:
         if start < 0:
             raise ModelError(f"{path}: was built without its vocabulary, so its words cannot be listed")
         return contents[start:].split(b"\0")[:-1]
+
+
+def _unigrams(path: StrPath, lines: Iterator[tuple[int, bytes]]) -> Iterator[bytes]:
+    for number, line in islice(dropwhile(lambda item: item[1].strip() != b"\\1-grams:", lines), 1, None):
+        if line.lstrip().startswith(b"\\"):
+            return
+        fields = re.findall(rb"[^ \t\r\n]+", line)
+        if len(fields) == 1:  # KenLM loads it, with the start of the next line for the word
+            raise ModelError(f"{path}, line {number}: expected a probability and a word")
+        yield from fields[1:2]
