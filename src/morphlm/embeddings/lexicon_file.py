@@ -79,7 +79,7 @@ def _read(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     entry = archive.getinfo(f"{name}.npy")
     with archive.open(entry) as member:
         npy.read_magic(member)
-        shape, _, dtype = npy.read_array_header_1_0(member)
+        shape, _, dtype = npy.read_array_header_1_0(member, max_header_size=1000)  # a long one parses slowly
         if not dtype.itemsize or math.prod(shape) * dtype.itemsize != entry.file_size - member.tell():
             raise ValueError(name)
         member.seek(0)
