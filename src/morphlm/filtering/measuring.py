@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from morphlm.errors import InputError, MorphlmError, quote
 from morphlm.models.measure import Measure
 from morphlm.text.files import StrPath, read_lines
-from morphlm.text.sentences import WHITE_SPACE, batches, split_words, without_markers
+from morphlm.text.sentences import WHITE_SPACE, batches
 
 Measured = tuple[list[str], NDArray[np.float64]]
 
@@ -32,7 +32,7 @@ class _Job:
 
     def _text(self, number: int, line: str) -> str:
         if self.field is None or not line.strip(WHITE_SPACE):
-            return " ".join(without_markers(split_words(line))) if "s>" in line else line
+            return line
         try:
             record = json.loads(line)
         except (ValueError, RecursionError):

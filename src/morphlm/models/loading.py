@@ -1,6 +1,7 @@
 """Opens whatever a MODEL argument names. A file's kind is told by its contents, not by its name."""
 
 import os
+import stat
 from pathlib import Path
 
 from morphlm.errors import InputError, ModelError
@@ -61,8 +62,12 @@ def open_backend(
 
 def _head(path: str) -> bytes:
     """The start of the file, decompressed."""
-    if not Path(path).is_file():
-        raise ModelError(f"{path}: {'is not a regular file' if Path(path).exists() else 'No such file or directory'}")
+    try:
+        mode = Path(path).stat().st_mode
+    except (OSError, ValueError) as error:  # the second for a NUL in the name
+        raise ModelError(f"{path}: {getattr(error, 'strerror', error)}") from None
+    if not stat.S_ISREG(mode):
+        raise ModelError(f"{path}: is not a regular file")
     with open_input(Path(path)) as stream:
         head = stream.read(arpa.HEAD_BYTES)
     if not head:

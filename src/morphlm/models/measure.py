@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from morphlm.models.loading import open_backend, portable_name
 from morphlm.models.mixture import shared_settings
 from morphlm.text.files import StrPath
-from morphlm.text.sentences import WHITE_SPACE, encode
+from morphlm.text.sentences import WHITE_SPACE, encode, split_words, without_markers
 
 
 class Measure:
@@ -26,7 +26,7 @@ class Measure:
         self._settings = shared_settings(self._names, self._backends)
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        lines = [[line for line in text.split("\n") if line.strip(WHITE_SPACE)] for text in texts]
+        lines = [[line for line in map(_unmarked, text.split("\n")) if line.strip(WHITE_SPACE)] for text in texts]
         owners = np.repeat(np.arange(len(texts)), [len(part) for part in lines])
         sentences = [encode(self._settings.apply(line)) for part in lines for line in part]
         tokens = np.bincount(owners, [len(sentence.split()) + 1 for sentence in sentences], len(texts))
@@ -36,3 +36,7 @@ class Measure:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Measure, tuple(self._names)
+
+
+def _unmarked(line: str) -> str:
+    return " ".join(without_markers(split_words(line))) if "s>" in line else line
