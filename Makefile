@@ -13,7 +13,7 @@ demo: $(VENV)/installed
 	$(BIN)/morphlm demo
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -31,6 +31,6 @@ $(VENV)/installed: $(BUILT_FROM) | $(BIN)/pip
 	touch $@
 
 $(VENV)/installed-dev: $(BUILT_FROM) | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	$(BIN)/pip install --quiet --no-deps pyctcdecode  # it runs on NumPy 2, though it asks for 1
 	touch $@ $(VENV)/installed

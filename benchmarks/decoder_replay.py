@@ -16,7 +16,7 @@ import morphlm
 
 def build(folder: Path) -> Path:
     library = morphlm.build_plugin("library", folder)
-    options: list[str | Path] = ["-O3", "-std=c++17", "-I", folder, library]
+    options: list[str | Path] = ["-O3", "-std=c++17", "-I", folder, library, f"-Wl,-rpath,{folder}"]
     if programs := peer("MORPHLM_KENLM"):
         built = programs.resolve().parent
         options += ["-DKENLM_MAX_ORDER=6", "-DNDEBUG", "-I", built.parent, "-L", built / "lib"]

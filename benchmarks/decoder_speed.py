@@ -55,10 +55,12 @@ def cdec(tree: Path, folder: Path) -> Iterator[Row]:
     library = morphlm.build_plugin("cdec", folder, tree=tree)
     decoder: Command = [next(tree.resolve().glob("**/decoder/cdec")), "-c", task.resolve() / "cdec.ini", "-w"]
     with served(model) as address:
-        commands = {"cdec, KenLM alone": [*decoder, task.resolve() / "weights"]}
-        for where, name in (("local", "cs.mlm"), ("served", address)):
-            commands[f"cdec, {where}"] = [*decoder, "shared", "-F", f"External {library} model={name}"]
-        yield from compare(commands, task / "input.sgm", folder, rounds=2)
+        for where, name, rounds in (("local", "cs.mlm", 5), ("served", address, 1)):
+            commands = {
+                "cdec, KenLM alone": [*decoder, task.resolve() / "weights"],
+                f"cdec, {where}": [*decoder, "shared", "-F", f"External {library} model={name}"],
+            }
+            yield from compare(commands, task / "input.sgm", folder, rounds)
 
 
 def moses(tree: Path, folder: Path) -> Iterator[Row]:

@@ -1,13 +1,12 @@
 """How many of Multi30k's Czech test captions Moore-Lewis filtering finds among news, and how filtering scales."""
 
-import os
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 
 import numpy as np
-from measuring import default_model, kneser_ney, made, print_table, text
+from measuring import PEAK_OF, default_model, kneser_ney, made, print_table, text
 
 import morphlm
 from morphlm.text.sentences import read_corpus
@@ -31,14 +30,8 @@ def scaling() -> Iterator[tuple[str, str, str]]:
         corpus = made(f"copies-{copies}.txt", lambda path, n=copies: path.write_text(lines * n, encoding="utf-8"))
         command = [sys.executable, "-m", "morphlm", "filter", default_model("cs"), corpus, "--below", "200"]
         start = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-        if status:
-            sys.exit(1)
-        yield (
-            f"{lines.count(chr(10)) * copies:,}",
-            f"{time.perf_counter() - start:.1f}",
-            f"{usage.ru_maxrss / 1024:.0f}",
-        )
+        kibibytes = int(subprocess.check_output([sys.executable, "-c", PEAK_OF, *command]))
+        yield f"{lines.count(chr(10)) * copies:,}", f"{time.perf_counter() - start:.1f}", f"{kibibytes / 1024:.0f}"
 
 
 if __name__ == "__main__":

@@ -12,6 +12,11 @@ ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("MORPHLM_SHARED", ROOT.parent / "shared"))
 WORK = Path(os.environ.get("MORPHLM_BENCH_DIR", ROOT / "build" / "benchmarks"))
 
+# A child's peak memory starts at its parent's size, so this small process stands between.
+PEAK_OF = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
 
 def data(relative: str) -> Path:
     path = SHARED / "data" / relative

@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from measuring import SHARED, data, default_model, made, peer, print_table, text
+from measuring import PEAK_OF, SHARED, data, default_model, made, peer, print_table, text
 
 import morphlm
 from morphlm import rescoring
@@ -24,11 +24,6 @@ from morphlm.rescoring.nbest import read_nbest
 from morphlm.text.files import read_lines
 
 SEEDS = (1, 2, 3)
-
-# A child's peak memory starts at its parent's size, so this small process stands between.
-PEAK_OF = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def save(path: Path, lines: Iterable[str]) -> Path:

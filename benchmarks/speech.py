@@ -19,7 +19,7 @@ from morphlm.text.sentences import read_corpus
 
 LABELS = ["", " ", *"aábcčdďeéěfghiíjklmnňoópqrřsštťuúůvwxyýzž,."]
 SENTENCES = {"valid": 60, "test": 300}
-GRID = list(itertools.product([0.3, 0.5, 0.8], [1.0, 3.0]))
+GRID = list(itertools.product([0.3, 0.5, 0.7], [3.0, 6.0, 9.0, 12.0]))
 
 
 def utterances(part: str) -> list[tuple[list[str], np.ndarray]]:

@@ -90,7 +90,9 @@ def test_served(driver, lines, request, tmp_path_factory, name, socket):
 
 
 @pytest.mark.usefixtures("served")
-def test_a_join_larger_than_a_message_is_split(driver, mlm):
+def test_a_join_larger_than_a_message_is_split(driver, mlm, request):
+    if request.node.callspec.params["build"] == "tsan":
+        pytest.skip("TSan takes minutes to dismiss gRPC's handing over of so many bytes")
     line = b" ".join(bytes([letter]) * 300_000 for letter in b"abcdefgh")
     with Server({"lm": mlm}) as server, driver(server.addresses["lm"]) as score:
         assert_scores_like(mlm, score, [line])

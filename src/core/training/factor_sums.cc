@@ -1,5 +1,6 @@
 #include "core/training/factor_sums.h"
 
+#include <cmath>
 #include <numeric>
 
 namespace morphlm {
@@ -14,11 +15,17 @@ FactorSums::FactorSums(const Network& network, const Composition& composition)
 void FactorSums::prefetch(int32_t factor) const {
   const float* row = network_.factors.values + factor * network_.dim;
   for (size_t k = 0; k < network_.dim; k += 16) __builtin_prefetch(row + k);
+  __builtin_prefetch(row + network_.dim - 1);  // a row need not start a cache line
 }
 
 void FactorSums::compose(const std::vector<int32_t>& words, float* vectors) const {
   const auto& [starts, rows, weights] = composition_;
   for (size_t i = 0; i < words.size(); ++i) {
+    if (i + 4 < words.size()) __builtin_prefetch(starts + words[i + 4]);
+    if (i + 2 < words.size()) {
+      __builtin_prefetch(rows + starts[words[i + 2]]);
+      __builtin_prefetch(weights + starts[words[i + 2]]);
+    }
     if (i + 1 < words.size()) {
       for (int32_t at = starts[words[i + 1]]; at < starts[words[i + 1] + 1]; ++at) prefetch(rows[at]);
     }
@@ -49,16 +56,26 @@ void FactorSums::update(const std::vector<int32_t>& words, const float* gradient
     }
   }
 
-  constexpr size_t kLookAhead = 3;
+  constexpr size_t kLookAhead = 6;
   const size_t dim = network_.dim;
+  mean_squares_.resize(words.size());
+  for (size_t i = 0; i < words.size(); ++i) {
+    mean_squares_[i] = kernels_.dot(gradients + i * dim, gradients + i * dim, dim) / dim;
+  }
   for (size_t f = 0, first = 0; f < factors.size(); first = ends_[f++]) {
     if (f + kLookAhead < factors.size()) {
       prefetch(factors[f + kLookAhead]);
       __builtin_prefetch(network_.factors.squares + factors[f + kLookAhead]);
     }
-    kernels_.sum_rows(gradients, &users_[first], &weights_[first], ends_[f] - first, dim, gradient_.data());
-    kernels_.step_row(gradient_.data(), dim, network_.rate, network_.factors.squares + factors[f],
-                      network_.factors.values + factors[f] * dim);
+    float* const squares = network_.factors.squares + factors[f];
+    float* const row = network_.factors.values + factors[f] * dim;
+    if (ends_[f] - first == 1) {  // as for most factors; their step is `step_row`'s, in one pass and not three
+      const float weight = weights_[first], total = *squares += weight * weight * mean_squares_[users_[first]];
+      kernels_.add(gradients + users_[first] * dim, -network_.rate * weight / std::sqrt(total), dim, row);
+    } else {
+      kernels_.sum_rows(gradients, &users_[first], &weights_[first], ends_[f] - first, dim, gradient_.data());
+      kernels_.step_row(gradient_.data(), dim, network_.rate, squares, row);
+    }
   }
 }
 

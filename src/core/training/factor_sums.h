@@ -52,7 +52,7 @@ class FactorSums {
   const RowKernels& kernels_;
   Distinct touched_;
   std::vector<int32_t> numbers_, ends_, users_;  // the composition of the words in hand, turned to go by factor
-  Buffer weights_, gradient_;
+  Buffer weights_, gradient_, mean_squares_;
 };
 
 }  // namespace morphlm
