@@ -34,6 +34,8 @@ def driver(build):
     @contextmanager
     def start(model, fails_with=None, **settings):
         options = f"halt_on_error=1 suppressions='{Path(__file__).with_name('tsan.supp')}'"
+        if "://" in str(model):  # what gRPC copies, allocates and frees would all look like races
+            options += " ignore_interceptors_accesses=1"
         env = os.environ | {"TSAN_OPTIONS": options} | settings
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         with subprocess.Popen([build[0], model, "3"], bufsize=0, env=env, **pipes) as process:
@@ -90,9 +92,7 @@ def test_served(driver, lines, request, tmp_path_factory, name, socket):
 
 
 @pytest.mark.usefixtures("served")
-def test_a_join_larger_than_a_message_is_split(driver, mlm, request):
-    if request.node.callspec.params["build"] == "tsan":
-        pytest.skip("TSan takes minutes to dismiss gRPC's handing over of so many bytes")
+def test_a_join_larger_than_a_message_is_split(driver, mlm):
     line = b" ".join(bytes([letter]) * 300_000 for letter in b"abcdefgh")
     with Server({"lm": mlm}) as server, driver(server.addresses["lm"]) as score:
         assert_scores_like(mlm, score, [line])

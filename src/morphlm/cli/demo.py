@@ -32,7 +32,7 @@ def demo(
     models = {"kneser-ney": output / "model.arpa", "clbl": output / "model.mlm", "mixture": output / "model.mix"}
     with progress_bar() as progress:
         morphlm.train_kn(train, models["kneser-ney"], progress=progress)
-        morphlm.train(train, models["clbl"], valid=valid, dim=64, epochs=4, progress=progress)
+        morphlm.train(train, models["clbl"], valid=valid, progress=progress)
     morphlm.mix([models["kneser-ney"], models["clbl"]], models["mixture"], valid=valid)
 
     with Server(models) as server:
