@@ -5,30 +5,19 @@ MORPHLM_CDEC and MORPHLM_MOSES name the built trees. The model takes half of the
 
 import shutil
 import subprocess
-import sys
 import tarfile
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from measuring import best_seconds, data, default_model, kneser_ney, peer, print_table
+from server_process import serving
 
 import morphlm
 
 Command = list[str | Path]
 Row = tuple[str, str, str, str]
-
-
-@contextmanager
-def served(model: Path) -> Iterator[str]:
-    command: Command = [sys.executable, "-m", "morphlm", "serve", model, "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        try:
-            yield server.stdout.readline().strip()
-        finally:
-            server.terminate()
 
 
 def compare(commands: Mapping[str, Command], source: Path, folder: Path, rounds: int) -> Iterator[Row]:
@@ -54,8 +43,8 @@ def cdec(tree: Path, folder: Path) -> Iterator[Row]:
     (folder / "shared").write_text((task / "weights").read_text() + "LanguageModel 0.1\nMorphLM 0.1\n")
     library = morphlm.build_plugin("cdec", folder, tree=tree)
     decoder: Command = [next(tree.resolve().glob("**/decoder/cdec")), "-c", task.resolve() / "cdec.ini", "-w"]
-    with served(model) as address:
-        for where, name, rounds in (("local", "cs.mlm", 5), ("served", address, 1)):
+    with serving(model) as (_, host):
+        for where, name, rounds in (("local", "cs.mlm", 5), ("served", f"grpc://{host}/{model.stem}", 1)):
             commands = {
                 "cdec, KenLM alone": [*decoder, task.resolve() / "weights"],
                 f"cdec, {where}": [*decoder, "shared", "-F", f"External {library} model={name}"],

@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 
 import sacrebleu
-from measuring import data, default_model, kneser_ney, made, peer, print_table, text
+from measuring import data, default_model, kneser_ney, made, peer, plain_model, print_table
 
 import morphlm
 from morphlm.text.files import replacing
@@ -103,10 +103,6 @@ def test_bleu(name: str, model: Path | None, passes: int) -> float:
     return sacrebleu.corpus_bleu(lines(best), [lines(side("test", "cs"))], tokenize="none", force=True).score
 
 
-def plain_model() -> Path:
-    return made("multi30k-clbl.mlm", lambda path: morphlm.train(text("multi30k", "train"), path, morphology="none"))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--passes", type=int, default=2, help="passes of MIRA over dev for each system")
@@ -118,7 +114,7 @@ def main() -> None:
 
     rows = [
         row("Kneser-Ney", baseline),
-        row("+ CLBL", test_bleu("clbl", plain_model(), passes)),
+        row("+ CLBL", test_bleu("clbl", plain_model("multi30k"), passes)),
         row("+ CLBL++", test_bleu("clbl++", default_model("multi30k"), passes)),
     ]
     print_table(["language models", "test BLEU", "gain"], rows)

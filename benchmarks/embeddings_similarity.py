@@ -9,9 +9,8 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
-from measuring import data, default_model, made, print_table, text
+from measuring import data, default_model, plain_model, print_table
 
-import morphlm
 from morphlm.embeddings import Vectors, load_vectors, word_similarity
 
 
@@ -24,9 +23,7 @@ def or_unknown(vectors: Vectors, compose: bool) -> Vectors:
 
 
 def rows(language: str) -> Iterator[list[object]]:
-    train, valid = text(language, "train"), text(language, "valid")
-    plain = made(f"{language}-clbl.mlm", lambda path: morphlm.train(train, path, valid=valid, morphology="none"))
-    clbl, factored = load_vectors(plain), load_vectors(default_model(language))
+    clbl, factored = load_vectors(plain_model(language)), load_vectors(default_model(language))
     systems = [or_unknown(clbl, False), or_unknown(factored, False), or_unknown(factored, True)]
     for pairs in sorted(data("similarity").glob(f"{language.upper()}_*")):
         seen = word_similarity(factored, pairs, compose=False)

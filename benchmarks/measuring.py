@@ -1,6 +1,7 @@
 """What the benchmarks share: where the data is, models trained once, timing beside a peer, and tables."""
 
 import os
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -51,14 +52,34 @@ def text(corpus: str, part: str) -> Path:
     return data(f"lm/{corpus}/{part}.txt.xz")
 
 
-def default_model(corpus: str) -> Path:
+def _trained(corpus: str, name: str, **options: str) -> Path:
     # Multi30k's dev set tunes the translation weights, so there the model holds out its own text for stopping.
     valid = None if corpus in _CORPORA else text(corpus, "valid")
-    return made(f"{corpus}.mlm", lambda path: morphlm.train(text(corpus, "train"), path, valid=valid))
+    return made(name, lambda path: morphlm.train(text(corpus, "train"), path, valid=valid, **options))
+
+
+def default_model(corpus: str) -> Path:
+    return _trained(corpus, f"{corpus}.mlm")
+
+
+def plain_model(corpus: str) -> Path:
+    """CLBL: the default recipe without morphology."""
+    return _trained(corpus, f"{corpus}-clbl.mlm", morphology="none")
 
 
 def kneser_ney(corpus: str) -> Path:
     return made(f"{corpus}.arpa", lambda path: morphlm.train_kn(text(corpus, "train"), path, order=4))
+
+
+def mixture(language: str) -> Path:
+    models = [kneser_ney(language), default_model(language)]
+    return made(f"{language}.mix", lambda path: morphlm.mix(models, path, valid=text(language, "valid")))
+
+
+def probing(programs: Path, arpa: Path) -> Path:
+    """KenLM's binary form of an ARPA file. `programs` is the folder of its `build_binary`."""
+    command = [programs / "build_binary", "probing", arpa]
+    return made(f"{arpa.stem}.probing", lambda path: subprocess.run([*command, path], check=True, capture_output=True))
 
 
 def best_seconds(jobs: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from measuring import default_model, kneser_ney, made, print_table, text
+from measuring import default_model, kneser_ney, made, mixture, print_table, text
 
 import morphlm
 from morphlm.text.segmentation import find_morphs
@@ -25,9 +25,8 @@ VARIANTS = {
 
 
 def default_row(language: str) -> list[str]:
-    models = [kneser_ney(language), default_model(language)]
-    mixture = made(f"{language}.mix", lambda path: morphlm.mix(models, path, valid=text(language, "valid")))
-    base, *others = morphlm.compare([*models, mixture], text(language, "test"))["models"]
+    models = [kneser_ney(language), default_model(language), mixture(language)]
+    base, *others = morphlm.compare(models, text(language, "test"))["models"]
     figures = (f"{model['perplexity']:.1f} ({model['ratio']:.3f})" for model in others)
     return [language, f"{base['oov']:,}", f"{base['perplexity']:.1f}", *figures]
 

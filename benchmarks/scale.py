@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measuring import WORK, data, made, peer, print_table
+from measuring import WORK, data, made, peer, print_table, probing
 
 import morphlm
 from morphlm.text.sentences import read_corpus
@@ -39,11 +39,7 @@ def row(name: str, sentences: list[str], test: Path) -> list[str]:
     info, (base, ours) = morphlm.load(neural).info(), morphlm.compare([arpa, neural], test)["models"]
     tokens, size = info["training"]["tokens"], f"{info['bytes'] / 1e6:.0f} MB"
     if programs := peer("MORPHLM_KENLM"):
-        command = [programs / "build_binary", "probing", arpa]
-        probing = made(
-            f"{name}.probing", lambda path: subprocess.run([*command, path], check=True, capture_output=True)
-        )
-        size += f" ({info['bytes'] / probing.stat().st_size:.2f} of KenLM's)"
+        size += f" ({info['bytes'] / probing(programs, arpa).stat().st_size:.2f} of KenLM's)"
     cost = [f"{tokens:,}", info["dim"], info["training"]["epochs"], f"{1e6 * seconds / tokens:.0f}", f"{gigabytes:.2f}"]
     return [*cost, size, f"{base['perplexity']:.1f}", f"{ours['perplexity']:.1f} ({ours['ratio']:.3f})"]
 

@@ -14,7 +14,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import kenlm
-from measuring import ROOT, best_seconds, default_model, kneser_ney, made, peer, print_table, text
+from measuring import ROOT, best_seconds, default_model, kneser_ney, made, peer, print_table, probing, text
 
 import morphlm
 from morphlm.text.sentences import read_corpus
@@ -93,9 +93,8 @@ def start_up() -> Iterator[tuple[str, str, str]]:
 
 def file_size() -> Iterator[tuple[str, str, str]]:
     if programs := peer("MORPHLM_KENLM"):
-        command = [programs / "build_binary", "probing", kneser_ney("cs")]
-        probing = made("cs.probing", lambda path: subprocess.run([*command, path], check=True, capture_output=True))
-        ours, theirs = (path.stat().st_size / 1e6 for path in (default_model("cs"), probing))
+        files = default_model("cs"), probing(programs, kneser_ney("cs"))
+        ours, theirs = (path.stat().st_size / 1e6 for path in files)
         yield f"the model file, {ours:.0f} MB", f"KenLM's probing file, {theirs:.0f} MB", f"{ours / theirs:.2f}"
 
 

@@ -1,4 +1,4 @@
-"""A server in a process of its own, as users run it, for the server benchmarks."""
+"""A server in a process of its own, as users run it."""
 
 import subprocess
 import sys

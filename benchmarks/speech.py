@@ -8,12 +8,11 @@ import logging
 from collections.abc import Iterator
 
 import numpy as np
-from measuring import default_model, kneser_ney, made, print_table, text
+from measuring import default_model, kneser_ney, mixture, print_table, text
 from pyctcdecode import build_ctcdecoder as without_model
 from rapidfuzz.distance import Levenshtein
 from scipy.special import log_softmax
 
-import morphlm
 from morphlm.integrations.pyctcdecode import build_ctcdecoder
 from morphlm.text.sentences import read_corpus
 
@@ -43,8 +42,7 @@ def error_rate(decoder, spoken: list[tuple[list[str], np.ndarray]]) -> float:
 def rows() -> Iterator[tuple[str, str, str]]:
     valid, test = utterances("valid"), utterances("test")
     yield "none", "", f"{error_rate(without_model(LABELS), test):.2f}"
-    models = {"Kneser-Ney": kneser_ney("cs"), "morphlm": default_model("cs")}
-    models["mixture"] = made("cs.mix", lambda path: morphlm.mix([*models.values()], path, valid=text("cs", "valid")))
+    models = {"Kneser-Ney": kneser_ney("cs"), "morphlm": default_model("cs"), "mixture": mixture("cs")}
     for name, model in models.items():
         decoder, rates = build_ctcdecoder(LABELS, model, unk_score_offset=-2.0), {}
         for alpha, beta in GRID:
