@@ -21,10 +21,10 @@ from morphlm.progress import silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, UNKNOWN, read_corpus
 from morphlm.text.settings import TextSettings
-from morphlm.training.epochs import Trainer
 from morphlm.training.network import Network
 from morphlm.training.preparation import choose_classes, choose_factors
 from morphlm.training.recipe import choose_recipe
+from morphlm.training.trainer import Trainer
 
 NOMINAL_FLOP = 0.53e6  # a token, with classes of 271 words on average
 

@@ -13,14 +13,14 @@
 
 namespace morphlm {
 
-struct Entry {
+struct Lexeme {
   Word word;
   float estimate;  // log10 P(word) with no history
   bool oov;
 };
 
-// The words of one search, by morphlm_word. Entry 0 is no word.
-using Lexicon = std::vector<Entry>;
+// The words of one search, by morphlm_word. Word 0 is no word.
+using Lexicon = std::vector<Lexeme>;
 
 // `order` words, oldest first and padded on the left with <s>; then zeros.
 using Ngram = std::array<morphlm_word, kMaxOrder>;
@@ -33,8 +33,8 @@ class Source {
   // Differs between versions, which so share a cache and none of its scores.
   virtual uint64_t version() const = 0;
 
-  // The entry borrows `spelling`.
-  virtual Entry look_up(std::string_view spelling) const = 0;
+  // The lexeme borrows `spelling`.
+  virtual Lexeme look_up(std::string_view spelling) const = 0;
 
   // scores[i] is log10 P(last word of ngrams[i] | the others).
   virtual void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) = 0;
@@ -55,7 +55,7 @@ class Backend {
   // The current version. The source must not outlive this.
   virtual std::unique_ptr<Source> source() = 0;
 
-  NormaliserCache scores;  // of whole n-grams, in front of every source
+  FloatCache scores;  // of whole n-grams, in front of every source
 };
 
 std::shared_ptr<Backend> open_local(const std::string& path);

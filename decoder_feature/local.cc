@@ -14,7 +14,7 @@ class LocalSource : public Source {
 
   uint64_t version() const override { return model_.file.fingerprint(); }
 
-  Entry look_up(std::string_view spelling) const override {
+  Lexeme look_up(std::string_view spelling) const override {
     const Word word = model_.word(spelling);
     return {word, model_.unigram(word), model_.is_oov(word)};
   }
@@ -43,7 +43,7 @@ class LocalBackend : public Backend {
 
  private:
   const std::shared_ptr<const Model> model_;
-  const std::shared_ptr<NormaliserCache> normalisers_ = std::make_shared<NormaliserCache>(kNormaliserBytes);
+  const std::shared_ptr<FloatCache> normalisers_ = std::make_shared<FloatCache>(kNormaliserBytes);
 };
 
 }  // namespace

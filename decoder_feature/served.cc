@@ -32,7 +32,7 @@ class ServedSource : public Source {
 
   uint64_t version() const override { return hash_bytes(vocabulary_->version); }
 
-  Entry look_up(std::string_view spelling) const override {
+  Lexeme look_up(std::string_view spelling) const override {
     const Word word{Word::kUnseen, hash_bytes(spelling), spelling};
     const auto found = vocabulary_->unigrams.find(word.key);
     const bool oov = found == vocabulary_->unigrams.end();

@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
   for (std::string line; std::getline(text, line);) lines.push_back(line);
   auto best = std::chrono::duration<double>::max();
   for (int round = 0; round < 3; ++round) {
-    Scorer scorer(model, std::make_shared<NormaliserCache>());
+    Scorer scorer(model, std::make_shared<FloatCache>());
     const auto start = std::chrono::steady_clock::now();
     score_sentences(scorer, {lines.begin(), lines.end()}, true, true);
     best = std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);

@@ -19,7 +19,7 @@ NAME = re.compile(r"\w[\w.-]{0,99}")
 RETIRED_SECONDS = 60
 
 
-class Entry:
+class HostedModel:
     """Requests read `current` and `retired` without a lock, and keep the snapshot that they got to the end."""
 
     def __init__(self, name: str, source: str, loader: Loader) -> None:
@@ -73,7 +73,7 @@ class Catalogue:
             if not NAME.fullmatch(name):
                 raise MorphlmError(f"{quote(name)} cannot name a model. Use up to 100 letters, digits, _, . and -.")
         loader = Loader(cache)
-        self.entries = {name: Entry(name, source, loader) for name, source in sources.items()}
+        self.entries = {name: HostedModel(name, source, loader) for name, source in sources.items()}
         self._only = next(iter(self.entries)) if len(self.entries) == 1 else ""
         self._loading = threading.Lock()
 

@@ -15,7 +15,7 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 import morphlm.v1.language_model_pb2 as messages
 from morphlm.errors import MorphlmError
-from morphlm.models.remote_protocol import SERVICE
+from morphlm.models.remote.protocol import SERVICE
 from morphlm_server.catalogue import Catalogue
 from morphlm_server.gate import Gate, Refusal
 from morphlm_server.metrics import Metrics

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import grpc
 
-from morphlm.models.remote_protocol import BUSY
+from morphlm.models.remote.protocol import BUSY
 
 
 class Refusal(Exception):

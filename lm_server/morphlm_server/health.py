@@ -12,7 +12,7 @@ from grpc_health.v1 import health_pb2
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthServicer
 
-from morphlm.models.remote_protocol import SERVICE
+from morphlm.models.remote.protocol import SERVICE
 
 Send = Callable[[HealthCheckResponse | None], None]
 """Sends an answer, or with None ends the call."""

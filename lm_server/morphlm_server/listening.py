@@ -11,8 +11,8 @@ from pathlib import Path
 import grpc
 
 from morphlm.errors import MorphlmError, quote
-from morphlm.models.remote_address import Address, Endpoint
-from morphlm.models.remote_protocol import read_pem
+from morphlm.models.remote.address import Address, Endpoint
+from morphlm.models.remote.protocol import read_pem
 from morphlm.text.files import StrPath
 
 

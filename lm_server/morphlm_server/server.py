@@ -15,8 +15,8 @@ from prometheus_client import start_http_server
 
 from morphlm.errors import MorphlmError
 from morphlm.models import _core
-from morphlm.models.remote_address import Endpoint
-from morphlm.models.remote_protocol import MAX_REQUEST_BYTES, checked_token
+from morphlm.models.remote.address import Endpoint
+from morphlm.models.remote.protocol import MAX_REQUEST_BYTES, checked_token
 from morphlm.text.files import StrPath
 from morphlm_server.catalogue import Catalogue
 from morphlm_server.dispatch import Dispatcher

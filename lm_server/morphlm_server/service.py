@@ -10,7 +10,7 @@ import numpy as np
 
 import morphlm.v1.language_model_pb2 as messages
 from morphlm.models.backend import TokenScores
-from morphlm.models.remote_protocol import MAX_BATCH, pieces, running_bytes
+from morphlm.models.remote.protocol import MAX_BATCH, pieces, running_bytes
 from morphlm_server.gate import Refusal
 from morphlm_server.snapshot import Snapshot
 

@@ -20,7 +20,7 @@ from morphlm.errors import ModelError, MorphlmError
 from morphlm.models import _core, mixture
 from morphlm.models.backend import Backend
 from morphlm.models.loading import open_backend
-from morphlm.models.remote import RemoteBackend
+from morphlm.models.remote.backend import RemoteBackend
 from morphlm.text.files import open_input
 
 Stamp = Callable[[], object]

@@ -1,4 +1,5 @@
-// A cache of normalisers (log Z) of a fixed size, which any number of threads and models may share without locks.
+// Floats by 64-bit key: normalisers (log Z) for the scorer, and whole scores for a decoder. Its size is fixed, and any
+// number of threads and models may share it without locks.
 #pragma once
 
 #include <sys/mman.h>
@@ -11,11 +12,11 @@
 
 namespace morphlm {
 
-class NormaliserCache {
+class FloatCache {
  public:
   static constexpr size_t kDefaultBytes = size_t{4} << 20;
 
-  explicit NormaliserCache(size_t bytes = kDefaultBytes)
+  explicit FloatCache(size_t bytes = kDefaultBytes)
       : size_(std::clamp<size_t>(bytes / sizeof(Slot), 1, UINT32_MAX)),
         // Untouched pages stay unallocated, so a short job does not pay for a large cache.
         slots_(static_cast<Slot*>(mmap(nullptr, this->bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
@@ -24,8 +25,8 @@ class NormaliserCache {
     madvise(slots_, this->bytes(), MADV_HUGEPAGE);  // with small pages, most lookups would also miss the TLB
 #endif
   }
-  NormaliserCache(const NormaliserCache&) = delete;
-  ~NormaliserCache() { munmap(slots_, bytes()); }
+  FloatCache(const FloatCache&) = delete;
+  ~FloatCache() { munmap(slots_, bytes()); }
 
   bool find(uint64_t key, float& value) const {
     const Slot& slot = slot_of(key);

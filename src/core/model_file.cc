@@ -24,7 +24,7 @@ struct Header {
   uint64_t sections, table_checksum;
 };
 
-struct Entry {
+struct SectionRecord {
   char name[40];
   uint64_t offset, size, checksum;
 };
@@ -47,9 +47,9 @@ ModelFile::ModelFile(std::string path) : path_(std::move(path)) {
 
 std::string ModelFile::header(const Sections& sections) {
   std::string table;
-  uint64_t offset = aligned(sizeof(Header) + sections.size() * sizeof(Entry));
+  uint64_t offset = aligned(sizeof(Header) + sections.size() * sizeof(SectionRecord));
   for (const auto& [name, content] : sections) {
-    Entry entry{{}, offset, content.size(), checksum(content)};
+    SectionRecord entry{{}, offset, content.size(), checksum(content)};
     name.copy(entry.name, sizeof entry.name - 1);
     table += bytes_of(entry);
     offset += aligned(content.size());
@@ -89,15 +89,15 @@ void ModelFile::read_sections() {
     fail("has format version " + std::to_string(header.version) + ", and this morphlm reads up to " +
          std::to_string(kVersion) + ". Upgrade morphlm.");
   }
-  const size_t table_size = header.sections * sizeof(Entry);
+  const size_t table_size = header.sections * sizeof(SectionRecord);
   if (size_ < sizeof(Header) + table_size) fail(cut);
   const std::string_view table = bytes().substr(sizeof(Header), table_size);
   fingerprint_ = checksum(table);
   if (fingerprint_ != header.table_checksum) damaged("its header fails its checksum");
 
-  const auto* entries = reinterpret_cast<const Entry*>(table.data());
+  const auto* entries = reinterpret_cast<const SectionRecord*>(table.data());
   uint64_t end = sizeof(Header) + table_size;
-  for (const Entry* entry = entries; entry != entries + header.sections; ++entry) {
+  for (const SectionRecord* entry = entries; entry != entries + header.sections; ++entry) {
     const std::string name(entry->name, strnlen(entry->name, sizeof entry->name));
     if (entry->offset != aligned(end)) damaged("a section is misplaced");
     if (entry->offset > size_ || entry->size > size_ - entry->offset) fail(cut);

@@ -23,7 +23,7 @@ class Normalisers {
     uint64_t hits = 0, misses = 0;
   };
 
-  explicit Normalisers(std::shared_ptr<NormaliserCache> cache) : cache_(std::move(cache)) {}
+  explicit Normalisers(std::shared_ptr<FloatCache> cache) : cache_(std::move(cache)) {}
 
   // `key` stands for the softmax and `p` together.
   float log_z(const Softmax& softmax, uint64_t key, Quantised p);
@@ -44,7 +44,7 @@ class Normalisers {
     float* out;
   };
 
-  const std::shared_ptr<NormaliserCache> cache_;
+  const std::shared_ptr<FloatCache> cache_;
   const Kernels& kernels_ = kernels();
   Counts counts_;
   std::vector<uint64_t> missed_keys_;

@@ -22,7 +22,7 @@ void prefetch_rows(const Matrix& matrix, size_t first, size_t count) {
 
 }  // namespace
 
-Scorer::Scorer(std::shared_ptr<const Model> model, std::shared_ptr<NormaliserCache> cache, bool normalise)
+Scorer::Scorer(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, bool normalise)
     : model_(std::move(model)),
       kernels_(kernels()),
       normalise_(normalise),

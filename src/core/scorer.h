@@ -18,7 +18,7 @@ class Scorer {
   static constexpr size_t kBlock = 12'000;  // words of a batch that are sorted by class at a time
 
   // Without `normalise`, log Z is taken to be 0, which suits only a self-normalised model.
-  Scorer(std::shared_ptr<const Model> model, std::shared_ptr<NormaliserCache> cache, bool normalise = true);
+  Scorer(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, bool normalise = true);
 
   float score(const Word* history, const Word& word);
 

@@ -9,26 +9,29 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from morphlm.errors import MorphlmError
+    from morphlm.evaluation.comparison import compare
     from morphlm.filtering.selection import filter_text
     from morphlm.integrations.plugins import build_plugin
-    from morphlm.models.comparison import compare
-    from morphlm.models.evaluation import Evaluation
     from morphlm.models.kenlm_api import ARPALoadComplain, Config, FullScoreReturn, LoadMethod, State
     from morphlm.models.model import LanguageModel, Model, load
-    from morphlm.models.remote_pull import pull
+    from morphlm.models.perplexity import Evaluation
+    from morphlm.models.remote.pull import pull
+    from morphlm.training.clbl import train
+    from morphlm.training.kneser_ney import train_kn
+    from morphlm.training.mixing import mix
 
 _HOMES = {
     "errors": ["MorphlmError"],
     "integrations.plugins": ["build_plugin"],
     "filtering.selection": ["filter_text"],
-    "models.comparison": ["compare"],
-    "models.evaluation": ["Evaluation"],
+    "evaluation.comparison": ["compare"],
+    "models.perplexity": ["Evaluation"],
     "models.kenlm_api": ["ARPALoadComplain", "Config", "FullScoreReturn", "LoadMethod", "State"],
     "models.model": ["LanguageModel", "Model", "load"],
     "training.clbl": ["train"],
     "training.kneser_ney": ["train_kn"],
     "training.mixing": ["mix"],
-    "models.remote_pull": ["pull"],
+    "models.remote.pull": ["pull"],
 }
 
 __all__ = [

@@ -9,7 +9,7 @@ import pytest
 
 import morphlm
 from morphlm.models.mixture import write_mixture
-from morphlm.models.remote_address import Address
+from morphlm.models.remote.address import Address
 from morphlm.v1.language_model_pb2_grpc import LanguageModelStub
 from morphlm_server import Server, service
 

@@ -13,7 +13,7 @@ from support import error_of
 
 import morphlm
 from morphlm.errors import ModelError, MorphlmError
-from morphlm.models.remote_address import Address
+from morphlm.models.remote.address import Address
 from morphlm.v1 import language_model_pb2 as messages
 from morphlm_server import Server, listening
 

@@ -11,7 +11,7 @@ from support import run
 
 import morphlm
 from morphlm.errors import ModelError, MorphlmError
-from morphlm.models import remote_connection
+from morphlm.models.remote import connection as remote_connection
 from morphlm.v1 import language_model_pb2 as messages
 
 

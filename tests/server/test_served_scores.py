@@ -13,7 +13,7 @@ from support import error_of, output_of
 import morphlm
 from morphlm.models.loading import open_backend
 from morphlm.models.mixture import write_mixture
-from morphlm.models.remote_protocol import MAX_BATCH, pieces
+from morphlm.models.remote.protocol import MAX_BATCH, pieces
 from morphlm.v1 import language_model_pb2 as messages
 
 ODD = ["", "  ", "NA Bez", "<unk> .", b"na caf\xe9 .", "a\u00a0b\vc"]

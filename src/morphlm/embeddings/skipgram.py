@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from morphlm.alignment import aligned_zeros
+from morphlm.aligned_memory import aligned_zeros
 from morphlm.cores import usable_cores
 from morphlm.embeddings import _skipgram, refining
 from morphlm.embeddings.preparation import PreparedText, prepare

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import InputError, MorphlmError, quote
-from morphlm.models.measure import Measure
+from morphlm.evaluation.measure import Measure
 from morphlm.text.files import StrPath, read_lines
 from morphlm.text.sentences import WHITE_SPACE, batches
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError
+from morphlm.evaluation.measure import Measure
 from morphlm.filtering.measuring import measure_lines
-from morphlm.models.measure import Measure
 from morphlm.text.files import StrPath, refuse_overwrite, write_text
 
 

@@ -6,7 +6,7 @@ from datatrove.data import Document
 from datatrove.pipeline.filters.base_filter import BaseFilter
 from datatrove.pipeline.writers.disk_base import DiskWriter
 
-from morphlm.models.measure import Measure
+from morphlm.evaluation.measure import Measure
 from morphlm.text.files import StrPath
 
 __all__ = ["MorphlmFilter"]

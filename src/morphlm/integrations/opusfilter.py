@@ -7,8 +7,8 @@ from typing import Any
 
 from opusfilter import CLEAN_LOW, ConfigurationError, FilterABC
 
+from morphlm.evaluation.measure import Measure
 from morphlm.models.loading import is_address
-from morphlm.models.measure import Measure
 from morphlm.text.sentences import batches
 
 __all__ = ["MorphlmFilter"]

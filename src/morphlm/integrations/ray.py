@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from ray.data import Dataset
 
+from morphlm.evaluation.measure import Measure
 from morphlm.models.loading import is_address, portable_name
-from morphlm.models.measure import Measure
 from morphlm.text.files import StrPath
 
 __all__ = ["measure_dataset"]

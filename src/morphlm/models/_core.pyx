@@ -26,7 +26,7 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
     vector[uint64_t] build_index "morphlm::StringIndex::build"(vector[uint64_t]&) except +
     string make_header "morphlm::ModelFile::header"(vector[pair[string, string_view]]&) except +
     size_t kAlignment "morphlm::ModelFile::kAlignment"
-    size_t kDefaultBytes "morphlm::NormaliserCache::kDefaultBytes"
+    size_t kDefaultBytes "morphlm::FloatCache::kDefaultBytes"
     uint32_t kAbsent "morphlm::StringIndex::kAbsent"
     size_t kWidthStep, kMaxWidth
     uint32_t kMaxOrder
@@ -48,14 +48,14 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
         Word word(string_view)
         bint is_oov(Word)
 
-    cdef cppclass NormaliserCache:
+    cdef cppclass FloatCache:
         size_t bytes()
 
     cdef struct Counts "morphlm::Normalisers::Counts":
         uint64_t hits, misses
 
     cdef cppclass Scorer:
-        Scorer(shared_ptr[Model], shared_ptr[NormaliserCache], bint) except +
+        Scorer(shared_ptr[Model], shared_ptr[FloatCache], bint) except +
         Counts take_counts()
 
     cdef cppclass TokenScores:
@@ -127,11 +127,11 @@ def file_header(dict sections):
 
 
 cdef class Cache:
-    cdef shared_ptr[NormaliserCache] cache
+    cdef shared_ptr[FloatCache] cache
     cdef readonly uint64_t hits, misses
 
     def __init__(self, size=None):
-        self.cache = make_shared[NormaliserCache](<size_t>(kDefaultBytes if size is None else size))
+        self.cache = make_shared[FloatCache](<size_t>(kDefaultBytes if size is None else size))
 
     @property
     def size(self):

@@ -32,7 +32,7 @@ def open_backend(
     """Raises ModelError. Neural models keep their normalisers in `cache`, or in a new one."""
     name = os.fspath(model)
     if is_address(name):
-        from morphlm.models.remote import RemoteBackend
+        from morphlm.models.remote.backend import RemoteBackend
 
         if not normalise:
             raise ModelError(f"{name}: a server always normalises. Use a local copy, from `morphlm pull`.")

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
 from morphlm.models import _core
-from morphlm.models.evaluation import Evaluation, evaluate
 from morphlm.models.kenlm_api import Config, FullScoreReturn, State
 from morphlm.models.loading import open_backend, portable_name
+from morphlm.models.perplexity import Evaluation, evaluate
 from morphlm.text.sentences import decode, encode
 
 Text = str | bytes

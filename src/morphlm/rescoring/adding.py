@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from morphlm.errors import InputError, MorphlmError, quote
 from morphlm.rescoring.markup import Pieces, plain_text
-from morphlm.rescoring.nbest import Dialect, Entry, read_nbest
+from morphlm.rescoring.nbest import Dialect, Hypothesis, read_nbest
 from morphlm.rescoring.scoring import WORD_COUNT, Models, open_features
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import batches, split_words
@@ -42,7 +42,7 @@ def add_features(
         lm.warn_of_mismatch(nbest)
 
 
-def _explain_names(entry: Entry, names: list[str]) -> None:
+def _explain_names(entry: Hypothesis, names: list[str]) -> None:
     if entry.dialect is Dialect.UNLABELLED:
         _log.info(f"the list has no labels, so in weights the first new feature is F{len(entry.features[''])}")
     elif entry.dialect is Dialect.MOSES and any("_" in name for name in names):

@@ -8,7 +8,7 @@ import numpy as np
 
 from morphlm.errors import InputError
 from morphlm.rescoring.markup import Pieces
-from morphlm.rescoring.nbest import Entry, read_nbest
+from morphlm.rescoring.nbest import Hypothesis, read_nbest
 from morphlm.rescoring.table import Table, Vector, tabulate
 from morphlm.rescoring.totals import TOTAL, hidden_penalties
 from morphlm.rescoring.weights import Weights, by_name, check_match, read_weights
@@ -32,7 +32,7 @@ def best(
     texts: list[bytes | None] = []
     tops = array("d")
     names: dict[str, None] = {}
-    carried: list[Entry] = []  # the last sentence's winner runs again, as penalties compare only within a block
+    carried: list[Hypothesis] = []  # the last sentence's winner runs again, as penalties compare only within a block
     for block in batches(read_nbest(nbest), _BLOCK):
         entries = carried + block
         table = tabulate(nbest, entries, join)

@@ -4,7 +4,7 @@ import re
 from typing import Literal, get_args
 
 from morphlm.errors import MorphlmError, quote
-from morphlm.rescoring.nbest import Dialect, Entry
+from morphlm.rescoring.nbest import Dialect, Hypothesis
 from morphlm.text.sentences import split_words, without_markers
 
 Pieces = Literal["bpe", "sentencepiece"]
@@ -25,7 +25,7 @@ _ESCAPES = {
 _ESCAPE = re.compile("|".join(_ESCAPES))
 
 
-def plain_text(entry: Entry, join: Pieces | None = None) -> str:
+def plain_text(entry: Hypothesis, join: Pieces | None = None) -> str:
     """The words alone, with single spaces between them. Escapes stay, as they do in Moses's own output."""
     if "|" in entry.text and entry.dialect is not Dialect.CDEC:
         words = surface_forms(split_words(_SPAN.sub("", entry.text)))

@@ -28,7 +28,7 @@ class Dialect(Enum):
 _BY_LAST_CHARACTER = {"=": Dialect.MOSES, ":": Dialect.OLD_MOSES}
 
 
-class Entry(NamedTuple):
+class Hypothesis(NamedTuple):
     """One hypothesis. Its features map each label to its values; values without a label are under ""."""
 
     sentence: int
@@ -46,7 +46,7 @@ class Entry(NamedTuple):
         return " ".join([self.line[: self.features_end], *written]) + self.line[self.features_end :]
 
 
-def read_nbest(path: StrPath) -> Iterator[Entry]:
+def read_nbest(path: StrPath) -> Iterator[Hypothesis]:
     """Every entry of a list, streamed. Blank lines are skipped."""
     last = None
     for number, line in read_lines(path):
@@ -99,7 +99,7 @@ def feature_names(label: str, count: int) -> list[str]:
     return [label] if count == 1 else [f"{label}_{i}" for i in range(count)]
 
 
-def _parse(line: str, number: int, dialect: Dialect) -> Entry:
+def _parse(line: str, number: int, dialect: Dialect) -> Hypothesis:
     fields = line.split("|||")
     if len(fields) < 3:
         found = "1 field. Is this a 1-best file?" if len(fields) == 1 else "2 fields"
@@ -116,4 +116,4 @@ def _parse(line: str, number: int, dialect: Dialect) -> Entry:
     features = parse_features(tokens)
     total = parse_number(fields[at + 1]) if at + 1 < len(fields) and fields[at + 1].strip() else None
     end = len("|||".join(fields[: at + 1]).rstrip(WHITE_SPACE))
-    return Entry(int(sentence), fields[1].strip(WHITE_SPACE), features, total, dialect, number, line, end)
+    return Hypothesis(int(sentence), fields[1].strip(WHITE_SPACE), features, total, dialect, number, line, end)

@@ -10,7 +10,7 @@ from morphlm.errors import InputError
 from morphlm.progress import Progress
 from morphlm.rescoring.markup import Pieces
 from morphlm.rescoring.metrics import Counts, Metric
-from morphlm.rescoring.nbest import Dialect, Entry, read_nbest
+from morphlm.rescoring.nbest import Dialect, Hypothesis, read_nbest
 from morphlm.rescoring.references import References, read_references
 from morphlm.rescoring.table import Rows, Table, Vector, tabulate
 from morphlm.text.files import Paths, StrPath
@@ -52,14 +52,14 @@ class Objective:
 def read_table(nbest: StrPath, join: Pieces | None) -> Table:
     """A whole list. A sentence id without entries gets an empty hypothesis, as it does from `best`."""
 
-    def entries() -> Iterator[Entry]:
+    def entries() -> Iterator[Hypothesis]:
         seen = set()
         for entry in read_nbest(nbest):
             seen.add(entry.sentence)
             yield entry
         if max(seen) >= 2 * len(seen) + 1000:
             raise InputError(nbest, None, f"has {len(seen)} sentences, but ids up to {max(seen)}. Number them from 0.")
-        yield from (Entry(sentence, "", {}, None, Dialect.CDEC) for sentence in set(range(max(seen))) - seen)
+        yield from (Hypothesis(sentence, "", {}, None, Dialect.CDEC) for sentence in set(range(max(seen))) - seen)
 
     return tabulate(nbest, entries(), join)
 

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from morphlm.errors import InputError, quote
 from morphlm.rescoring.markup import Pieces, plain_text
-from morphlm.rescoring.nbest import Dialect, Entry, feature_names
+from morphlm.rescoring.nbest import Dialect, Hypothesis, feature_names
 from morphlm.text.files import StrPath
 
 Vector = NDArray[np.float64]
@@ -57,7 +57,7 @@ class Table:
         return replace(self, names=[*self.names, *columns], features=sparse.hstack([self.features, *added], "csr"))
 
 
-def tabulate(path: StrPath, entries: Iterable[Entry], join: Pieces | None) -> Table:
+def tabulate(path: StrPath, entries: Iterable[Hypothesis], join: Pieces | None) -> Table:
     names: dict[str, int] = {}
     columns_of: dict[str, list[int]] = {}
     values, columns, ends, totals, sentences = array("d"), array("i"), array("q", [0]), array("d"), array("q")

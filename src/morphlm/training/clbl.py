@@ -23,10 +23,10 @@ from morphlm.text.sentences import read_corpus
 from morphlm.text.settings import text_settings
 from morphlm.training import preparation
 from morphlm.training.checkpoint import Run, checkpoint_path, restore_checkpoint, save_checkpoint
-from morphlm.training.epochs import Trainer
+from morphlm.training.fitting import Validation, fit
 from morphlm.training.network import Network
 from morphlm.training.recipe import choose_recipe
-from morphlm.training.stopping import Validation, fit
+from morphlm.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
-from morphlm.models.evaluation import perplexity_of
+from morphlm.evaluation.side_by_side import score_side_by_side
 from morphlm.models.mixture import MAX_COMPONENTS, interpolate, write_mixture
-from morphlm.models.side_by_side import score_side_by_side
+from morphlm.models.perplexity import perplexity_of
 from morphlm.text.files import StrPath, refuse_overwrite, write_text
 
 _MOST_STEPS = 500

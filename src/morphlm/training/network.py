@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from morphlm.alignment import aligned_zeros
+from morphlm.aligned_memory import aligned_zeros
 from morphlm.models.clbl_file import ClblTables, Floats
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import Factors

@@ -13,13 +13,13 @@ import numpy as np
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import write_clbl
-from morphlm.models.evaluation import perplexity_of
+from morphlm.models.perplexity import perplexity_of
 from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, encode, split_words
 from morphlm.training.checkpoint import Run
-from morphlm.training.epochs import Trainer
 from morphlm.training.network import Network
+from morphlm.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
 

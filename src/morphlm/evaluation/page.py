@@ -1,17 +1,15 @@
-"""`compare`: the figures of a comparison, and one self-contained HTML page of them."""
+"""A comparison as one self-contained HTML page."""
 
 import base64
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from morphlm.errors import MorphlmError
-from morphlm.models.side_by_side import SideBySide, score_side_by_side
-from morphlm.text.files import StrPath, refuse_overwrite, write_text
+from morphlm.evaluation.side_by_side import SideBySide
 from morphlm.text.sentences import decode
 
 if TYPE_CHECKING:
@@ -30,20 +28,7 @@ span { border-radius: 3px; unicode-bidi: isolate }
 """
 
 
-def compare(models: Sequence[StrPath], text: StrPath, output: StrPath | None = None) -> dict[str, Any]:
-    """Each model's perplexity on the tokens of `text` that all of them know. `output` gets an HTML page with plots."""
-    if isinstance(models, str) or not models:
-        raise MorphlmError("expected a list of models")
-    if output is None:
-        return score_side_by_side(models, text).summary()
-    refuse_overwrite(output, *models, text)
-    with write_text(output) as stream:
-        scored = score_side_by_side(models, text)
-        stream.write(_page(scored, str(text)))
-    return scored.summary()
-
-
-def _page(scored: SideBySide, text: str) -> str:
+def page_of(scored: SideBySide, text: str) -> str:
     summary = scored.summary()
     rows = [
         (f"{m['perplexity']:.1f}", f"{m['ratio']:.3f}", f"{m['oov']:,}", escape(m["model"])) for m in summary["models"]

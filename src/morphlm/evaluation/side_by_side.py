@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models.clbl import ClblBackend
-from morphlm.models.evaluation import perplexity_of
 from morphlm.models.loading import open_backend
 from morphlm.models.mixture import shared_settings
+from morphlm.models.perplexity import perplexity_of
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import encode, read_corpus
 

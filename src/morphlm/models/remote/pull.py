@@ -9,7 +9,7 @@ from pathlib import Path
 import morphlm.v1.language_model_pb2 as messages
 from morphlm.errors import InputError, MorphlmError
 from morphlm.models.mixture import write_mixture
-from morphlm.models.remote_connection import Connection
+from morphlm.models.remote.connection import Connection
 from morphlm.progress import Progress, silent
 from morphlm.text.files import StrPath, open_input, replacing
 

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 import grpc
 
 from morphlm.errors import InputError, MorphlmError, quote
-from morphlm.models.remote_address import Address
-from morphlm.models.remote_forking import calling
-from morphlm.models.remote_protocol import BUSY, SERVICE, read_pem, token_from_environment
+from morphlm.models.remote.address import Address
+from morphlm.models.remote.forking import calling
+from morphlm.models.remote.protocol import BUSY, SERVICE, read_pem, token_from_environment
 from morphlm.v1.language_model_pb2_grpc import LanguageModelStub
 
 T = TypeVar("T")

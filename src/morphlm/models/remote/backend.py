@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 import morphlm.v1.language_model_pb2 as messages
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models.backend import Backend, Ngram, TokenScores
-from morphlm.models.remote_connection import Connection
-from morphlm.models.remote_protocol import MAX_REQUEST_BYTES, pieces, running_bytes
+from morphlm.models.remote.connection import Connection
+from morphlm.models.remote.protocol import MAX_REQUEST_BYTES, pieces, running_bytes
 from morphlm.text.settings import TextSettings
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,1 @@
+"""The client of `morphlm serve`."""
