@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
 from morphlm.models import _core
+from morphlm.models.backend import Backend
 from morphlm.models.kenlm_api import Config, FullScoreReturn, State
 from morphlm.models.loading import open_backend, portable_name
 from morphlm.models.perplexity import Evaluation, evaluate
@@ -134,6 +135,11 @@ class LanguageModel(Model):
 def load(model: Text | os.PathLike[str], *, cache_mb: float | None = None, normalise: bool = True) -> Model:
     """Open a model. See `Model`."""
     return Model(model, cache_mb=cache_mb, normalise=normalise)
+
+
+def backend_of(model: Model) -> Backend:
+    """For the package's own code, which works on prepared bytes."""
+    return model._backend
 
 
 def _refuse_text(value: object, expected: str) -> None:
