@@ -1,12 +1,10 @@
 """How many of Multi30k's Czech test captions Moore-Lewis filtering finds among news, and how filtering scales."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 
 import numpy as np
-from measuring import PEAK_OF, default_model, kneser_ney, made, print_table, text
+from measuring import cost_of, default_model, kneser_ney, made, print_table, text
 
 import morphlm
 from morphlm.text.sentences import read_corpus
@@ -28,10 +26,9 @@ def scaling() -> Iterator[tuple[str, str, str]]:
     lines = "\n".join(read_corpus(text("cs", "train"))) + "\n"
     for copies in (1, 10):
         corpus = made(f"copies-{copies}.txt", lambda path, n=copies: path.write_text(lines * n, encoding="utf-8"))
-        command = [sys.executable, "-m", "morphlm", "filter", default_model("cs"), corpus, "--below", "200"]
-        start = time.perf_counter()
-        kibibytes = int(subprocess.check_output([sys.executable, "-c", PEAK_OF, *command]))
-        yield f"{lines.count(chr(10)) * copies:,}", f"{time.perf_counter() - start:.1f}", f"{kibibytes / 1024:.0f}"
+        model, start = default_model("cs"), time.perf_counter()
+        peak, _ = cost_of("filter", model, corpus, "--below", "200")
+        yield f"{lines.count(chr(10)) * copies:,}", f"{time.perf_counter() - start:.1f}", f"{peak / 2**20:.0f}"
 
 
 if __name__ == "__main__":

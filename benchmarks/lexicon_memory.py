@@ -2,26 +2,18 @@
 
     python benchmarks/lexicon_memory.py [--words N] [--method METHOD]
 
-The target vectors are the source's, rotated and with noise, so P@1 shows that the search still finds them. Linux only.
+The target vectors are the source's, rotated and with noise, so P@1 shows that the search still finds them.
 """
 
 import argparse
 import json
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from measuring import print_table
+from measuring import cost_of, print_table
 
 DIM = 300
-# Runs the command line, then reports on itself. A child's ru_maxrss would start from this process's own peak.
-_MEASURED = """import atexit, sys, time
-from morphlm.cli.main import main
-peak = lambda: open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
-atexit.register(lambda: print(peak(), time.process_time(), file=sys.stderr))
-main()"""
 
 
 def write_inputs(folder: Path, words: int) -> None:
@@ -37,10 +29,8 @@ def write_inputs(folder: Path, words: int) -> None:
 
 
 def measure(folder: Path, words: int, command: str) -> list[object]:
-    arguments = [sys.executable, "-c", _MEASURED, "lexicon", *command.split()]
-    result = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=True)
-    kilobytes, seconds = map(float, result.stderr.split()[-2:])
-    peak, p_at_1 = kilobytes * 1024, json.loads(result.stdout)["p_at_1"] if "--json" in command else ""
+    peak, seconds = cost_of("lexicon", *command.split(), output=folder / "output", cwd=folder)
+    p_at_1 = json.loads((folder / "output").read_bytes())["p_at_1"] if "--json" in command else ""
     return [command.split()[0], f"{peak / 1e9:.2f}", f"{peak / (2 * words * DIM * 4):.1f}", f"{seconds:.0f}", p_at_1]
 
 

@@ -1,35 +1,34 @@
-"""N-best lists and lattices: the gain in BLEU, the tuners beside Moses's, Fisher's word error rate, and memory.
-
-Usage: python benchmarks/rescoring.py [--model MODEL] [gain] [tuners] [lattices] [memory]
+"""N-best lists and lattices: the gain in BLEU, the tuners beside Moses's, word error rates, and memory.
 
 MORPHLM_MOSES names a Moses tree in which mert, kbmira and extractor are built.
 """
 
 import argparse
-import os
 import resource
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from measuring import PEAK_OF, SHARED, data, default_model, made, peer, print_table, text
+from measuring import SHARED, chosen, cost_of, data, default_model, kneser_ney, made, peer, print_table, save, text
 
 import morphlm
 from morphlm import rescoring
+from morphlm.progress import silent
+from morphlm.rescoring.choosing import weighted_scores
+from morphlm.rescoring.metrics import make_metric
 from morphlm.rescoring.nbest import read_nbest
+from morphlm.rescoring.objective import judge, read_table
+from morphlm.rescoring.weights import by_name
 from morphlm.text.files import read_lines
 
 SEEDS = (1, 2, 3)
+FOLDS = 3
 
-
-def save(path: Path, lines: Iterable[str]) -> Path:
-    with path.open("w", encoding="utf-8") as stream:
-        stream.writelines(line + "\n" for line in lines)
-    return path
+Models = Sequence[str | Path]  # those of the command line; with none, a part trains its own
 
 
 def cpu_seconds() -> float:
@@ -37,7 +36,13 @@ def cpu_seconds() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def gain(model: str, folder: Path) -> None:
+def spread(scores: Sequence[float], sign: str = "") -> str:
+    return f"{min(scores):{sign}.2f} to {max(scores):{sign}.2f}"
+
+
+def gain(models: Models, folder: Path) -> None:
+    """One run for each model: by default, one for each training seed. Each run has a tuning seed of its own."""
+    models = models or [default_model("multi30k", seed) for seed in SEEDS]
     reports = [
         rescoring.rerank(
             model,
@@ -48,62 +53,138 @@ def gain(model: str, folder: Path) -> None:
             output=folder / "output",
             seed=seed,
         )
-        for seed in SEEDS
+        for seed, model in enumerate(models, 1)
     ]
     rows = []
     for system in ("before", "control", "after", "oracle"):
         dev, test = ([report[part][system] for report in reports] for part in ("dev", "test"))
-        by_seed = ", ".join(f"{score:.2f}" for score in test)
-        change = mean(test) - reports[0]["test"]["before"]
-        rows.append([system, f"{mean(dev):.2f}", f"{mean(test):.2f}", f"{change:+.2f}", by_seed])
-    print_table(["BLEU", "dev", "test", "gain", "test by seed"], rows)
+        gains = [score - reports[0]["test"]["before"] for score in test]
+        rows.append([system, f"{mean(dev):.2f}", f"{mean(test):.2f}", f"{mean(gains):+.2f}", spread(gains, "+")])
+    print_table(["BLEU", "dev", "test", "gain", "range of the gain"], rows)
     print(f"largest p-value: {max(p for report in reports for p in report['p_value'].values()):.3f}")
 
 
-def tuners(model: str, folder: Path) -> None:
-    """Every tuner starts from the decoder's weights, and its result is scored by the same `best` and `bleu`."""
-    added = save(folder / "added", rescoring.add_features(data("nbest/dev.kbest.xz"), model))
-    references = save(folder / "references", (line for _, line in read_lines(text("multi30k", "valid"))))
-    start = rescoring.read_weights(data("nbest/weights")) | {"MorphLM": 0.0}
+def for_moses(lines: Iterable[str], names: Iterable[str], path: Path) -> Path:
+    """Moses's tuners need each feature on every line, in one order, and no `_` in a name."""
+    labels = {name: name.replace("_", "") for name in names}
     labelled = (
         f"{entry.sentence} ||| {entry.text} ||| "
-        + " ".join(f"{name.replace('_', '')}= {entry.features.get(name, [0])[0]}" for name in start)
+        + " ".join(f"{label}= {entry.features.get(name, [0])[0]}" for name, label in labels.items())
         + f" ||| {entry.total}"
-        for entry in read_nbest(added)
+        for entry in read_nbest(save(path.with_suffix(".added"), lines))
     )
-    nbest = save(folder / "nbest", labelled)  # Moses needs each feature on every line, in one order
+    return save(path, labelled)
+
+
+def moses_programs() -> dict[str, Path]:
+    """Moses's tuning programs, if all are built."""
+    if not (tree := peer("MORPHLM_MOSES")):
+        return {}
+    names = ("extractor", "mert", "kbmira")
+    paths = (path for name in names for path in [tree / "bin" / name, *tree.glob(f"mert/bin/**/{name}")])
+    found = {path.name: path.absolute() for path in paths if path.is_file()}
+    if len(found) < len(names):
+        print(f"skipping Moses's tuners: {', '.join(names)} are not all built in {tree}", file=sys.stderr)
+        return {}
+    return found
+
+
+def tuners(models: Models, folder: Path) -> None:
+    """Every tuner starts from the decoder's weights and sees only dev. The same code scores all their results."""
+    model, programs = models[0] if models else default_model("multi30k"), moses_programs()
+    start = rescoring.read_weights(data("nbest/weights")) | {"MorphLM": 0.0}
     save(folder / "init.opt", [" ".join(map(str, start.values())), "-1 " * len(start), "1 " * len(start)])
-    tree = peer("MORPHLM_MOSES")
+    judged = {}
+    for part, corpus_part in (("dev", "valid"), ("test", "test")):
+        nbest = for_moses(rescoring.add_features(data(f"nbest/{part}.kbest.xz"), model), start, folder / part)
+        references = save(folder / f"{part}.ref", (line for _, line in read_lines(text("multi30k", corpus_part))))
+        judged[part] = judge(read_table(nbest, None), nbest, references, make_metric("bleu", "none", False), silent)
 
     def moses(program: str, arguments: str) -> None:
-        assert tree
-        path = next(path for path in [tree / "bin" / program, *tree.glob(f"mert/bin/**/{program}")] if path.is_file())
-        subprocess.run([path.absolute(), *arguments.split()], cwd=folder, check=True, capture_output=True)
+        command = [programs[program], "--scfile", "scores", "--ffile", "features", *arguments.split()]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
     def tuned(tuner: str, seed: int) -> dict[str, float]:
         if tuner.startswith("morphlm"):
-            return rescoring.tune(nbest, references, method="mert" if "MERT" in tuner else "mira", seed=seed).weights
-        files = "--scfile scores --ffile features"
-        moses("extractor", f"{files} -r references -n nbest")
+            method = "mert" if "MERT" in tuner else "mira"
+            return rescoring.tune(folder / "dev", folder / "dev.ref", method=method, seed=seed).weights
+        moses("extractor", "-r dev.ref -n dev")
         if tuner == "Moses mert":
-            moses("mert", f"{files} -d {len(start)} -n 20 --ifile init.opt -r {seed}")
+            moses("mert", f"-d {len(start)} -n 20 --ifile init.opt -r {seed}")
         else:
-            moses("kbmira", f"{files} --dense-init init.opt -r {seed} -o weights.txt")
+            moses("kbmira", f"--dense-init init.opt -r {seed} -o weights.txt")
         return rescoring.read_weights(folder / "weights.txt")
 
+    def bleu(part: str, weights: dict[str, float]) -> float:
+        table = judged[part].table
+        return judged[part].score(table.winners(weighted_scores(table, by_name(weights, table.dense))))
+
     def rows() -> Iterator[list[str]]:
-        for tuner in ["morphlm MERT", "morphlm MIRA"] + ["Moses mert", "Moses kbmira"] * bool(tree):
+        for tuner in ["morphlm MERT", "morphlm MIRA"] + ["Moses mert", "Moses kbmira"] * bool(programs):
             began = cpu_seconds()
             found = [tuned(tuner, seed) for seed in SEEDS]
             seconds = (cpu_seconds() - began) / len(SEEDS)
-            outputs = (save(folder / "output", rescoring.best(nbest, weights)) for weights in found)
-            scores = [rescoring.bleu(output, references, tokenize="none")["bleu"] for output in outputs]
-            yield [tuner, f"{mean(scores):.2f}", ", ".join(f"{score:.2f}" for score in scores), f"{seconds:.0f}"]
+            dev, test = ([bleu(part, weights) for weights in found] for part in judged)
+            yield [tuner, f"{mean(test):.2f}", spread(test), f"{mean(dev):.2f}", f"{seconds:.0f}"]
 
-    print_table(["tuner", "dev BLEU", "by seed", "CPU seconds"], rows())
+    print_table(["tuner", "test BLEU", "range", "dev BLEU", "CPU seconds"], rows())
 
 
-def lattices(_: str, folder: Path) -> None:
+def speech_models(models: Models) -> dict[str, str | Path]:
+    named = {str(model): model for model in models} or {"the default model": default_model("spoken")}
+    return {"Kneser-Ney": kneser_ney("spoken")} | named
+
+
+def print_errors(label: str, rates: dict[str, float]) -> None:
+    removed = {name: rates["the recogniser"] - rate for name, rate in rates.items()}
+    rows = ([name, f"{rate:.2f}", f"{removed[name] / removed['Kneser-Ney']:.2f}"] for name, rate in rates.items())
+    print_table(["", label, "errors removed, as a ratio to Kneser-Ney's"], rows)
+
+
+def speech(models: Models, folder: Path) -> None:
+    """A recogniser's 10-best lists for LibriSpeech, with weights tuned on dev."""
+    reports = {
+        name: rescoring.rerank(
+            model,
+            dev=data("speech/dev.nbest.xz"),
+            dev_references=data("speech/dev.ref.xz"),
+            test=data("speech/test.nbest.xz"),
+            test_references=data("speech/test.ref.xz"),
+            output=folder / "output",
+            metric="wer",
+        )["test"]
+        for name, model in speech_models(models).items()
+    }
+    rates, bounds = {name: report["after"] for name, report in reports.items()}, reports["Kneser-Ney"]
+    print_errors("test word error rate", {"the recogniser": bounds["before"], **rates, "the oracle": bounds["oracle"]})
+
+
+def speech_dev(models: Models, folder: Path) -> None:
+    """For choosing a recipe without the test set. Each stretch of dev gets weights that were tuned on the rest."""
+    nbest, transcripts = data("speech/dev.nbest.xz"), data("speech/dev.ref.xz")
+    references = [line for _, line in read_lines(transcripts)]
+
+    def rate(outputs: Iterable[str]) -> float:
+        return rescoring.bleu(save(folder / "output", outputs), transcripts, tokenize="none")["wer"]
+
+    def listed(entries: list[list[str]], sentences: list[int]) -> Path:
+        ids = {str(sentence): new for new, sentence in enumerate(sentences)}
+        return save(folder / "nbest", (f"{ids[old]} {rest}" for old, rest in entries if old in ids))
+
+    def held_out(model: str | Path) -> Iterator[str]:
+        entries = [line.split(" ", 1) for line in rescoring.add_features(nbest, model, word_count=True)]
+        folds = [sentence * FOLDS // len(references) for sentence in range(len(references))]
+        for fold in range(FOLDS):
+            seen, unseen = ([s for s, its in enumerate(folds) if (its == fold) == held] for held in (False, True))
+            wanted = save(folder / "references", (references[sentence] for sentence in seen))
+            weights = rescoring.tune(listed(entries, seen), wanted, metric="wer").weights
+            yield from rescoring.best(listed(entries, unseen), weights)
+
+    rates = {name: rate(held_out(model)) for name, model in speech_models(models).items()}
+    print_errors("dev word error rate, cross-validated", {"the recogniser": rate(rescoring.best(nbest)), **rates})
+
+
+def lattices(_: Models, folder: Path) -> None:
     """Tune on the first 500 lattices and measure on the rest, against the paths nearest the transcripts."""
     source = SHARED / "cases/public/lattice"
     halves = {}
@@ -131,8 +212,9 @@ def lattices(_: str, folder: Path) -> None:
     print_table(["word error rate", "first 500 (tuning)", "last 500"], rows())
 
 
-def memory(model: str, folder: Path) -> None:
+def memory(models: Models, folder: Path) -> None:
     """Peak memory of the whole process, on the development list repeated under new ids."""
+    model = models[0] if models else default_model("multi30k")
     entries = [line.split(" ", 1) for _, line in read_lines(data("nbest/dev.kbest.xz"))]
     sentences = int(entries[-1][0]) + 1
     rounds = (divmod(i, len(entries)) for i in range(1_000_000))
@@ -145,24 +227,25 @@ def memory(model: str, folder: Path) -> None:
 
     def rows() -> Iterator[list[str]]:
         for name, arguments in commands.items():
-            began = cpu_seconds()
-            command = [sys.executable, "-c", PEAK_OF, sys.executable, "-m", "morphlm", *map(os.fspath, arguments)]
-            run = subprocess.run(command, stdout=subprocess.PIPE, check=True)
-            yield [name, f"{int(run.stdout) * 1024 / 1e6:.0f}", f"{cpu_seconds() - began:.0f}"]
+            peak, seconds = cost_of(*arguments)
+            yield [name, f"{peak / 1e6:.0f}", f"{seconds:.0f}"]
 
     print_table(["a million lines", "peak MB", "CPU seconds"], rows())
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (gain, tuners, lattices, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", help="a model of Multi30k's Czech, or its server; by default one is trained")
-    parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    options = parser.parse_args()
-    model = options.model or str(default_model("multi30k"))
-    for name in options.parts or parts:
+    parser.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        help="in place of the default: a model of Multi30k's Czech or, for speech, of spoken English. May be repeated.",
+    )
+    every = (gain, tuners, speech, speech_dev, lattices, memory)
+    parts, options = chosen({part.__name__.replace("_", "-"): part for part in every}, parser)
+    for part in parts:
         with TemporaryDirectory() as folder:
-            parts[name](model, Path(folder))
+            part(options.model, Path(folder))
         print()
 
 
