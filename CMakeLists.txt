@@ -22,6 +22,7 @@ function(cython_module path)
 endfunction()
 
 cython_module(models/_core morphlm_core)
+cython_module(models/_backoff morphlm_core)
 cython_module(training/_trainer morphlm_training)
 cython_module(embeddings/_skipgram morphlm_embeddings)
 cython_module(rescoring/_envelope)

@@ -20,9 +20,13 @@ function(morphlm_kernels target source)
   endforeach()
 endfunction()
 
-add_library(morphlm_core STATIC batch.cc factors.cc isa.cc model.cc model_file.cc normalisers.cc scorer.cc string_index.cc)
+add_library(morphlm_core STATIC
+  backoff.cc backoff_reader.cc mapping.cc
+  batch.cc factors.cc isa.cc model.cc model_file.cc normalisers.cc scorer.cc string_index.cc)
 set_target_properties(morphlm_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_compile_features(morphlm_core PUBLIC cxx_std_17)
 target_compile_options(morphlm_core PRIVATE -Wall -Wextra)
 target_include_directories(morphlm_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+find_package(Threads REQUIRED)
+target_link_libraries(morphlm_core PUBLIC Threads::Threads)
 morphlm_kernels(morphlm_core kernels.cc)

@@ -1,12 +1,6 @@
 #include "core/model_file.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 
 #include "core/hash.h"
@@ -40,10 +34,7 @@ std::string_view bytes_of(const T& value) {
 
 }  // namespace
 
-ModelFile::ModelFile(std::string path) : path_(std::move(path)) {
-  map();
-  read_sections();
-}
+ModelFile::ModelFile(std::string path) : path_(std::move(path)), mapping_(path_) { read_sections(); }
 
 std::string ModelFile::header(const Sections& sections) {
   std::string table;
@@ -59,30 +50,12 @@ std::string ModelFile::header(const Sections& sections) {
   return std::string(bytes_of(header)) + table;
 }
 
-void ModelFile::map() {
-  const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) fail(std::strerror(errno));
-  struct stat status;
-  const bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
-  size_ = regular ? status.st_size : 0;
-  int flags = MAP_SHARED;
-#ifdef MAP_POPULATE
-  flags |= MAP_POPULATE;  // the checksums read every page anyway
-#endif
-  void* address = size_ ? mmap(nullptr, size_, PROT_READ, flags, descriptor, 0) : MAP_FAILED;
-  const int cause = errno;
-  close(descriptor);
-  if (!regular) fail("is not a regular file");
-  if (!size_) fail("is empty");
-  if (address == MAP_FAILED) fail(std::string("cannot be mapped: ") + std::strerror(cause));
-  mapping_ = {static_cast<const char*>(address), [size = size_](const char* at) { munmap(const_cast<char*>(at), size); }};
-}
-
 void ModelFile::read_sections() {
+  const size_t size = bytes().size();
   const std::string cut = "is cut short. Copy or train it again.";
-  if (bytes().substr(0, kMagic.size()) != kMagic.substr(0, size_)) fail("is not a morphlm model (.mlm)");
-  if (size_ < sizeof(Header)) fail(cut);
-  const auto& header = *reinterpret_cast<const Header*>(mapping_.get());
+  if (bytes().substr(0, kMagic.size()) != kMagic.substr(0, size)) fail("is not a morphlm model (.mlm)");
+  if (size < sizeof(Header)) fail(cut);
+  const auto& header = *reinterpret_cast<const Header*>(bytes().data());
   if (header.byte_order == __builtin_bswap32(kByteOrder)) fail("was written on a machine of the other byte order");
   if (header.byte_order != kByteOrder || !header.version || header.sections > kMaxSections) damaged("its header is wrong");
   if (header.version > kVersion) {
@@ -90,7 +63,7 @@ void ModelFile::read_sections() {
          std::to_string(kVersion) + ". Upgrade morphlm.");
   }
   const size_t table_size = header.sections * sizeof(SectionRecord);
-  if (size_ < sizeof(Header) + table_size) fail(cut);
+  if (size < sizeof(Header) + table_size) fail(cut);
   const std::string_view table = bytes().substr(sizeof(Header), table_size);
   fingerprint_ = checksum(table);
   if (fingerprint_ != header.table_checksum) damaged("its header fails its checksum");
@@ -100,13 +73,13 @@ void ModelFile::read_sections() {
   for (const SectionRecord* entry = entries; entry != entries + header.sections; ++entry) {
     const std::string name(entry->name, strnlen(entry->name, sizeof entry->name));
     if (entry->offset != aligned(end)) damaged("a section is misplaced");
-    if (entry->offset > size_ || entry->size > size_ - entry->offset) fail(cut);
+    if (entry->offset > size || entry->size > size - entry->offset) fail(cut);
     sections_[name] = bytes().substr(entry->offset, entry->size);
     if (checksum(sections_[name]) != entry->checksum) damaged("section '" + name + "' fails its checksum");
     end = entry->offset + entry->size;
   }
-  if (size_ < aligned(end)) fail(cut);
-  if (size_ > aligned(end)) damaged("other data follows the model");
+  if (size < aligned(end)) fail(cut);
+  if (size > aligned(end)) damaged("other data follows the model");
 }
 
 std::string_view ModelFile::section(const std::string& name) const {

@@ -2,21 +2,15 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
-#include <memory>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-namespace morphlm {
+#include "core/mapping.h"
 
-// what() is one line for the user, and starts with the path.
-struct FileError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+namespace morphlm {
 
 using Sections = std::vector<std::pair<std::string, std::string_view>>;
 
@@ -31,7 +25,7 @@ class ModelFile {
   // What precedes `sections` in a file. The header and each section are to be padded with zeros to kAlignment.
   static std::string header(const Sections& sections);
 
-  std::string_view bytes() const { return {mapping_.get(), size_}; }
+  std::string_view bytes() const { return mapping_.bytes(); }
   std::string_view section(const std::string& name) const;
 
   // A section that must hold exactly `count` values.
@@ -49,12 +43,10 @@ class ModelFile {
 
  private:
   [[noreturn]] void fail(const std::string& reason) const;
-  void map();
   void read_sections();
 
   std::string path_;
-  std::unique_ptr<const char, std::function<void(const char*)>> mapping_;
-  size_t size_ = 0;
+  Mapping mapping_;
   uint64_t fingerprint_ = 0;
   std::map<std::string, std::string_view> sections_;
 };

@@ -33,6 +33,11 @@ class Backend(ABC):
     order: int
     settings: TextSettings
 
+    @property
+    def listable(self) -> bool:
+        """False if `vocabulary` fails, as for a KenLM binary that was built without its words."""
+        return True
+
     @abstractmethod
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
         """Score each word, split on ASCII white space, and then `</s>` if `eos`."""
@@ -76,6 +81,11 @@ class Backend(ABC):
         """The score of each word of `vocabulary` after `context`."""
         history = context[max(len(context) - self.order + 1, 0) :]
         return self.score_ngrams([(*history, word) for word in self.vocabulary]).log10
+
+    def distribution_with_words(self, context: Ngram) -> tuple[list[bytes], NDArray[np.float32]]:
+        """`vocabulary` and `distribution` of one version, though a served model may be replaced between two calls."""
+        log10 = self.distribution(context)
+        return self.vocabulary, log10
 
     def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
         """Each token's log10 probability, the length of the n-gram that gave it, and whether it is unknown."""

@@ -38,20 +38,20 @@ class MixtureBackend(Backend):
     """A word is out of vocabulary only if no component knows it."""
 
     def __init__(self, names: Sequence[str], components: Sequence[Backend], weights: Sequence[float]) -> None:
-        self._names, self._components = names, components
-        self._weights = np.array(weights) / sum(weights)
+        self._names, self.components = names, components
+        self.weights = np.array(weights) / sum(weights)
         self.order = max(component.order for component in components)
         self.settings = shared_settings(names, components)
 
     def _combine(self, parts: Sequence[TokenScores]) -> TokenScores:
-        log10 = interpolate(np.array([part.log10 for part in parts]), self._weights)
+        log10 = interpolate(np.array([part.log10 for part in parts]), self.weights)
         return TokenScores(log10, np.logical_and.reduce([part.oov for part in parts]), parts[0].ends)
 
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
-        return self._combine([component.score_sentences(sentences, bos, eos) for component in self._components])
+        return self._combine([component.score_sentences(sentences, bos, eos) for component in self.components])
 
     def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
-        return self._combine([component.score_ngrams(ngrams) for component in self._components])
+        return self._combine([component.score_ngrams(ngrams) for component in self.components])
 
     @property
     def vocabulary(self) -> list[bytes]:
@@ -59,19 +59,23 @@ class MixtureBackend(Backend):
         return self.read_vocabulary()
 
     def distribution(self, context: Ngram) -> NDArray[np.float32]:
-        """Each component spreads its own mass over its own words, so the sum is 1 even if vocabularies differ."""
-        numbers = {word: number for number, word in enumerate(self.vocabulary)}
-        log10 = np.full((len(self._components), len(numbers)), -np.inf, np.float32)
-        for row, component in zip(log10, self._components, strict=True):
-            row[[numbers[word] for word in component.vocabulary]] = component.distribution(context)
-        return interpolate(log10, self._weights)
+        return self.distribution_with_words(context)[1]
+
+    def distribution_with_words(self, context: Ngram) -> tuple[list[bytes], NDArray[np.float32]]:
+        parts = [component.distribution_with_words(context) for component in self.components]
+        union = list(dict.fromkeys(word for words, _ in parts for word in words))
+        numbers = {word: number for number, word in enumerate(union)}
+        log10 = np.full((len(parts), len(union)), -np.inf, np.float32)
+        for row, (words, scores) in zip(log10, parts, strict=True):
+            row[[numbers[word] for word in words]] = scores
+        return union, interpolate(log10, self.weights)
 
     def read_vocabulary(self) -> list[bytes]:
-        return list(dict.fromkeys(word for component in self._components for word in component.vocabulary))
+        return list(dict.fromkeys(word for component in self.components for word in component.vocabulary))
 
     def info(self) -> dict[str, Any]:
         sizes = {"order": self.order, "vocabulary_size": len(self.vocabulary)}
-        weights = dict(zip(self._names, self._weights.tolist(), strict=True))
+        weights = dict(zip(self._names, self.weights.tolist(), strict=True))
         return {"kind": "mixture", **sizes, "text": asdict(self.settings), "weights": weights}
 
 

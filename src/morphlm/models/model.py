@@ -84,8 +84,7 @@ class Model:
         """The `k` likeliest words after `context`, which starts a sentence, best first."""
         if k < 1:
             raise ValueError("k must be at least 1")
-        log10 = self._backend.distribution([b"<s>", *self._backend.prepare(context).split()])
-        words = self._backend.vocabulary
+        words, log10 = self._backend.distribution_with_words([b"<s>", *self._backend.prepare(context).split()])
         return [(decode(words[i]), float(log10[i])) for i in np.argsort(-log10, kind="stable")[:k]]
 
     def vocabulary(self) -> list[str]:

@@ -1,0 +1,251 @@
+# cython: boundscheck=False, wraparound=False
+"""Bindings of the core's back-off model, and of its guard for the files that KenLM maps."""
+
+cimport cython
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
+from cpython.exc cimport PyErr_Clear
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.string cimport memcpy
+from libcpp.memory cimport unique_ptr
+from libcpp.string cimport string
+from libcpp.vector cimport vector
+
+import os
+
+import numpy as np
+
+from morphlm.errors import ModelError
+
+cdef extern from "Python.h":
+    const char* PyUnicode_AsUTF8AndSize(object, Py_ssize_t*)
+
+cdef extern from "<string_view>" namespace "std" nogil:
+    cdef cppclass string_view:
+        string_view()
+        string_view(const char*, size_t)
+        size_t size()
+
+cdef extern from *:
+    """
+    #include "core/mapping.h"
+    static std::string fault_in_file() {
+      try { throw; } catch (const morphlm::FileError& error) { return error.what(); } catch (...) { return ""; }
+    }
+    """
+    string fault_in_file()
+
+
+cdef int raise_model_error() except -1:
+    """A message may quote any bytes. The core throws nothing else but for want of memory."""
+    cdef bytes message = fault_in_file()
+    raise ModelError(message.decode(errors="replace")) if message else MemoryError()
+
+
+cdef extern from "core/backoff_reader.h" namespace "morphlm" nogil:
+    cdef cppclass BackoffWords:
+        uint32_t find(string_view)
+        const string& spellings()
+
+    cdef cppclass BackoffState:
+        size_t length
+        uint32_t* words
+        float* backoffs
+
+    cdef struct BackoffScore:
+        float log10
+        uint8_t length
+        bint unknown, unseen
+
+    cdef cppclass BackoffModel:
+        size_t order()
+        const BackoffWords& words()
+        void start(bint, BackoffState&)
+        BackoffScore score(BackoffState&, string_view, BackoffState&)
+        float total "score_sentence"(string_view, bint, bint)
+        float score_sentence(string_view, bint, bint, vector[BackoffScore]*) except +
+        BackoffScore score_ngram(string_view*, size_t)
+
+    cdef cppclass ArpaReader:
+        ArpaReader(string, bint) except +
+        void feed(string_view) except +raise_model_error
+        unique_ptr[BackoffModel] finish() except +raise_model_error
+        vector[string] warnings()
+        size_t line_of(uint32_t)
+
+    cdef cppclass MappingGuard:
+        MappingGuard(string, int, void*, size_t, bint) except +raise_model_error
+
+cdef size_t LONG_SENTENCE = 4096  # bytes; a shorter one is scored in less time than the GIL may take to come back
+
+
+cdef inline object view_of(text, string_view* view):
+    """Sets `view` to the bytes of a text, and returns the object that holds them."""
+    cdef Py_ssize_t size
+    cdef const char* data
+    if not isinstance(text, bytes):
+        if isinstance(text, str):
+            data = PyUnicode_AsUTF8AndSize(text, &size)
+            if data:
+                view[0] = string_view(data, size)
+                return text
+            PyErr_Clear()
+        text = str.encode(text, "utf-8", "surrogateescape")
+    view[0] = string_view(PyBytes_AS_STRING(text), PyBytes_GET_SIZE(text))
+    return text
+
+
+cdef list views_of(texts, vector[string_view]& views):
+    """The views last as long as the list, which no other thread can change."""
+    cdef string_view view
+    cdef list held = []
+    for text in texts:
+        held.append(view_of(text, &view))
+        views.push_back(view)
+    return held
+
+
+cdef tuple arrays_of(vector[BackoffScore]& tokens):
+    log10, oov = np.empty(tokens.size(), np.float32), np.empty(tokens.size(), np.bool_)
+    cdef float[::1] numbers = log10
+    cdef uint8_t[::1] flags = oov.view(np.uint8)
+    cdef size_t i
+    for i in range(tokens.size()):
+        numbers[i], flags[i] = tokens[i].log10, tokens[i].unseen
+    return log10, oov
+
+
+cdef object packed(BackoffState& state):
+    """The length, the words and their weights, so that states sort as KenLM's do. No context is (), in every model."""
+    if not state.length:
+        return ()
+    cdef size_t size = 4 * state.length
+    cdef bytes value = PyBytes_FromStringAndSize(NULL, 1 + 2 * size)
+    cdef char* data = PyBytes_AS_STRING(value)
+    data[0] = <char>state.length
+    memcpy(data + 1, state.words, size)
+    memcpy(data + 1 + size, state.backoffs, size)
+    return value
+
+
+cdef class Reader:
+    cdef unique_ptr[ArpaReader] reader
+
+    def __init__(self, path, bint words_only):
+        self.reader.reset(new ArpaReader(os.fsencode(path), words_only))
+
+    def read(self, pieces):
+        cdef string_view view
+        for piece in pieces:
+            held = view_of(piece, &view)
+            with nogil:
+                self.reader.get().feed(view)
+        cdef Table table = Table.__new__(Table)
+        table.model = self.reader.get().finish()
+        return table
+
+    def warnings(self):
+        return [warning.decode("utf-8", "replace") for warning in self.reader.get().warnings()]
+
+    def line_of(self, uint32_t word):
+        return self.reader.get().line_of(word)
+
+
+cdef class Table:
+    cdef unique_ptr[BackoffModel] model
+
+    @property
+    def order(self):
+        return self.model.get().order()
+
+    def spellings(self):
+        return self.model.get().words().spellings()
+
+    def knows(self, bytes word not None):
+        cdef string_view view
+        view_of(word, &view)
+        return self.model.get().words().find(view) != 0 or word == b"<unk>"
+
+    def total(self, sentence, bint bos, bint eos):
+        cdef string_view view
+        cdef float total
+        held = view_of(sentence, &view)
+        if view.size() < LONG_SENTENCE:
+            return self.model.get().total(view, bos, eos)
+        with nogil:
+            total = self.model.get().total(view, bos, eos)
+        return total
+
+    def totals(self, sentences, bint bos, bint eos):
+        cdef vector[string_view] views
+        held = views_of(sentences, views)
+        result = np.empty(views.size(), np.float64)
+        cdef double[::1] totals = result
+        cdef size_t i
+        with nogil:
+            for i in range(views.size()):
+                totals[i] = self.model.get().total(views[i], bos, eos)
+        return result
+
+    def score_sentences(self, sentences, bint bos, bint eos):
+        cdef vector[string_view] views
+        cdef vector[BackoffScore] tokens
+        held = views_of(sentences, views)
+        result = np.empty(views.size(), np.int64)
+        cdef int64_t[::1] ends = result
+        cdef size_t i
+        with nogil:
+            for i in range(views.size()):
+                self.model.get().score_sentence(views[i], bos, eos, &tokens)
+                ends[i] = tokens.size()
+        return *arrays_of(tokens), result
+
+    def score_ngrams(self, words, vector[size_t] lengths):
+        cdef vector[string_view] views
+        cdef vector[BackoffScore] tokens = vector[BackoffScore](lengths.size())
+        held = views_of(words, views)
+        cdef size_t i, start = 0
+        with nogil:
+            for i in range(lengths.size()):
+                if not 0 < lengths[i] <= views.size() - start:
+                    raise ValueError("the lengths must be above 0, and add up to the number of words")
+                tokens[i] = self.model.get().score_ngram(&views[start], lengths[i])
+                start += lengths[i]
+        return *arrays_of(tokens), np.arange(1, lengths.size() + 1)
+
+    def full_scores(self, sentence, bint bos, bint eos):
+        cdef string_view view
+        cdef vector[BackoffScore] tokens
+        held = view_of(sentence, &view)
+        self.model.get().score_sentence(view, bos, eos, &tokens)
+        return [(token.log10, token.length, token.unknown) for token in tokens]
+
+    def start(self, bint bos):
+        cdef BackoffState state
+        self.model.get().start(bos, state)
+        return packed(state)
+
+    def advance(self, state, word):
+        cdef BackoffState before, after
+        cdef string_view view
+        cdef size_t size
+        if state:
+            size = PyBytes_GET_SIZE(<bytes?>state) // 8
+            before.length = min(size, self.model.get().order() - 1)  # it may be another model's
+            memcpy(before.words, PyBytes_AS_STRING(state) + 1, 4 * before.length)
+            memcpy(before.backoffs, PyBytes_AS_STRING(state) + 1 + 4 * size, 4 * before.length)
+        held = view_of(word, &view)
+        cdef BackoffScore score = self.model.get().score(before, view, after)
+        return score.log10, score.length, score.unknown, packed(after)
+
+
+@cython.no_gc_clear
+cdef class Guard:
+    cdef MappingGuard* guard
+    cdef object owner  # of the mapping
+
+    def __init__(self, owner, path, int descriptor, size_t address, size_t size, bint or_copy):
+        self.owner = owner
+        self.guard = new MappingGuard(os.fsencode(path), descriptor, <void*>address, size, or_copy)
+
+    def __dealloc__(self):
+        del self.guard
