@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -67,3 +68,29 @@ def error_of(*arguments, **options):
     errors = [line for line in result.stderr.splitlines() if line.startswith("error: ")]
     assert result.returncode != 0 and len(errors) == 1 and "Traceback" not in result.stderr, result.stderr
     return errors[0]
+
+
+def start(*arguments, ulimit="", **options):
+    """Start `morphlm`, under the limit of a shell's `ulimit` if one is given."""
+    shell = ["sh", "-c", f'ulimit {ulimit} && exec "$@"', "sh"] if ulimit else []
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command = [*shell, sys.executable, "-m", "morphlm", *map(str, arguments)]
+    return subprocess.Popen(command, encoding="utf-8", **pipes | options)
+
+
+def ending_of(*arguments, **options):
+    """The exit status, and what was printed on standard error."""
+    with start(*arguments, **options) as process:
+        try:
+            errors = process.communicate(timeout=100)[1]
+        finally:
+            process.kill()
+    return process.returncode, errors
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 100
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result

@@ -1,6 +1,7 @@
 """What commands share: common arguments, results on standard output, and progress on standard error."""
 
 import json
+import re
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -24,6 +25,7 @@ ThreadsOption = Annotated[
 ]
 
 _SECONDS_BETWEEN_LINES = 20
+_NOT_JSON = {"Infinity": "1e999", "NaN": "null"}  # 1e999 is valid JSON, and is read back as infinity
 
 
 def command_group(description: str | None = None) -> typer.Typer:
@@ -33,7 +35,8 @@ def command_group(description: str | None = None) -> typer.Typer:
 def show(result: Mapping[str, Any], as_json: bool = False) -> None:
     """Print named values, one a line or as JSON."""
     if as_json:
-        print(json.dumps(result, ensure_ascii=False))
+        text = json.dumps(result, ensure_ascii=False)
+        print(re.sub(r'"(?:[^"\\]|\\.)*"|Infinity|NaN', lambda found: _NOT_JSON.get(found[0], found[0]), text))
         return
     rows = list(_flatten(result))
     width = max(len(name) for name, _ in rows)

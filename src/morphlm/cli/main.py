@@ -1,20 +1,19 @@
-"""The `morphlm` command: gathers the subcommands, and turns failures into one line."""
+"""The `morphlm` command: gathers the subcommands, and runs one."""
 
 import atexit
 import gc
-import io
 import logging
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
 from morphlm.cli.console import command_group
-from morphlm.errors import MorphlmError
+from morphlm.cli.ending import clean_up_on_signals, failures_as_one_line, set_up_streams
+from morphlm.memory_limit import load_blas_within, memory_limit
 
 # Each of these modules has an `app` with these commands.
 COMMANDS = {
@@ -62,27 +61,17 @@ class _Notes(logging.Handler):
         print(label + record.getMessage(), file=sys.stderr)
 
 
-def _fail(message: str) -> NoReturn:
-    print("error:", " ".join(message.splitlines()), file=sys.stderr)
-    sys.exit(1)
-
-
 def main() -> None:
-    for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors=errors)
+    set_up_streams()
     for package in ("morphlm", "morphlm_server"):
         logging.getLogger(package).addHandler(_Notes())
         logging.getLogger(package).setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
+    clean_up_on_signals()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or Typer's parser searches every installed package
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # or gRPC's core prints failures that are reported anyway
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # nor is a last search for it of any use
-    try:
+    with failures_as_one_line():
+        if limit := memory_limit():
+            load_blas_within(limit)
         build_app(sys.argv[1:])(prog_name="morphlm")
-    except MorphlmError as error:
-        _fail(str(error))
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
-    except MemoryError:
-        _fail("out of memory")

@@ -1,20 +1,22 @@
 """Opening files: input that may be compressed or `-`, and output that is written whole or not at all."""
 
+import codecs
 import io
 import os
-import secrets
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from morphlm.errors import InputError
+from morphlm.text.scratch import locked_folder, naming
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
 
 STDIN = "-"
+BOM = "\ufeff"
 MODEL_MAGIC = b"\x89MORPHLM"
 KENLM_MAGIC = b"mmap lm "
 MAX_LINE_BYTES = 16 << 20
@@ -61,25 +63,50 @@ def open_input(path: StrPath) -> Iterator[BinaryIO]:
 
 def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Each line with its number, from 1, and without its line end or a byte-order mark. Blank lines are kept."""
+    for number, line in lines_or_faults(path, encoding):
+        if isinstance(line, InputError):
+            raise line
+        yield number, line.removeprefix(BOM)
+
+
+def lines_or_faults(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str | InputError]]:
+    """For readers that can go on past a line that is not text: it comes as its error. Byte-order marks are kept."""
     with open_input(path) as stream:
         for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
             if number == 1:
                 _check_first_line(path, raw)
             if len(raw) > MAX_LINE_BYTES:
-                raise InputError(path, number, f"is longer than the limit of {MAX_LINE_BYTES >> 20} MiB a line")
-            if 0 in raw:
-                raise InputError(path, number, "holds a NUL byte, so it is binary or UTF-16. Save it as UTF-8 text.")
-            try:
-                line = raw.decode(encoding)
-            except UnicodeDecodeError as error:
-                found = f"is not {encoding.upper()} (byte 0x{raw[error.start]:02x})"
-                raise InputError(path, number, f"{found}. Convert its encoding, with iconv for one.") from None
-            except LookupError:
-                raise InputError(path, None, f"there is no encoding called {encoding!r}") from None
-            yield number, line.rstrip("\r\n").removeprefix("\ufeff")
+                yield number, InputError(path, number, f"is longer than the limit of {MAX_LINE_BYTES >> 20} MiB a line")
+                while raw and not raw.endswith(b"\n"):
+                    raw = stream.readline(MAX_LINE_BYTES)
+            else:
+                yield number, _decode(path, number, raw, encoding)
+
+
+def decode_line(path: StrPath, number: int, raw: bytes, encoding: str = "utf-8") -> str:
+    """What `read_lines` makes of a line's bytes, for a reader that cuts them itself."""
+    if number == 1:
+        _check_first_line(path, raw)
+    if isinstance(line := _decode(path, number, raw, encoding), InputError):
+        raise line
+    return line.removeprefix(BOM)
+
+
+def _decode(path: StrPath, number: int, raw: bytes, encoding: str) -> str | InputError:
+    if 0 in raw:
+        return InputError(path, number, "holds a NUL byte, so it is binary or UTF-16. Save it as UTF-8 text.")
+    try:
+        return raw.decode(encoding).rstrip("\r\n")
+    except UnicodeDecodeError as error:
+        found = f"is not {encoding.upper()} (byte 0x{raw[error.start]:02x})"
+        return InputError(path, number, f"{found}. Convert its encoding, with iconv for one.")
+    except LookupError:
+        raise InputError(path, None, f"there is no encoding called {encoding!r}") from None
 
 
 def _check_first_line(path: StrPath, raw: bytes) -> None:
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(path, 1, "is UTF-16. Save it as UTF-8 text.")
     if raw.startswith((MODEL_MAGIC, KENLM_MAGIC)):
         raise InputError(path, None, "is a language model, not text")
     if not raw.endswith(b"\n") and b"\r" in raw.rstrip(b"\r"):
@@ -88,28 +115,36 @@ def _check_first_line(path: StrPath, raw: bytes) -> None:
 
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
-    """A new, empty file beside `path`, which takes its place only if the block ends without an error.
+    """A new, empty file, which takes the place and the permissions of `path` only if the block ends without an error.
 
     The file is made on entry, so an output that cannot be written fails before the work is done.
     """
     if Path(path).is_dir():
         raise InputError(path, None, "is a directory")
-    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device cannot be replaced
-        yield Path(path)
-        return
-    target = Path(path).resolve()
-    draft = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
-    try:
-        draft.touch(exist_ok=False)
-    except OSError as error:
-        raise InputError(path, None, f"cannot be written: {error.strerror}") from None
-    try:
+    with naming(path), ExitStack() as stack:
+        if Path(path).exists() and not Path(path).is_file():  # a pipe or a device cannot be replaced
+            yield Path(path)
+            return
+        target = Path(path).resolve()
+        try:
+            draft = stack.enter_context(locked_folder(target.parent, f".{target.name[-50:]}.morphlm-")) / target.name
+            draft.touch()
+        except OSError as error:
+            raise InputError(path, None, f"cannot be written: {error.strerror}") from None
         yield draft
         with draft.open("rb") as written:
             os.fsync(written.fileno())
+        _copy_permissions(target, draft)
         draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    """As far as the user's rights and the file system allow."""
+    with suppress(OSError):
+        status = old.stat()
+        new.chmod(status.st_mode & 0o777)
+        os.chown(new, -1, status.st_gid)
+        os.chown(new, status.st_uid, -1)
 
 
 @contextmanager
