@@ -1,6 +1,8 @@
 """Failures that are the user's to fix. The command line prints each as one line."""
 
 import os
+import re
+from collections.abc import Iterable
 
 
 class MorphlmError(Exception):
@@ -21,6 +23,17 @@ class InputError(MorphlmError):
         path, line, reason = self.args
         name = "standard input" if path == "-" else os.fspath(path)
         return f"{name}: {reason}" if line is None else f"{name}, line {line}: {reason}"
+
+    def advising(self, advice: str) -> "InputError":
+        """The same fault, with one more sentence."""
+        path, line, reason = self.args
+        return InputError(path, line, f"{reason.rstrip('.')}. {advice}")
+
+
+def summarise(faults: Iterable[InputError]) -> str:
+    """Several faults of one file on one line, without their advice."""
+    causes = ((line, re.sub(r"\. [A-Z][^'\"]*\.$", "", reason)) for _, line, reason in (f.args for f in faults))
+    return "; ".join(cause if line is None else f"line {line}: {cause}" for line, cause in causes)
 
 
 def quote(text: str, limit: int = 40) -> str:

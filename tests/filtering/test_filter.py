@@ -1,12 +1,16 @@
 import gzip
 import json
+import os
 import random
+import signal
 
 import numpy as np
 import pytest
-from support import error_of, output_of
+from support import error_of, output_of, start
 
 import morphlm
+from morphlm.filtering import measuring
+from morphlm.text import files
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +77,7 @@ def test_several_processes_write_what_one_does(mlm, lines, tmp_path):
 def test_a_bad_record_is_named_and_nothing_is_written(mlm, tmp_path):
     text = '{"text": "na"}\n' * 4500 + '{"body": "na"}\n'
     error = error_of("filter", mlm, "--field", "text", "--threads", 2, "-o", tmp_path / "out", stdin=text)
-    assert "standard input, line 4501: has no text in a field called 'text'" in error
+    assert "standard input, line 4501: has no text in a field called 'text'" in error and "--skip-bad" in error
     assert not list(tmp_path.iterdir())
 
 
@@ -82,3 +86,57 @@ def test_the_histogram_tells_what_each_threshold_keeps(run_filter, mlm, lines):
     assert sum(int(row[2]) for row in rows) == len(lines)
     for threshold, share, *_ in rows[5::5]:
         assert f"{len(run_filter(below=float(threshold))[0]) / len(lines):.1%}" == share
+
+
+BAD_LINES = {
+    "null": b'{"text": null}',
+    "cut short": b'{"text": "na',
+    "no object": b"[1]",
+    "latin-1": b'{"text": "caf\xe9"}',
+    "nul": b"\0\0",
+    "a byte too long": b"x" * 1000,
+    "far too long": b'{"text": "' + b"na " * 2000 + b'"}',
+}
+
+
+@pytest.mark.parametrize("options", [{}, {"rank": True}], ids=["streamed", "ranked"])
+@pytest.mark.parametrize("bad", BAD_LINES)
+def test_a_bad_line_stops_the_filter_unless_it_is_skipped(mlm, tmp_path, monkeypatch, caplog, bad, options):
+    monkeypatch.setattr(files, "MAX_LINE_BYTES", 1000)
+    good = b'{"text": "na"}\n'
+    (tmp_path / "in").write_bytes(good + BAD_LINES[bad] + b"\n" + good)
+    arguments = mlm, tmp_path / "in", tmp_path / "out"
+    with pytest.raises(morphlm.MorphlmError, match=r"line 2: .* --skip-bad"):
+        morphlm.filter_text(*arguments, field="text", **options)
+    measures = morphlm.filter_text(*arguments, field="text", skip_bad=True, **options)
+    assert (tmp_path / "out").read_bytes() == 2 * good and np.isnan(measures).tolist() == [False, True, False]
+    assert "skipped 1 bad line(s) of 3: line 2: " in caplog.text
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_workers_skip_bad_lines_however_they_are_started(mlm, tmp_path, monkeypatch, caplog, method):
+    monkeypatch.setattr(measuring, "_START_METHOD", method)
+    (tmp_path / "in").write_bytes(b'{"text": "na"}\n\xe9\n{}\n' * 1500)
+    morphlm.filter_text(mlm, tmp_path / "in", tmp_path / "out", field="text", skip_bad=True, threads=2)
+    assert (tmp_path / "out").read_text() == '{"text": "na"}\n' * 1500 and "3,000 bad line(s) of 4,500" in caplog.text
+
+
+def test_skipping_every_line_is_an_error(mlm):
+    assert "No line is usable" in error_of("filter", mlm, "--field", "txet", "--skip-bad", stdin='{"text": "na"}\n')
+
+
+def test_json_without_a_field_gets_a_warning(run_filter, caplog):
+    run_filter(["{ na }", "7", "{}"])
+    assert "JSON" not in caplog.text
+    run_filter(["", *['{"id": "7", "body": "na bez"}'] * 2])
+    assert caplog.text.count("is JSON") == 1 and "line 2" in caplog.text and "--field 'body'" in caplog.text
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGHUP])
+def test_workers_end_with_the_command(mlm, number):
+    with start("filter", mlm, "--threads", 2, env=os.environ | {"PYTHONUNBUFFERED": "1"}) as process:
+        print("na\n" * 13_000, file=process.stdin, flush=True)
+        assert all(process.stdout.readline().endswith("\tna\n") for _ in range(2001))  # the last is a worker's
+        process.send_signal(number)
+        _, errors = process.communicate(timeout=60)  # returns once no worker holds the pipes
+    assert process.returncode != 0 and "Traceback" not in errors

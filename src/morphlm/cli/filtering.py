@@ -30,6 +30,9 @@ def filter_(
     ] = None,
     field: Annotated[str | None, typer.Option(metavar="NAME", help="Lines are JSON; measure this field.")] = None,
     scores: Annotated[bool, typer.Option("--scores", help="Start each line with its measure and a tab.")] = False,
+    skip_bad: Annotated[
+        bool, typer.Option("--skip-bad", help="Skip and count lines that are not UTF-8, too long, or lack the field.")
+    ] = False,
     histogram: Annotated[bool, typer.Option("--histogram", help="Print the measures' histogram, not lines.")] = False,
     output: Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="Where the lines go.")] = STDIN,
     threads: ThreadsOption = None,
@@ -45,6 +48,7 @@ def filter_(
         share=share,
         rank=rank,
         scores=scores or (below is None and share is None and not rank),
+        skip_bad=skip_bad,
         threads=threads,
     )
     if histogram:

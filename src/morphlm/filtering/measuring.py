@@ -1,8 +1,10 @@
 """Measures the lines of a file on several processes, in order and in bounded memory."""
 
-import json
 import multiprocessing
+import os
 import signal
+import sys
+import threading
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -13,12 +15,17 @@ from itertools import chain, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.errors import InputError, MorphlmError, quote
+from morphlm.errors import InputError, MorphlmError
 from morphlm.evaluation.measure import Measure
-from morphlm.text.files import StrPath, read_lines
-from morphlm.text.sentences import WHITE_SPACE, batches
+from morphlm.filtering.records import Line, read_records, text_of
+from morphlm.text.files import StrPath
+from morphlm.text.sentences import batches
 
-Measured = tuple[list[str], NDArray[np.float64]]
+Result = tuple[NDArray[np.float64], dict[int, InputError]]
+"""The measures of a batch, and the faults of its bad lines by their place in it. A bad line measures NaN."""
+
+# Forked workers share the loaded models. On macOS the system's libraries do not survive a fork.
+_START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
 
 @dataclass(frozen=True)
@@ -27,31 +34,24 @@ class _Job:
     path: StrPath
     field: str | None
 
-    def __call__(self, first: int, lines: list[str]) -> NDArray[np.float64]:
-        return self.measure([self._text(number, line) for number, line in enumerate(lines, first)])
-
-    def _text(self, number: int, line: str) -> str:
-        if self.field is None or not line.strip(WHITE_SPACE):
-            return line
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            raise InputError(self.path, number, f"expected a JSON object, found {quote(line)}") from None
-        if not isinstance(record, dict) or not isinstance(text := record.get(self.field), str):
-            raise InputError(self.path, number, f"has no text in a field called {quote(self.field)}")
-        return text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair
+    def __call__(self, first: int, lines: list[Line]) -> Result:
+        texts = [text_of(line, self.field, self.path, number) for number, line in enumerate(lines, first)]
+        faults = {place: text for place, text in enumerate(texts) if isinstance(text, InputError)}
+        return self.measure([text if isinstance(text, str) else "" for text in texts]), faults
 
 
-def measure_lines(measure: Measure, path: StrPath, field: str | None, processes: int) -> Iterator[Measured]:
+def measure_lines(
+    measure: Measure, path: StrPath, field: str | None, processes: int
+) -> Iterator[tuple[list[Line], Result]]:
     """Batches of lines with their measures. With `field`, each line is a JSON object and that field is measured."""
-    job, numbered = _Job(measure, path, field), _numbered_batches(path)
-    opening = list(islice(numbered, 2))
-    if processes == 1 or len(opening) < 2:
-        yield from ((lines, job(first, lines)) for first, lines in chain(opening, numbered))
+    job, numbered = _Job(measure, path, field), _numbered_batches(path, field)
+    # The first batch is measured here, so that a text which does not suit the model gets one warning.
+    yield from ((lines, job(first, lines)) for first, lines in islice(numbered, 1 if processes > 1 else None))
+    if not (opening := list(islice(numbered, 1))):
         return
-    # Processes, as KenLM, the tokeniser and the JSON parser hold the GIL; forked, so that they share the loaded models.
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _adopt, (job,)) as pool:
-        running: deque[tuple[list[str], Future[NDArray[np.float64]]]] = deque()
+    # Processes, as KenLM, the tokeniser and the JSON parser hold the GIL.
+    with ProcessPoolExecutor(processes, multiprocessing.get_context(_START_METHOD), _adopt, (job,)) as pool:
+        running: deque[tuple[list[Line], Future[Result]]] = deque()
         try:
             for first, lines in chain(opening, numbered):
                 running.append((lines, pool.submit(_work, first, lines)))
@@ -63,9 +63,9 @@ def measure_lines(measure: Measure, path: StrPath, field: str | None, processes:
             raise MorphlmError("a scoring process was killed, perhaps for lack of memory") from None
 
 
-def _numbered_batches(path: StrPath) -> Iterator[tuple[int, list[str]]]:
+def _numbered_batches(path: StrPath, field: str | None) -> Iterator[tuple[int, list[Line]]]:
     first = 1
-    for lines in batches(line for _, line in read_lines(path)):
+    for lines in batches(read_records(path, field)):
         yield first, lines
         first += len(lines)
 
@@ -76,9 +76,18 @@ _job: _Job  # of a worker process
 def _adopt(job: _Job) -> None:
     global _job
     _job = job
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    for number in (signal.SIGINT, signal.SIGHUP):  # the terminal's signals are the parent's to handle
+        signal.signal(number, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-def _work(first: int, lines: list[str]) -> NDArray[np.float64]:
+def _end_with_parent() -> None:
+    """A parent that is killed cannot stop its workers, and they would hold its output open."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work(first: int, lines: list[Line]) -> Result:
     return _job(first, lines)

@@ -12,7 +12,12 @@ from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError
 from morphlm.evaluation.measure import Measure
 from morphlm.filtering.measuring import measure_lines
+from morphlm.filtering.records import BadLines
 from morphlm.text.files import StrPath, refuse_overwrite, write_text
+from morphlm.text.scratch import naming, temporary_place
+
+Scored = tuple[str | None, float]
+"""A line, or None for one that was skipped, and its measure."""
 
 
 def filter_text(
@@ -26,11 +31,12 @@ def filter_text(
     share: float | None = None,
     rank: bool = False,
     scores: bool = False,
+    skip_bad: bool = False,
     threads: int | None = None,
 ) -> NDArray[np.float64]:
     """Write the chosen lines of `text` to `output`, unless that is None, and return the measure of every line.
 
-    The options are those of `morphlm filter`.
+    The options are those of `morphlm filter`. A line that `skip_bad` skips measures NaN, and is never written.
     """
     if share is not None and not 0 < share <= 1:
         raise MorphlmError(f"the share is {share:g}, and must be above 0 and at most 1")
@@ -38,27 +44,29 @@ def filter_text(
     if output is not None:
         refuse_overwrite(output, text, model, against)
 
-    def measured() -> Iterator[tuple[str, float]]:
-        for lines, values in measure_lines(measure, text, field, threads or usable_cores()):
+    def measured() -> Iterator[Scored]:
+        bad = BadLines(skip_bad)
+        for lines, (values, faults) in measure_lines(measure, text, field, threads or usable_cores()):
+            bad.add(faults.values())
             measures.frombytes(values.tobytes())
-            yield from zip(lines, values.tolist(), strict=True)
+            for place, (line, value) in enumerate(zip(lines, values.tolist(), strict=True)):
+                yield (line if isinstance(line, str) and place not in faults else None), value
+        bad.report(len(measures), any_measured=not np.isnan(measures).all())
 
     with nullcontext() if output is None else write_text(output) as stream:
         chosen = _best(measured(), measures, share or 1, rank) if stream and (share or rank) else measured()
         for line, value in chosen:
-            if stream and (below is None or value < below):
+            if stream and line is not None and (below is None or value < below):
                 stream.write(f"{value:.6g}\t{line}\n" if scores else f"{line}\n")
     return np.array(measures)
 
 
-def _best(
-    lines: Iterable[tuple[str, float]], measures: "array[float]", share: float, rank: bool
-) -> Iterator[tuple[str, float]]:
+def _best(lines: Iterable[Scored], measures: "array[float]", share: float, rank: bool) -> Iterator[Scored]:
     """The lines wait in a temporary file until `measures` is complete."""
-    with tempfile.TemporaryFile(prefix="morphlm-") as spool:
+    with naming(temporary_place()), tempfile.TemporaryFile(prefix="morphlm-") as spool:
         starts = array("q", [0])
         for line, _ in lines:
-            starts.append(starts[-1] + spool.write(line.encode()))
+            starts.append(starts[-1] + spool.write((line or "").encode()))
         values = np.array(measures)
         best = np.argsort(values, kind="stable")[: round(share * np.count_nonzero(~np.isnan(values)))]
         for number in best if rank else np.sort(best):
