@@ -1,0 +1,41 @@
+// The core without Python: `score MODEL < sentences` prints a line of token scores for each sentence.
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+#include "core/backoff_reader.h"
+#include "core/batch.h"
+
+using namespace morphlm;
+
+static void score_arpa(const std::string& path, const std::vector<std::string>& lines) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  ArpaReader reader(path, false);
+  reader.feed(text.str());
+  const auto model = reader.finish();
+  for (const std::string& line : lines) {
+    std::vector<BackoffScore> tokens;
+    model->score_sentence(line, true, true, &tokens);
+    for (const BackoffScore& token : tokens) std::cout << token.log10 << ' ';
+    std::cout << '\n';
+  }
+}
+
+static void score_mlm(const std::string& path, const std::vector<std::string>& lines) {
+  Scorer scorer(std::make_shared<Model>(path), std::make_shared<FloatCache>(1 << 20));
+  const TokenScores scores = score_sentences(scorer, {lines.begin(), lines.end()}, true, true);
+  int64_t token = 0;
+  for (const int64_t end : scores.ends) {
+    while (token < end) std::cout << scores.log10[token++] << ' ';
+    std::cout << '\n';
+  }
+}
+
+int main(int, char** arguments) {
+  const std::string path = arguments[1];
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(std::cin, line);) lines.push_back(line);
+  std::cout.precision(9);
+  path.substr(path.rfind('.')) == ".arpa" ? score_arpa(path, lines) : score_mlm(path, lines);
+}
