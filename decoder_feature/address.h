@@ -1,18 +1,36 @@
-// A server's address, in the forms that proto/ lists, as gRPC needs it.
+// A server's address, in the forms that proto/ lists, and the targets that gRPC takes for it.
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace morphlm {
 
-struct Address {
-  // Throws std::runtime_error. Looks up the hosts of a list of replicas, since gRPC takes only numbers there.
+class Address {
+ public:
+  // Throws std::runtime_error.
   explicit Address(const std::string& text);
 
-  std::string target;     // in gRPC's naming scheme
-  std::string authority;  // the host that a certificate must name, if `target` does not give it
+  // Where the server is now, sorted: each IP address of each host, or the socket. Empty if no host is known.
+  std::vector<std::string> places() const;
+
+  // Some of `places`, in gRPC's naming scheme.
+  std::string target(const std::vector<std::string>& places) const;
+
+  std::string authority;  // the host that a certificate must name; empty for a socket
   std::string model;
   bool tls = false;
+
+ private:
+  struct Endpoint {
+    std::string host, port;  // an IPv6 address has no brackets
+  };
+
+  bool parse(const std::string& text);
+  bool add_replica(const std::string& text);
+
+  std::vector<Endpoint> replicas_;
+  std::string socket_path_;
 };
 
 }  // namespace morphlm

@@ -1,11 +1,8 @@
 #include "connection.h"
 
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
-
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
+#include <random>
 #include <sstream>
 #include <stdexcept>
 
@@ -15,101 +12,100 @@ namespace {
 using namespace std::chrono_literals;
 
 // A server that has never answered gets only a moment, as its address is more likely wrong. One that has answered
-// gets the time to restart, which costs less than a lost decoding run.
+// gets the time to restart, and more than from Python, as a decoder cannot catch the failure and loses its run.
 constexpr auto kFirstPatience = 1s, kPatience = 15s;
-constexpr char kBusy[] = "the server is at its limit of concurrent requests";
-constexpr char kServiceConfig[] =
-    R"({"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig": {"serviceName": ""}})";
-constexpr std::pair<const char*, int> kChannelOptions[] = {
-    {GRPC_ARG_ENABLE_RETRIES, 0},  // `call` retries, for longer than gRPC's five attempts
-    {GRPC_ARG_ENABLE_HTTP_PROXY, 0},
-    {GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1},
-    {GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100},
-    {GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000},
-    {GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000},
-    {GRPC_ARG_KEEPALIVE_TIME_MS, 10'000},  // pings find a replica that vanished without closing its connection
-    {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000},
-};
 
 std::string setting(const char* name) {
   const char* value = std::getenv(name);
   return value ? value : "";
 }
 
+// Without the white space around it. Empty if there are several.
+std::string only_word(const std::string& text) {
+  std::string word, more;
+  std::istringstream(text) >> word >> more;
+  return more.empty() ? word : "";
+}
+
 std::chrono::milliseconds read_timeout() {
-  const std::string text = setting("MORPHLM_TIMEOUT");
-  char* end;
-  const double seconds = std::strtod(text.c_str(), &end);
+  const std::string text = setting("MORPHLM_TIMEOUT"), word = only_word(text);
   if (text.empty()) return 60s;
-  if (*end || !(seconds > 0)) throw std::runtime_error("MORPHLM_TIMEOUT is '" + text + "', not seconds above 0");
+  char* end;
+  const double seconds = std::strtod(word.c_str(), &end);
+  if (*end || !(seconds > 0)) throw std::runtime_error("MORPHLM_TIMEOUT is '" + text + "', and must be seconds above 0");
   return std::chrono::milliseconds(static_cast<int64_t>(std::min(seconds, 1e8) * 1000));
 }
 
 std::string read_token() {
-  std::string token, more;
-  std::istringstream(setting("MORPHLM_TOKEN")) >> token >> more;
-  if (more.empty() && std::all_of(token.begin(), token.end(), [](char c) { return c > ' ' && c <= '~'; })) return token;
-  throw std::runtime_error("MORPHLM_TOKEN may hold only printable ASCII, without spaces");  // gRPC would abort
+  const std::string text = setting("MORPHLM_TOKEN"), token = only_word(text);
+  const bool printable = std::all_of(token.begin(), token.end(), [](char c) { return c > ' ' && c <= '~'; });
+  if (text.empty() || (printable && !token.empty() && token.size() <= 4096)) return token;
+  throw std::runtime_error(  // gRPC would abort
+      "MORPHLM_TOKEN: a token is 1 to 4096 printable ASCII characters, on one line and with no spaces");
 }
 
-std::shared_ptr<grpc::ChannelCredentials> credentials(bool tls) {
-  if (!tls) return grpc::InsecureChannelCredentials();
-  grpc::SslCredentialsOptions options;
-  if (const std::string path = setting("MORPHLM_CA_FILE"); !path.empty()) {
-    std::ostringstream contents;
-    contents << std::ifstream(path).rdbuf();
-    options.pem_root_certs = contents.str();
-    if (options.pem_root_certs.find("-----BEGIN") == std::string::npos) {
-      throw std::runtime_error(path + ": MORPHLM_CA_FILE must name a readable file of PEM certificates");
-    }
-  }
-  return grpc::SslCredentials(options);
+bool is_transient(const grpc::Status& status) {
+  return status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED;
+}
+
+// An older server has only the sentence.
+bool is_busy(const grpc::Status& status, const grpc::ClientContext& context) {
+  const auto& trailers = context.GetServerTrailingMetadata();
+  const auto reason = trailers.find("morphlm-reason");
+  return (reason != trailers.end() && reason->second == "busy") ||
+         status.error_message() == "the server is at its limit of concurrent requests";
+}
+
+// From half of `pause` to all of it, so that clients that were refused together do not come back together.
+std::chrono::microseconds jittered(std::chrono::microseconds pause) {
+  std::random_device random;
+  return std::chrono::microseconds(std::uniform_int_distribution<int64_t>(pause.count() / 2, pause.count())(random));
 }
 
 }  // namespace
 
 Connection::Connection(std::string address)
-    : name_(std::move(address)), address_(name_), token_(read_token()), timeout_(read_timeout()) {
-  // gRPC takes these only from the environment. Its log would repeat what `fail` says, and a client that seldom
-  // looks at its connection between calls holds up a server that is stopping.
-  setenv("GRPC_VERBOSITY", "NONE", 0);
-  setenv("GRPC_CLIENT_CHANNEL_BACKUP_POLL_INTERVAL_MS", "100", 0);
-  grpc::ChannelArguments arguments;
-  arguments.SetServiceConfigJSON(kServiceConfig);
-  for (const auto& [option, value] : kChannelOptions) arguments.SetInt(option, value);
-  if (!address_.authority.empty()) arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, address_.authority);
-  channel_ = grpc::CreateCustomChannel(address_.target, credentials(address_.tls), arguments);
-  stub_ = v1::LanguageModel::NewStub(channel_);
+    : name_(std::move(address)), address_(name_), token_(read_token()), timeout_(read_timeout()), channels_(address_) {
+  if (!channels_.current()) fail("no such host is known");
 }
 
 void Connection::call(const std::function<grpc::Status(Stub&, grpc::ClientContext&)>& attempt) {
+  constexpr auto kUp = Clock::time_point::max();
   const auto deadline = Clock::now() + timeout_;
-  const auto patience = has_answered_ ? kPatience : kFirstPatience;
-  auto last_heard = Clock::now();
-  for (auto pause = 5ms;; pause = std::min(2 * pause, 500ms)) {
+  auto down_since = kUp;
+  for (auto pause = 10ms;; pause = std::min(2 * pause, 250ms)) {
+    const std::shared_ptr<grpc::Channel> channel = channels_.current(down_since != kUp);
+    Stub stub(channel);
     grpc::ClientContext context;
     context.set_deadline(deadline);
     authorise(context);
-    const grpc::Status status = attempt(*stub_, context);
-    switch (status.error_code()) {
-      case grpc::OK:
-        has_answered_ = true;
-        return;
-      case grpc::UNAVAILABLE:
-      case grpc::CANCELLED:
-        if (status.error_message() == kBusy) last_heard = Clock::now();
-        if (Clock::now() + pause < std::min(deadline, last_heard + patience)) break;
-        fail("the server is unavailable: " + status.error_message());
-      case grpc::DEADLINE_EXCEEDED:
-        fail("the server did not answer in time. MORPHLM_TIMEOUT sets the seconds to wait.");
-      case grpc::UNAUTHENTICATED:
-        fail("the server wants " + std::string(token_.empty() ? "a" : "another") + " token. Set MORPHLM_TOKEN.");
-      case grpc::UNIMPLEMENTED:
-        fail("is not a morphlm server");
-      default:
-        fail(status.error_message());
+    const grpc::Status status = attempt(stub, context);
+    if (status.ok()) break;
+    if (!is_transient(status)) fail(explain(status));
+    const auto now = Clock::now();
+    const bool busy = is_busy(status, context);
+    down_since = busy ? kUp : std::min(down_since, now);
+    if (now - down_since > (has_answered_ ? kPatience : kFirstPatience) || now + pause > deadline) {
+      fail(busy ? status.error_message() : "cannot reach the server: " + channels_.cause(status.error_message()));
     }
-    channel_->WaitForStateChange(channel_->GetState(true), Clock::now() + pause);  // a sleep would not reconnect
+    channel->WaitForStateChange(channel->GetState(true), now + jittered(pause));  // a sleep would not reconnect
+  }
+  has_answered_ = true;
+}
+
+std::string Connection::explain(const grpc::Status& status) const {
+  switch (status.error_code()) {
+    case grpc::UNAUTHENTICATED:
+      return token_.empty() ? "needs a token. Set MORPHLM_TOKEN." : "the server refused MORPHLM_TOKEN";
+    case grpc::DEADLINE_EXCEEDED: {
+      std::ostringstream text;
+      text << "no answer in " << timeout_.count() / 1000.0 << " s. MORPHLM_TIMEOUT sets how long to wait.";
+      return text.str();
+    }
+    case grpc::UNIMPLEMENTED:
+      return "is not a morphlm server";
+    default:
+      return status.error_message();
   }
 }
 
@@ -119,9 +115,10 @@ void Connection::authorise(grpc::ClientContext& context) const {
   if (!token_.empty()) context.AddMetadata("authorization", "Bearer " + token_);
 }
 
-NgramStream::NgramStream(Connection& connection) : timeout_(connection.timeout_) {
+NgramStream::NgramStream(Connection& connection)
+    : timeout_(connection.timeout_), stub_(connection.channels_.current()) {
   connection.authorise(context_);
-  stream_ = connection.stub_->AsyncStreamNgrams(&context_, &queue_, this);
+  stream_ = stub_.AsyncStreamNgrams(&context_, &queue_, this);
   open_ = await(1);
 }
 

@@ -1,7 +1,7 @@
 // Calls to a server, with the deadlines, retries and credentials of proto/. Failures throw std::runtime_error.
+// morphlm.models.remote does the same in Python, and tests/decoders/test_clients.py holds both to one table.
 #pragma once
 
-#include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
 #include <grpcpp/completion_queue.h>
 
@@ -12,6 +12,7 @@
 #include <string>
 
 #include "address.h"
+#include "channels.h"
 #include "morphlm/v1/language_model.grpc.pb.h"
 
 namespace morphlm {
@@ -34,13 +35,13 @@ class Connection {
   friend class NgramStream;
 
   void authorise(grpc::ClientContext& context) const;
+  std::string explain(const grpc::Status& status) const;
 
   const std::string name_;
   const Address address_;
   const std::string token_;
   const std::chrono::milliseconds timeout_;
-  std::shared_ptr<grpc::Channel> channel_;
-  std::unique_ptr<Stub> stub_;
+  Channels channels_;
   std::atomic<bool> has_answered_ = false;
 };
 
@@ -57,6 +58,7 @@ class NgramStream {
   bool await(int operations);
 
   const std::chrono::milliseconds timeout_;
+  Connection::Stub stub_;
   grpc::ClientContext context_;
   grpc::CompletionQueue queue_;
   std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::NgramsRequest, v1::NgramScores>> stream_;

@@ -13,6 +13,7 @@ namespace {
 
 constexpr size_t kScoreBytes = size_t{64} << 20;  // a miss costs a call, so collisions must be rare
 constexpr size_t kRequestBytes = size_t{512} << 10;  // which also keeps below the limit on the number of n-grams
+// During a replacement only some replicas have a version, and each try goes to the next.
 constexpr int kReplicaTries = 16;
 
 struct Vocabulary {
@@ -87,7 +88,9 @@ class ServedBackend : public Backend {
  public:
   explicit ServedBackend(const std::string& address)
       : Backend(kScoreBytes), connection_(address), order_(std::max<size_t>(current()->order, 2)) {
-    if (order_ > kMaxOrder) connection_.fail("the model's order is above " + std::to_string(kMaxOrder));
+    if (order_ <= kMaxOrder) return;
+    connection_.fail("the model's order is " + std::to_string(order_) + ", and a decoder takes orders up to " +
+                     std::to_string(kMaxOrder));
   }
 
   size_t order() const override { return order_; }
@@ -136,7 +139,7 @@ class ServedBackend : public Backend {
   Connection connection_;
   std::mutex mutex_;
   std::shared_ptr<const Vocabulary> vocabulary_;
-  const size_t order_;
+  const size_t order_;  // a state cannot be empty, so a model of order 1 is given a word of history that it ignores
 };
 
 }  // namespace

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import grpc
 
-from morphlm.models.remote.protocol import BUSY
+from morphlm.models.remote.protocol import BUSY, BUSY_DETAIL
 
 
 class Refusal(Exception):
@@ -38,6 +38,7 @@ class Gate:
             if stream and self._closed:
                 raise Refusal(grpc.StatusCode.UNAVAILABLE, "the server is stopping")
             if len(admitted) >= self._limit:
+                call.set_trailing_metadata((BUSY_DETAIL,))
                 raise Refusal(grpc.StatusCode.UNAVAILABLE, BUSY)
             admitted.add(call)
         try:

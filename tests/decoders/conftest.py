@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 import subprocess
@@ -6,10 +7,45 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from support import output_of, shared
+from c_library import Library
+from support import output_of, run, shared
 
 import morphlm
 from morphlm_server import Server
+
+
+@pytest.fixture(scope="session", autouse=True)
+def on_linux():
+    if sys.platform != "linux":
+        pytest.skip("the plug-ins are built on Linux")
+
+
+@pytest.fixture(scope="session")
+def built_library(tmp_path_factory):
+    """The folder that `morphlm plugin library` fills, and its messages. The processes of one run share a build."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    folder = base / 'it\'s a "folder"'
+    with (base / "library.log").open("a+") as messages:
+        fcntl.flock(messages, fcntl.LOCK_EX)
+        if not (folder / "libmorphlm.so").exists():
+            result = run("plugin", "library", "-o", folder)
+            assert result.returncode == 0, result.stderr
+            messages.write(result.stderr)
+        messages.seek(0)
+        return folder, messages.read()
+
+
+@pytest.fixture(scope="session")
+def library(built_library):
+    return Library(built_library[0])
+
+
+@pytest.fixture(scope="session")
+def served(built_library, library):
+    if "gRPC's C++ library was not found" in built_library[1]:
+        pytest.skip("needs gRPC's C++ library")
+    return library
 
 
 @pytest.fixture(scope="session")

@@ -112,7 +112,7 @@ def test_no_cached_score_outlives_its_version(driver, mlm, other_mlm, lines, tmp
 def test_outlives_one_replica_and_stops_without_any(driver, mlm, lines, serve_process):
     (first, address), (second, other) = (serve_process(f"lm={mlm}", "--listen", "127.0.0.1:0") for _ in range(2))
     both = address.replace("/lm", f",localhost:{other.rpartition(':')[2]}")
-    with driver(both, fails_with=f"{both}: the server is unavailable", MORPHLM_TIMEOUT="3") as score:
+    with driver(both, fails_with=f"{both}: cannot reach the server", MORPHLM_TIMEOUT="3") as score:
         assert_scores_like(mlm, score, lines[:10])
         first.kill()
         assert_scores_like(mlm, score, lines[10:20])
@@ -124,7 +124,7 @@ def test_outlives_one_replica_and_stops_without_any(driver, mlm, lines, serve_pr
 @pytest.mark.usefixtures("served")
 def test_stops_if_the_server_hangs(driver, mlm, lines, serve_process):
     server, address = serve_process(mlm, "--listen", "127.0.0.1:0")
-    with driver(address, fails_with="did not answer in time", MORPHLM_TIMEOUT="2") as score:
+    with driver(address, fails_with="no answer in 2 s", MORPHLM_TIMEOUT="2") as score:
         assert score(lines[10])
         server.send_signal(signal.SIGSTOP)
         assert score(lines[11]) is None

@@ -7,74 +7,14 @@ import re
 import shutil
 import signal
 import struct
-import subprocess
-from ctypes import c_char_p, c_double, c_size_t, c_uint32, c_void_p
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from c_library import BOS, Library
 from support import error_of, run
 
 import morphlm
 from morphlm_server import Server
-
-BOS = 1
-
-
-class Item(ctypes.Structure):
-    _fields_ = (("state", c_void_p), ("word", c_uint32))
-
-
-class Score(ctypes.Structure):
-    _fields_ = (("log10", c_double), ("estimate", c_double), ("oov", c_uint32))
-
-
-class Library:
-    """morphlm.h, with a failure as a RuntimeError."""
-
-    def __init__(self, folder, **env):
-        result = run("plugin", "library", "-o", folder, env=env)
-        assert result.returncode == 0, result.stderr
-        self.folder, self.messages = folder, result.stderr
-        self._c = ctypes.CDLL(folder / "libmorphlm.so")
-        self._c.morphlm_open.restype = self._c.morphlm_begin.restype = c_void_p
-        self._c.morphlm_error.restype = c_char_p
-
-    def _call(self, name, *arguments):
-        if result := getattr(self._c, f"morphlm_{name}")(*arguments):
-            return result
-        raise RuntimeError(self._c.morphlm_error().decode())
-
-    def search(self, name):
-        """A function that joins spellings, word numbers and states, and returns the new state and the score."""
-        model = c_void_p(self._call("open", str(name).encode()))
-        search, size = c_void_p(self._call("begin", model)), self._call("state_size", model)
-        self._c.morphlm_close(model)
-
-        def item(part):
-            if isinstance(part, str):
-                part = part.encode()
-            if isinstance(part, bytes):
-                part = self._call("lookup", search, part, c_size_t(len(part)))
-            return Item(None, part) if isinstance(part, int) else Item(ctypes.addressof(part), 0)
-
-        def join(*parts):
-            items, state, score = (Item * len(parts))(*map(item, parts)), ctypes.create_string_buffer(size), Score()
-            self._call("join", search, items, c_size_t(len(parts)), state, ctypes.byref(score))
-            return state, score
-
-        return join
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    return Library(tmp_path_factory.mktemp("library") / 'it\'s a "folder"')
-
-
-@pytest.fixture
-def served(library):
-    if "gRPC's C++ library was not found" in library.messages:
-        pytest.skip("needs gRPC's C++ library")
-    return library
 
 
 def assert_scores(join, path, sentence):
@@ -161,47 +101,6 @@ def test_refuses_bad_files(library, mlm, arpa, tmp_path):
             library.search(tmp_path / name)
 
 
-@pytest.mark.parametrize(
-    "address",
-    ["http://127.0.0.1:1", "grpc://", "grpc://localhost/lm", "grpc://:1", "grpc+unix://s", "grpc+unix:///s?x"],
-)
-def test_refuses_bad_addresses(served, address):
-    with pytest.raises(RuntimeError, match="expected grpc://HOST:PORT/NAME"):
-        served.search(address)
-
-
-def test_says_what_is_wrong_with_a_server(served, mlm, tmp_path, monkeypatch):
-    with pytest.raises(RuntimeError, match="the server is unavailable"):
-        served.search(f"grpc+unix://{tmp_path}/none")
-    with Server({"lm": mlm}) as server:
-        with pytest.raises(RuntimeError, match=r"no model .*other"):
-            served.search(server.addresses["lm"].replace("/lm", "/other"))
-        monkeypatch.setenv("MORPHLM_TIMEOUT", "soon")
-        with pytest.raises(RuntimeError, match="MORPHLM_TIMEOUT"):
-            served.search(server.addresses["lm"])
-
-
-def test_tls_and_the_token(served, mlm, sentences, tmp_path, monkeypatch):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    with Server({"lm": mlm}, token="right", tls_cert=certificate, tls_key=key) as server:
-        address = server.addresses["lm"]
-        steps = [
-            ("MORPHLM_CA_FILE", "", "unavailable"),
-            ("MORPHLM_CA_FILE", str(tmp_path / "none"), "PEM certificates"),
-            ("MORPHLM_CA_FILE", str(certificate), "wants a token"),
-            ("MORPHLM_TOKEN", "wrong", "wants another token"),
-            ("MORPHLM_TOKEN", "kůň", "printable ASCII"),
-        ]
-        for variable, value, reason in steps:
-            monkeypatch.setenv(variable, value)
-            with pytest.raises(RuntimeError, match=reason):
-                served.search(address)
-        monkeypatch.setenv("MORPHLM_TOKEN", "right\n")
-        assert_scores(served.search(address), mlm, sentences[0])
-
-
 def test_calls_bring_the_scores_of_the_next_joins(served, mlm, sentences):
     """Two searches that go through lists as decoders do: of rules after each span, and of spans in a gap."""
     words = sorted({word for sentence in sentences for word in sentence.split()})
@@ -249,13 +148,15 @@ def test_an_open_stream_has_deadlines(served, mlm, sentences, serve_process, mon
     join = served.search(address)
     assert_scores(join, mlm, sentences[0])
     server.send_signal(signal.SIGSTOP)
-    with pytest.raises(RuntimeError, match="did not answer in time"):
+    with pytest.raises(RuntimeError, match="no answer in 1 s"):
         join(BOS, *sentences[1].split())
 
 
 def test_without_grpc_it_builds_for_files_and_says_so(mlm, sentences, tmp_path):
-    library = Library(tmp_path / "out", PKG_CONFIG_LIBDIR=str(tmp_path), PKG_CONFIG_PATH="")
-    assert "warning: gRPC's C++ library was not found" in library.messages
+    hidden = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": ""}
+    result = run("plugin", "library", "-o", tmp_path / "out", env=hidden)
+    assert result.returncode == 0 and "warning: gRPC's C++ library was not found" in result.stderr
+    library = Library(tmp_path / "out")
     assert_scores(library.search(mlm), mlm, sentences[0])
     with pytest.raises(RuntimeError, match="built without gRPC"):
         library.search("grpc://127.0.0.1:1")

@@ -127,7 +127,9 @@ def test_open_streams_have_a_limit_of_their_own(serve, mlm, stub_of, status_of):
     requests.put(NGRAM)
     stream = stub.StreamNgrams(iter(requests.get, None))
     assert next(stream).log10
-    assert status_of(stub.StreamNgrams, iter([NGRAM])) == "UNAVAILABLE"
+    refused = stub.StreamNgrams(iter([NGRAM]))
+    assert refused.code().name == "UNAVAILABLE" and ("morphlm-reason", "busy") in refused.trailing_metadata()
+    assert refused.details() == "the server is at its limit of concurrent requests"  # which older clients compare
     assert status_of(stub.ScoreNgrams, NGRAM) == "OK"
     requests.put(None)
     assert list(stream) == []

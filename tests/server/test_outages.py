@@ -25,12 +25,6 @@ def test_a_server_that_is_down_gets_one_line():
     assert line.startswith(f"error: {address}: cannot reach the server: nothing is listening")
 
 
-@pytest.mark.parametrize("address", ["grpc://", "grpc://localhost/m", "grpc://localhost:1,/m", "grpc+unix://relative"])
-def test_a_malformed_address(address):
-    with pytest.raises(ModelError, match="expected grpc://HOST:PORT/NAME"):
-        morphlm.load(address)
-
-
 def test_tls_to_a_plain_port_gets_one_line(server):
     [line] = run("info", server.addresses["kn"].replace("grpc", "grpcs")).stderr.splitlines()
     assert "does not speak TLS" in line
@@ -60,14 +54,6 @@ def test_a_call_has_a_deadline(server, held, monkeypatch):
     monkeypatch.setenv("MORPHLM_TIMEOUT", "soon")
     with pytest.raises(ModelError, match="MORPHLM_TIMEOUT is 'soon'"):
         morphlm.load(server.addresses["kn"])
-
-
-def test_a_proxy_in_the_environment_is_not_used(server, monkeypatch):
-    with socket.socket() as proxy:
-        proxy.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("grpc_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
-        monkeypatch.setenv("no_grpc_proxy", "")
-        assert morphlm.load(server.addresses["kn"]).order == 4
 
 
 def test_clients_that_come_and_go_together_do_not_freeze_the_server(server, channel_to):

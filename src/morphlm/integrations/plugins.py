@@ -2,6 +2,7 @@
 
 import logging
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -36,6 +37,8 @@ def build_plugin(kind: Kind, output: StrPath, *, tree: StrPath | None = None, th
     """
     if kind not in _PRODUCTS or (tree is None) != (kind == "library"):
         raise MorphlmError("a plug-in is for 'cdec' or 'moses', with a tree, or is the 'library', without one")
+    if platform.system() != "Linux":
+        raise MorphlmError("plug-ins can be built only on Linux")
     settings = {"CMAKE_BUILD_TYPE": "Release"} | ({} if tree is None else _decoder_settings(kind, Path(tree)))
     cmake = shutil.which("cmake", path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]))
     if not cmake:

@@ -2,6 +2,7 @@
 
 import re
 import socket
+from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
@@ -53,20 +54,19 @@ class Address:
             f"{text}: expected grpc://HOST:PORT/NAME, grpcs://HOST:PORT/NAME or grpc+unix:///PATH?model=NAME"
         )
 
-    def target(self) -> str:
+    def places(self) -> list[str]:
+        """Where the server is now, sorted: each IP address of each host, or the socket. Empty if no host is known."""
+        if self.socket_path:
+            return [self.socket_path]
+        # A list of gRPC's holds one family, so IPv4 is mapped to IPv6.
+        found = ((ip, replica.port) for replica in self.replicas for ip in replica.resolve())
+        return sorted({str(Endpoint(ip if ":" in ip else f"::ffff:{ip}", port)) for ip, port in found})
+
+    def target(self, places: Sequence[str] = ()) -> str:
+        """Some of `places`, or by default all, in gRPC's naming scheme."""
         if self.socket_path:
             return f"unix://{quote(self.socket_path, errors='surrogateescape')}"
-        if len(self.replicas) == 1:
-            return f"dns:///{self.replicas[0]}"
-        # gRPC takes a list only of IP addresses of one family, so names are resolved here and IPv4 is mapped to IPv6.
-        found = [
-            str(Endpoint(ip if ":" in ip else f"::ffff:{ip}", replica.port))
-            for replica in self.replicas
-            for ip in replica.resolve()
-        ]
-        if not found:
-            raise MorphlmError(f"{self}: none of these hosts is known")
-        return "ipv6:" + ",".join(found)
+        return "ipv6:" + ",".join(places or self.places())
 
     def __str__(self) -> str:
         if self.socket_path:

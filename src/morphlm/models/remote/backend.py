@@ -2,7 +2,6 @@
 
 import json
 import logging
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, cast
@@ -19,7 +18,7 @@ from morphlm.text.settings import TextSettings
 
 log = logging.getLogger(__name__)
 
-_TRIES_FOR_A_VERSION = 8  # during a replacement only some replicas have it, and each try goes to the next
+_TRIES_FOR_A_VERSION = 16  # during a replacement only some replicas have it, and each try goes to the next
 _RESTARTS = 4
 
 
@@ -38,7 +37,7 @@ class RemoteBackend(Backend):
         self._model, self.version, self.order = description.model, description.version, description.order
         self.settings = _settings_of(description)
         self._met = {self.version}
-        self._thread = threading.local()
+        self._listable = bool(description.info_json)
         self._words: tuple[str, list[bytes]] = ("", [])
 
     def describe(self) -> messages.Description:
@@ -73,18 +72,25 @@ class RemoteBackend(Backend):
         return TokenScores(_joined(answers, "log10", np.float32), oov, np.arange(1, len(ngrams) + 1))
 
     def distribution(self, context: Ngram) -> NDArray[np.float32]:
+        return self.distribution_with_words(context)[1]
+
+    def distribution_with_words(self, context: Ngram) -> tuple[list[bytes], NDArray[np.float32]]:
         version = ""
         for _ in range(_RESTARTS):
             [answer] = self._ask("ScoreVocabulary", [messages.HistoryRequest(words=context)], version)
-            version, self._thread.words = self._words_of(answer.version)
+            version, words = self._words_of(answer.version)
             if version == answer.version:
-                return np.array(answer.log10, np.float32)
+                return words, np.array(answer.log10, np.float32)
         raise self._unsettled()
 
     @property
     def vocabulary(self) -> list[bytes]:
-        """Right after a thread's `distribution`, the words of that, even if the model has been replaced since."""
-        return vars(self._thread).pop("words", None) or self.read_vocabulary()
+        """Not cached here, as the model may be replaced."""
+        return self.read_vocabulary()
+
+    @property
+    def listable(self) -> bool:
+        return self._listable
 
     def read_vocabulary(self) -> list[bytes]:
         return self._words_of(self.version if self.pinned else self.describe().version)[1]

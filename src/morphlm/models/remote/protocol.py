@@ -13,13 +13,11 @@ from morphlm.text.files import StrPath, read_lines
 SERVICE = "morphlm.v1.LanguageModel"
 MAX_REQUEST_BYTES = 4 << 20
 MAX_BATCH = 100_000
-BUSY = "the server is at its limit of concurrent requests"
+BUSY = "the server is at its limit of concurrent requests"  # older clients know a busy server by these very words
+BUSY_DETAIL = ("morphlm-reason", "busy")  # in the trailing metadata
 
 _PIECE_BYTES = 1 << 20
 _FRAME_BYTES = 5  # at most, around each string of a message
-
-# gRPC's core would print its own lines about failures that are reported anyway. It reads this when first used.
-os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 
 def checked_token(token: str, origin: str) -> str:

@@ -1,0 +1,47 @@
+// The gRPC channel to wherever an address leads at present. Failures throw std::runtime_error.
+#pragma once
+
+#include <grpcpp/channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "address.h"
+
+namespace morphlm {
+
+// Shared by all threads. gRPC looks a name up again only when a connection breaks, and so would never find an added
+// replica. Hence names are looked up here, and a change of their addresses opens a new channel.
+class Channels {
+ public:
+  explicit Channels(const Address& address);
+  ~Channels();
+
+  // Null if no host has ever been known. After a failed call, a lookup is due sooner.
+  std::shared_ptr<grpc::Channel> current(bool after_failure = false);
+
+  // Why the server cannot be reached, given what gRPC said.
+  std::string cause(std::string details);
+
+ private:
+  std::shared_ptr<grpc::Channel> open(const std::vector<std::string>& places) const;
+  void attend();
+
+  const Address& address_;
+  const std::shared_ptr<grpc::ChannelCredentials> credentials_;
+  std::mutex mutex_;
+  std::vector<std::string> places_;
+  std::shared_ptr<grpc::Channel> channel_;
+  std::chrono::steady_clock::time_point looked_up_;
+  bool closing_ = false;
+  std::condition_variable closed_;
+  std::thread attendant_;
+};
+
+}  // namespace morphlm

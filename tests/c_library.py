@@ -1,0 +1,59 @@
+"""morphlm.h, called as a decoder would, with a failure as a RuntimeError."""
+
+import ctypes
+import weakref
+from ctypes import c_char_p, c_double, c_size_t, c_uint32, c_void_p
+from pathlib import Path
+
+BOS = 1
+
+
+class Item(ctypes.Structure):
+    _fields_ = (("state", c_void_p), ("word", c_uint32))
+
+
+class Score(ctypes.Structure):
+    _fields_ = (("log10", c_double), ("estimate", c_double), ("oov", c_uint32))
+
+
+class Library:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self._c = ctypes.CDLL(self.folder / "libmorphlm.so")
+        self._c.morphlm_open.restype = self._c.morphlm_begin.restype = c_void_p
+        self._c.morphlm_error.restype = c_char_p
+
+    def _call(self, name, *arguments):
+        if result := getattr(self._c, f"morphlm_{name}")(*arguments):
+            return result
+        raise RuntimeError(self._c.morphlm_error().decode())
+
+    def open(self, name):
+        return c_void_p(self._call("open", str(name).encode()))
+
+    def search(self, name):
+        """`begin`, in a model that only the search keeps open."""
+        model = self.open(name)
+        try:
+            return self.begin(model)
+        finally:
+            self._c.morphlm_close(model)
+
+    def begin(self, model):
+        """A function that joins spellings, word numbers and states, and returns the new state and the score."""
+        search, size = c_void_p(self._call("begin", model)), self._call("state_size", model)
+
+        def item(part):
+            if isinstance(part, str):
+                part = part.encode()
+            if isinstance(part, bytes):
+                part = self._call("lookup", search, part, c_size_t(len(part)))
+            return Item(None, part) if isinstance(part, int) else Item(ctypes.addressof(part), 0)
+
+        def join(*parts):
+            items, state, score = (Item * len(parts))(*map(item, parts)), ctypes.create_string_buffer(size), Score()
+            self._call("join", search, items, c_size_t(len(parts)), state, ctypes.byref(score))
+            return state, score
+
+        weakref.finalize(join, self._c.morphlm_end, search)
+        return join
