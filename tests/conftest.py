@@ -40,3 +40,13 @@ def mix(corpus, mlm, arpa):
     path = corpus / "model.mix"
     morphlm.mix([mlm, arpa], path, valid=corpus / "valid.txt")
     return path
+
+
+@pytest.fixture(scope="session")
+def pieces(corpus):
+    """The path of a SentencePiece model of the same text."""
+    from sentencepiece import SentencePieceTrainer
+
+    options = {"vocab_size": 120, "model_type": "bpe", "num_threads": 1, "minloglevel": 2}
+    SentencePieceTrainer.train(input=str(corpus / "train.txt"), model_prefix=str(corpus / "pieces"), **options)
+    return corpus / "pieces.model"

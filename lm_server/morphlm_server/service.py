@@ -1,8 +1,8 @@
 """What each call of morphlm.v1.LanguageModel answers, from the one snapshot that the request selects."""
 
+import json
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import grpc
@@ -11,6 +11,7 @@ import numpy as np
 import morphlm.v1.language_model_pb2 as messages
 from morphlm.models.backend import TokenScores
 from morphlm.models.remote.protocol import MAX_BATCH, pieces, running_bytes
+from morphlm.text.sentences import decode
 from morphlm_server.gate import Refusal
 from morphlm_server.snapshot import Snapshot
 
@@ -19,7 +20,13 @@ _FILE_CHUNK_BYTES = 1 << 20
 
 
 def describe(model: Snapshot, request: messages.ModelRequest) -> messages.Description:
-    text = messages.TextSettings(**asdict(model.backend.settings))
+    settings = model.backend.settings
+    text = messages.TextSettings(
+        tokenize=settings.tokenize,
+        lowercase=settings.lowercase,
+        zero_digits=settings.zero_digits,
+        stored_json=json.dumps(settings.stored()) if settings.revision > 1 else None,
+    )
     return messages.Description(model=model.name, order=model.backend.order, text=text, info_json=model.info_json)
 
 
@@ -27,6 +34,7 @@ def score_sentences(model: Snapshot, request: messages.SentencesRequest) -> mess
     if request.sentences and request.prepared:
         raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "give `sentences` or `prepared`, not both")
     _check_batch(len(request.sentences) + len(request.prepared))
+    _check_cut(model, request.prepared, request.text_revision)
     backend, bos, eos = model.backend, not request.no_bos, not request.no_eos
     sentences = request.prepared[:] or backend.prepare_all(request.sentences)
     if not (request.tokens or request.ngram_lengths):
@@ -57,6 +65,7 @@ def score_ngrams(model: Snapshot, request: messages.NgramsRequest) -> messages.N
 
 def score_vocabulary(model: Snapshot, request: messages.HistoryRequest) -> messages.VocabularyScores:
     _check_listable(model)
+    _check_cut(model, request.words, request.text_revision)
     return messages.VocabularyScores(log10=model.backend.distribution(request.words[-model.backend.order :]).tolist())
 
 
@@ -94,6 +103,20 @@ ANSWERS: dict[str, Callable[[Snapshot, Any], Any]] = {
 def _check_batch(size: int) -> None:
     if size > MAX_BATCH:
         raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, f"a batch of {size} is above the limit of {MAX_BATCH}")
+
+
+def _check_cut(model: Snapshot, texts: Sequence[bytes], revision: int) -> None:
+    """A client that knows only the three plain settings is answered as long as they are enough."""
+    settings = model.backend.settings
+    if (
+        max(revision, 1) < settings.revision
+        and texts
+        and not settings.agrees_with_first_revision(decode(b" ".join(texts)))
+    ):
+        raise Refusal(
+            grpc.StatusCode.FAILED_PRECONDITION,
+            "this model cuts text by newer rules than the client knows. Upgrade morphlm, or send plain `sentences`.",
+        )
 
 
 def _check_listable(model: Snapshot) -> None:

@@ -30,10 +30,14 @@ def score(
 ) -> None:
     """Print the log10 probability of each line of TEXT."""
     from morphlm.models.loading import open_backend
+    from morphlm.models.mismatch import MismatchCheck
 
     backend = open_backend(model, normalise=not unnormalised)
     interactive = line_buffered or (text == STDIN and sys.stdin.isatty())
-    for batch in batches(map(backend.prepare, read_sentences(text)), 1 if interactive else 2000):
+    check = MismatchCheck.of(backend, model, text)
+    for raw in batches(read_sentences(text), 1 if interactive else 2000):
+        check.observe(raw)
+        batch = backend.prepare_all(raw)
         scores = backend.score_sentences(batch)
         details = zip(scores.log10, scores.oov, strict=True)
         for sentence, total in zip(batch, scores.sum_by_item(scores.log10), strict=True):
@@ -45,7 +49,10 @@ def score(
 @app.command()
 def perplexity(model: ModelArgument, text: TextArgument = STDIN, json: JsonOption = False) -> None:
     """Measure how well MODEL predicts TEXT."""
-    show(asdict(morphlm.load(model).evaluate(read_corpus(text))), as_json=json)
+    from morphlm.models.loading import open_backend
+    from morphlm.models.perplexity import evaluate
+
+    show(asdict(evaluate(open_backend(model), read_corpus(text), model, text)), as_json=json)
 
 
 @app.command()
@@ -91,7 +98,9 @@ def compare(
 
 
 def print_comparison(summary: dict[str, Any]) -> None:
+    from morphlm.evaluation.side_by_side import figure
+
     print(f"{'perplexity':>12} {'ratio':>6} {'oov':>8}  model")
     for row in summary["models"]:
-        print(f"{row['perplexity']:12.2f} {row['ratio']:6.3f} {row['oov']:8}  {row['model']}")
+        print(f"{figure(row['perplexity'], 2):>12} {figure(row['ratio'], 3):>6} {row['oov']:8}  {row['model']}")
     print(f"  over the {summary['known_to_all']:,} of {summary['tokens']:,} tokens that all the models know")

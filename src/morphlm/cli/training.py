@@ -15,7 +15,16 @@ Texts = Annotated[
 ]
 Output = Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The model to write.")]
 Tokenize = Annotated[bool, typer.Option("--tokenize", help="Split punctuation off raw text, by Moses's rules.")]
-Language = Annotated[str, typer.Option(metavar="CODE", help="The language whose rules --tokenize follows.")]
+Language = Annotated[
+    str, typer.Option(metavar="CODE", help="The language whose rules --tokenize and --lowercase follow.")
+]
+Units = Annotated[
+    str,
+    typer.Option(
+        metavar="words|characters|PIECES.model",
+        help="What to cut raw text into. A SentencePiece model is kept inside the model.",
+    ),
+]
 Lowercase = Annotated[bool, typer.Option("--lowercase", help="Lower-case the text.")]
 ZeroDigits = Annotated[bool, typer.Option("--zero-digits", help="Turn every digit into 0.")]
 _BY_PRESET = "set by the preset"
@@ -93,11 +102,12 @@ def train(
 def train_kn(
     texts: Texts,
     output: Output,
-    order: Annotated[int, typer.Option(help="The n of the n-grams, 2 to 6.")] = 4,
+    order: Annotated[int, typer.Option(help="The n of the n-grams, 2 to 16.")] = 4,
     tokenize: Tokenize = False,
     language: Language = "en",
     lowercase: Lowercase = False,
     zero_digits: ZeroDigits = False,
+    units: Units = "words",
 ) -> None:
     """Estimate an interpolated modified Kneser-Ney model (ARPA)."""
     with progress_bar() as progress:
@@ -105,7 +115,9 @@ def train_kn(
             texts,
             output,
             order=order,
-            tokenize=tokenize and language,
+            tokenize=tokenize,
+            language=language,
+            units=units,
             lowercase=lowercase,
             zero_digits=zero_digits,
             progress=progress,

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models.loading import open_backend, portable_name
+from morphlm.models.mismatch import MismatchCheck, unknown_to
 from morphlm.models.mixture import shared_settings
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import WHITE_SPACE, encode, split_words, without_markers
@@ -24,18 +25,28 @@ class Measure:
         self._backends = [open_backend(name) for name in given]
         self._names = [portable_name(name) for name in given]
         self._settings = shared_settings(self._names, self._backends)
+        self._check = MismatchCheck(
+            dict(zip(map(str, given), map(unknown_to, self._backends), strict=True)), self._settings
+        )
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float64]:
         lines = [[line for line in map(_unmarked, text.split("\n")) if line.strip(WHITE_SPACE)] for text in texts]
         owners = np.repeat(np.arange(len(texts)), [len(part) for part in lines])
-        sentences = [encode(self._settings.apply(line)) for part in lines for line in part]
+        raw = [line for part in lines for line in part]
+        self._check.observe(raw)
+        sentences = [encode(self._settings.apply(line)) for line in raw]
         tokens = np.bincount(owners, [len(sentence.split()) + 1 for sentence in sentences], len(texts))
         tokens = np.where(tokens > 0, tokens, np.nan)
         entropy, *other = (-np.bincount(owners, b.totals(sentences), len(texts)) / tokens for b in self._backends)
-        return np.asarray(entropy - other[0] if other else 10.0 ** np.minimum(entropy, 300))
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.asarray(entropy - other[0] if other else 10.0**entropy)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Measure, tuple(self._names)
+        return Measure, tuple(self._names), {"warned": self._check.warned}
+
+    def __setstate__(self, state: dict[str, bool]) -> None:
+        """A copy in a worker does not repeat the warning."""
+        self._check.warned = state["warned"]
 
 
 def _unmarked(line: str) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from morphlm.evaluation.side_by_side import SideBySide
+from morphlm.evaluation.side_by_side import SideBySide, figure
 from morphlm.text.sentences import decode
 
 if TYPE_CHECKING:
@@ -31,7 +31,8 @@ span { border-radius: 3px; unicode-bidi: isolate }
 def page_of(scored: SideBySide, text: str) -> str:
     summary = scored.summary()
     rows = [
-        (f"{m['perplexity']:.1f}", f"{m['ratio']:.3f}", f"{m['oov']:,}", escape(m["model"])) for m in summary["models"]
+        (figure(m["perplexity"], 1), figure(m["ratio"], 3), f"{m['oov']:,}", escape(m["model"]))
+        for m in summary["models"]
     ]
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
@@ -77,8 +78,9 @@ def _label(name: str) -> str:
 
 def _perplexity_plot(scored: SideBySide) -> "Axes":
     axes, places = _axes(0.9 + 0.45 * len(scored.names)), range(len(scored.names))
-    bars = axes.barh(places, scored.perplexities(scored.known_to_all), color=[f"C{place}" for place in places])
-    axes.bar_label(bars, fmt="%.1f", padding=3)
+    values = scored.perplexities(scored.known_to_all)
+    bars = axes.barh(places, np.nan_to_num(values, posinf=0), color=[f"C{place}" for place in places])
+    axes.bar_label(bars, [figure(value, 1) for value in values], padding=3)
     axes.set_yticks(places, [_label(name) for name in scored.names])
     axes.invert_yaxis()
     axes.set_xlabel("perplexity (lower is better)")
@@ -91,6 +93,7 @@ def _frequency_plot(scored: SideBySide) -> "Axes":
     digits = np.array([len(str(counts.get(word, 1))) for word in tokens])
     bands = {size: scored.known_to_all & (digits == size) for size in np.unique(digits[scored.known_to_all]).tolist()}
     perplexities = np.array([scored.perplexities(band) for band in bands.values()])
+    perplexities[np.isinf(perplexities)] = np.nan  # which draws no bar
     axes, width = _axes(3.8), 0.8 / (len(scored.names) - 1)
     for model in range(1, len(scored.names)):
         places = np.arange(len(bands)) - 0.4 + width * (model - 0.5)
@@ -109,7 +112,8 @@ def _frequency_plot(scored: SideBySide) -> "Axes":
 
 def _differences(scored: SideBySide, model: int) -> str:
     known = scored.known_to_all
-    gains = np.where(known, scored.log10[model] - scored.log10[0], 0)
+    log10 = np.maximum(scored.log10[[0, model]], -99)  # ARPA's number for no probability
+    gains = np.where(known, log10[1] - log10[0], 0)
     starts = np.append(0, scored.ends[:-1])
     totals = np.add.reduceat(gains, starts)
     ranked = np.argsort(-totals, kind="stable")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.loading import open_backend
+from morphlm.models.mismatch import MismatchCheck, unknown_to
 from morphlm.models.mixture import shared_settings
 from morphlm.models.perplexity import perplexity_of
 from morphlm.text.files import StrPath
@@ -43,11 +44,18 @@ class SideBySide:
         return {"tokens": self.oov.shape[1], "known_to_all": int(self.known_to_all.sum()), "models": models}
 
 
+def figure(value: float, decimals: int) -> str:
+    """A perplexity or a ratio, short however large it is."""
+    return f"{value:.{decimals}f}" if value < 1e9 else f"{value:.3g}"
+
+
 def score_side_by_side(models: Sequence[StrPath], text: StrPath) -> SideBySide:
     names = [os.fspath(model) for model in models]
     backends = [open_backend(name) for name in names]
     settings = shared_settings(names, backends)
-    sentences = [encode(settings.apply(sentence)) for sentence in read_corpus(text)]
+    raw = list(read_corpus(text))
+    MismatchCheck(dict(zip(names, map(unknown_to, backends), strict=True)), settings, text).observe(raw)
+    sentences = [encode(settings.apply(sentence)) for sentence in raw]
     scores = [backend.score_sentences(sentences) for backend in backends]
     neural = next((backend for backend in backends if isinstance(backend, ClblBackend)), None)
     counts = dict(zip(neural.vocabulary, neural.counts.tolist(), strict=True)) if neural else None

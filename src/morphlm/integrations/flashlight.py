@@ -3,8 +3,8 @@
 from flashlight.lib.text.decoder import LM, LMState
 from flashlight.lib.text.dictionary import Dictionary
 
+from morphlm.integrations.decoding import WordScorer
 from morphlm.models.kenlm_api import State
-from morphlm.models.model import Model
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import END
 
@@ -12,19 +12,22 @@ __all__ = ["MorphLM"]
 
 
 class MorphLM(LM):  # type: ignore[misc]
-    """Takes the place of flashlight's `KenLM(path, word_dict)`. Keep a reference to it while its decoder is in use."""
+    """Takes the place of flashlight's `KenLM(path, word_dict)`. Keep a reference to it while its decoder is in use.
+
+    `word_dict` must be the decoder's own. torchaudio's `ctc_decoder` makes `create_word_dict(load_words(lexicon))`.
+    """
 
     def __init__(self, model: StrPath, word_dict: Dictionary) -> None:
         LM.__init__(self)
-        self._model = Model(model)
+        self._scorer = WordScorer(model)
         self._words = [word_dict.get_entry(number) for number in range(word_dict.index_size())]
-        self._nodes: dict[LMState, tuple[State, float]] = {}
+        self._scorer.check(self._words, "the decoder's dictionary")
+        self._nodes: dict[LMState, tuple[float, State]] = {}
 
     def start(self, start_with_nothing: bool) -> LMState:
         """Begins an utterance, and forgets the one before."""
-        root, state = LMState(), State()
-        (self._model.NullContextWrite if start_with_nothing else self._model.BeginSentenceWrite)(state)
-        self._nodes = {root: (state, 0.0)}
+        root = LMState()
+        self._nodes = {root: (0.0, self._scorer.start(bos=not start_with_nothing))}
         return root
 
     def score(self, state: LMState, usr_token_idx: int) -> tuple[LMState, float]:
@@ -36,6 +39,5 @@ class MorphLM(LM):  # type: ignore[misc]
     def _advance(self, node: LMState, number: int, word: str) -> tuple[LMState, float]:
         child = node.child(number)
         if child not in self._nodes:
-            after = State()
-            self._nodes[child] = after, self._model.BaseScore(self._nodes[node][0], word, after)
-        return child, self._nodes[child][1]
+            self._nodes[child] = self._scorer.advance(self._nodes[node][1], word)
+        return child, self._nodes[child][0]

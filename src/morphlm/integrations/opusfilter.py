@@ -45,5 +45,16 @@ class MorphlmFilter(FilterABC):  # type: ignore[misc]
             sides = (measure([pair[side] for pair in batch]).tolist() for side, measure in enumerate(self._measures))
             yield from ([math.inf if math.isnan(x) else x for x in scores] for scores in zip(*sides, strict=True))
 
+    def filter(self, pairs: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
+        """OpusFilter's own would score one pair a call."""
+        return self._chosen(pairs, True)
+
+    def filterfalse(self, pairs: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
+        return self._chosen(pairs, False)
+
+    def _chosen(self, pairs: Iterable[Sequence[str]], accepted: bool) -> Iterator[Sequence[str]]:
+        for batch in batches(pairs):
+            yield from (pair for pair, good in zip(batch, self.decisions(batch), strict=True) if good == accepted)
+
     def accept(self, score: Sequence[float]) -> bool:
         return all(value < threshold for value, threshold in zip(score, self.thresholds, strict=True))

@@ -7,7 +7,6 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 
@@ -34,7 +33,7 @@ def is_arpa(head: bytes) -> bool:
 
 def settings_comment(settings: TextSettings) -> str:
     """A first line for an ARPA file. KenLM and SRILM skip it."""
-    return f"{_SETTINGS}{json.dumps(asdict(settings))}\n" if settings else ""
+    return f"{_SETTINGS}{json.dumps(settings.stored())}\n" if settings else ""
 
 
 def read_settings(path: StrPath, head: bytes) -> TextSettings:
@@ -42,13 +41,9 @@ def read_settings(path: StrPath, head: bytes) -> TextSettings:
     if not first.startswith(_SETTINGS.encode()):
         return TextSettings()
     try:
-        settings = TextSettings(**json.loads(first[len(_SETTINGS) :]))
-        switches = {settings.lowercase, settings.zero_digits}
-        if isinstance(settings.tokenize, str | None) and switches <= {False, True, None}:
-            return settings
-    except (ValueError, TypeError, RecursionError):
-        pass
-    raise ModelError(f"{path}, line 1: the text settings are unreadable")
+        return TextSettings.from_stored(first[len(_SETTINGS) :])
+    except ValueError as error:
+        raise ModelError(f"{path}, line 1: {error}") from None
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from morphlm.errors import ModelError
 from morphlm.models.backend import Backend, Ngram, TokenScores
 from morphlm.text.files import StrPath, read_lines
+from morphlm.text.sentences import decode
 from morphlm.text.settings import TextSettings
 
 FORMAT, VERSION = "morphlm-mix", 1
@@ -21,11 +22,25 @@ MAX_COMPONENTS = 32
 
 
 def shared_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSettings:
-    """The text settings under which models see the same tokens. A model with none follows the others."""
-    chosen = {backend.settings: name for name, backend in zip(names, backends, strict=True) if backend.settings}
-    if len(chosen) > 1:
-        raise ModelError(f"{' and '.join(chosen.values())} were trained with different text settings")
-    return next(iter(chosen), TextSettings())
+    """The text settings under which models see the same tokens.
+
+    A model with none follows the others, unless its tokens are not their units. An older revision follows a newer.
+    """
+    models = dict(zip(names, backends, strict=True))
+    leader = max(models, key=lambda name: (bool(models[name].settings), models[name].settings.revision))
+    chosen = models[leader].settings
+    for name, backend in models.items():
+        own = backend.settings
+        if not own and (chosen.units == "words" or chosen.could_give(map(decode, backend.vocabulary))):
+            continue
+        if own.units != chosen.units:
+            units = f"{leader} is a model of {chosen.units}, and {name} of {own.units}"
+            raise ModelError(f"{units}: scores of different units cannot be mixed or compared")
+        if own.pieces != chosen.pieces:
+            raise ModelError(f"{leader} and {name} have different units: the pieces of two SentencePiece models")
+        if not own.can_follow(chosen):
+            raise ModelError(f"{leader} and {name} were trained with different text settings")
+    return chosen
 
 
 def interpolate(log10: NDArray[np.float32], weights: NDArray[np.float64]) -> NDArray[np.float32]:

@@ -37,18 +37,24 @@ def read_sentences(path: StrPath) -> Iterator[str]:
     """Every line of a text, blank ones too. `<s>` and `</s>` around a line, as IRSTLM wants them, are dropped."""
     started = False
     for number, line in read_lines(path):
-        if not started and (first := line.strip(WHITE_SPACE)):
-            if first == "\\data\\" or first.startswith("# morphlm "):
-                raise InputError(path, None, "is a language model, not text")
-            started = True
-        if "s>" in line:
-            words = without_markers(split_words(line))
-            if BEGIN in words or END in words:
-                raise InputError(
-                    path, number, f"has {BEGIN} or {END} inside a sentence. Put one sentence on each line."
-                )
-            line = " ".join(words)
-        yield line
+        if not started and (started := bool(line.strip(WHITE_SPACE))):
+            refuse_model(path, line)
+        yield as_sentence(path, number, line)
+
+
+def refuse_model(path: StrPath, first_line: str) -> None:
+    first = first_line.strip(WHITE_SPACE)
+    if first == "\\data\\" or first.startswith("# morphlm "):
+        raise InputError(path, None, "is a language model, not text")
+
+
+def as_sentence(path: StrPath, number: int, line: str) -> str:
+    if "s>" not in line:
+        return line
+    words = without_markers(split_words(line))
+    if BEGIN in words or END in words:
+        raise InputError(path, number, f"has {BEGIN} or {END} inside a sentence. Put one sentence on each line.")
+    return " ".join(words)
 
 
 def read_corpus(*paths: StrPath) -> Iterator[str]:

@@ -1,13 +1,28 @@
 """How raw text is turned into a model's tokens. A model remembers these, and applies them to every sentence."""
 
+import hashlib
+import json
+import os
 import re
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
+from unicodedata import is_normalized, normalize
 
-from morphlm.text.sentences import UNKNOWN
+from morphlm.errors import MorphlmError, quote
+from morphlm.text import tokenising, units
+from morphlm.text.files import StrPath
+from morphlm.text.sentences import BEGIN, END, UNKNOWN
+
+# A stored model keeps its way of cutting text, so a change to `apply` is a new revision.
+#   1: Moses's tokeniser as it is, and `str.lower`.
+#   2: NFC first, words kept whole in every script, Turkic casing, and units.
+REVISION = 2
 
 _DIGIT = re.compile(r"\d")
+_TURKIC = re.compile(r"(tr|tur|az|aze)([-_].*)?", re.IGNORECASE)
+_FIRST_FIELDS = ("tokenize", "lowercase", "zero_digits")
 
 
 @dataclass(frozen=True)
@@ -15,29 +30,112 @@ class TextSettings:
     tokenize: str | None = None  # the language whose rules Moses's tokeniser follows
     lowercase: bool = False
     zero_digits: bool = False
+    revision: int = 1
+    dotless_i: bool = False  # I is the capital of a dotless i, as in Turkish and Azerbaijani
+    units: str = "words"  # or "characters", or "pieces"
+    pieces: bytes | None = field(default=None, repr=False)  # the SentencePiece model
 
     def __bool__(self) -> bool:
-        return bool(self.tokenize or self.lowercase or self.zero_digits)
+        return bool(self.tokenize or self.lowercase or self.zero_digits or self.units != "words")
 
     def apply(self, sentence: str) -> str:
-        if self.tokenize:
-            split = _tokenizer(self.tokenize).tokenize
-            parts = (split(part, escape=False, return_str=True) for part in sentence.split(UNKNOWN))
-            sentence = f" {UNKNOWN} ".join(parts)
+        if self.pieces:
+            sentence = units.from_pieces(sentence)
+        if self.tokenize and self.revision > 1:
+            sentence = tokenising.tokenise(normalize("NFC", sentence), self.tokenize)
+        elif self.tokenize:
+            sentence = tokenising.by_moses(sentence, self.tokenize)
+        sentence = self.respell(sentence)
+        if self.pieces:
+            return units.into_pieces(sentence, self.pieces)
+        return units.into_characters(sentence) if self.units == "characters" else sentence
+
+    def respell(self, text: str) -> str:
+        """The part of `apply` that cuts nothing: the Unicode form, the case and the digits."""
+        if self.dotless_i:
+            text = normalize("NFC", text).replace("İ", "i").replace("I", "\N{LATIN SMALL LETTER DOTLESS I}")
         if self.lowercase:
-            sentence = sentence.lower()
+            text = text.lower()
         if self.zero_digits:
-            sentence = _DIGIT.sub("0", sentence)
-        return sentence
+            text = _DIGIT.sub("0", text)
+        return normalize("NFC", text) if self.revision > 1 else text
+
+    def is_unit(self, token: str) -> bool:
+        """Whether `apply` can give this token."""
+        if self.units == "words" or len(token) == 1 or token in (BEGIN, END, UNKNOWN):
+            return True
+        return self.pieces is not None and token in units.listed_pieces(self.pieces)
+
+    def could_give(self, vocabulary: Iterable[str]) -> bool:
+        """Whether a model with these tokens was trained on text that had been cut into these units beforehand."""
+        tokens = set(vocabulary) - {END, UNKNOWN}
+        marked = [token for token in tokens if token.startswith(units.SPACE) and (len(token) > 1) == bool(self.pieces)]
+        return bool(marked) and all(map(self.is_unit, tokens))
+
+    def can_follow(self, other: "TextSettings") -> bool:
+        """Whether `other` is these settings, or the same options under a later revision."""
+        if self.revision < other.revision:
+            return replace(self, revision=other.revision, dotless_i=other.dotless_i) == other
+        return self == other
+
+    def agrees_with_first_revision(self, prepared: str) -> bool:
+        """Whether text that was cut by the first three fields alone has come out as `apply` would have cut it."""
+        if self.revision == 1:
+            return True
+        if self.dotless_i or self.units != "words" or not is_normalized("NFC", prepared):
+            return False
+        return not (self.tokenize and tokenising.is_broken_by_moses(prepared + prepared.upper(), self.tokenize))
+
+    def summary(self) -> dict[str, Any]:
+        """For `info`: the first revision's fields and any others that are set, with a hash for the pieces."""
+        plain = asdict(TextSettings())
+        shown = {name: value for name, value in asdict(self).items() if name in _FIRST_FIELDS or value != plain[name]}
+        return shown | ({"pieces": f"sha256:{hashlib.sha256(self.pieces).hexdigest()}"} if self.pieces else {})
+
+    def stored(self) -> dict[str, Any]:
+        """All of the settings, fit for JSON."""
+        return self.summary() | ({"pieces": units.pack(self.pieces)} if self.pieces else {})
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any] | str | bytes) -> "TextSettings":
+        """From `stored()`, or from its JSON. Raises ValueError with the reason."""
+        try:
+            fields = dict(json.loads(stored) if isinstance(stored, str | bytes) else stored)
+            later = fields.get("revision", 1) > REVISION
+            if not later:
+                packed = fields.pop("pieces", None)
+                settings = cls(**fields, pieces=None if packed is None else units.unpack(packed))
+                if settings._is_sound():
+                    return settings
+        except (ValueError, TypeError, RecursionError):
+            later = False
+        raise ValueError("the text settings need a later morphlm" if later else "the text settings are unreadable")
+
+    def _is_sound(self) -> bool:
+        return (
+            isinstance(self.tokenize, str | None)
+            and {self.lowercase, self.zero_digits, self.dotless_i} <= {False, True, None}
+            and self.revision in range(1, REVISION + 1)
+            and self.units in (("pieces",) if self.pieces else ("words", "characters"))
+        )
 
 
-@cache
-def _tokenizer(language: str) -> Any:
-    from sacremoses import MosesTokenizer
+def text_settings(
+    tokenize: bool | str, lowercase: bool, zero_digits: bool, *, language: str | None = None, units: StrPath = "words"
+) -> TextSettings:
+    """From the options of the trainers. `tokenize` is a language, or True for `language`, which is English if None.
 
-    return MosesTokenizer(language)
+    `units` is "words", "characters" or the path of a SentencePiece model.
+    """
+    language = tokenize if tokenize and isinstance(tokenize, str) else language or "en"
+    kind, pieces = (str(units), None) if units in ("words", "characters") else ("pieces", _pieces_at(units))
+    dotless_i = bool(lowercase and _TURKIC.fullmatch(language))
+    settings = TextSettings(language if tokenize else None, lowercase, zero_digits, REVISION, dotless_i, kind, pieces)
+    return settings or TextSettings()
 
 
-def text_settings(tokenize: bool | str, lowercase: bool, zero_digits: bool) -> TextSettings:
-    """From the options of the trainers, where `tokenize` is a language, or True for English's rules."""
-    return TextSettings("en" if tokenize is True else tokenize or None, lowercase, zero_digits)
+def _pieces_at(path: StrPath) -> bytes:
+    if not Path(path).exists():
+        choices = "words, characters or the file of a SentencePiece model"
+        raise MorphlmError(f"units is {quote(os.fspath(path), 200)}, which is no file, and must be {choices}")
+    return units.read_pieces(path)

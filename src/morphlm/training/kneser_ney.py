@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TextIO
+from pathlib import Path
+from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,19 +19,25 @@ from morphlm.text.settings import text_settings
 
 log = logging.getLogger(__name__)
 
-MAX_ORDER = 6  # of the kenlm package
+MAX_ORDER = 16
+KENLM_ORDER = 6  # the most that KenLM takes as it is usually built
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 _LINES_AT_ONCE = 100_000
+_OTHER_FORMATS = dict.fromkeys((".bin", ".binary", ".klm", ".trie", ".probing"), "KenLM's build_binary") | {
+    ".mlm": "`morphlm train`"
+}
+
+_Integers = NDArray[np.signedinteger[Any]]
 
 
 @dataclass
 class _Level:
     """The distinct n-grams of one length. `prefix` and `suffix` are rows of the level below."""
 
-    place: NDArray[np.intp]  # where in the text one occurrence ends
-    prefix: NDArray[np.intp]
-    suffix: NDArray[np.intp]
-    counts: NDArray[np.intp]
+    place: _Integers  # where in the text one occurrence ends
+    prefix: _Integers
+    suffix: _Integers
+    counts: _Integers
 
 
 def train_kn(
@@ -41,24 +48,31 @@ def train_kn(
     tokenize: bool | str = False,
     lowercase: bool = False,
     zero_digits: bool = False,
+    language: str | None = None,
+    units: StrPath = "words",
     progress: Progress = silent,
 ) -> None:
     """Estimate a Kneser-Ney model and write it as an ARPA file. The options are those of `morphlm train-kn`."""
     if not 2 <= order <= MAX_ORDER:
-        raise MorphlmError(f"the order is {order}, and KenLM queries orders from 2 to {MAX_ORDER}")
-    paths, settings = as_paths(texts), text_settings(tokenize, lowercase, zero_digits)
-    refuse_overwrite(output, *paths)
+        raise MorphlmError(f"the order is {order}, and must be from 2 to {MAX_ORDER}")
+    paths, settings = as_paths(texts), text_settings(tokenize, lowercase, zero_digits, language=language, units=units)
+    refuse_overwrite(output, *paths, units if settings.pieces else None)
+    if maker := _OTHER_FORMATS.get(suffix := Path(output).suffix.lower()):
+        log.warning(f"{output} will be ARPA text, despite its name. Name it .arpa: {suffix} files are made by {maker}.")
+    if order > KENLM_ORDER:
+        log.warning(f"morphlm reads any order, but KenLM's usual build stops at {KENLM_ORDER}")
     with write_text(output) as stream:
         corpus = Corpus.read(paths, settings, progress)
         begin = len(corpus.words)
         text = np.insert(corpus.tokens, np.append(0, np.flatnonzero(corpus.tokens == corpus.end)[:-1] + 1), begin)
         levels = _count(text, begin, order, progress)
         stream.write(settings_comment(settings))
-        _write(stream, [*corpus.words, BEGIN], text, levels, progress)
+        _write(stream, [*corpus.words, BEGIN], text, levels, settings.units == "words", progress)
 
 
 def _count(text: NDArray[np.int32], begin: int, order: int, progress: Progress) -> list[_Level]:
     """Below the highest order, an n-gram counts the different words before it, unless it starts a sentence."""
+    index = np.int32 if len(text) < 2**31 else np.int64  # at high orders, each level has nearly a row a token
     words = np.arange(begin + 1)
     levels = [_Level(words, np.zeros_like(words), np.zeros_like(words), np.bincount(text))]
     row_at = text.astype(np.int64)  # the row of the n-gram that ends at each place, or -1
@@ -67,9 +81,10 @@ def _count(text: NDArray[np.int32], begin: int, order: int, progress: Progress) 
         places = np.flatnonzero((row_at[:-1] >= 0) & (text[1:] != begin)) + 1
         keys = row_at[places - 1] * len(words) + text[places]
         _, first, rows, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-        level = _Level(places[first], row_at[places[first] - 1], row_at[places[first]], counts)
+        last = places[first]
+        level = _Level(*(column.astype(index) for column in (last, row_at[last - 1], row_at[last], counts)))
         extensions = np.bincount(level.suffix, minlength=len(levels[-1].counts))
-        levels[-1].counts = np.where(extensions > 0, extensions, levels[-1].counts)
+        levels[-1].counts = np.where(extensions > 0, extensions, levels[-1].counts).astype(index)
         levels.append(level)
         row_at.fill(-1)
         row_at[places] = rows
@@ -77,7 +92,7 @@ def _count(text: NDArray[np.int32], begin: int, order: int, progress: Progress) 
     return levels
 
 
-def _discounts(counts: NDArray[np.intp]) -> NDArray[np.float64] | None:
+def _discounts(counts: _Integers) -> NDArray[np.float64] | None:
     """For counts of 0, 1, 2 and more, or None if the counts of counts give no usable estimate."""
     n = np.bincount(np.minimum(counts, 5), minlength=6)[1:5]
     if not n[:3].all():
@@ -87,14 +102,15 @@ def _discounts(counts: NDArray[np.intp]) -> NDArray[np.float64] | None:
     return np.append(0, discounts) if (discounts > 0).all() else None
 
 
-def _estimate(levels: list[_Level]) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64] | None]]:
+def _estimate(levels: list[_Level], of_words: bool) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64] | None]]:
     """Each level's probabilities, with its back-off weights."""
     lower = np.array([1 / (len(levels[0].counts) - 1)])  # uniform over all words but <s>
     fixed = []
     for length, level in enumerate(levels, 1):
         if (discounts := _discounts(level.counts)) is None:
             discounts = np.array([0, *FALLBACK_DISCOUNTS])
-            fixed.append(f"{length}-grams")
+            if length > 1 or of_words:  # an alphabet is never large enough
+                fixed.append(f"{length}-grams")
         taken = discounts[np.minimum(level.counts, 3)]
         totals = np.bincount(level.prefix, level.counts, len(lower))
         backoffs = np.divide(
@@ -112,11 +128,15 @@ def _estimate(levels: list[_Level]) -> Iterator[tuple[NDArray[np.float64], NDArr
         )
 
 
-def _write(stream: TextIO, words: list[str], text: NDArray[np.int32], levels: list[_Level], progress: Progress) -> None:
+def _write(
+    stream: TextIO, words: list[str], text: NDArray[np.int32], levels: list[_Level], of_words: bool, progress: Progress
+) -> None:
     spellings = np.array(words, object)
     stream.write("\\data\\\n")
     stream.writelines(f"ngram {length}={len(level.counts)}\n" for length, level in enumerate(levels, 1))
-    for length, (level, (probabilities, backoffs)) in enumerate(zip(levels, _estimate(levels), strict=True), 1):
+    for length, (level, (probabilities, backoffs)) in enumerate(
+        zip(levels, _estimate(levels, of_words), strict=True), 1
+    ):
         stream.write(f"\n\\{length}-grams:\n")
         line = "%.7g\t" + " ".join(["%s"] * length) + ("\n" if backoffs is None else "\t%.7g\n")
         for start in range(0, len(probabilities), _LINES_AT_ONCE):

@@ -77,7 +77,8 @@ class RemoteBackend(Backend):
     def distribution_with_words(self, context: Ngram) -> tuple[list[bytes], NDArray[np.float32]]:
         version = ""
         for _ in range(_RESTARTS):
-            [answer] = self._ask("ScoreVocabulary", [messages.HistoryRequest(words=context)], version)
+            request = messages.HistoryRequest(words=context, text_revision=self.settings.revision)
+            [answer] = self._ask("ScoreVocabulary", [request], version)
             version, words = self._words_of(answer.version)
             if version == answer.version:
                 return words, np.array(answer.log10, np.float32)
@@ -109,6 +110,7 @@ class RemoteBackend(Backend):
         return known
 
     def _ask_sentences(self, sentences: Sequence[bytes], bos: bool, eos: bool, **wanted: Any) -> list[Any]:
+        wanted["text_revision"] = self.settings.revision
         requests = [
             messages.SentencesRequest(prepared=sentences[run], no_bos=not bos, no_eos=not eos, **wanted)
             for run in pieces(running_bytes(sentences))
@@ -157,7 +159,13 @@ class RemoteBackend(Backend):
 
 
 def _settings_of(description: messages.Description) -> TextSettings:
-    return TextSettings(description.text.tokenize or None, description.text.lowercase, description.text.zero_digits)
+    text = description.text
+    if not text.stored_json:
+        return TextSettings(text.tokenize or None, text.lowercase, text.zero_digits)
+    try:
+        return TextSettings.from_stored(text.stored_json)
+    except ValueError as error:
+        raise ModelError(f"the served model {description.model}: {error}") from None
 
 
 def _joined(answers: Iterable[Any], field: str, dtype: type[np.generic]) -> NDArray[Any]:

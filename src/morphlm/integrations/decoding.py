@@ -1,0 +1,48 @@
+"""What the adapters of speech decoders share: a decoder's word, scored as the model's text settings spell it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from morphlm.models.kenlm_api import State
+from morphlm.models.mismatch import MismatchCheck, unknown_to
+from morphlm.models.model import Model, backend_of
+from morphlm.text.files import StrPath
+from morphlm.text.sentences import END, split_words
+
+
+class WordScorer:
+    """A model of words cuts each word as it would in a sentence. One of characters or pieces takes it as a unit."""
+
+    def __init__(self, path: StrPath) -> None:
+        self.model, self._name = Model(path), str(path)
+        self._backend = backend_of(self.model)
+        self.settings = self._backend.settings
+        self.unknown = unknown_to(self._backend)
+        self.tokens = lru_cache(1 << 16)(self._cut)
+
+    def start(self, bos: bool) -> State:
+        state = State()
+        (self.model.BeginSentenceWrite if bos else self.model.NullContextWrite)(state)
+        return state
+
+    def advance(self, state: State, word: str) -> tuple[float, State]:
+        log10 = 0.0
+        for token in self.tokens(word):
+            before, state = state, State()
+            log10 += self.model.BaseScore(before, token, state)
+        return log10, state
+
+    def check(self, words: Sequence[str], source: str) -> None:
+        """Warn if the words that the decoder can give do not suit the model. BaseScore watches over other units."""
+        if self.settings.units == "words":
+            MismatchCheck.of(self._backend, self._name, source).observe(words)
+
+    def _cut(self, word: str) -> list[str]:
+        if (
+            word == END
+            or not self.settings.tokenize
+            or self.settings.units != "words"
+            or (word.isalpha() and word.isascii())
+        ):
+            return [self.settings.respell(word)]
+        return split_words(self.settings.apply(word)) or [word]

@@ -1,0 +1,188 @@
+"""Notices text that is cased, cut or spelt unlike a model's, and names the cause. Every command and adapter asks here.
+
+Many unknown words prove little: ordinary Czech has 15%. A cause is named when the model knows next to none of the words
+that have some trait, such as a capital letter, and knows them once the trait is removed.
+"""
+
+import html
+import logging
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
+from unicodedata import is_normalized, normalize
+
+from morphlm.errors import quote
+from morphlm.models.backend import Backend
+from morphlm.text.files import STDIN, StrPath
+from morphlm.text.sentences import decode, encode, split_words
+from morphlm.text.settings import TextSettings
+from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
+from morphlm.text.units import SPACE
+
+log = logging.getLogger(__name__)
+
+Unknown = Callable[[Collection[str]], set[str]]  # those of some tokens that a model lacks
+
+_SAMPLE = 20_000  # characters
+_LONGEST = 1000  # characters taken from one text
+_FEWEST, _LEAST_SHARE = 3, 0.01  # of the words that a cause must explain
+_NEXT_TO_ALL = 0.9
+_VERY_MANY = 0.25
+
+_EDGE = re.compile(r"""^[("„“«¿¡]+(?=\w)|(?<=\w)[.,!?:;)"“”»…]+$""")
+
+
+def _split_punctuation(word: str) -> str:
+    return _EDGE.sub(lambda marks: f" {' '.join(marks[0])} ", word)
+
+
+_UNLIKE = "unlike the model's text"
+# Traits of the text as it was given, since a model's tokeniser may cut them beyond recognition.
+_TRAITS: dict[str, Callable[[str], bool]] = {
+    "it seems to be in BPE pieces: join them (for n-best lists, --join bpe)": lambda word: word.endswith("@@"),
+    "it seems to be in SentencePiece pieces: join them (for n-best lists, --join sentencepiece)": (
+        lambda word: word.startswith(SPACE)
+    ),
+    "its accents seem to be separate characters (NFD): convert it to NFC": lambda word: not is_normalized("NFC", word),
+}
+# Changes to a token, the simplest first.
+_REMEDIES: dict[str, Callable[[str], str]] = {
+    f"it seems to be cased {_UNLIKE}: lower-case it, or train with --lowercase": str.lower,
+    f"it seems to be cased {_UNLIKE}, which is in capitals: upper-case it, or train with --lowercase": str.upper,
+    f"it seems to be tokenised {_UNLIKE}: split its punctuation off, or train with --tokenize": _split_punctuation,
+    f"it seems to be cased and tokenised {_UNLIKE}: train with --tokenize --lowercase": (
+        lambda word: _split_punctuation(word.lower())
+    ),
+    "the model's accents seem to be separate characters (NFD): train it on text in NFC": partial(normalize, "NFD"),
+    "it seems to have Moses's escapes, such as &apos;, and the model's text had none: undo them": html.unescape,
+}
+_LONE_PUNCTUATION = f"it seems to be tokenised {_UNLIKE}, where punctuation was left on its word or removed"
+_MODEL_OF_PIECES = "the model seems to be of pieces or characters: cut the text likewise, or train with --units"
+_NO_CAUSE = "is it in the model's language, and cased and tokenised like the model's text?"
+
+
+class MismatchCheck:
+    """Watches the start of a stream of raw texts, and warns at most once. It costs a few thousand unigram look-ups."""
+
+    def __init__(self, models: Mapping[str, Unknown], settings: TextSettings, source: StrPath = "the text") -> None:
+        self._models, self._settings = models, settings
+        self._source = "standard input" if source == STDIN else source
+        self._sample: list[str] = []
+        self._size = self._judged = 0
+        self.warned = False
+
+    @classmethod
+    def of(cls, backend: Backend, name: str = "the model", source: StrPath = "the text") -> "MismatchCheck":
+        return cls({name: unknown_to(backend)}, backend.settings, source)
+
+    def observe(self, texts: Sequence[str | bytes]) -> None:
+        """Judges at once, and again whenever the sample has doubled, so that a stream needs no end."""
+        if self.warned or self._judged >= _SAMPLE:
+            return
+        for text in texts[:: 1 + sum(min(len(text), _LONGEST) for text in texts) // (2 * _SAMPLE)]:
+            self._sample.append(decode(text[:_LONGEST]))
+            self._size += len(self._sample[-1])
+        if self._size > min(2 * self._judged, _SAMPLE - 1):
+            self._judged = self._size
+            self._judge()
+
+    def _judge(self) -> None:
+        words = Counter(split_words(" ".join(self._sample)))
+        tokens = Counter(split_words(" ".join(map(self._settings.apply, self._sample))))
+        if not tokens:
+            return
+        shares = {}
+        for name, unknown in self._models.items():
+            lacking = unknown(tokens)
+            shares[name] = _count(tokens, lacking) / tokens.total()
+            if cause := _cause(words, tokens, lacking, unknown, self._settings):
+                return self._warn(name, shares[name], cause)
+        name = min(shares, key=shares.__getitem__)
+        if shares[name] > _VERY_MANY + 1 / math.sqrt(tokens.total()):  # two standard errors, at the most
+            self._warn(name, shares[name], _NO_CAUSE)
+
+    def _warn(self, name: str, share: float, cause: str) -> None:
+        self.warned = True
+        log.warning(f"{share:.0%} of the {self._settings.units} in {self._source} are unknown to {name}; {cause}")
+
+
+def unknown_to(backend: Backend) -> Unknown:
+    def unknown(tokens: Collection[str]) -> set[str]:
+        oov = backend.score_ngrams([(encode(token),) for token in tokens]).oov.tolist() if tokens else []
+        return {token for token, lacking in zip(tokens, oov, strict=True) if lacking}
+
+    return unknown
+
+
+def check_against_words(words: Iterable[str], settings: TextSettings, texts: Sequence[str], source: StrPath) -> None:
+    """Check validation text against the vocabulary of a model that is yet to be trained."""
+    known = set(words)
+    MismatchCheck({"the model": lambda tokens: set(tokens) - known}, settings, source).observe(texts)
+
+
+def _cause(
+    words: Counter[str], tokens: Counter[str], lacking: set[str], unknown: Unknown, settings: TextSettings
+) -> str | None:
+    """`words` are those of the raw text, `tokens` what the settings make of it, and `lacking` the unknown tokens."""
+    if settings.units == "words" and is_unspaced(tokens):
+        return HOW_TO_CUT
+    for cause, has_trait in _TRAITS.items():
+        marked = Counter(filter(has_trait, map(settings.respell, words.elements())))
+        rejoined = settings.pieces and any(word.startswith(SPACE) for word in marked)
+        if not rejoined and _is_enough(marked.total(), words):
+            cut_again = settings.units != "words"
+            if cut_again or _count(marked, unknown(marked)) >= _NEXT_TO_ALL * marked.total():
+                return cause
+    if not _is_enough(_count(tokens, lacking), tokens):
+        return None
+    best, most = None, 0
+    for cause, remedy in _REMEDIES.items():
+        if (mended := _mended(tokens, lacking, unknown, remedy)) > 1.15 * most and _is_enough(mended, tokens):
+            best, most = cause, mended
+    if best or settings.units != "words":
+        return best
+    if _count(tokens, lacking) > _VERY_MANY * tokens.total():
+        starts = {f"{SPACE}{token[0]}" for token in lacking} | {f"{token[0]}@@" for token in lacking} | {SPACE}
+        if (found := starts - unknown(starts)) and (SPACE in found or len(found) >= _FEWEST):
+            return _MODEL_OF_PIECES
+    marks = tokens.keys() & set(".,?!")
+    return _LONE_PUNCTUATION if marks <= lacking and _is_enough(_count(tokens, marks), tokens) else None
+
+
+def _mended(tokens: Counter[str], lacking: set[str], unknown: Unknown, remedy: Callable[[str], str]) -> int:
+    """How many tokens the remedy makes known. None count unless it mends a third of those that it changes, and the
+    model knows next to none of these as they are."""
+    changed = {token: parts for token in tokens if (parts := split_words(remedy(token))) != [token]}
+    suspects = changed.keys() & lacking
+    if _count(tokens, suspects) < _NEXT_TO_ALL * _count(tokens, changed):
+        return 0
+    still = unknown({part for token in suspects for part in changed[token]})
+    mended = _count(tokens, (token for token in suspects if still.isdisjoint(changed[token])))
+    return mended if 3 * mended >= _count(tokens, suspects) else 0
+
+
+def _count(tokens: Counter[str], some: Iterable[str]) -> int:
+    return sum(tokens[token] for token in some)
+
+
+def _is_enough(count: int, tokens: Counter[str]) -> bool:
+    return count >= max(_FEWEST, _LEAST_SHARE * tokens.total())
+
+
+class UnitCheck:
+    """For calls that take tokens as they are. Warns once if a model of characters or pieces is given words."""
+
+    def __init__(self, settings: TextSettings, name: str = "the model") -> None:
+        self._settings, self._name = settings, name
+        self.watching = settings.units != "words"
+
+    def observe(self, tokens: Iterable[str | bytes]) -> None:
+        if self.watching and (word := next((t for t in map(decode, tokens) if not self._settings.is_unit(t)), None)):
+            self.watching = False
+            units, cut = self._settings.units, quote(self._settings.apply(word))
+            log.warning(
+                f"{self._name} is a model of {units}, and was given the word {quote(word)}, which is unknown to it. "
+                f"Word-level calls, lattices and decoders must give it {units}, as in {cut}; only sentences are cut."
+            )

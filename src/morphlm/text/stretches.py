@@ -1,0 +1,46 @@
+"""Training text in stretches of bounded size, so that a corpus may be one line of any length."""
+
+import re
+from collections.abc import Iterator
+
+from morphlm.errors import InputError
+from morphlm.text.files import MAX_LINE_BYTES, StrPath, decode_line, open_input
+from morphlm.text.sentences import WHITE_SPACE, as_sentence, refuse_model
+
+STRETCH_BYTES = 1 << 18
+
+# Where the next stretch may start. Not after a full stop, as the tokeniser looks past one.
+_LAST_SPACE = re.compile(rb"(?s).*[^.\s](?=[ \t]\S)|.+(?=[ \t])")
+_LAST_CHARACTER = re.compile(rb"(?s).+(?=[^\x80-\xbf])|.")
+
+
+def read_stretches(path: StrPath, whole_words: bool = True) -> Iterator[tuple[str, bool]]:
+    """The lines of `read_sentences` in parts, each with whether it ends its line. A text of no words is refused.
+
+    A part ends before a space, or, where there is none and `whole_words` is false, between any two characters.
+    """
+    started = continued = False
+    for number, raw, is_last in _raw_stretches(path, whole_words):
+        text = decode_line(path, number, raw)
+        if not started and (started := bool(text.strip(WHITE_SPACE))):
+            refuse_model(path, text)
+        space = " " * (continued and text.startswith((" ", "\t")))  # which as_sentence may drop
+        yield space + as_sentence(path, number, text), is_last
+        continued = not is_last
+    if not started:
+        raise InputError(path, None, "is empty")
+
+
+def _raw_stretches(path: StrPath, whole_words: bool) -> Iterator[tuple[int, bytes, bool]]:
+    number, rest = 1, b""
+    with open_input(path) as stream:
+        while raw := rest + (more := stream.readline(STRETCH_BYTES)):
+            if len(more) < STRETCH_BYTES or more.endswith(b"\n"):
+                yield number, raw, True
+                number, rest = number + 1, b""
+            elif part := _LAST_SPACE.match(raw) or (None if whole_words else _LAST_CHARACTER.match(raw)):
+                yield number, part[0], False
+                rest = raw[part.end() :]
+            elif len(rest := raw) > MAX_LINE_BYTES:
+                reason = f"has no space in {MAX_LINE_BYTES >> 20} MiB. If it is text, train with --units characters."
+                raise InputError(path, number, reason)

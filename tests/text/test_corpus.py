@@ -1,0 +1,42 @@
+"""A training text is read alike whatever the length of its lines."""
+
+import numpy as np
+import pytest
+
+from morphlm.errors import InputError
+from morphlm.text import stretches
+from morphlm.text.corpus import Corpus
+from morphlm.text.settings import TextSettings, text_settings
+
+
+def tokens_of(path, settings):
+    corpus = Corpus.read([path], settings)
+    return [corpus.words[token] for token in corpus.tokens]
+
+
+@pytest.mark.parametrize("options", [{}, {"tokenize": True}, {"units": "characters"}])
+@pytest.mark.parametrize("size", [16, 17, 23, 40])
+def test_stretches_give_the_tokens_of_whole_lines(tmp_path, monkeypatch, options, size):
+    settings = text_settings(**{"tokenize": False, "lowercase": False, "zero_digits": False} | options)
+    lines = ["kůň atd. a  žába,\t" * 9 + "我们" * 30 + " x", "", "a", "sixteen letters.", "b " * 8]
+    (tmp_path / "text").write_bytes(("\ufeff" + "\r\n".join(lines)).encode())
+    expected = [token for line in lines if line for token in [*settings.apply(line).split(), "</s>"]]
+    monkeypatch.setattr(stretches, "STRETCH_BYTES", size)
+    assert tokens_of(tmp_path / "text", settings) == expected
+
+
+def test_a_line_may_be_longer_than_the_limit_and_a_word_may_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(stretches, "STRETCH_BYTES", 100)
+    monkeypatch.setattr(stretches, "MAX_LINE_BYTES", 1000)
+    (tmp_path / "text").write_text("ab " * 1000 + "\n" + "x" * 2000)
+    assert len(tokens_of(tmp_path / "text", text_settings(False, False, False, units="characters"))) == 5001
+    with pytest.raises(InputError, match="line 2: has no space"):
+        tokens_of(tmp_path / "text", TextSettings())
+
+
+def test_one_long_line_is_held_out_by_tokens():
+    corpus = Corpus(["</s>", "<unk>", *map(str, range(1000))], np.array([*range(2, 1002), 0], np.int32))
+    rest, held = corpus.hold_out(100, 2)
+    numbers = " ".join(held).split()
+    assert len(held) == 2 and 98 <= len(numbers) <= 100 and rest.tokens[-1] == rest.end
+    assert sorted([*numbers, *" ".join(rest.sentences(rest.tokens)).split()], key=int) == corpus.words[2:]

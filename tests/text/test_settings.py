@@ -1,0 +1,100 @@
+"""Text settings: every script, every unit, and the first revision as it was."""
+
+import json
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from morphlm.text.settings import TextSettings, text_settings
+
+ZWNJ, ZWJ = "\u200c", "\u200d"
+
+
+@pytest.mark.parametrize(
+    ("language", "raw", "cut"),
+    [
+        ("th", "แม่ ไม่ ได้ ซื้อ น้ำ", None),
+        ("fa", f"کتاب{ZWNJ}ها، خوب", f"کتاب{ZWNJ}ها ، خوب"),
+        ("si", f"ශ්{ZWJ}රී ලංකා!", f"ශ්{ZWJ}රී ලංකා !"),
+        ("my", "မြန်မာ့ ဘာသာ", None),
+        ("km", "ភាសាខ្មែរ ប៉ុន្តែ", None),
+        ("yo", "ẹ́kọ́, ọ̀rọ̀.", "ẹ́kọ́ , ọ̀rọ̀ ."),
+        ("ru", "за\u0301мок.", "за\u0301мок ."),
+        ("en", "한국어 말 ꭰꭱ", None),
+        ("de", "Sil\u00adbe", None),
+        ("en", f"a❤\ufe0fb 👩🏽{ZWJ}🚀🇨🇿🇩🇪", f"a ❤\ufe0f b 👩🏽{ZWJ}🚀 🇨🇿 🇩🇪"),
+        ("en", "\u02aca \u01c3 x\ue000y <unk>, ไม่", "\u02aca \u01c3 x \ue000 y <unk> , ไม่"),
+        ("cs", unicodedata.normalize("NFD", "Příliš žluťoučký kůň."), "Příliš žluťoučký kůň ."),
+    ],
+)
+def test_words_stay_whole(language, raw, cut):
+    assert text_settings(language, False, False).apply(raw).split() == (cut or raw).split()
+
+
+def test_every_combining_mark_stays_with_its_letter():
+    marks = [chr(code) for code in range(0x20000) if unicodedata.category(chr(code))[0] == "M"]
+    assert len(text_settings(True, False, False).apply(" ".join(f"x{mark}y," for mark in marks)).split()) == 2 * len(
+        marks
+    )
+
+
+@pytest.mark.parametrize("options", [{"tokenize": "tr"}, {"language": "tr"}, {"language": "az-Latn"}])
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_turkic_casing(options, form):
+    chosen = text_settings(**{"tokenize": False, "lowercase": True, "zero_digits": False} | options)
+    assert chosen.apply(unicodedata.normalize(form, "İki IŞIK")) == "iki ışık"
+
+
+def test_other_languages_keep_their_i():
+    assert text_settings(False, True, False, language="cs").apply("I") == "i"
+    assert not text_settings(False, False, False, language="tr")
+
+
+def test_the_first_revision_cuts_as_it_did():
+    old = TextSettings.from_stored({"tokenize": "th", "lowercase": True, "zero_digits": False})
+    assert len(old.apply("แม่ ไม่ ได้ ซื้อ น้ำ").split()) == 12
+    assert old.apply("İki IŞIK") == "i\u0307ki işik"
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.text(f"aZIİé.,' -1\x01\u0301\u0e48ม한我❤\ufe0f\u212b\u02ac\ue000{ZWJ}{ZWNJ}", max_size=8))
+def test_tokenising_loses_nothing_and_old_clients_are_trusted_only_when_right(raw):
+    new, old = text_settings("en", True, False), TextSettings("en", True)
+    if "\x01" not in raw:
+        letters = (unicodedata.normalize("NFD", text).replace(" ", "") for text in (new.apply(raw), raw.lower()))
+        assert len({"".join(sorted(text)) for text in letters}) == 1
+    if new.agrees_with_first_revision(old.apply(raw)):
+        assert old.apply(raw).split() == new.apply(raw).split()
+
+
+def test_characters():
+    chosen = text_settings(False, True, False, units="characters")
+    assert chosen.apply(" Ku\u030an\u030c \t我们 <unk>\r") == "k ů ň ▁ 我 们 ▁ <unk>"
+
+
+def test_pieces_are_those_of_sentencepiece_and_survive_storing(pieces, sentences):
+    from sentencepiece import SentencePieceProcessor
+
+    chosen = text_settings(False, False, False, units=pieces)
+    restored = TextSettings.from_stored(json.dumps(chosen.stored()))
+    assert restored == chosen and len(json.dumps(chosen.summary())) < 300
+    for sentence in [*sentences[:20], "neznámé 我"]:
+        expected = " ".join(SentencePieceProcessor(model_file=str(pieces)).encode(sentence, out_type=str))
+        assert restored.apply(sentence) == restored.apply(expected) == expected
+    assert restored.apply("caf\udce9").startswith("▁")
+
+
+@pytest.mark.parametrize(
+    "stored",
+    ["[1]", "{", {"units": "bytes"}, {"units": "pieces"}, {"pieces": "AAAA"}, {"revision": 0}, {"lowercase": []}, None],
+)
+def test_damaged_settings_are_refused(stored):
+    with pytest.raises(ValueError, match="unreadable"):
+        TextSettings.from_stored(stored)
+
+
+def test_later_settings_are_refused():
+    with pytest.raises(ValueError, match="later morphlm"):
+        TextSettings.from_stored({"revision": 99, "new": 1})
