@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 
 import sacrebleu
-from measuring import data, default_model, kneser_ney, made, peer, plain_model, print_table
+from measuring import data, kneser_ney, linear_model, made, peer, plain_model, print_table
 
 import morphlm
 from morphlm.text.files import replacing
@@ -115,7 +115,7 @@ def main() -> None:
     rows = [
         row("Kneser-Ney", baseline),
         row("+ CLBL", test_bleu("clbl", plain_model("multi30k"), passes)),
-        row("+ CLBL++", test_bleu("clbl++", default_model("multi30k"), passes)),
+        row("+ CLBL++", test_bleu("clbl++", linear_model("multi30k"), passes)),
     ]
     print_table(["language models", "test BLEU", "gain"], rows)
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
-from measuring import data, default_model, plain_model, print_table
+from measuring import data, linear_model, plain_model, print_table
 
 from morphlm.embeddings import Vectors, load_vectors, word_similarity
 
@@ -23,7 +23,7 @@ def or_unknown(vectors: Vectors, compose: bool) -> Vectors:
 
 
 def rows(language: str) -> Iterator[list[object]]:
-    clbl, factored = load_vectors(plain_model(language)), load_vectors(default_model(language))
+    clbl, factored = load_vectors(plain_model(language)), load_vectors(linear_model(language))
     systems = [or_unknown(clbl, False), or_unknown(factored, False), or_unknown(factored, True)]
     for pairs in sorted(data("similarity").glob(f"{language.upper()}_*")):
         seen = word_similarity(factored, pairs, compose=False)

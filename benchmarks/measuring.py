@@ -89,9 +89,14 @@ def default_model(corpus: str, seed: int = 1) -> Path:
     return trained(corpus, f"{corpus}.mlm" if seed == 1 else f"{corpus}-seed{seed}.mlm", seed=seed)
 
 
+def linear_model(corpus: str) -> Path:
+    """CLBL++: no hidden layer and no counts."""
+    return trained(corpus, f"{corpus}-linear.mlm", network="linear", counts="no")
+
+
 def plain_model(corpus: str) -> Path:
-    """CLBL: the default recipe without morphology."""
-    return trained(corpus, f"{corpus}-clbl.mlm", morphology="none")
+    """CLBL: the linear model without morphology."""
+    return trained(corpus, f"{corpus}-clbl.mlm", network="linear", counts="no", morphology="none")
 
 
 def kneser_ney(corpus: str) -> Path:

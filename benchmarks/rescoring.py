@@ -194,7 +194,7 @@ def lattices(_: Models, folder: Path) -> None:
     corpus = source / "fisher.es.lmtext"
     models = {
         "Kneser-Ney": made("fisher.arpa", lambda path: morphlm.train_kn(corpus, path, order=4)),
-        "CLBL++": made("fisher.mlm", lambda path: morphlm.train(corpus, path)),
+        "CLBL++": made("fisher.mlm", lambda path: morphlm.train(corpus, path, network="linear", counts="no")),
     }
 
     def row(name: str, outputs: Iterable[Iterable[str]]) -> list[str]:

@@ -1,55 +1,111 @@
 """Scoring speed, file size and start-up time of the default Czech model, each beside a peer.
 
-With MORPHLM_KENLM, the folder of KenLM's programs, the sizes are compared too.
+`size` needs MORPHLM_KENLM, the folder of KenLM's programs. `released` needs MORPHLM_RELEASED, the Python of an
+installation of another version.
 """
 
+import argparse
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
-import kenlm
-from measuring import ROOT, best_seconds, default_model, kneser_ney, made, peer, print_table, probing, text
+from measuring import (
+    ROOT,
+    best_seconds,
+    chosen,
+    default_model,
+    kneser_ney,
+    linear_model,
+    made,
+    peer,
+    print_table,
+    probing,
+    text,
+    trained,
+)
 
 import morphlm
 from morphlm.text.sentences import read_corpus
 
 TEST = list(read_corpus(text("cs", "test")))
 TOKENS = sum(len(sentence.split()) + 1 for sentence in TEST)
-ROUNDS = 7
+ROUNDS = 5
+
+Rows = Iterator[tuple[str, str, str]]
+
+# For a process of its own, since the version and the kernels are fixed at import.
+TIME_BATCH = """import sys, time, morphlm
+model, sentences = morphlm.load(sys.argv[1]), sys.stdin.buffer.read().decode().split("\\n")
+start = time.perf_counter()
+model.score_batch(sentences)
+print(time.perf_counter() - start)"""
 
 
-def cold(path: Path, **options: bool):
-    """A job that scores the test text with a newly opened model, so with empty caches, each time it is run."""
+def cold(work: Callable[[morphlm.Model], object], path: Path, **options: bool) -> Callable[[], object]:
+    """A job that does `work` with a newly opened model, so with empty caches, each time it is run."""
     models = [morphlm.load(path, **options) for _ in range(ROUNDS)]
-    used = []  # so that unmapping is not timed
-    return lambda: (used.append(models.pop()), used[-1].score_batch(TEST))
+    turns = iter(range(ROUNDS))  # the models stay open, so that unmapping is not timed
+    return lambda: work(models[next(turns)])
 
 
-def against_kenlm() -> Iterator[tuple[str, str, str]]:
-    peer_model = kenlm.Model(str(kneser_ney("cs")))
-    quick = made(
-        "cs-self-normalised.mlm",
-        lambda path: morphlm.train(text("cs", "train"), path, valid=text("cs", "valid"), self_normalise=True),
-    )
+def rate(seconds: float) -> str:
+    return f"{TOKENS / seconds:,.0f} tokens/s"
+
+
+def against_kenlm(label: str, model: Callable[[str], Path], **options: bool) -> Rows:
+    import kenlm
+
+    path, peer_model = model("cs"), kenlm.Model(str(kneser_ney("cs")))
     jobs = {
         "kenlm": lambda: [peer_model.score(sentence) for sentence in TEST],
-        "exact `score_batch`, cold cache": cold(default_model("cs")),
-        "the same, self-normalised": cold(quick, normalise=False),
+        "`score_batch`": cold(lambda ours: ours.score_batch(TEST), path, **options),
+        "`score` in a loop": cold(lambda ours: [ours.score(sentence) for sentence in TEST], path, **options),
     }
     seconds = best_seconds(jobs, ROUNDS)
     base = seconds.pop("kenlm")
     for name, taken in seconds.items():
-        peer_name = f"`kenlm.Model.score` in a loop, {TOKENS / base:,.0f} tokens/s"
-        yield f"{name}, {TOKENS / taken:,.0f} tokens/s", peer_name, f"{taken / base:.2f}"
+        yield f"{name}, {label}, {rate(taken)}", f"`kenlm.Model.score` in a loop, {rate(base)}", f"{taken / base:.2f}"
 
 
-def against_scalar_build() -> Iterator[tuple[str, str, str]]:
+def self_normalised_model(corpus: str) -> Path:
+    return trained(corpus, f"{corpus}-self-normalised.mlm", self_normalise=True)
+
+
+def batch_seconds(*runs: tuple[str | Path, Path, dict[str, str]]) -> list[float]:
+    """The quickest `score_batch` for each Python, model and added environment. They take turns."""
+
+    def once(python: str | Path, model: Path, added: dict[str, str]) -> float:
+        command = [python, "-c", TIME_BATCH, model]
+        return float(subprocess.check_output(command, input="\n".join(TEST).encode(), env=os.environ | added))
+
+    rounds = [[once(*run) for run in runs] for _ in range(ROUNDS)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def portable() -> Rows:
+    model = default_model("cs")
+    slow, quick = batch_seconds((sys.executable, model, {"MORPHLM_ISA": "portable"}), (sys.executable, model, {}))
+    isa = morphlm.load(model).info()["isa"]
+    yield f"`score_batch` with the portable kernels, {rate(slow)}", f"{isa}, {rate(quick)}", f"{slow / quick:.2f}"
+
+
+def against_released() -> Rows:
+    if python := peer("MORPHLM_RELEASED"):
+        train = [python, "-m", "morphlm", "train", text("cs", "train"), "--valid", text("cs", "valid"), "-o"]
+        model = made("cs-released.mlm", lambda path: subprocess.run([*train, path], check=True, stdout=sys.stderr))
+        ours, theirs = batch_seconds((sys.executable, default_model("cs"), {}), (python, model, {}))
+        against = f"the other version and its default model, {rate(theirs)}"
+        yield f"`score_batch`, {rate(ours)}", against, f"{ours / theirs:.2f}"
+
+
+def against_scalar_build() -> Rows:
     """The same C++ twice: as shipped, and the portable kernels with the compiler's vectoriser off."""
     with tempfile.TemporaryDirectory() as folder:
         sentences = Path(folder) / "test.txt"
@@ -69,7 +125,7 @@ def timed_alone(sentences: list[str]) -> float:
     return time.perf_counter() - start
 
 
-def two_threads() -> Iterator[tuple[str, str, str]]:
+def two_threads() -> Rows:
     lines = list(read_corpus(text("cs", "train")))
     halves, threaded, apart = [lines[: len(lines) // 2], lines[len(lines) // 2 :]], [], []
     with get_context("fork").Pool(2) as processes, ThreadPoolExecutor(2) as threads:
@@ -81,7 +137,7 @@ def two_threads() -> Iterator[tuple[str, str, str]]:
     yield "scoring on two threads", "two processes", f"{min(threaded) / min(apart):.2f}"
 
 
-def start_up() -> Iterator[tuple[str, str, str]]:
+def start_up() -> Rows:
     command = [Path(sys.executable).with_name("morphlm"), "score", default_model("cs")]
     jobs = {
         "ours": lambda: subprocess.run(command, input=TEST[0].encode(), check=True, capture_output=True),
@@ -91,13 +147,25 @@ def start_up() -> Iterator[tuple[str, str, str]]:
     yield f"`morphlm score` on one line, {ours:.2f} s", '`python -c "import numpy"`', f"{ours / numpy:.2f}"
 
 
-def file_size() -> Iterator[tuple[str, str, str]]:
+def file_size() -> Rows:
     if programs := peer("MORPHLM_KENLM"):
         files = default_model("cs"), probing(programs, kneser_ney("cs"))
         ours, theirs = (path.stat().st_size / 1e6 for path in files)
         yield f"the model file, {ours:.0f} MB", f"KenLM's probing file, {theirs:.0f} MB", f"{ours / theirs:.2f}"
 
 
+PARTS = {
+    "default": partial(against_kenlm, "the default model", default_model),
+    "linear": partial(against_kenlm, "the linear model without counts", linear_model),
+    "self-normalised": partial(against_kenlm, "self-normalised", self_normalised_model, normalise=False),
+    "portable": portable,
+    "released": against_released,
+    "scalar": against_scalar_build,
+    "threads": two_threads,
+    "start-up": start_up,
+    "size": file_size,
+}
+
 if __name__ == "__main__":
-    parts = (against_kenlm, against_scalar_build, two_threads, start_up, file_size)
+    parts, _ = chosen(PARTS, argparse.ArgumentParser(description=__doc__))
     print_table(("work", "against", "ratio"), (row for part in parts for row in part()))

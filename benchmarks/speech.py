@@ -19,6 +19,7 @@ from morphlm.text.sentences import read_corpus
 LABELS = ["", " ", *"aábcčdďeéěfghiíjklmnňoópqrřsštťuúůvwxyýzž,."]
 SENTENCES = {"valid": 60, "test": 300}
 GRID = list(itertools.product([0.3, 0.5, 0.7], [3.0, 6.0, 9.0, 12.0]))
+UNK_SCORE_OFFSET = -2.0  # for every model, and not tuned; pyctcdecode's default is -10
 
 
 def utterances(part: str) -> list[tuple[list[str], np.ndarray]]:
@@ -44,7 +45,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
     yield "none", "", f"{error_rate(without_model(LABELS), test):.2f}"
     models = {"Kneser-Ney": kneser_ney("cs"), "morphlm": default_model("cs"), "mixture": mixture("cs")}
     for name, model in models.items():
-        decoder, rates = build_ctcdecoder(LABELS, model, unk_score_offset=-2.0), {}
+        decoder, rates = build_ctcdecoder(LABELS, model, unk_score_offset=UNK_SCORE_OFFSET), {}
         for alpha, beta in GRID:
             decoder.reset_params(alpha=alpha, beta=beta)
             rates[alpha, beta] = error_rate(decoder, valid)
@@ -55,4 +56,5 @@ def rows() -> Iterator[tuple[str, str, str]]:
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
+    print(f"unk_score_offset is {UNK_SCORE_OFFSET} for every model.\n")
     print_table(("model", "alpha, beta", "word error rate, %"), rows())
