@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import log_softmax
 
-from morphlm.models.clbl_file import ClblTables, write_clbl
+from morphlm.models.clbl_file import ClblTables, sections_of, write_sections
 
 
-def random_tables(seed, order=3, dim=20, words=150, classes=11):
+def random_tables(seed, order=3, dim=20, words=150, classes=11, hidden=0):
     rng = np.random.default_rng(seed)
 
     def normal(*shape):
@@ -14,7 +14,7 @@ def random_tables(seed, order=3, dim=20, words=150, classes=11):
 
     factors = ["<w", "<w1", ">7", ">ů", ">17"]
     cuts = np.sort(rng.choice(np.arange(1, words), classes - 1, replace=False))
-    return ClblTables(
+    tables = ClblTables(
         words=[*(f"w{n}" for n in range(words - 2)), "</s>", "<unk>"],
         counts=rng.integers(1, 50, words),
         class_starts=np.array([0, *cuts, words], np.int32),
@@ -34,12 +34,30 @@ def random_tables(seed, order=3, dim=20, words=150, classes=11):
         self_normalised=False,
         metadata={"kind": "CLBL++", "text": {}, "training": {}},
     )
+    if hidden:
+        tables.transforms = np.concatenate([tables.transforms, normal(order - 1, dim, hidden) * dim**-0.25], 2)
+        tables.pairs = np.argwhere(rng.random((words + 1, words + 1)) < 0.3 * (order > 2))
+        tables.network = {
+            "hidden_biases": normal(hidden),
+            "hidden_outputs": normal(hidden, dim) * hidden**-0.5,
+            "pair_vectors": normal(len(tables.pairs), dim),
+        }
+    return tables
 
 
 def save(tables, path):
     with path.open("wb") as stream:
-        write_clbl(stream, tables)
+        write_sections(stream, sections_of(tables))
     return path
+
+
+def predicted(z, weights, pair):
+    """p, from z = x W. `pair` is a row of E, or None."""
+    if "hidden_outputs" not in weights:
+        return z
+    linear, hidden = np.split(z, [weights["hidden_outputs"].shape[1]])
+    p = linear + np.maximum(hidden + weights["hidden_biases"], 0) @ weights["hidden_outputs"]
+    return p if pair is None else p + weights["pair_vectors"][pair]
 
 
 def log_probabilities(p, class_starts, class_vectors, class_biases, output_vectors, output_biases):
@@ -59,8 +77,10 @@ def token_scores(t, sentence):
         return t.context_factors[rows].sum(0) / np.sqrt(len(rows)) if rows else q("<unk>")
 
     history = ["<s>"] * len(t.transforms)
+    pairs = {} if t.pairs is None else {tuple(pair): row for row, pair in enumerate(t.pairs.tolist())}
     for word in [*sentence.split(), "</s>"]:
-        p = sum(q(earlier).astype(float) @ transform for earlier, transform in zip(history, t.transforms, strict=True))
+        z = sum(q(earlier).astype(float) @ transform for earlier, transform in zip(history, t.transforms, strict=True))
+        p = predicted(z, t.network, pairs.get(tuple(map(numbers.get, history[-2:]))))
         ln = log_probabilities(p, t.class_starts, t.class_vectors, t.class_biases, t.output_vectors, t.output_biases)
         yield (ln[numbers[word]] if word in numbers else ln[numbers["<unk>"]] - np.log(t.unknown_tokens)) / np.log(10)
         history = [*history[1:], word]

@@ -17,13 +17,16 @@ constexpr size_t kTile = 8;  // rows multiplied at once, so that they share the 
 #if defined(__AVX512F__)
 using Sums = __m512i;
 inline Sums products(const int8_t* row, const int16_t* x) {
-  return _mm512_madd_epi16(_mm512_cvtepi8_epi16(_mm256_loadu_epi8(row)), _mm512_loadu_si512(x));
+  const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(row));
+  return _mm512_madd_epi16(_mm512_cvtepi8_epi16(bytes), _mm512_loadu_si512(x));
 }
 inline Sums add(Sums a, Sums b) { return _mm512_add_epi32(a, b); }
 inline __m256i narrow(Sums x) {
   return _mm256_add_epi32(_mm512_extracti32x8_epi32(x, 0), _mm512_extracti32x8_epi32(x, 1));
 }
-inline Floats widen(const int8_t* values) { return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_epi8(values))); }
+inline Floats widen(const int8_t* values) {
+  return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(values))));
+}
 #else
 using Sums = __m256i;
 inline Sums products(const int8_t* row, const int16_t* x) {
@@ -86,11 +89,58 @@ inline void tile_dots(const int8_t* rows, const int16_t* x, size_t width, int32_
 
 #endif
 
-void add_row(const Matrix& matrix, size_t row, float weight, float* __restrict sum) {
-  const size_t width = matrix.width;
-  const int8_t* __restrict values = matrix.values + row * width;
-  const float scale = weight * matrix.scales[row];
-  for (size_t k = 0; k < width; k += kLanes) store(sum + k, load(sum + k) + scale * widen(values + k));
+void add_floats(const float* x, size_t width, float* sum) {
+  for (size_t k = 0; k < width; k += kLanes) store(sum + k, load(sum + k) + load(x + k));
+}
+
+// kColumns at a time in registers, from column k on. Returns the first column left over.
+template <size_t kColumns>
+size_t add_columns(const Matrix& matrix, const uint32_t* rows, const float* weights, size_t count, size_t k, float* sum) {
+  constexpr size_t kVectors = kColumns / kLanes;
+  for (; k + kColumns <= matrix.width; k += kColumns) {
+    Floats sums[kVectors];
+    for (size_t v = 0; v < kVectors; ++v) sums[v] = load(sum + k + v * kLanes);
+    for (size_t i = 0; i < count; ++i) {
+      const int8_t* values = matrix.values + rows[i] * matrix.width + k;
+      const float scale = weights[i] * matrix.scales[rows[i]];
+      for (size_t v = 0; v < kVectors; ++v) sums[v] += scale * widen(values + v * kLanes);
+    }
+    for (size_t v = 0; v < kVectors; ++v) store(sum + k + v * kLanes, sums[v]);
+  }
+  return k;
+}
+
+void add_rows(const Matrix& matrix, const uint32_t* rows, const float* weights, size_t count, float* sum) {
+  const size_t done = kLanes >= 8 ? add_columns<3 * kWidthStep>(matrix, rows, weights, count, 0, sum) : 0;
+  add_columns<kWidthStep>(matrix, rows, weights, count, done, sum);
+}
+
+// A bit for each lane that is above 0.
+inline uint32_t positive(Floats x) {
+#if defined(__AVX512F__)
+  return _mm512_cmp_ps_mask(x, Floats{}, _CMP_GT_OQ);
+#elif defined(__AVX2__)
+  return _mm256_movemask_ps(_mm256_cmp_ps(x, Floats{}, _CMP_GT_OQ));
+#else
+  uint32_t bits = 0;
+  for (size_t i = 0; i < kLanes; ++i) bits |= uint32_t{x[i] > 0} << i;
+  return bits;
+#endif
+}
+
+size_t rectify(const float* x, const float* biases, size_t width, uint32_t* places, float* values) {
+  size_t count = 0;
+  for (size_t first = 0; first < width; first += 64) {
+    uint64_t bits = 0;
+    for (size_t k = first; k < first + 64 && k < width; k += kLanes) {
+      bits |= uint64_t{positive(load(x + k) + load(biases + k))} << (k - first);
+    }
+    for (; bits; bits &= bits - 1, ++count) {
+      const size_t k = places[count] = first + __builtin_ctzll(bits);
+      values[count] = x[k] + biases[k];
+    }
+  }
+  return count;
 }
 
 float quantise(const float* x, size_t width, int16_t* __restrict values) {
@@ -208,6 +258,6 @@ float log_sum_exp(const float* x, size_t count) {
 
 }  // namespace
 
-const Kernels kernels = {add_row, quantise, dot, affine, affine_many, log_sum_exp};
+const Kernels kernels = {add_floats, add_rows, rectify, quantise, dot, affine, affine_many, log_sum_exp};
 
 }  // namespace morphlm::MORPHLM_ISA

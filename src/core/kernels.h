@@ -26,8 +26,12 @@ struct Quantised {
 };
 
 struct Kernels {
-  // sum += weight * row
-  void (*add_row)(const Matrix& matrix, size_t row, float weight, float* sum);
+  // sum += x
+  void (*add)(const float* x, size_t width, float* sum);
+  // sum += Σ_i weights[i] * row rows[i]
+  void (*add_rows)(const Matrix& matrix, const uint32_t* rows, const float* weights, size_t count, float* sum);
+  // Lists the places and values of what is above 0 in x + biases, and returns how many there are.
+  size_t (*rectify)(const float* x, const float* biases, size_t width, uint32_t* places, float* values);
   // Rounds x into `values`, and returns their scale.
   float (*quantise)(const float* x, size_t width, int16_t* values);
   float (*dot)(const Matrix& matrix, size_t row, Quantised x);

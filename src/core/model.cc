@@ -1,13 +1,9 @@
 #include "core/model.h"
 
-#include <algorithm>
-#include <cmath>
+#include "core/tables.h"
 
 namespace morphlm {
 namespace {
-
-// Far above any trained weight, and low enough that no product of the scorer overflows.
-bool sane(float x) { return std::fabs(x) < 1e4f; }
 
 Shape read_shape(const ModelFile& file) {
   const Shape shape = *file.array<Shape>("shape", 1);
@@ -29,29 +25,25 @@ Model::Model(const std::string& path)
       end(word("</s>")),
       unknown(word("<unk>")),
       factors(file, shape.factors),
+      network(read_context_network(file, shape.width)),
+      counts(file, shape.words + 1, unknown.id),
       class_starts(file.array<uint32_t>("class_starts", shape.classes + 1)),
       class_of(file.array<ClassId>("class_of", shape.words)),
-      unigrams(numbers("unigrams", shape.words)),
+      unigrams(read_numbers(file, "unigrams", shape.words)),
       class_vectors(matrix("class_vectors", shape.classes)),
-      class_biases(numbers("class_biases", shape.classes)),
+      class_biases(read_numbers(file, "class_biases", shape.classes)),
       output_vectors(matrix("output_vectors", shape.words)),
-      output_biases(numbers("output_biases", shape.words)),
+      output_biases(read_numbers(file, "output_biases", shape.words)),
       context_vectors(matrix("context_vectors", shape.words + 1)),
       context_factors(matrix("context_factors", shape.factors)),
-      transforms(matrix("transforms", (shape.order - 1) * shape.width)),
+      transforms(matrix("transforms", (shape.order - 1) * network->span)),
       projected_row(file.array<uint32_t>("projected_row", shape.words + 1)),
-      projected(matrix("projected", size_t{shape.projected_words} * (shape.order - 1))) {
+      projected(read_matrix(file, "projected", size_t{shape.projected_words} * (shape.order - 1), network->span)) {
   check_references();
 }
 
 Matrix Model::matrix(const std::string& name, size_t rows) const {
-  return {file.array<int8_t>(name, rows * shape.width), numbers(name + ".scales", rows), shape.width};
-}
-
-const float* Model::numbers(const std::string& name, size_t count) const {
-  const float* values = file.array<float>(name, count);
-  if (!std::all_of(values, values + count, sane)) file.damaged("section '" + name + "' holds an impossible number");
-  return values;
+  return read_matrix(file, name, rows, shape.width);
 }
 
 // Checksums catch accidents. This keeps a file that was written wrongly from leading the scorer out of bounds.

@@ -2,31 +2,24 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
+#include "core/context_network.h"
+#include "core/counts.h"
 #include "core/factors.h"
 #include "core/hash.h"
 #include "core/kernels.h"
 #include "core/model_file.h"
 #include "core/string_index.h"
+#include "core/word.h"
 
 namespace morphlm {
 
-using WordId = uint32_t;
 using ClassId = uint32_t;
 
-constexpr uint32_t kMaxOrder = 10;
-
-struct Word {
-  static constexpr WordId kUnseen = StringIndex::kAbsent;
-  static constexpr WordId kNone = kUnseen + 1;
-
-  // Word{} is no word at all. It pads, on the left, a history that is not known in full.
-  WordId id = kNone;
-  uint64_t key = 0;           // the hash of the spelling
-  std::string_view spelling;  // borrowed; read only to compose an unseen word of a history
-};
+constexpr uint32_t kMaxOrder = 16;
 
 // The section "shape".
 struct Shape {
@@ -53,16 +46,20 @@ class Model {
   // Whether predicting `word` means predicting a word outside the vocabulary. `<s>` is never predicted.
   bool is_oov(const Word& word) const { return word.id >= shape.words; }
 
+  // A word outside the vocabulary is predicted as <unk>, and gets a share of its probability: this, as log10.
+  WordId target(const Word& word) const { return is_oov(word) ? unknown.id : word.id; }
+  float share_of_target(const Word& word) const { return is_oov(word) ? shape.unseen_log10 : 0; }
+
   // log10 P(word) with no history, from the training counts: a table lookup.
-  float unigram(const Word& word) const {
-    return is_oov(word) ? unigrams[unknown.id] + shape.unseen_log10 : unigrams[word.id];
-  }
+  float unigram(const Word& word) const { return unigrams[target(word)] + share_of_target(word); }
 
   const ModelFile file;
   const Shape shape;
   const StringIndex index;
   const Word begin, end, unknown;  // <s>, </s>, <unk>
   const Factors factors;
+  const std::unique_ptr<const ContextNetwork> network;
+  const Counts counts;
 
   const uint32_t* const class_starts;  // class c holds the words from class_starts[c] up to class_starts[c + 1]
   const ClassId* const class_of;
@@ -73,15 +70,14 @@ class Model {
   const float* const output_biases;
   const Matrix context_vectors;  // q̃(w)
   const Matrix context_factors;  // q_f
-  const Matrix transforms;       // row j * width + k is column k of C_j; j = 0 is the oldest word
+  const Matrix transforms;       // row j * network->span + k is column k of W_j; j = 0 is the oldest word
 
-  // q̃(w) C_j of the frequent words: row projected_row[w] * (order - 1) + j.
+  // q̃(w) W_j of the frequent words: row projected_row[w] * (order - 1) + j.
   const uint32_t* const projected_row;
   const Matrix projected;
 
  private:
   Matrix matrix(const std::string& name, size_t rows) const;
-  const float* numbers(const std::string& name, size_t count) const;
   void check_references() const;
 };
 

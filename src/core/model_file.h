@@ -16,7 +16,7 @@ using Sections = std::vector<std::pair<std::string, std::string_view>>;
 
 class ModelFile {
  public:
-  static constexpr uint32_t kVersion = 1;
+  static constexpr uint32_t kVersion = 2;
   static constexpr size_t kAlignment = 64;
 
   // Maps the file and verifies its header and every checksum. Throws FileError.
@@ -26,6 +26,7 @@ class ModelFile {
   static std::string header(const Sections& sections);
 
   std::string_view bytes() const { return mapping_.bytes(); }
+  bool has(const std::string& name) const { return sections_.count(name); }
   std::string_view section(const std::string& name) const;
 
   // A section that must hold exactly `count` values.

@@ -20,16 +20,16 @@ float Normalisers::log_z(const Softmax& softmax, uint64_t key, Quantised p) {
 
 void Normalisers::request(const Softmax& softmax, uint64_t key, Quantised p, float* out) {
   if (cache_->find(key, *out)) {
-    ++counts_.hits;
+    ++lookups_.hits;
     return;
   }
   const size_t miss = std::find(missed_keys_.begin(), missed_keys_.end(), key) - missed_keys_.begin();
   waiters_.push_back({miss, out});
   if (miss < missed_.size()) {
-    ++counts_.hits;
+    ++lookups_.hits;
     return;
   }
-  ++counts_.misses;
+  ++lookups_.misses;
   missed_keys_.push_back(key);
   missed_.push_back(p);
   if (missed_.size() == kMostMisses || missed_.size() * softmax.count >= kMostLogits) flush(softmax);
@@ -51,6 +51,6 @@ void Normalisers::flush(const Softmax& softmax) {
   waiters_.clear();
 }
 
-Normalisers::Counts Normalisers::take_counts() { return std::exchange(counts_, {}); }
+Normalisers::Lookups Normalisers::take_lookups() { return std::exchange(lookups_, {}); }
 
 }  // namespace morphlm

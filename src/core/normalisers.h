@@ -19,7 +19,7 @@ struct Softmax {
 
 class Normalisers {
  public:
-  struct Counts {
+  struct Lookups {
     uint64_t hits = 0, misses = 0;
   };
 
@@ -36,7 +36,7 @@ class Normalisers {
   void prefetch(uint64_t key) const { cache_->prefetch(key); }
 
   // Lookups since the last call.
-  Counts take_counts();
+  Lookups take_lookups();
 
  private:
   struct Waiter {
@@ -46,7 +46,7 @@ class Normalisers {
 
   const std::shared_ptr<FloatCache> cache_;
   const Kernels& kernels_ = kernels();
-  Counts counts_;
+  Lookups lookups_;
   std::vector<uint64_t> missed_keys_;
   std::vector<Quantised> missed_;
   std::vector<Waiter> waiters_;

@@ -1,4 +1,4 @@
-// P(w | h) = P(class(w) | h) · P(w | h, class(w)), as log10. Not thread-safe: one Scorer a thread.
+// log10 P(w | h). Not thread-safe: one Scorer a thread.
 //
 // A history is order - 1 words, oldest first, padded on the left with `<s>` at the start of a sentence and with
 // Word{} where the words are not known. With no known word at all, the answer is the unigram probability.
@@ -10,6 +10,7 @@
 
 #include "core/model.h"
 #include "core/normalisers.h"
+#include "core/predictor.h"
 
 namespace morphlm {
 
@@ -22,8 +23,8 @@ class Scorer {
 
   float score(const Word* history, const Word& word);
 
-  // out[i] is the score of words[targets[i]] after the order - 1 words before it. Gives the same numbers as one
-  // call a word, but visits each class once, while its rows are in the processor's cache.
+  // out[i] is the score of words[targets[i]] after the order - 1 words before it; the targets ascend. Gives the same
+  // numbers as one call a word, but visits each class once, while its rows are in the processor's cache.
   void score(const Word* words, const uint32_t* targets, size_t count, float* out);
 
   // The score of every word of the vocabulary, by id.
@@ -32,7 +33,7 @@ class Scorer {
   const Model& model() const { return *model_; }
 
   // Lookups in the normaliser cache since the last call.
-  Normalisers::Counts take_counts() { return normalisers_.take_counts(); }
+  Normalisers::Lookups take_lookups() { return normalisers_.take_lookups(); }
 
  private:
   struct Context {
@@ -40,35 +41,43 @@ class Scorer {
     Quantised p;
   };
 
-  bool is_empty(const Word* history) const { return history[positions_ - 1].id == Word::kNone; }
-  WordId target(const Word& word) const { return model_->is_oov(word) ? model_->unknown.id : word.id; }
+  // What the equation needs of one history and word.
+  struct Terms {
+    float logits;
+    Blend blend;
+    float class_log_z = 0, word_log_z = 0;
+  };
 
-  uint64_t key_of(const Word* history) const;
-  Context predict(const Word* history, int16_t* storage);
-  const float* project(const Word& word);
-  void prefetch_ahead(const Word* words, const uint32_t* targets, size_t count) const;
-  void normalise_block(const Word* words, const uint32_t* targets, size_t count, float* out);
-  Softmax over_classes() const;
-  Softmax over_words(ClassId c) const;
-  float logits(const Context& context, WordId w) const;
+  // A query of a block whose normalisers are still to come.
+  struct Pending {
+    Context context;
+    Terms terms;
+    uint32_t place;
+    ClassId c;
+  };
+
+  static float log10_of(const Terms& terms);
+  Terms unnormalised(const Word* history, const Context& context, WordId w) const;
   float class_log_z(const Context& context);
   float word_log_z(const Context& context, ClassId c);
-  float finish(float log_probability, const Word& word) const;
+  void score_block(const Word* words, const uint32_t* targets, size_t count, float* out);
+  void normalise_words();
+
+  bool is_empty(const Word* history) const { return history[positions_ - 1].id == Word::kNone; }
+  uint64_t key_of(const Word* history) const;
+  Softmax over_classes() const;
+  Softmax over_words(ClassId c) const;
 
   const std::shared_ptr<const Model> model_;
   const Kernels& kernels_;
   const bool normalise_;
   const size_t positions_, width_;
+  Predictor predictor_;
   Normalisers normalisers_;
 
-  // q̃(w) C_j, for all j, of recent words that the file holds no such rows for.
-  std::vector<uint64_t> projection_keys_;
-  std::unique_ptr<float[]> projections_;
-
-  std::vector<float> zeros_, class_log_zs_, word_log_zs_;
-  std::vector<uint32_t> factor_rows_, class_ends_, by_class_;
-  std::vector<Context> contexts_;
+  std::vector<Pending> pending_;
   std::vector<int16_t> context_values_;
+  std::vector<uint32_t> class_ends_, by_class_;
 };
 
 }  // namespace morphlm

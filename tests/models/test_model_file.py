@@ -65,7 +65,9 @@ def test_a_changed_byte_is_refused_or_is_padding(good, data):
 @given(st.data())
 def test_a_wrongly_written_file_is_refused_or_safe_to_use(good, data):
     """Its checksums hold, so only the checks of its contents stand between it and the scorer."""
-    sections = {name: bytearray(bytes(part)) for name, part in clbl_file._sections(random_tables(0, words=30)).items()}
+    sections = {
+        name: bytearray(bytes(part)) for name, part in clbl_file.sections_of(random_tables(0, words=30)).items()
+    }
     name = data.draw(st.sampled_from(sorted(sections)))
     at = data.draw(st.integers(0, max(len(sections[name]) - 4, 0)))
     sections[name][at : at + data.draw(st.sampled_from([4, 4, 4, 0, 8]))] = data.draw(st.binary(min_size=4, max_size=4))

@@ -20,11 +20,15 @@ def random_sentences(count):
     return [" ".join(rng.choices(words, k=rng.randrange(12))) for _ in range(count)]
 
 
-@pytest.mark.parametrize(("order", "dim", "classes"), [(2, 1, 1), (3, 20, 11), (4, 100, 150), (6, 64, 5), (10, 33, 30)])
+LINEAR = [(2, 1, 1, 0), (3, 20, 11, 0), (4, 100, 150, 0), (6, 64, 5, 0), (10, 33, 30, 0)]
+DEEP = [(2, 20, 11, 32), (5, 96, 11, 224), (16, 33, 5, 96)]
+
+
+@pytest.mark.parametrize(("order", "dim", "classes", "hidden"), LINEAR + DEEP)
 @pytest.mark.parametrize("projected", [1, 70, 1000])
-def test_core_agrees_with_numpy(tmp_path, monkeypatch, order, dim, classes, projected):
+def test_core_agrees_with_numpy(tmp_path, monkeypatch, order, dim, classes, hidden, projected):
     monkeypatch.setattr(clbl_file, "PROJECTED_WORDS", projected)
-    tables = random_tables(order, order, dim, classes=classes)
+    tables = random_tables(order, order, dim, classes=classes, hidden=hidden)
     model = morphlm.load(save(tables, tmp_path / "m.mlm"))
     sentences = random_sentences(30)
     found = np.array([log10 for sentence in sentences for log10, _, _ in model.full_scores(sentence)])
@@ -48,9 +52,9 @@ def test_core_is_exact_on_the_stored_numbers(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("isa", ["avx2", "avx512"])
-@pytest.mark.parametrize("dim", [20, 160])
-def test_each_instruction_set_agrees_with_the_portable_one(tmp_path, isa, dim):
-    path, text = save(random_tables(2, dim=dim), tmp_path / "m.mlm"), "\n".join(random_sentences(50))
+@pytest.mark.parametrize(("dim", "hidden"), [(20, 0), (160, 96)])
+def test_each_instruction_set_agrees_with_the_portable_one(tmp_path, isa, dim, hidden):
+    path, text = save(random_tables(2, dim=dim, hidden=hidden), tmp_path / "m.mlm"), "\n".join(random_sentences(50))
     result = run("score", path, stdin=text, env={"MORPHLM_ISA": isa})
     if "lacks that instruction set" in result.stderr:
         pytest.skip(f"this processor lacks {isa}")
@@ -94,9 +98,11 @@ def test_every_way_to_score_agrees(request, sentences, kind):
 
 
 @pytest.mark.parametrize(("dim", "classes"), [(20, 1), (100, 3), (64, 17), (33, 41)])
-def test_a_batch_gives_the_very_scores_of_single_calls(tmp_path, dim, classes):
+@pytest.mark.parametrize("hidden", [0, 64])
+def test_a_batch_gives_the_very_scores_of_single_calls(tmp_path, monkeypatch, dim, classes, hidden):
     """A batch computes many normalisers in one pass, with a kernel of its own."""
-    path = save(random_tables(3, 3, dim, classes=classes), tmp_path / "m.mlm")
+    monkeypatch.setattr(clbl_file, "PROJECTED_WORDS", 40)
+    path = save(random_tables(3, 3, dim, classes=classes, hidden=hidden), tmp_path / "m.mlm")
     ngrams = [words for sentence in random_sentences(300) if (words := sentence.split()[:3])]
     alone = morphlm.load(path, cache_mb=0)
     for count in (3, 4, 7, len(ngrams)):

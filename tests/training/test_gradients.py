@@ -1,13 +1,17 @@
 """One step of the C++ trainer against finite differences of a loss written in NumPy."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from reference import log_probabilities
+from reference import log_probabilities, predicted
 from scipy.special import logsumexp
 from support import invented_text
 
+from morphlm.models import _core
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import affix_factors
 from morphlm.text.settings import TextSettings
@@ -18,17 +22,21 @@ from morphlm.training.recipe import choose_recipe
 HUGE = 1e5  # as the rate, over accumulators of its square, it makes AdaGrad's step the plain gradient
 
 
-def small_network(tmp_path, **changes):
+def small_network(tmp_path, network="linear", **changes):
     (tmp_path / "text").write_text("\n".join(invented_text(12, 0)), encoding="utf-8")
     corpus = Corpus.read([tmp_path / "text"], TextSettings())
     class_of = np.sort(np.append(np.arange(len(corpus.words) - 1) % 4, 4)).astype(np.int32)
     plain = {"context_dropout": 0, "prediction_dropout": 0, "forgetting": 0, "order": 3, "dim": 19}
-    recipe = replace(choose_recipe("default", 100), rate=HUGE, transform_rate=HUGE, **(plain | changes))
+    if network == "deep":
+        plain |= {"hidden": 32, "hidden_dropout": 0, "pair_dropout": 0, "pairs_from": 1}
+    recipe = replace(choose_recipe("default", 100, "words", network), **(plain | changes))
     network = Network(corpus, class_of, affix_factors(corpus.words, [2], [1, 2]), recipe, seed=0)
     rng = np.random.default_rng(0)
-    for name, values in network.values.items():
-        values[:] = rng.normal(0, 0.2, values.shape)
-        network.squares[name][:] = HUGE**2
+    for weight in network.weights.values():
+        weight.values[:] = rng.normal(0, 0.2, weight.values.shape)
+        weight.squares[:], weight.rate = HUGE**2, HUGE
+        if weight.momentum is not None:  # Adam's first step is a tenth of the gradient, over squares that lost 1%
+            weight.rate *= 10 * 0.99**0.5
     return network
 
 
@@ -46,9 +54,10 @@ def gradients_of_one_step(network, seed=0):
 
 def predictions(network, v):
     q, begin = network.context @ v["factors"], [len(network.class_of)] * 2
-    history = begin
+    history, pairs = begin, network.pairs.words.tolist() if network.pairs else []
     for word in network.tokens:
-        yield np.concatenate(q[history]) @ v["transforms"], word
+        pair = pairs.index(history) if history in pairs else None
+        yield predicted(np.concatenate(q[history]) @ v["transforms"], v, pair), word
         history = begin if word == network.end else [history[1], word]
 
 
@@ -91,6 +100,21 @@ def test_the_softmax_gradients(tmp_path, changes):
     assert_agree(network, gradients_of_one_step(network), softmax_loss, network.values, 1e-3)
 
 
+@pytest.mark.parametrize("changes", [{}, {"pairs_from": 2, "dim": 72, "hidden": 96}, {"self_normalisation": 0.1}])
+def test_the_deep_networks_gradients(tmp_path, changes):
+    network = small_network(tmp_path, "deep", **changes)
+    assert len(network.pairs.words) > 1
+    assert_agree(network, gradients_of_one_step(network), softmax_loss, network.values, 1e-3)
+
+
+def test_hidden_units_are_dropped_by_one_mask_forwards_and_backwards(tmp_path):
+    """Scaling A and a up is the same as scaling U up, so under any one mask their gradients say the same of it."""
+    network = small_network(tmp_path, "deep", hidden_dropout=0.4)
+    inner = {name: gradient * network.values[name] for name, gradient in gradients_of_one_step(network).items()}
+    into_units = inner["transforms"][:, network.recipe.dim :].sum() + inner["hidden_biases"].sum()
+    assert into_units == pytest.approx(inner["hidden_outputs"].sum(), rel=1e-3)
+
+
 def test_the_noise_contrast_gradients(tmp_path):
     network = small_network(tmp_path, noise_samples=5000)
     names = ["factors", "transforms", "output_biases"]
@@ -109,3 +133,14 @@ def test_dropout_uses_one_mask_forwards_and_backwards(tmp_path):
         inner["transforms"].sum(), rel=1e-3
     )
     assert not np.allclose(gradients["transforms"], gradients_of_one_step(network, seed=1)["transforms"], atol=0.01)
+
+
+@pytest.mark.parametrize("isa", sorted({"portable", "avx2", "avx512"} - {_core.isa()}))
+def test_every_other_instruction_set_passes_the_tests_above(isa):
+    environment = os.environ | {"MORPHLM_ISA": isa}
+    probe = [sys.executable, "-c", "from morphlm.models import _core; _core.isa()"]
+    if subprocess.run(probe, env=environment, capture_output=True).returncode:
+        pytest.skip(f"this processor lacks {isa}")
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "not instruction_set"]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout

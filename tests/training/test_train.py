@@ -137,7 +137,7 @@ def test_a_signal_leaves_an_existing_model_untouched(tmp_path, number):
 
 
 @pytest.mark.parametrize(
-    "options", [{"order": 12}, {"order": 1}, {"dim": 0}, {"dim": 5000}, {"classes": 0}, {"preset": "x"}, {"epochs": 0}]
+    "options", [{"order": 17}, {"order": 1}, {"dim": 0}, {"dim": 5000}, {"classes": 0}, {"preset": "x"}, {"epochs": 0}]
 )
 def test_bad_options_are_refused_before_any_reading(tmp_path, options):
     with pytest.raises(morphlm.MorphlmError, match=f"{next(iter(options))} is"):

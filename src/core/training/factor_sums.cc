@@ -8,12 +8,13 @@ namespace morphlm {
 FactorSums::FactorSums(const Network& network, const Composition& composition)
     : network_(network),
       composition_(composition),
+      factors_(network.weights.at("factors")),
       kernels_(row_kernels()),
-      touched_(network.factor_count),
+      touched_(factors_.rows),
       gradient_(network.dim) {}
 
 void FactorSums::prefetch(int32_t factor) const {
-  const float* row = network_.factors.values + factor * network_.dim;
+  const float* row = factors_.values + factor * network_.dim;
   for (size_t k = 0; k < network_.dim; k += 16) __builtin_prefetch(row + k);
   __builtin_prefetch(row + network_.dim - 1);  // a row need not start a cache line
 }
@@ -30,7 +31,7 @@ void FactorSums::compose(const std::vector<int32_t>& words, float* vectors) cons
       for (int32_t at = starts[words[i + 1]]; at < starts[words[i + 1] + 1]; ++at) prefetch(rows[at]);
     }
     const int32_t first = starts[words[i]];
-    kernels_.sum_rows(network_.factors.values, rows + first, weights + first, starts[words[i] + 1] - first,
+    kernels_.sum_rows(factors_.values, rows + first, weights + first, starts[words[i] + 1] - first,
                       network_.dim, vectors + i * network_.dim);
   }
 }
@@ -58,6 +59,7 @@ void FactorSums::update(const std::vector<int32_t>& words, const float* gradient
 
   constexpr size_t kLookAhead = 6;
   const size_t dim = network_.dim;
+  const float rate = network_.rate_of(factors_);
   mean_squares_.resize(words.size());
   for (size_t i = 0; i < words.size(); ++i) {
     mean_squares_[i] = kernels_.dot(gradients + i * dim, gradients + i * dim, dim) / dim;
@@ -65,16 +67,16 @@ void FactorSums::update(const std::vector<int32_t>& words, const float* gradient
   for (size_t f = 0, first = 0; f < factors.size(); first = ends_[f++]) {
     if (f + kLookAhead < factors.size()) {
       prefetch(factors[f + kLookAhead]);
-      __builtin_prefetch(network_.factors.squares + factors[f + kLookAhead]);
+      __builtin_prefetch(factors_.squares + factors[f + kLookAhead]);
     }
-    float* const squares = network_.factors.squares + factors[f];
-    float* const row = network_.factors.values + factors[f] * dim;
+    float* const squares = factors_.squares + factors[f];
+    float* const row = factors_.values + factors[f] * dim;
     if (ends_[f] - first == 1) {  // as for most factors; their step is `step_row`'s, in one pass and not three
       const float weight = weights_[first], total = *squares += weight * weight * mean_squares_[users_[first]];
-      kernels_.add(gradients + users_[first] * dim, -network_.rate * weight / std::sqrt(total), dim, row);
+      kernels_.add(gradients + users_[first] * dim, -rate * weight / std::sqrt(total), dim, row);
     } else {
       kernels_.sum_rows(gradients, &users_[first], &weights_[first], ends_[f] - first, dim, gradient_.data());
-      kernels_.step_row(gradient_.data(), dim, network_.rate, squares, row);
+      kernels_.step_row(gradient_.data(), dim, rate, squares, row);
     }
   }
 }

@@ -49,6 +49,7 @@ class FactorSums {
 
   const Network& network_;
   const Composition composition_;
+  const Parameter factors_;
   const RowKernels& kernels_;
   Distinct touched_;
   std::vector<int32_t> numbers_, ends_, users_;  // the composition of the words in hand, turned to go by factor

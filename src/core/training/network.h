@@ -4,13 +4,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <string>
 
 namespace morphlm {
 
-// Weights, and AdaGrad's sum of squared gradients for each row.
+// A table of weights, as morphlm/training/weights.py declares it, with its optimiser's state.
 struct Parameter {
   float* values;
-  float* squares;
+  float* squares;   // AdaGrad's sum of squared gradients for each row, or Adam's mean for each number
+  float* momentum;  // Adam's; null under AdaGrad
+  size_t rows, columns;
+  double rate;
 };
 
 // A sparse matrix by rows: word w is the sum of weights[i] * factor rows[i], for i from starts[w] to starts[w + 1].
@@ -24,10 +29,11 @@ struct Composition {
 using Sgemm = void (*)(char*, char*, int*, int*, int*, float*, float*, int*, float*, int*, float*, float*, int*);
 
 struct Network {
-  size_t positions, dim, words, classes, factor_count;
+  size_t positions, dim, words, classes;
   const int32_t* tokens;  // the text, with `end` after each sentence
   size_t token_count;
   int32_t end;  // `</s>`; `<s>` is numbered `words`
+  const int32_t* pair_at;  // for each token, the row of E of the two words before it, or -1; null if there is no E
 
   Composition context;  // of each word and `<s>`, and then of each again as it would be composed if unseen
   Composition output;
@@ -37,22 +43,23 @@ struct Network {
   const float* forget_rates;   // how often each word of a history is taken as unseen
   const float* log_noise;      // ln (noise_samples * unigram probability)
 
-  Parameter factors, transforms, class_vectors, class_biases, output_biases;
+  std::map<std::string, Parameter> weights;
   float* output_vectors;  // r̃, as of each class's last update
 
   size_t batch, noise_samples;  // with noise samples, NCE takes the place of both softmaxes
-  float rate, transform_rate, context_dropout, prediction_dropout, self_normalisation;
+  float context_dropout, hidden_dropout, pair_dropout, prediction_dropout, self_normalisation;
   float patience;  // a class's words are updated once this many tokens per word have fallen in the class
+  float pace;      // the share of their full size that steps have now
   Sgemm sgemm;
+
+  float rate_of(const Parameter& parameter) const { return pace * parameter.rate; }
+
+  // One step of every row of `parameter`, by its own optimiser.
+  void step(const Parameter& parameter, const float* gradient) const;
 
   // c = a b + beta c, all row-major: c is m by n, and a is m by k and b is k by n once transposed as asked.
   void multiply(const float* a, char transpose_a, const float* b, char transpose_b, int m, int n, int k, float beta,
-                float* c) const {
-    int a_stride = transpose_a == 'T' ? m : k, b_stride = transpose_b == 'T' ? k : n;
-    float one = 1;
-    sgemm(&transpose_b, &transpose_a, &n, &m, &k, &one, const_cast<float*>(b), &b_stride, const_cast<float*>(a),
-          &a_stride, &beta, c, &n);
-  }
+                float* c) const;
 };
 
 }  // namespace morphlm

@@ -48,18 +48,15 @@ class FactoredSoftmax final : public Output {
     logits_.resize(count * classes);
     bias_gradient_.assign(classes, 0);
     scratch_.resize(classes * dim);
-    net_.multiply(p, 'N', net_.class_vectors.values, 'T', count, classes, dim, 0, logits_.data());
+    net_.multiply(p, 'N', s_.values, 'T', count, classes, dim, 0, logits_.data());
     for (size_t i = 0; i < count; ++i) {
-      kernels_.softmax_gradient(&logits_[i * classes], net_.class_biases.values, classes, net_.class_of[targets[i]],
+      kernels_.softmax_gradient(&logits_[i * classes], t_.values, classes, net_.class_of[targets[i]],
                                 net_.token_weights[targets[i]], net_.self_normalisation, bias_gradient_.data());
     }
-    net_.multiply(logits_.data(), 'N', net_.class_vectors.values, 'N', count, dim, classes, 0, gradients);
+    net_.multiply(logits_.data(), 'N', s_.values, 'N', count, dim, classes, 0, gradients);
     net_.multiply(logits_.data(), 'T', p, 'N', classes, dim, count, 0, scratch_.data());
-    for (size_t c = 0; c < classes; ++c) {
-      kernels_.step_row(&scratch_[c * dim], dim, net_.rate, net_.class_vectors.squares + c,
-                        net_.class_vectors.values + c * dim);
-    }
-    kernels_.step_each(bias_gradient_.data(), classes, net_.rate, net_.class_biases.squares, net_.class_biases.values);
+    net_.step(s_, scratch_.data());
+    net_.step(t_, bias_gradient_.data());
   }
 
   void learn_words(size_t c, const float* p, const std::vector<int32_t>& targets, float* gradients) {
@@ -75,7 +72,7 @@ class FactoredSoftmax final : public Output {
     products_.dots(&waiting.p[earlier * dim], count, vectors, size, dim, logits);
     for (size_t t = 0; t < count; ++t) {
       const int32_t word = targets[waiting.arrived[t]];
-      kernels_.softmax_gradient(logits + t * size, net_.output_biases.values + first, size, word - first,
+      kernels_.softmax_gradient(logits + t * size, b_.values + first, size, word - first,
                                 net_.token_weights[word], net_.self_normalisation, waiting.bias_gradient.data());
     }
     make_room(count * dim);
@@ -94,8 +91,7 @@ class FactoredSoftmax final : public Output {
                       scratch_.data());
     sums_.update(words_, scratch_.data());
     sums_.compose(words_, net_.output_vectors + first * dim);
-    kernels_.step_each(waiting.bias_gradient.data(), size, net_.rate, net_.output_biases.squares + first,
-                       net_.output_biases.values + first);
+    kernels_.step_each(waiting.bias_gradient.data(), size, net_.rate_of(b_), b_.squares + first, b_.values + first);
     waiting.p.clear();
     waiting.logit_gradients.clear();
     waiting.bias_gradient.clear();
@@ -105,6 +101,8 @@ class FactoredSoftmax final : public Output {
 
   const Network& net_;
   const RowKernels& kernels_;
+  const Parameter s_ = net_.weights.at("class_vectors"), t_ = net_.weights.at("class_biases");
+  const Parameter b_ = net_.weights.at("output_biases");
   const ThinProducts& products_ = thin_products();
   FactorSums sums_;
   std::vector<Waiting> waiting_;
@@ -136,7 +134,7 @@ class NoiseContrast final : public Output {
     for (size_t at = 0; at < numbers_.size(); ++at) {
       const size_t i = at / candidates, number = numbers_[at], word = words[number];
       const float* r = &vectors_[number * dim];
-      const float margin = kernels_.dot(p + i * dim, r, dim) + net_.output_biases.values[word] - net_.log_noise[word];
+      const float margin = kernels_.dot(p + i * dim, r, dim) + b_.values[word] - net_.log_noise[word];
       const float error = 1 / (1 + std::exp(std::min(-margin, 40.0f))) - (at % candidates == 0);
       kernels_.add(r, error, dim, gradients + i * dim);
       kernels_.add(p + i * dim, error, dim, &vector_gradients_[number * dim]);
@@ -144,14 +142,14 @@ class NoiseContrast final : public Output {
     }
     sums_.update(words, vector_gradients_.data());
     for (size_t number = 0; number < words.size(); ++number) {
-      kernels_.step_each(&bias_gradients_[number], 1, net_.rate, net_.output_biases.squares + words[number],
-                         net_.output_biases.values + words[number]);
+      kernels_.step_each(&bias_gradients_[number], 1, net_.rate_of(b_), b_.squares + words[number], b_.values + words[number]);
     }
   }
 
  private:
   const Network& net_;
   const RowKernels& kernels_;
+  const Parameter b_ = net_.weights.at("output_biases");
   FactorSums sums_;
   Distinct words_;
   std::vector<int32_t> numbers_;

@@ -91,8 +91,27 @@ void step_each(const float* gradient, size_t count, float rate, float* __restric
   }
 }
 
+void step_adam(const float* gradient, size_t count, float rate, float* __restrict squares, float* __restrict momentum,
+               float* __restrict values) {
+  constexpr float kFloor = 1e-12f;  // also keeps the squares of a unit that is never active from becoming denormal
+  for (size_t i = 0; i < count; ++i) {
+    momentum[i] += 0.1f * (gradient[i] + kFloor - momentum[i]);
+    squares[i] += 0.01f * (gradient[i] * gradient[i] + kFloor - squares[i]);
+    values[i] -= rate * momentum[i] / __builtin_sqrtf(squares[i]);
+  }
+}
+
+void rectify(const float* x, const float* biases, size_t count, float* __restrict out) {
+  for (size_t i = 0; i < count; ++i) out[i] = 0.5f * (x[i] + biases[i] + __builtin_fabsf(x[i] + biases[i]));
+}
+
+void pass_active(const float* h, const float* gradient, float scale, size_t count, float* __restrict out) {
+  for (size_t i = 0; i < count; ++i) out[i] = gradient[i] * (h[i] > 0 ? scale : 0.0f);
+}
+
 }  // namespace
 
-const RowKernels row_kernels = {sum_rows, add, dot, drop<false>, drop<true>, softmax_gradient, step_row, step_each};
+const RowKernels row_kernels = {sum_rows, add,       dot,       drop<false>, drop<true>, softmax_gradient,
+                                step_row, step_each, step_adam, rectify,     pass_active};
 
 }  // namespace morphlm::MORPHLM_ISA

@@ -1,10 +1,11 @@
-// One thread of training, with its own scratch memory.
+// One thread of training, with its own scratch memory. morphlm/training/network.py states the objective.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <vector>
 
+#include "core/training/contexts.h"
 #include "core/training/factor_sums.h"
 #include "core/training/network.h"
 #include "core/training/outputs.h"
@@ -22,17 +23,23 @@ class Worker {
   void finish() { output_->finish(); }
 
  private:
-  void step(const uint32_t* places, size_t count);
-  void read_histories(const uint32_t* places, size_t count);
+  void read_batch(const uint32_t* places, size_t count);
+  void hidden();
+  void loss();
+  void gradient();
+  bool happens(float chance) { return (random_() >> 40) < chance * (1 << 24); }
 
   const Network& net_;
   const RowKernels& kernels_;
+  const Parameter w_;
   Random random_;
-  FactorSums context_;
+  FactorSums sums_;
+  std::unique_ptr<Context> context_;
   std::unique_ptr<Output> output_;
+  Batch batch_;
   Distinct history_words_;
-  std::vector<int32_t> targets_, slots_;  // a slot is a position of a history, and holds a number of history_words_
-  Buffer q_, x_, p_, p_gradients_, transform_gradients_;
+  std::vector<int32_t> slots_;  // a slot is a position of a history, and holds a number of history_words_
+  Buffer q_, x_, z_, p_, p_gradients_, w_gradient_;  // q has a row for each of history_words_; x, z and p, for each token
 };
 
 }  // namespace morphlm

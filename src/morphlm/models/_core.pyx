@@ -31,6 +31,13 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
     size_t kWidthStep, kMaxWidth
     uint32_t kMaxOrder
 
+    uint64_t pair_hash(uint32_t, uint32_t)
+
+    cdef cppclass NgramSlot:
+        pass
+
+    vector[NgramSlot] build_counts "morphlm::Counts::build"(const NgramSlot*, size_t, size_t) except +
+
     cdef cppclass ModelFile:
         string_view bytes() const
         string_view section(string) except +
@@ -51,12 +58,12 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
     cdef cppclass FloatCache:
         size_t bytes()
 
-    cdef struct Counts "morphlm::Normalisers::Counts":
+    cdef struct Lookups "morphlm::Normalisers::Lookups":
         uint64_t hits, misses
 
     cdef cppclass Scorer:
         Scorer(shared_ptr[Model], shared_ptr[FloatCache], bint) except +
-        Counts take_counts()
+        Lookups take_lookups()
 
     cdef cppclass TokenScores:
         vector[float] log10
@@ -114,8 +121,25 @@ def string_index(strings, bint labelled):
             hashes.push_back(factor_hash(view.data()[0], string_view(view.data() + 1, view.size() - 1)))
         else:
             hashes.push_back(hash_bytes(view))
+    return index_of(hashes)
+
+
+def pair_index(const int64_t[:, :] pairs):
+    cdef vector[uint64_t] hashes
+    for i in range(pairs.shape[0]):
+        hashes.push_back(pair_hash(pairs[i, 0], pairs[i, 1]))
+    return index_of(hashes)
+
+
+cdef index_of(vector[uint64_t]& hashes):
     cdef vector[uint64_t] slots = build_index(hashes)
     return array_of(slots.data(), 8 * slots.size(), np.uint64)
+
+
+def ngram_table(ngrams, size_t words):
+    cdef const unsigned char[::1] raw = ngrams.view(np.uint8)
+    cdef vector[NgramSlot] slots = build_counts(<const NgramSlot*>&raw[0], len(raw) // sizeof(NgramSlot), words)
+    return array_of(slots.data(), sizeof(NgramSlot) * slots.size(), np.uint8)
 
 
 def file_header(dict sections):
@@ -171,9 +195,9 @@ cdef class CoreModel:
         return lease
 
     cdef give_back(self, _Lease lease):
-        cdef Counts counts = lease.scorer.take_counts()
-        self.cache.hits += counts.hits
-        self.cache.misses += counts.misses
+        cdef Lookups lookups = lease.scorer.take_lookups()
+        self.cache.hits += lookups.hits
+        self.cache.misses += lookups.misses
         self.idle.append(lease)
 
     @property

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import cached_property
 from itertools import chain
 from typing import Any, Literal
@@ -25,12 +24,17 @@ class ClblBackend(Backend):
         try:
             self.core = _core.CoreModel(os.fsencode(path), cache or _core.Cache(), normalise)
             metadata = json.loads(bytes(self.core.section("metadata")))
-            self.settings, self.dim = TextSettings(**metadata["text"]), int(metadata["dim"])
+            text, self.dim = metadata["text"], int(metadata["dim"])
             self._kind, self._training = metadata["kind"], metadata["training"]
+            self._recipe, self._ngrams = dict(metadata.get("recipe", {})), int(metadata.get("ngrams", 0))
         except RuntimeError as error:
             raise ModelError(str(error)) from None
         except (ValueError, KeyError, TypeError):
             raise self._damaged("its description is unreadable") from None
+        try:
+            self.settings = TextSettings.from_stored(text)
+        except ValueError as error:
+            raise ModelError(f"{path}: {error}") from None
         self.shape = np.frombuffer(self.core.section("shape"), SHAPE)[0]
         self.order = int(self.shape["order"])
         if not normalise and not self.shape["self_normalised"]:
@@ -66,13 +70,15 @@ class ClblBackend(Backend):
             "order": self.order,
             "vocabulary_size": int(self.shape["words"]),
             "dim": self.dim,
+            "network": "deep" if self._recipe.get("hidden") else "linear",
+            "ngrams": self._ngrams,
             "classes": int(self.shape["classes"]),
             "factors": int(self.shape["factors"]),
             "self_normalised": bool(self.shape["self_normalised"]),
             "bytes": len(self.core.contents()),
-            "text": asdict(self.settings),
+            "text": self.settings.summary(),
             "training": self._training,
-        }
+        } | ({"recipe": self._recipe} if self._recipe else {})
 
     @property
     def counts(self) -> NDArray[np.uint32]:

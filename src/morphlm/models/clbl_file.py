@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,11 +12,15 @@ from morphlm.models import _core
 from morphlm.text.sentences import BEGIN, UNKNOWN
 
 Floats = NDArray[np.float32]
+Sections = dict[str, Any]  # buffers
 
 _COUNTS = ("order", "width", "words", "classes", "projected_words", "factors", "self_normalised")
 SHAPE = np.dtype([*((name, np.uint32) for name in _COUNTS), ("unseen_log10", np.float32)])
 
-PROJECTED_WORDS = 30_000  # the most frequent words, whose q̃·C_j are stored ready-made
+NGRAM = np.dtype([("suffix", np.uint32), ("oldest", np.uint32), ("alpha", np.float32), ("gamma", np.float32)])
+
+PROJECTED_WORDS = 30_000  # the most frequent words, whose q̃·W_j are stored ready-made
+_PROJECTED_BYTES = 16_000_000  # or as many of them as fit this
 _NOT_PROJECTED = 0xFFFFFFFF
 _ROWS_AT_ONCE = 1 << 10
 
@@ -33,7 +37,7 @@ class ClblTables:
     output_vectors: Floats
     output_biases: Floats
     context_vectors: Floats
-    transforms: Floats  # [order - 1, dim, dim], oldest position first
+    transforms: Floats  # W: [order - 1, dim, dim + hidden units], oldest position first
     factors: Sequence[str]
     factor_costs: Floats
     prefix_lengths: Sequence[int]
@@ -43,13 +47,11 @@ class ClblTables:
     unknown_tokens: float  # how many training tokens `<unk>` stood for
     self_normalised: bool
     metadata: dict[str, Any]
+    network: dict[str, Floats] = field(default_factory=dict)  # the context network's other weights, by section
+    pairs: NDArray[np.int64] | None = None  # the two words of each row of "pair_vectors"
 
 
-def write_clbl(stream: BinaryIO, tables: ClblTables) -> None:
-    write_sections(stream, _sections(tables))
-
-
-def write_sections(stream: BinaryIO, sections: dict[str, Any]) -> None:
+def write_sections(stream: BinaryIO, sections: Sections) -> None:
     """The container around named buffers."""
     raw = {name: np.frombuffer(content, np.uint8) for name, content in sections.items()}
     for part in (memoryview(_core.file_header(raw)), *(content.data for content in raw.values())):
@@ -57,18 +59,20 @@ def write_sections(stream: BinaryIO, sections: dict[str, Any]) -> None:
         stream.write(bytes(-len(part) % _core.ALIGNMENT))
 
 
-def _sections(tables: ClblTables) -> dict[str, Any]:
+def sections_of(tables: ClblTables) -> Sections:
+    """They share no memory with the tables, which may go on being trained."""
     positions, dim, _ = tables.transforms.shape
-    width = dim + -dim % _core.WIDTH_STEP
+    width = _padded(dim)
     words = [word.encode() for word in tables.words]
     factors = [factor.encode() for factor in tables.factors]
     classes = len(tables.class_vectors)
 
-    frequent = np.argsort(-np.append(tables.counts, tables.counts.max() + 1), kind="stable")[:PROJECTED_WORDS]
+    transforms = np.insert(tables.transforms, [dim] * (width - dim), 0, axis=2)  # p is padded like any row
+    span = transforms.shape[2]
+    projected = min(PROJECTED_WORDS, _PROJECTED_BYTES // (positions * span))
+    frequent = np.argsort(-np.append(tables.counts, tables.counts.max() + 1), kind="stable")[:projected]
     projected_row = np.full(len(words) + 1, _NOT_PROJECTED, np.uint32)
     projected_row[frequent] = np.arange(len(frequent))
-    transforms = np.zeros((positions, width, dim), np.float32)
-    transforms[:, :dim] = tables.transforms.transpose(0, 2, 1)
     unigrams = np.maximum(tables.counts, 1.0)  # a word may occur only in the held-out text
     unigrams[tables.words.index(UNKNOWN)] = unknown_tokens = max(tables.unknown_tokens, 1)
 
@@ -83,8 +87,8 @@ def _sections(tables: ClblTables) -> dict[str, Any]:
         "unigrams": np.log10(unigrams / unigrams.sum()).astype(np.float32),
         "class_starts": tables.class_starts.astype(np.uint32),
         "class_of": np.repeat(np.arange(classes, dtype=np.uint32), np.diff(tables.class_starts)),
-        "class_biases": tables.class_biases,
-        "output_biases": tables.output_biases,
+        "class_biases": tables.class_biases.copy(),
+        "output_biases": tables.output_biases.copy(),
         "projected_row": projected_row,
         "factors": b"\n".join(factors),
         "factor_index": _core.string_index(factors, labelled=True),
@@ -95,19 +99,28 @@ def _sections(tables: ClblTables) -> dict[str, Any]:
         "class_vectors": tables.class_vectors,
         "output_vectors": tables.output_vectors,
         "context_vectors": tables.context_vectors,
-        "transforms": transforms.reshape(-1, dim),
-        "projected": (tables.context_vectors[frequent] @ np.hstack(list(tables.transforms))).reshape(-1, dim),
+        "transforms": transforms.transpose(0, 2, 1).reshape(-1, dim),
+        "projected": (tables.context_vectors[frequent] @ np.hstack(list(transforms))).reshape(-1, span),
         "context_factors": tables.context_factors,
         "output_factors": tables.output_factors,
     }
-    for name, matrix in matrices.items():
-        sections[name], sections[f"{name}.scales"] = _quantise(matrix, width)
+    if tables.pairs is not None:
+        sections["pair_index"] = _core.pair_index(tables.pairs)
+    for name, values in (matrices | tables.network).items():
+        if values.ndim == 1:
+            sections[name] = values.copy()
+        else:
+            sections[name], sections[f"{name}.scales"] = _quantise(values)
     return sections
 
 
-def _quantise(matrix: Floats, width: int) -> tuple[NDArray[np.int8], Floats]:
+def _padded(length: int) -> int:
+    return length + -length % _core.WIDTH_STEP
+
+
+def _quantise(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
     """Eight bits a number and one scale a row."""
-    values = np.zeros((len(matrix), width), np.int8)
+    values = np.zeros((len(matrix), _padded(matrix.shape[1])), np.int8)
     scales = np.empty(len(matrix), np.float32)
     for start in range(0, len(matrix), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)

@@ -2,6 +2,8 @@
 """Bindings of src/core/training. The objects here point into the arrays that they are given, and keep them alive."""
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libcpp.map cimport map
+from libcpp.string cimport string
 from libcpp.vector cimport vector
 from scipy.linalg.cython_blas cimport sgemm
 
@@ -11,25 +13,29 @@ cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
     cdef struct Parameter:
         float* values
         float* squares
+        float* momentum
+        size_t rows, columns
+        double rate
 
     cdef struct Composition:
         const int32_t* starts
         const int32_t* rows
         const float* weights
 
-    cdef struct Network:
-        size_t positions, dim, words, classes, factor_count, token_count, batch, noise_samples
+    cdef cppclass Network:
+        size_t positions, dim, words, classes, token_count, batch, noise_samples
         const int32_t* tokens
         int32_t end
+        const int32_t* pair_at
         Composition context, output
         const int32_t* class_starts
         const int32_t* class_of
         const float* token_weights
         const float* forget_rates
         const float* log_noise
-        Parameter factors, transforms, class_vectors, class_biases, output_biases
+        map[string, Parameter] weights
         float* output_vectors
-        float rate, transform_rate, context_dropout, prediction_dropout, self_normalisation, patience
+        float context_dropout, hidden_dropout, pair_dropout, prediction_dropout, self_normalisation, patience, pace
         Sgemm sgemm
 
     cdef cppclass FactorSums:
@@ -61,12 +67,16 @@ cdef const int64_t* longs(const int64_t[::1] array) except? NULL:
 
 
 cdef float* floats(array) except? NULL:
+    if not array.size:
+        return NULL
     cdef float[::1] flat = memoryview(array).cast("B").cast("f")  # unlike reshape, this never copies
     return &flat[0]
 
 
-cdef Parameter parameter(network, str name) except *:
-    return Parameter(floats(network.values[name]), floats(network.squares[name]))
+cdef Parameter parameter(weight) except *:
+    cdef float* momentum = <float*>NULL if weight.momentum is None else floats(weight.momentum)
+    rows, columns = (*weight.values.shape, 1)[:2]
+    return Parameter(floats(weight.values), floats(weight.squares), momentum, rows, columns, weight.rate)
 
 
 cdef Composition composition(matrix) except *:
@@ -84,17 +94,16 @@ cdef class Worker:
         cdef Network* net = &self.net
         net.positions, net.dim = recipe.order - 1, recipe.dim
         net.words, net.classes = len(network.class_of), len(network.class_starts) - 1
-        net.factor_count = len(network.values["factors"])
+        net.pair_at = <const int32_t*>NULL if network.pairs is None else ints(network.pairs.at)
         net.tokens, net.token_count, net.end = ints(network.tokens), len(network.tokens), network.end
         net.context, net.output = composition(network.context), composition(network.output)
         net.class_starts, net.class_of = ints(network.class_starts), ints(network.class_of)
         net.token_weights, net.forget_rates = floats(network.token_weights), floats(network.forget_rates)
         net.log_noise, net.output_vectors = floats(network.log_noise), floats(network.output_vectors)
-        net.factors, net.transforms = parameter(network, "factors"), parameter(network, "transforms")
-        net.class_vectors, net.class_biases = parameter(network, "class_vectors"), parameter(network, "class_biases")
-        net.output_biases = parameter(network, "output_biases")
+        for name, weight in network.weights.items():
+            net.weights[name.encode()] = parameter(weight)
         net.batch, net.noise_samples, net.patience = batch, recipe.noise_samples, recipe.patience
-        net.rate, net.transform_rate = recipe.rate, recipe.transform_rate
+        net.hidden_dropout, net.pair_dropout = recipe.hidden_dropout, recipe.pair_dropout
         net.context_dropout, net.prediction_dropout = recipe.context_dropout, recipe.prediction_dropout
         net.self_normalisation = recipe.self_normalisation
         net.sgemm = <Sgemm>sgemm
@@ -104,8 +113,7 @@ cdef class Worker:
         del self.worker
 
     def learn(self, const uint32_t[::1] places, uint64_t seed, float pace=1):
-        self.net.rate = pace * self.network.recipe.rate
-        self.net.transform_rate = pace * self.network.recipe.transform_rate
+        self.net.pace = pace
         with nogil:
             self.worker.learn(&places[0], places.shape[0], seed)
 

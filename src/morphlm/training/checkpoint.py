@@ -1,16 +1,23 @@
 """What an interrupted run needs to go on: one file beside the output, replaced whole after each epoch."""
 
+import hashlib
 import json
+import logging
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from morphlm.errors import InputError
+from morphlm.models.clbl_file import Sections
 from morphlm.text.files import StrPath, replacing
 from morphlm.training.network import Network
+
+log = logging.getLogger(__name__)
+
+_BEST = "best."
 
 
 @dataclass
@@ -19,23 +26,37 @@ class Run:
 
     identity: str
     perplexities: list[float] = field(default_factory=list)  # on the validation text, after each epoch
-    best: bytes = b""  # the model file of the best epoch
+    best: Sections = field(default_factory=dict)  # the model file of the best epoch
 
 
 def checkpoint_path(output: StrPath) -> Path:
     return Path(f"{output}.checkpoint")
 
 
+def start_run(network: Network, options: str, checkpoint: Path | None) -> Run:
+    """A new run, or the one in `checkpoint`."""
+    digest = hashlib.sha256(f"{options} {replace(network.recipe, epochs=0)} {network.corpus.words}".encode())
+    for table in (network.tokens, network.class_of, network.context.indices, network.output.indices):
+        digest.update(table.data)
+    if checkpoint is None:
+        return Run(digest.hexdigest())
+    if not checkpoint.exists():
+        log.warning(f"there is no {checkpoint} to resume from: starting anew")
+        return Run(digest.hexdigest())
+    run = _restore(checkpoint, digest.hexdigest(), network)
+    log.info(f"resuming after epoch {len(run.perplexities)}")
+    return run
+
+
 def save_checkpoint(path: Path, run: Run, network: Network) -> None:
-    arrays: dict[str, Any] = {
-        f"{group}.{name}": array for group, named in network.state().items() for name, array in named.items()
-    }
+    arrays: dict[str, Any] = {_BEST + name: np.frombuffer(content, np.uint8) for name, content in run.best.items()}
+    arrays |= network.state()
     summary = json.dumps({"identity": run.identity, "perplexities": run.perplexities})
     with replacing(path) as draft, draft.open("wb") as stream:
-        np.savez(stream, summary=summary, best=np.frombuffer(run.best, np.uint8), **arrays)
+        np.savez(stream, summary=summary, **arrays)
 
 
-def restore_checkpoint(path: Path, identity: str, network: Network) -> Run:
+def _restore(path: Path, identity: str, network: Network) -> Run:
     """Fills the network's arrays in place."""
     try:
         with np.load(path) as stored:
@@ -44,9 +65,9 @@ def restore_checkpoint(path: Path, identity: str, network: Network) -> Run:
                 raise InputError(
                     path, None, "is from a run with another text or other options. Drop --resume to start anew."
                 )
-            for group, named in network.state().items():
-                for name, array in named.items():
-                    array[:] = stored[f"{group}.{name}"]
-            return Run(identity, summary["perplexities"], stored["best"].tobytes())
+            for name, array in network.state().items():
+                array[:] = stored[name]
+            best = {name.removeprefix(_BEST): stored[name] for name in stored.files if name.startswith(_BEST)}
+            return Run(identity, summary["perplexities"], best)
     except (zipfile.BadZipFile, ValueError, KeyError, EOFError):
         raise InputError(path, None, "is damaged. Drop --resume to start anew.") from None

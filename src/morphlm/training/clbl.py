@@ -1,12 +1,10 @@
 """`train`: from text files to a .mlm file."""
 
-import hashlib
+import json
 import logging
 import os
-import tempfile
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -14,29 +12,38 @@ import numpy as np
 from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError
 from morphlm.models import _core
+from morphlm.models.clbl_file import Sections, write_sections
+from morphlm.models.mismatch import check_against_words
 from morphlm.progress import Progress, silent
 from morphlm.text.classes import read_classes
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths, refuse_overwrite, replacing
+from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.segmentation import read_segmentation
 from morphlm.text.sentences import read_corpus
 from morphlm.text.settings import text_settings
 from morphlm.training import preparation
-from morphlm.training.checkpoint import Run, checkpoint_path, restore_checkpoint, save_checkpoint
-from morphlm.training.fitting import Validation, fit
+from morphlm.training.checkpoint import Run, checkpoint_path, save_checkpoint, start_run
+from morphlm.training.counts.table import fit_counts
+from morphlm.training.fitting import fit
 from morphlm.training.network import Network
 from morphlm.training.recipe import choose_recipe
 from morphlm.training.trainer import Trainer
+from morphlm.training.unit_statistics import unit_of
+from morphlm.training.validation import Validation
 
 log = logging.getLogger(__name__)
 
 Preset = Literal["default", "paper"]
+NetworkKind = Literal["auto", "linear", "deep"]
+Counts = Literal["auto", "yes", "no"]
 Morphology = Literal["both", "context", "output", "none"]
 
 _MOST_DEFAULT_THREADS = 8  # each thread's updates go stale while the others' land
 _NOISE_SAMPLES = 25
 _NCE_VALIDATION = 400  # sentences; without classes, each token costs a pass over the vocabulary
 _SELF_NORMALISATION = 0.1
+_LEAST_GAIN_OF_COUNTS = 0.01  # in validation perplexity
 
 
 def train(
@@ -45,6 +52,8 @@ def train(
     *,
     valid: StrPath | None = None,
     preset: Preset = "default",
+    network: NetworkKind = "auto",
+    counts: Counts = "auto",
     order: int | None = None,
     dim: int | None = None,
     morphology: Morphology = "both",
@@ -60,10 +69,14 @@ def train(
     tokenize: bool | str = False,
     lowercase: bool = False,
     zero_digits: bool = False,
+    language: str | None = None,
+    units: StrPath = "words",
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Train a model and write it to `output`. The options are those of `morphlm train`; so is the summary returned."""
     _check_choice("preset", preset, get_args(Preset))
+    _check_choice("network", network, get_args(NetworkKind))
+    _check_choice("counts", counts, get_args(Counts))
     _check_choice("morphology", morphology, get_args(Morphology))
     _check_range("order", order, 2, _core.MAX_ORDER)
     _check_range("dim", dim, 1, _core.MAX_DIM)
@@ -75,18 +88,26 @@ def train(
         raise MorphlmError("a segmentation is of no use with --morphology none")
     if self_normalise and classes == "none":
         raise MorphlmError("--self-normalise needs word classes")
-    paths, settings = as_paths(texts), text_settings(tokenize, lowercase, zero_digits)
-    refuse_overwrite(output, *paths, valid, segmentation, class_file)
+    paths, settings = as_paths(texts), text_settings(tokenize, lowercase, zero_digits, language=language, units=units)
+    refuse_overwrite(output, *paths, valid, segmentation, class_file, units)
+    checkpoint = checkpoint_path(output)
+    if checkpoint.exists() and not resume:
+        log.warning(f"{checkpoint} holds an unfinished run, which one epoch will replace. --resume goes on from it.")
+    plain = preset == "paper" or classes == "none" or self_normalise  # the paper's models, and those meant to be quick
+    network = network if network != "auto" else "linear" if plain else "deep"
 
-    with replacing(output) as draft, tempfile.TemporaryDirectory(prefix="morphlm-") as folder:
-        held = [settings.apply(sentence) for sentence in read_corpus(valid)] if valid is not None else []
+    with replacing(output) as draft, scratch_folder() as folder:
+        raw = list(read_corpus(valid)) if valid is not None else []
+        held = [settings.apply(sentence) for sentence in raw]
         morphs = read_segmentation(segmentation, segmentation_encoding) if segmentation is not None else None
         class_map = read_classes(class_file) if class_file is not None else None
         corpus = Corpus.read(paths, settings, progress)
 
         chosen = {name: value for name, value in {"order": order, "dim": dim, "epochs": epochs}.items() if value}
+        if (unit := unit_of(corpus)) != "words":
+            log.info(f"the tokens are {unit}")
         recipe = replace(
-            choose_recipe(preset, len(corpus.tokens)),
+            choose_recipe(preset, len(corpus.tokens), unit, network),
             morphology=morphology,
             noise_samples=_NOISE_SAMPLES if classes == "none" else 0,
             self_normalisation=_SELF_NORMALISATION if self_normalise else 0,
@@ -98,44 +119,57 @@ def train(
             preparation.check_coverage(segmentation, morphs, corpus, "stay whole")
         if class_file is not None and class_map is not None:
             preparation.check_coverage(class_file, class_map, corpus, "get classes of their own")
-        if not held:
+        if valid is not None:
+            check_against_words(corpus.words, settings, raw, valid)
+        else:
             corpus, held = preparation.hold_out(corpus)
         wanted = 1 if classes == "none" else classes if isinstance(classes, int) else class_map
         corpus, class_of = preparation.choose_classes(corpus, wanted, recipe, progress)
         factors = preparation.choose_factors(corpus.words, morphs, recipe, seed, progress)
-        network = Network(corpus, class_of, factors, recipe, seed)
+        model = Network(corpus, class_of, factors, recipe, seed)
 
-        facts = {"preset": preset, "tokens": len(corpus.tokens), "min_count": min_count, "seed": seed}
-        metadata = {"kind": recipe.kind, "text": asdict(settings), "training": facts}
-        checkpoint = checkpoint_path(output)
-        run = _start(network, f"{metadata} {held}", checkpoint if resume else None)
-        trainer = Trainer(network, threads or min(usable_cores(), _MOST_DEFAULT_THREADS), seed)
-        validation = Validation(held[:_NCE_VALIDATION] if recipe.noise_samples else held, corpus)
-        scratch, save = Path(folder) / "epoch.mlm", partial(save_checkpoint, checkpoint, run, network)
-        fit(network, trainer, validation, run, metadata, scratch, save, progress)
+        facts = {"preset": preset, "tokens": len(corpus.tokens), "min_count": min_count, "seed": seed, "unit": unit}
+        metadata = {"kind": recipe.kind, "text": settings.stored(), "training": facts}
+        run = start_run(model, f"{metadata} {held}", checkpoint if resume else None)
+        trainer = Trainer(model, threads or min(usable_cores(), _MOST_DEFAULT_THREADS), seed)
+        measured = held or corpus.sentences(corpus.tokens[: preparation.MOST_HELD_OUT])
+        measured = measured[:_NCE_VALIDATION] if recipe.noise_samples else measured
+        validation = Validation(measured, corpus, folder / "epoch.mlm")
+        fit(model, trainer, validation, run, metadata, partial(save_checkpoint, checkpoint, run, model), progress)
+        del model, trainer
 
-        best = int(np.argmin(run.perplexities))
-        summary = {"kind": recipe.kind, "epochs": best + 1, "validation_perplexity": run.perplexities[best]}
+        sections, perplexity, ngrams = run.best, min(run.perplexities), 0
+        if counts == "yes" or (counts == "auto" and not plain):
+            sections, perplexity, ngrams = _add_counts(run, corpus, held, validation, counts == "yes", progress)
+        summary = {
+            "kind": recipe.kind,
+            "network": recipe.network,
+            "ngrams": ngrams,
+            "epochs": int(np.argmin(run.perplexities)) + 1,
+            "validation_perplexity": perplexity,
+        }
         if self_normalise:
-            scratch.write_bytes(run.best)
-            summary["log10_z"] = validation.log_z(scratch)
-        draft.write_bytes(run.best)
+            summary["log10_z"] = validation.log_z(sections)
+        with naming(output), draft.open("wb") as stream:
+            write_sections(stream, sections)
     checkpoint.unlink(missing_ok=True)
     return summary
 
 
-def _start(network: Network, options: str, checkpoint: Path | None) -> Run:
-    digest = hashlib.sha256(f"{options} {replace(network.recipe, epochs=0)} {network.corpus.words}".encode())
-    for table in (network.tokens, network.class_of, network.context.indices, network.output.indices):
-        digest.update(table.data)
-    if checkpoint is None:
-        return Run(digest.hexdigest())
-    if not checkpoint.exists():
-        log.warning(f"there is no {checkpoint} to resume from: starting anew")
-        return Run(digest.hexdigest())
-    run = restore_checkpoint(checkpoint, digest.hexdigest(), network)
-    log.info(f"resuming after epoch {len(run.perplexities)}")
-    return run
+def _add_counts(
+    run: Run, corpus: Corpus, held: list[str], validation: Validation, always: bool, progress: Progress
+) -> tuple[Sections, float, int]:
+    """The best network with its counts, or alone if they do not pay; its perplexity; and the number of n-grams."""
+    alone = min(run.perplexities)
+    table = fit_counts(validation.open(run.best), corpus, held, progress)
+    metadata = json.loads(bytes(run.best["metadata"])) | {"ngrams": table.ngrams}
+    sections = run.best | {"ngrams": table.section, "metadata": json.dumps(metadata).encode()}
+    perplexity = validation.perplexity(sections)
+    if not always and perplexity > (1 - _LEAST_GAIN_OF_COUNTS) * alone:
+        log.info(f"counts would only bring validation perplexity to {perplexity:.4g}, and are left out")
+        return run.best, alone, 0
+    log.info(f"{table.ngrams:,} counted n-grams bring validation perplexity to {perplexity:.4g}")
+    return sections, perplexity, table.ngrams
 
 
 def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:

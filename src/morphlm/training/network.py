@@ -1,5 +1,16 @@
-"""The weights being trained, and all else that the workers read. src/core/training/network.h describes each."""
+"""The weights being trained, and all else that the workers read. src/core/training/network.h describes each.
 
+Training lowers, over every token w of the text with its history h,
+
+    Σ (1 − discount / count(w)) · (−ln P(class(w) | h) − ln P(w | h, class(w)) + α (ln Z(h))² + α (ln Z(h, class(w)))²)
+
+where both softmaxes are of the context network's p, and α is 0 unless the model is to be self-normalised. It is an
+expectation: over dropout of x, of the hidden units, of E and of p, and over rare words of h taken as unseen. Weight
+decay is no part of the gradient, but is applied a few times an epoch. Without classes, noise-contrastive estimation
+takes the place of the whole bracket.
+"""
+
+import math
 from typing import Any
 
 import numpy as np
@@ -11,11 +22,11 @@ from morphlm.models.clbl_file import ClblTables, Floats
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import Factors
 from morphlm.training.composition import Side, for_workers, table_rows
+from morphlm.training.pairs import Pairs
 from morphlm.training.recipe import Recipe
+from morphlm.training.weights import context_weights, word_weights
 
 Weights = dict[str, Floats]
-
-_FIRST_SQUARES = 0.01  # where AdaGrad's accumulators start
 
 
 class Network:
@@ -39,33 +50,22 @@ class Network:
         self.log_noise = np.log(max(recipe.noise_samples, 1) * counts / counts.sum()).astype(np.float32)
         self.output_vectors = aligned_zeros(len(counts), recipe.dim)
 
-        rng, dim, positions = np.random.default_rng(seed), recipe.dim, recipe.order - 1
+        self.pairs = Pairs.of(corpus, recipe.pairs_from if recipe.order > 2 else math.inf) if recipe.hidden else None
+
+        rng = np.random.default_rng(seed)
         smoothed = counts - recipe.discount if recipe.discount else corpus.counts + 1.0
-        class_mass = np.bincount(class_of, smoothed)
-        table = rng.standard_normal(dtype=np.float32, out=aligned_zeros(self.output.shape[1], dim))
-        table *= recipe.spread
-        self.values: Weights = {
-            "factors": table,
-            "transforms": np.tile(np.eye(dim, dtype=np.float32) / positions, (positions, 1)),
-            "class_vectors": rng.normal(0, recipe.spread, (len(class_mass), dim)).astype(np.float32),
-            "class_biases": np.log(class_mass / class_mass.sum()).astype(np.float32),
-            "output_biases": np.log(smoothed / class_mass[class_of]).astype(np.float32),
-        }
-        self.squares: Weights = {name: np.full(len(v), _FIRST_SQUARES, np.float32) for name, v in self.values.items()}
+        self.weights = word_weights(recipe, self.output.shape[1], smoothed, class_of, rng)
+        self._of_context = context_weights(recipe, len(self.pairs.words) if self.pairs else 0, rng)
+        self.weights |= self._of_context
 
-    def state(self) -> dict[str, Weights]:
+    @property
+    def values(self) -> Weights:
+        return {name: weight.values for name, weight in self.weights.items()}
+
+    def state(self) -> Weights:
         """Everything that training changes."""
-        return {"values": self.values, "squares": self.squares}
-
-    def decay(self, share: float) -> None:
-        """The steps that L2 regularisation would have taken over a share of an epoch, all at once."""
-        recipe = self.recipe
-        for name, rate in {
-            "factors": recipe.rate,
-            "class_vectors": recipe.rate,
-            "transforms": recipe.transform_rate,
-        }.items():
-            self.values[name] *= np.exp(-rate * recipe.l2 * share / np.sqrt(self.squares[name]))[:, None]
+        parts = ((f"{name}.{part}", value) for name, w in self.weights.items() for part, value in vars(w).items())
+        return {name: value for name, value in parts if isinstance(value, np.ndarray)}
 
     def tables(self, values: Weights, metadata: dict[str, Any]) -> ClblTables:
         """The model that `values` make."""
@@ -83,7 +83,7 @@ class Network:
             output_vectors=self.output @ table,
             output_biases=values["output_biases"],
             context_vectors=self.context[: len(self.class_of) + 1] @ table,
-            transforms=values["transforms"].reshape(-1, dim, dim),
+            transforms=values["transforms"].reshape(self.recipe.order - 1, dim, -1),
             factors=factors.names,
             factor_costs=factors.costs,
             prefix_lengths=factors.prefix_lengths,
@@ -93,4 +93,6 @@ class Network:
             unknown_tokens=float(self.corpus.counts[self.corpus.unknown]),
             self_normalised=self.recipe.self_normalisation > 0,
             metadata=metadata,
+            network={name: values[name] for name in self._of_context if name != "transforms"},
+            pairs=self.pairs.words if self.pairs else None,
         )

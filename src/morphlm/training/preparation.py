@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 MAX_CLASSES = 5000
 _FEWEST_TO_HOLD_OUT = 50  # sentences
-_MOST_HELD_OUT = 50_000  # tokens
+MOST_HELD_OUT = 50_000  # tokens
 _TOKENS_A_PIECE = 2000
 
 
@@ -32,15 +32,15 @@ def choose_vocabulary(corpus: Corpus, min_count: int, recipe: Recipe, seed: int)
 
 def hold_out(corpus: Corpus) -> tuple[Corpus, list[str]]:
     """Text to train on and sentences to stop by, which a tiny corpus cannot spare."""
-    if corpus.counts[corpus.end] >= _FEWEST_TO_HOLD_OUT:
+    if corpus.counts[corpus.end] >= _FEWEST_TO_HOLD_OUT or len(corpus.tokens) >= _TOKENS_A_PIECE:
         tokens = len(corpus.tokens)
-        size = min(max(tokens // 50, min(tokens // 10, _TOKENS_A_PIECE)), _MOST_HELD_OUT)
+        size = min(max(tokens // 50, min(tokens // 10, _TOKENS_A_PIECE)), MOST_HELD_OUT)
         rest, held = corpus.hold_out(size, max(1, size // _TOKENS_A_PIECE))
         if held:
             log.info(f"no validation text was given: {len(held):,} sentences are held out to decide when to stop")
             return rest, held
     log.warning("the text has too few sentences to hold any out, so perplexity is measured on the training text")
-    return corpus, corpus.sentences(corpus.tokens[:_MOST_HELD_OUT])
+    return corpus, []
 
 
 def check_coverage(path: StrPath, listed: Collection[str], corpus: Corpus, otherwise: str) -> None:

@@ -1,6 +1,8 @@
 """Every number that shapes training. docs/training.md says what the default's choices gain and cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from morphlm.training.unit_statistics import Unit
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,16 @@ class Recipe:
     least_gain: float  # training stops after an epoch that lowers validation perplexity by less than this share
     order: int = 4
     morphology: str = "both"
+
+    hidden: int = 0  # units beside the linear path; with none, the network is linear
+    pairs_from: int = 0  # occurrences that earn two words a vector of their own
+    dense_rate: float = 0.002  # Adam's step, for the deep network's full matrices
+    dense_decay: float = 0  # their weight decay per epoch
+    hidden_spread: float = 1
+    pair_rate: float = 0.05
+    pair_l2: float = 10
+    hidden_dropout: float = 0
+    pair_dropout: float = 0
 
     morfessor: bool = False  # or else affixes
     prefix_lengths: tuple[int, ...] = (3, 4, 5, 6, 8)
@@ -39,13 +51,24 @@ class Recipe:
     self_normalisation: float = 0  # α
 
     @property
+    def network(self) -> str:
+        return "deep" if self.hidden else "linear"
+
+    @property
     def kind(self) -> str:
         """The model's name in Botha & Blunsom (2014)."""
         marks = {"both": "++", "context": "+c", "output": "+o", "none": ""}
         return ("LBL" if self.noise_samples else "CLBL") + marks[self.morphology]
 
 
-def choose_recipe(preset: str, tokens: int) -> Recipe:
+def choose_recipe(preset: str, tokens: int, unit: Unit = "words", network: str = "linear") -> Recipe:
+    linear = _linear(preset, tokens)
+    if network == "linear":
+        return linear
+    return replace(linear, order=5, hidden=256, pairs_from=5, pair_dropout=0.2, dense_decay=0.1, hidden_dropout=0.1)
+
+
+def _linear(preset: str, tokens: int) -> Recipe:
     batch = max(tokens // 100, 16)  # a small text still needs many steps an epoch
     if preset == "paper":
         return Recipe(

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg.blas import saxpy
 from threadpoolctl import threadpool_limits
 
+from morphlm.memory_limit import reserve_blas_buffers
 from morphlm.training._trainer import Worker
 from morphlm.training.network import Network, Weights
 
@@ -22,6 +23,7 @@ class Trainer:
         self._network, self._seed = network, seed
         # No thread sees the steps that the others are about to take, and too many of those together overshoot.
         self._batch = max(1, min(network.recipe.batch, _BATCHES_IN_FLIGHT * network.recipe.batch // threads))
+        reserve_blas_buffers("scipy", threads)
         self._workers = [Worker(network, self._batch) for _ in range(threads)]
 
     def run_epoch(self, epoch: int, report: Callable[[int], None]) -> Weights:
@@ -47,7 +49,8 @@ class Trainer:
                     list(pool.map(Worker.learn, self._workers, np.array_split(piece, len(self._workers)), seeds, pace))
                     report(done)
                 list(pool.map(Worker.finish, self._workers))
-                network.decay(1 / snapshots)
-                for name, values in network.values.items():
-                    saxpy(values.reshape(-1), average[name].reshape(-1), a=share)
+                for name, weight in network.weights.items():
+                    weight.shrink(1 / snapshots)
+                    if weight.values.size:
+                        saxpy(weight.values.reshape(-1), average[name].reshape(-1), a=share)
         return average if network.recipe.averaged else network.values

@@ -1,0 +1,17 @@
+// Hints to the processor. They change no score.
+#pragma once
+
+#include "core/kernels.h"
+
+namespace morphlm {
+
+inline void prefetch_bytes(const void* start, size_t size) {
+  for (size_t at = 0; at < size; at += 64) __builtin_prefetch(static_cast<const char*>(start) + at);
+}
+
+inline void prefetch_rows(const Matrix& matrix, size_t first, size_t count) {
+  prefetch_bytes(matrix.values + first * matrix.width, count * matrix.width);
+  __builtin_prefetch(matrix.scales + first);
+}
+
+}  // namespace morphlm

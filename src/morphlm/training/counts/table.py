@@ -1,0 +1,118 @@
+"""From a trained network and its texts to the section "ngrams": gather, weigh, prune, and weigh again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from morphlm.memory_limit import reserve_blas_buffers
+from morphlm.models import _core
+from morphlm.models.clbl import ClblBackend
+from morphlm.models.clbl_file import NGRAM, Floats
+from morphlm.progress import Progress
+from morphlm.text.corpus import Corpus
+from morphlm.text.sentences import END, encode, split_words
+from morphlm.training.counts.evidence import Evidence, Numbers, gather
+from morphlm.training.counts.trust import HeldOut, Trust
+
+_STAGE = "weighing counts"
+_PRICE = 1e-8  # the nats a token that an n-gram must gain: 1% of perplexity for a million, which take 24 MB
+_STEPS, _STEPS_AGAIN = 100, 40
+_MOST_HELD_OUT = 150_000  # tokens
+_TOKENS_AT_ONCE = 1 << 17
+
+
+@dataclass(frozen=True)
+class CountsTable:
+    section: NDArray[np.uint8]
+    ngrams: int
+
+
+def fit_counts(network: ClblBackend, corpus: Corpus, held: Sequence[str], progress: Progress) -> CountsTable:
+    """The counts of `corpus` that best add to `network` on the sentences `held`. With none, they are not fitted."""
+    text = _with_beginnings(corpus, corpus.tokens)
+    surprise = np.zeros(len(text), np.float32)
+    surprise[text != len(corpus.words)] = _surprise(network, corpus, corpus.tokens, progress)
+    evidence = gather(text, surprise, len(corpus.words) + 1, network.order)
+    del text, surprise
+    kept = np.ones(len(evidence.count), np.bool_)
+    if len(kept) == evidence.words:
+        return _table(evidence, kept, np.empty(0, np.float32))
+    trust = Trust(evidence)
+    reserve_blas_buffers("numpy", 1)
+    with threadpool_limits(1, "blas"):
+        if held:
+            progress(_STAGE, 0.6, "")
+            held_text, probabilities = _held_out(network, corpus, held)
+            trust.fit(held_out := HeldOut.of(evidence, kept, held_text, probabilities), _STEPS)
+            kept = _worth_keeping(evidence, trust.weights(np.arange(evidence.words, len(kept))), held_out)
+            progress(_STAGE, 0.9, "")
+            trust.fit(HeldOut.of(evidence, kept, held_text, probabilities), _STEPS_AGAIN)
+        return _table(evidence, kept, trust.weights(np.flatnonzero(kept)[evidence.words :]))
+
+
+def _with_beginnings(corpus: Corpus, tokens: Numbers) -> Numbers:
+    return np.insert(tokens, np.append(0, np.flatnonzero(tokens[:-1] == corpus.end) + 1), len(corpus.words))
+
+
+def _surprise(network: ClblBackend, corpus: Corpus, tokens: Numbers, progress: Progress) -> Floats:
+    """-ln P of each token. The text is scored in stretches, each as if it began a sentence."""
+    spellings = np.array([b"\n" if word == END else encode(word) for word in corpus.words], object)
+    surprise = np.empty(len(tokens), np.float32)
+    for start in range(0, len(tokens), _TOKENS_AT_ONCE):
+        progress(_STAGE, 0.5 * start / len(tokens), "")
+        stretch = tokens[start : start + _TOKENS_AT_ONCE]
+        log10 = network.score_sentences(b" ".join(spellings[stretch].tolist()).split(b"\n")).log10
+        surprise[start : start + len(stretch)] = log10[: len(stretch)] * -np.log(10)
+    return surprise
+
+
+def _held_out(network: ClblBackend, corpus: Corpus, held: Sequence[str]) -> tuple[Numbers, NDArray[np.float64]]:
+    """The sentences as a text, and the network's probability at each place, or 0 if the word is not from training."""
+    numbers = {word: number for number, word in enumerate(corpus.words)}
+    found = np.array([numbers.get(word, -1) for sentence in held for word in (*split_words(sentence), END)], np.int32)
+    log10 = network.score_sentences([encode(sentence) for sentence in held]).log10.astype(np.float64)
+    probabilities = np.where((found >= 0) & (corpus.counts[found] > 0), 10**log10, 0)[:_MOST_HELD_OUT]
+    text = _with_beginnings(corpus, np.where(found >= 0, found, corpus.unknown)[:_MOST_HELD_OUT].astype(np.int32))
+    by_place = np.zeros(len(text))
+    by_place[text != len(corpus.words)] = probabilities
+    return text, by_place
+
+
+def _worth_keeping(evidence: Evidence, g: Floats, held_out: HeldOut) -> NDArray[np.bool_]:
+    """Ranks the n-grams by how far each moves the distribution after its history, and cuts where the price is met."""
+    e, longer = evidence, slice(evidence.words, None)
+    alpha = g / _totals(e.history[longer], g, len(e.count))[e.history[longer]]
+    moved = (
+        (e.occasions[e.history[longer]] - 0.7) * alpha * np.log1p(alpha * np.exp(np.minimum(e.surprise[longer], 30)))
+    )
+    worth = np.append(np.full(e.words, np.inf), moved)
+    for span in reversed(e.lengths()):  # an n-gram cannot be stored without its history and its suffix
+        np.maximum.at(worth, e.history[span], worth[span].copy())
+        np.maximum.at(worth, e.suffix[span], worth[span].copy())
+
+    def cost(least: float) -> float:
+        weights = np.where(worth[held_out.ngrams] >= least, g[held_out.ngrams - e.words], 0)
+        return held_out.loss(weights) / len(held_out.network) + _PRICE * int(np.count_nonzero(worth >= least))
+
+    return np.asarray(worth >= min(np.quantile(worth[longer], 1 - 0.75 ** np.arange(20)), key=cost))
+
+
+def _totals(histories: Numbers, g: Floats, size: int) -> NDArray[np.float64]:
+    """Z of each history."""
+    return 1.0 + np.bincount(histories, g, size)
+
+
+def _table(evidence: Evidence, kept: NDArray[np.bool_], g: Floats) -> CountsTable:
+    """`g` is of the n-grams that are kept, from length 2."""
+    e, place = evidence, np.cumsum(kept, dtype=np.int32) - 1
+    rows = np.flatnonzero(kept)[e.words :]
+    ngrams = np.zeros(e.words + len(rows), NGRAM)
+    totals = _totals(place[e.history[rows]], g, len(ngrams))
+    ngrams["suffix"] = np.append(e.suffix[: e.words], place[e.suffix[rows]]).view(np.uint32)
+    ngrams["oldest"] = e.oldest[kept]
+    ngrams["alpha"][e.words :] = g / totals[place[e.history[rows]]]
+    ngrams["gamma"] = 1 / totals
+    return CountsTable(_core.ngram_table(ngrams, e.words), len(rows))

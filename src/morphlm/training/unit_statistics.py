@@ -1,0 +1,24 @@
+"""Tells from a text's tokens whether they are words, pieces of words or letters, however they came to be cut."""
+
+from typing import Literal
+
+import numpy as np
+
+from morphlm.text.corpus import Corpus
+
+Unit = Literal["words", "pieces", "letters"]
+
+_MOST_LETTERS = 200  # that make up nearly all of a text; Chinese has more, and its characters behave like pieces
+
+
+def unit_of(corpus: Corpus) -> Unit:
+    counts = corpus.counts.copy()
+    counts[[corpus.end, corpus.unknown]] = 0
+    shares = counts / max(counts.sum(), 1)
+    lengths = np.array([len(word) for word in corpus.words])
+    marked = np.array([word.startswith(("▁", "Ġ", "##")) or word.endswith("@@") for word in corpus.words])
+    if shares[lengths == 1].sum() > 0.75:
+        return "letters" if np.sort(shares)[-_MOST_LETTERS:].sum() > 0.98 else "pieces"
+    # In any amount of text, over a third of the different words are rare. A tokeniser makes no rare pieces.
+    closed = np.mean(counts <= 3) < 0.15 and shares @ lengths < 4
+    return "pieces" if closed or shares @ marked > 0.05 else "words"

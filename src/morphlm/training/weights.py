@@ -1,0 +1,73 @@
+"""Every table that training changes: its shape, where it starts, and how it moves.
+
+The workers find them by name. A new one for the context network is declared here, trained in
+src/core/training/contexts.cc and applied in src/core/context_network.cc; the file and the checkpoint take it as it is.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.aligned_memory import aligned_zeros
+from morphlm.models.clbl_file import Floats
+from morphlm.training.recipe import Recipe
+
+_FIRST_SQUARES = 0.01  # where AdaGrad's accumulators start
+
+
+@dataclass
+class Weight:
+    values: Floats
+    rate: float
+    decay: float
+    squares: Floats
+    momentum: Floats | None = None
+
+    @classmethod
+    def by_adagrad(cls, values: NDArray[Any], rate: float, l2: float = 0) -> "Weight":
+        """With one accumulator a row. Suits tables of which a batch touches a few rows."""
+        return cls(np.asarray(values, np.float32), rate, l2, np.full(len(values), _FIRST_SQUARES, np.float32))
+
+    @classmethod
+    def by_adam(cls, values: NDArray[Any], rate: float, decay: float = 0) -> "Weight":
+        return cls(np.asarray(values, np.float32), rate, decay, *np.zeros((2, *values.shape), np.float32))
+
+    def shrink(self, share: float) -> None:
+        """The decay of a share of an epoch, all at once. Under AdaGrad, it is the steps that L2 would have taken."""
+        if self.decay and self.momentum is None:
+            self.values *= np.exp(-self.rate * self.decay * share / np.sqrt(self.squares))[:, None]
+        elif self.decay:
+            self.values *= np.float32(np.exp(-self.decay * share))
+
+
+def word_weights(
+    recipe: Recipe, factors: int, counts: NDArray[np.float64], class_of: NDArray[np.int32], rng: np.random.Generator
+) -> dict[str, Weight]:
+    """The factors' vectors, s, t and b. The biases start at the unigram distribution of `counts`."""
+    class_mass = np.bincount(class_of, counts)
+    table = rng.standard_normal(dtype=np.float32, out=aligned_zeros(factors, recipe.dim))
+    table *= recipe.spread
+    s = rng.normal(0, recipe.spread, (len(class_mass), recipe.dim))
+    return {
+        "factors": Weight.by_adagrad(table, recipe.rate, recipe.l2),
+        "class_vectors": Weight.by_adagrad(s, recipe.rate, recipe.l2),
+        "class_biases": Weight.by_adagrad(np.log(class_mass / class_mass.sum()), recipe.rate),
+        "output_biases": Weight.by_adagrad(np.log(counts / class_mass[class_of]), recipe.rate),
+    }
+
+
+def context_weights(recipe: Recipe, pairs: int, rng: np.random.Generator) -> dict[str, Weight]:
+    """W, whose first columns are C, and for the deep network a, U and E. U and E start at 0: it starts as linear."""
+    dim, positions, units = recipe.dim, recipe.order - 1, recipe.hidden
+    c = np.tile(np.eye(dim, dtype=np.float32) / positions, (positions, 1))
+    if not units:
+        return {"transforms": Weight.by_adagrad(c, recipe.transform_rate, recipe.l2)}
+    a = rng.normal(0, recipe.hidden_spread * len(c) ** -0.5, (len(c), units))
+    return {
+        "transforms": Weight.by_adam(np.hstack([c, a]), recipe.dense_rate, recipe.dense_decay),
+        "hidden_biases": Weight.by_adam(np.zeros(units), recipe.dense_rate),
+        "hidden_outputs": Weight.by_adam(np.zeros((units, dim)), recipe.dense_rate, recipe.dense_decay),
+        "pair_vectors": Weight.by_adagrad(aligned_zeros(pairs, dim), recipe.pair_rate, recipe.pair_l2),
+    }

@@ -1,0 +1,114 @@
+"""The counts inside a model: their evidence against dictionaries, their fit against finite differences, and the core
+against their equation."""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import invented_text
+
+import morphlm
+from morphlm.models.clbl import ClblBackend
+from morphlm.models.clbl_file import NGRAM
+from morphlm.training.counts import evidence, trust
+
+BEGIN = 5  # the last of six words
+
+
+def as_text(sentences):
+    return np.array([word for sentence in sentences for word in (BEGIN, *sentence, 0)], np.int32)
+
+
+def spelt(found, number):
+    return () if number == evidence.NONE else (found.oldest[number], *spelt(found, found.suffix[number]))
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.integers(1, 4), max_size=9), min_size=1, max_size=12), st.integers(2, 7), st.booleans())
+def test_the_evidence_is_what_a_dictionary_counts(sentences, order, crowded):
+    text, padded = as_text(sentences), [(BEGIN, *sentence, 0) for sentence in sentences]
+    counts = Counter(s[at : at + n] for s in padded for n in range(2, order + 1) for at in range(len(s) - n + 1))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(evidence, "_MOST_NGRAMS", 20 if crowded else 10**6)
+        found = evidence.gather(text, text.astype(np.float32), BEGIN + 1, order)
+    numbers = {spelt(found, number): number for number in range(found.words, len(found.count))}
+    assert len(numbers) <= 20 if crowded else numbers.keys() == counts.keys()
+    for ngram, number in numbers.items():
+        history = found.history[number]
+        assert (found.count[number], found.surprise[number]) == (counts[ngram], ngram[-1])
+        assert spelt(found, history) == ngram[:-1]
+        assert found.followers[history] == sum(other[:-1] == ngram[:-1] for other in counts)
+    for length, (_, ngrams) in enumerate(found.find(text), 2):
+        expected = [numbers.get(tuple(text[at : at + length]), -1) for at in range(len(text) - length + 1)]
+        assert ngrams.tolist() == ([-1] * (length - 1) + expected)[: len(text)]
+
+
+def test_the_fit_follows_the_gradient_of_the_held_out_loss():
+    rng = np.random.default_rng(0)
+    text, held = (as_text(rng.integers(1, 5, (size, 6)).tolist()) for size in (40, 15))
+    found = evidence.gather(text, rng.random(len(text), np.float32), BEGIN + 1, 4)
+    held_out = trust.HeldOut.of(found, np.ones(len(found.count), bool), held, rng.random(len(held)) * (held != BEGIN))
+    fitted = trust.Trust(found)
+    features, at = fitted.features(held_out.ngrams), rng.normal(0, 0.2, fitted.parameters.shape)
+    g, units = trust._forward(at, features)
+    gradient = trust._backward(at, features, units, held_out.loss_and_gradient(g)[1])
+    direction = gradient / np.linalg.norm(gradient) + rng.normal(0, 0.05, at.shape)
+    higher, lower = (held_out.loss(trust._forward(at + step * direction, features)[0]) for step in (1e-3, -1e-3))
+    assert gradient @ direction == pytest.approx((higher - lower) / 2e-3, rel=2e-3)
+
+
+def formulaic_text(count, seed):
+    """The invented language, with half of the lines drawn from a stock of fixed ones."""
+    stock, rng = invented_text(300, 99), random.Random(seed)
+    return [rng.choice(stock) if rng.random() < 0.5 else line for line in invented_text(count, seed)]
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("counts")
+    for seed, (name, count) in enumerate({"train": 1500, "valid": 200}.items()):
+        (folder / name).write_text("\n".join(formulaic_text(count, seed)), encoding="utf-8")
+    options = {"valid": folder / "valid", "dim": 16, "epochs": 3, "threads": 1, "min_count": 2}
+    for counts in ("auto", "no"):
+        morphlm.train(folder / "train", folder / counts, counts=counts, **options)
+    morphlm.train_kn(folder / "train", folder / "arpa")
+    return folder
+
+
+def test_counts_beat_both_the_network_and_kneser_ney_on_formulaic_text(trained):
+    (trained / "test").write_text("\n".join(formulaic_text(200, 7)), encoding="utf-8")
+    rows = morphlm.compare([trained / name for name in ("auto", "no", "arpa")], trained / "test")["models"]
+    assert min(rows[1]["ratio"], rows[2]["ratio"]) > 1.1
+    assert morphlm.load(trained / "auto").info()["ngrams"] > 0 == morphlm.load(trained / "no").info()["ngrams"]
+
+
+def test_the_core_puts_the_counts_over_the_network_as_the_equation_says(trained):
+    both, network = ClblBackend(trained / "auto"), ClblBackend(trained / "no")
+    slots, words = np.frombuffer(both.core.section("ngrams"), NGRAM), [*both.vocabulary, b"<s>"]
+
+    def spelling(node):
+        return (words[node],) if node < len(words) else (words[slots[node]["oldest"]], *spelling(slots[node]["suffix"]))
+
+    table = {spelling(n): slot for n, slot in enumerate(slots) if n < len(words) or slot["suffix"] < len(slots)}
+    for sentence in formulaic_text(30, 8):
+        tokens = [b"<s>", *(word if word in words else b"<unk>" for word in sentence.encode().split()), b"</s>"]
+        [lower, found] = (model.score_sentences([sentence.encode()]) for model in (network, both))
+        for at in np.flatnonzero(~found.oov) + 1:
+            p = 10.0 ** lower.log10[at - 1]
+            for history in (tuple(tokens[at - k : at]) for k in range(1, min(at + 1, both.order))):
+                if history in table:
+                    p = table.get((*history, tokens[at]), {"alpha": 0})["alpha"] + table[history]["gamma"] * p
+            assert found.log10[at - 1] == pytest.approx(np.log10(p), abs=1e-4)
+
+
+def test_counts_that_do_not_pay_are_left_out_unless_asked_for(tmp_path):
+    rng = random.Random(0)
+    for name in ("train", "valid"):  # no word says anything of the next
+        lines = (" ".join(f"word{rng.randrange(30)}" for _ in range(int(rng.expovariate(0.1)) + 1)) for _ in range(900))
+        (tmp_path / name).write_text("\n".join(lines), encoding="utf-8")
+    options = {"valid": tmp_path / "valid", "dim": 8, "epochs": 2, "network": "linear"}
+    assert morphlm.train(tmp_path / "train", tmp_path / "m.mlm", **options)["ngrams"] == 0
+    assert morphlm.train(tmp_path / "train", tmp_path / "m.mlm", counts="yes", **options)["ngrams"] > 0

@@ -1,0 +1,46 @@
+"""A model's file scores as the network that was trained, in every variant."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from reference import log_probabilities, predicted, save
+from support import invented_text
+
+import morphlm
+from morphlm.progress import silent
+from morphlm.text.corpus import Corpus
+from morphlm.text.settings import TextSettings
+from morphlm.training.network import Network
+from morphlm.training.preparation import choose_classes, choose_factors
+from morphlm.training.recipe import choose_recipe
+from morphlm.training.trainer import Trainer
+
+
+@pytest.mark.parametrize("kind", ["linear", "deep"])
+@pytest.mark.parametrize("morphology", ["both", "context", "output", "none"])
+def test_the_file_scores_as_the_trainer_does(tmp_path, kind, morphology):
+    """Also after an unseen word: it has the factors of a word that the trainer can take as unseen, and no others."""
+    lines = [*invented_text(150, 0), *["<unk> xxxxxxxxqzzzz <unk> na xxxxxxxxjzzzz ."] * 20]
+    (tmp_path / "text").write_text("\n".join(lines), encoding="utf-8")
+    corpus = Corpus.read([tmp_path / "text"], TextSettings())
+    recipe = replace(choose_recipe("default", len(corpus.tokens), "words", kind), morphology=morphology, dim=20)
+    corpus, class_of = choose_classes(corpus, 6, recipe, silent)
+    network = Network(corpus, class_of, choose_factors(corpus.words, None, recipe, 1, silent), recipe, 1)
+    trainer = Trainer(network, 1, 1)
+    for epoch in (1, 2, 3):
+        v = trainer.run_epoch(epoch, lambda done: None)
+    model = morphlm.load(save(network.tables(v, {"kind": recipe.kind, "text": {}, "training": {}}), tmp_path / "m.mlm"))
+
+    numbers = {word: number for number, word in enumerate([*corpus.words, "<s>"])}
+    numbers["xxxxxxxxwzzzz"] = len(numbers) + numbers["xxxxxxxxqzzzz"]
+    q, r = network.context @ v["factors"], network.output @ v["factors"]
+    pairs = network.pairs.words.tolist() if network.pairs else []
+    for context in ["", "xxxxxxxxwzzzz", "na xxxxxxxxwzzzz", "<unk> xxxxxxxxqzzzz", *lines[:5]]:
+        history = [numbers[word] for word in ["<s>"] * recipe.order + context.split()][1 - recipe.order :]
+        pair = pairs.index(history[-2:]) if history[-2:] in pairs else None
+        p = predicted(q[history].ravel() @ v["transforms"], v, pair)
+        ln = log_probabilities(p, network.class_starts, v["class_vectors"], v["class_biases"], r, v["output_biases"])
+        found = dict(model.predict(context, len(corpus.words)))
+        errors = np.abs([found[word] for word in corpus.words] - ln / np.log(10))
+        assert errors.mean() < 0.015 and errors.max() < 0.1  # what rounding the tables to 8 bits costs
