@@ -63,7 +63,7 @@ def test_two_models_at_once(cdec, czech, other_mlm, tmp_path):
         ("model=cs.mlm order=4", "takes model=MODEL"),
         ("model=cs.mlm name=a=b", "cannot be the name"),
         ("model=missing.mlm", "missing.mlm: No such file"),
-        ("model=grpc+unix://{}/none", "the server is unavailable"),
+        ("model=grpc+unix://{}/none", "cannot reach the server"),
     ],
 )
 def test_stops_with_one_line(cdec, parameters, reason, tmp_path):

@@ -16,6 +16,7 @@ from morphlm.cores import usable_cores
 from morphlm.errors import InputError, MorphlmError
 from morphlm.models import _core
 from morphlm.text.files import StrPath, replacing
+from morphlm.text.scratch import scratch_folder
 
 Kind = Literal["cdec", "moses", "library"]
 
@@ -45,7 +46,7 @@ def build_plugin(kind: Kind, output: StrPath, *, tree: StrPath | None = None, th
         raise MorphlmError("building a plug-in needs CMake. Run `pip install cmake`.")
     folder = Path(output).absolute()
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="morphlm-") as build, ExitStack() as stack:
+    with scratch_folder() as build, ExitStack() as stack:
         drafts = {name: stack.enter_context(replacing(folder / name)) for name in _PRODUCTS[kind]}
         _run(cmake, "-S", _SOURCES / "decoder_feature", "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
         if b"MORPHLM_SERVED:INTERNAL=ON" not in Path(build, "CMakeCache.txt").read_bytes():
