@@ -11,7 +11,7 @@ import grpc
 from morphlm.errors import ModelError, MorphlmError, quote
 from morphlm.models import _core
 from morphlm_server.gate import Refusal
-from morphlm_server.snapshot import Loader, Snapshot, Stamp
+from morphlm_server.snapshot import Snapshot, Snapshots, Stamp
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +22,8 @@ RETIRED_SECONDS = 60
 class HostedModel:
     """Requests read `current` and `retired` without a lock, and keep the snapshot that they got to the end."""
 
-    def __init__(self, name: str, source: str, loader: Loader) -> None:
-        self._name, self._source, self._loader = name, source, loader
+    def __init__(self, name: str, source: str, snapshots: Snapshots) -> None:
+        self._name, self._source, self._snapshots = name, source, snapshots
         self.retired: Snapshot | None = None
         self._retired_at = 0.0
         self.replacements = {"loaded": 0, "refused": 0}
@@ -39,7 +39,7 @@ class HostedModel:
             self._stamps.append(stamp)
             self._loaded_from.append(stamp())
 
-        return self._loader.load(self._name, self._source, watch)
+        return self._snapshots.take(self._name, self._source, watch)
 
     def look(self) -> None:
         """Reload if the files have changed, and have been still since the last look."""
@@ -72,8 +72,8 @@ class Catalogue:
         for name in sources:
             if not NAME.fullmatch(name):
                 raise MorphlmError(f"{quote(name)} cannot name a model. Use up to 100 letters, digits, _, . and -.")
-        loader = Loader(cache)
-        self.entries = {name: HostedModel(name, source, loader) for name, source in sources.items()}
+        snapshots = Snapshots(cache)
+        self.entries = {name: HostedModel(name, source, snapshots) for name, source in sources.items()}
         self._only = next(iter(self.entries)) if len(self.entries) == 1 else ""
         self._loading = threading.Lock()
 

@@ -1,8 +1,4 @@
-"""One version of a model, loaded from private copies of its files.
-
-Model files are mapped, so a `cp` over the original would change or crash a model in use. A copy also lets `Pull`
-send exactly what is being served.
-"""
+"""One version of a model, loaded from private copies of its files, so that `Pull` sends exactly what is served."""
 
 import hashlib
 import json
@@ -10,18 +6,19 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import BinaryIO
 
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models import _core, mixture
 from morphlm.models.backend import Backend
-from morphlm.models.loading import open_backend
+from morphlm.models.loading import Loader, is_address
 from morphlm.models.remote.backend import RemoteBackend
-from morphlm.text.files import open_input
+from morphlm.text.scratch import scratch_folder
 
 Stamp = Callable[[], object]
 """Gives another value once a source has changed."""
@@ -34,7 +31,6 @@ class Part:
     backend: Backend
     digest: str
     descriptor: int | None = None  # of the copy, which has no name; None for a model on another server
-    listable: bool = True
 
 
 class Snapshot:
@@ -47,79 +43,63 @@ class Snapshot:
             self.backend = mixture.MixtureBackend([f"component {i + 1}" for i in range(len(parts))], backends, weights)
             digest = hashlib.sha256(repr([(part.digest, weight) for part, weight in parts]).encode()).hexdigest()
         self.version = digest[:16]
-        self.listable = all(part.listable for part, _ in parts)
+        self.listable = self.backend.listable
 
     @cached_property
     def info_json(self) -> str:
         return json.dumps(self.backend.info()) if self.listable else ""
 
 
-class Loader:
+class Snapshots:
     """A file that several models or versions have in common is loaded once."""
 
     def __init__(self, cache: _core.Cache) -> None:
-        self._cache = cache
-        self._loaded = weakref.WeakValueDictionary[str, Part]()
+        self.cache = cache
+        self.loaded = weakref.WeakValueDictionary[str, Part]()
 
-    def load(self, name: str, source: str, watch: Callable[[Stamp], None]) -> Snapshot:
+    def take(self, name: str, source: str, watch: Callable[[Stamp], None]) -> Snapshot:
         """`watch` is told of each source before it is read, so also of one that then fails."""
-        parts = list(self._parts(source, 1.0, watch, ()))
-        try:
-            return Snapshot(name, parts)
-        except ModelError as error:
-            raise ModelError(f"{source}: {error}") from None
+        loader = _CopyingLoader(self, watch)
+        backends = mixture.flattened(loader.open(source))
+        return Snapshot(name, [(loader.parts[backend], weight) for backend, weight in backends])
 
-    def _parts(
-        self, source: str, weight: float, watch: Callable[[Stamp], None], within: tuple[Path, ...]
-    ) -> Iterator[tuple[Part, float]]:
-        if "://" in source:
-            yield self._remote(source, watch), weight
-            return
-        watch(lambda: _file_stamp(source))
-        if not Path(source).is_file():
-            open_backend(source)  # raises, and says why
-        if not _is_mixture(source):
-            yield self._copied(source), weight
-            return
-        if (path := Path(source).resolve()) in within:
-            raise ModelError(f"{source}: is a component of itself")
-        components, weights = mixture.read_mixture(source)
-        for component, share in zip(components, weights, strict=True):
-            yield from self._parts(component, weight * share / sum(weights), watch, (*within, path))
 
-    def _remote(self, address: str, watch: Callable[[Stamp], None]) -> Part:
-        watch(lambda: _remote_stamp(address))
-        backend = open_backend(address)
-        assert isinstance(backend, RemoteBackend)
+class _CopyingLoader(Loader):
+    def __init__(self, snapshots: Snapshots, watch: Callable[[Stamp], None]) -> None:
+        super().__init__(snapshots.cache)
+        self._loaded, self._watch = snapshots.loaded, watch
+        self.parts: dict[Backend, Part] = {}
+
+    def open(self, name: str, mixed_into: tuple[Path, ...] = ()) -> Backend:
+        self._watch(partial(_remote_stamp if is_address(name) else _file_stamp, name))
+        if Path(name).is_fifo():
+            raise ModelError(f"{name}: is not a regular file, so a server can neither watch it nor send it")
+        return super().open(name, mixed_into)
+
+    def open_served(self, address: str) -> Backend:
+        backend = RemoteBackend(address)
         backend.pinned = True
-        return Part(backend, backend.version)
+        self.parts[backend] = Part(backend, backend.version)
+        return backend
 
-    def _copied(self, source: str) -> Part:
-        with tempfile.NamedTemporaryFile(prefix="morphlm-", suffix=f"-{Path(source).name[-50:]}") as copy:
+    def open_file(self, name: str, head: bytes, rest: BinaryIO) -> Backend:
+        with scratch_folder() as folder:
             try:
-                shutil.copyfile(source, copy.name)
+                copy = shutil.copyfile(name, Path(folder, Path(name).name))
             except OSError as error:
                 place = f"{tempfile.gettempdir()}, which TMPDIR can change"
-                raise ModelError(f"{source}: cannot be copied to {place}: {error.strerror}") from None
-            with Path(copy.name).open("rb") as contents:
+                raise ModelError(f"{name}: cannot be copied to {place}: {error.strerror}") from None
+            with copy.open("rb") as contents:
                 digest = hashlib.file_digest(contents, "sha256").hexdigest()
-            if part := self._loaded.get(digest):
-                return part
-            try:
-                backend = open_backend(copy.name, self._cache)
-            except ModelError as error:
-                raise ModelError(str(error).replace(copy.name, source)) from None
-            part = self._loaded[digest] = Part(backend, digest, descriptor := os.dup(copy.fileno()), listable=False)
-            weakref.finalize(part, os.close, descriptor)
-            with suppress(ModelError):  # KenLM's words are read from the file, so now, while the copy has a name
-                part.listable = bool(backend.vocabulary)
-            return part
-
-
-def _is_mixture(path: str) -> bool:
-    with open_input(path) as stream:
-        head = stream.read(1 << 16)
-    return head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and mixture.FORMAT.encode() in head
+                if not (part := self._loaded.get(digest)):
+                    try:
+                        backend = Loader(self._cache).open(str(copy))
+                    except ModelError as error:
+                        raise ModelError(str(error).replace(str(copy), name)) from None
+                    part = self._loaded[digest] = Part(backend, digest, descriptor := os.dup(contents.fileno()))
+                    weakref.finalize(part, os.close, descriptor)
+        self.parts[part.backend] = part
+        return part.backend
 
 
 def _file_stamp(path: str) -> object:

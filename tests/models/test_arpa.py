@@ -3,16 +3,18 @@ import lzma
 import math
 import os
 import re
-import subprocess
+import sys
 import textwrap
-from pathlib import Path
+import threading
 
-import kenlm
 import pytest
 from support import shared
 from text.mutation import fuzz
 
 import morphlm
+from morphlm.models.model import backend_of
+
+pytestmark = pytest.mark.usefixtures("engine")
 
 TOY = """\\data\\
 ngram 1=5
@@ -47,12 +49,13 @@ ngram 2=2
         textwrap.indent(TOY, "  ").encode(),
         re.sub(r"(?m)^(-\S+)\t", r"\1 ", TOY).encode(),
         TOY.replace("1=5", "1=6").replace("-1\tb", "-3\tkůň\t0\n-1\tb").encode(),
+        TOY.replace("-0.75", "-7.5E-1").replace("\t0\n", "\t+0.\n").replace("-0.125", "-.125" + "0" * 30).encode(),
         gzip.compress(TOY.encode()),
         lzma.compress(TOY.encode()),
     ],
     ids=[
         *("plain", "crlf", "bom", "no-last-newline", "trailing-spaces", "preamble", "padded-counts"),
-        *("spaces", "indented", "cmu", "repeated-word", "gzip", "xz"),
+        *("spaces", "indented", "cmu", "repeated-word", "numbers", "gzip", "xz"),
     ],
 )
 def test_an_arpa_file_reads_the_same_however_it_was_saved(tmp_path, saved):
@@ -75,15 +78,61 @@ def test_an_entry_broken_over_two_lines_is_named(tmp_path):
         morphlm.load(tmp_path / "toy.arpa").vocabulary()
 
 
+def test_kenlm_scores_the_files_that_it_takes(engine, arpa):
+    assert type(backend_of(morphlm.load(arpa))).__name__ == {"kenlm": "KenlmBackend", "core": "TableBackend"}[engine]
+
+
+@pytest.mark.parametrize(
+    ("text", "log10", "warning"),
+    [
+        (TOY, -1.25, None),
+        (TOY.replace("-0.25\t<s>", "1e-7\t<s>"), -1, None),
+        (TOY.replace("-0.25\t<s>", "0.02\t<s>"), -1, "line 13: a log probability is above 0"),
+        (
+            TOY.replace("1=5", "1=6").replace("-0.5\t</s>", "-inf\t</s>\n-0.5\t</s>"),
+            -math.inf,
+            "line 9: '</s>' is listed twice",
+        ),
+        (TOY.replace("1=5", "1=4").replace("-99\t<s>\t-0.25\n", ""), -1.25, "has no <s>"),
+        (TOY.replace("1=5", "1=4").replace("-1.5\t<unk>\t0\n", ""), -1.25, "has no <unk>"),
+        (TOY.replace("1=5", "1=4").replace("-0.5\t</s>\t0\n", ""), -2.25, "has no </s>"),
+        (TOY.replace("ngram 2=2\n", "").partition("\\2")[0] + "\\end\\", -2.25, None),
+    ],
+    ids=["plain", "rounded-up", "above-0", "end-twice", "no-start", "no-unk", "no-end", "order-1"],
+)
+def test_an_odd_file_is_read_with_at_most_one_warning(tmp_path, caplog, capfd, text, log10, warning):
+    (tmp_path / "toy.arpa").write_text(text, encoding="utf-8")
+    assert morphlm.load(tmp_path / "toy.arpa").score("kůň běží") == log10
+    assert [warning in message for message in caplog.messages] == [True] * bool(warning)
+    assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_it_may_come_from_a_pipe(arpa, sentences, tmp_path, pack):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[pack(arpa.read_bytes())], daemon=True).start()
+    model, stored = morphlm.load(pipe), morphlm.load(arpa)
+    assert model.vocabulary() == stored.vocabulary()
+    assert model.score_batch(sentences).tolist() == stored.score_batch(sentences).tolist()
+
+
+def test_the_file_is_not_needed_after_loading(tmp_path):
+    (tmp_path / "toy.arpa").write_text(TOY, encoding="utf-8")
+    model = morphlm.load(tmp_path / "toy.arpa")
+    (tmp_path / "toy.arpa").write_text(TOY.replace("kůň", "pes"), encoding="utf-8")
+    assert model.predict("", 1) == [("kůň", -0.25)]
+
+
+def test_morphlm_may_stand_for_kenlm(arpa, monkeypatch):
+    expected = morphlm.load(arpa).score("na .")
+    monkeypatch.setitem(sys.modules, "kenlm", morphlm)
+    assert morphlm.Model(arpa).score("na .") == expected
+
+
 def test_a_nul_does_not_end_a_sentence(arpa):
     model = morphlm.load(arpa)
     assert model.score("na\0 bez ke") == model.score_batch(["na\0 bez ke"])[0] == model.score("unseen bez ke")
-
-
-def test_a_model_without_an_end_of_sentence_scores_it_as_unknown(tmp_path, caplog):
-    (tmp_path / "toy.arpa").write_text(TOY.replace("-0.5\t</s>\t0\n", "").replace("1=5", "1=4"), encoding="utf-8")
-    assert morphlm.load(tmp_path / "toy.arpa").score("kůň běží") == -2.25
-    assert "has no </s>" in caplog.text
+    assert "na\0" not in model and model.BaseFullScore(morphlm.State(), "na\0", morphlm.State()).oov
 
 
 @pytest.mark.parametrize(
@@ -91,11 +140,19 @@ def test_a_model_without_an_end_of_sentence_scores_it_as_unknown(tmp_path, caplo
     [
         (TOY[:100], "cut short"),
         (TOY.replace("-1\tběží", "one\tběží"), "line 10: .*one"),
-        (TOY.replace("1=5", "1=4"), "line"),
+        (TOY.replace("1=5", "1=4"), "line 10: .* more n-grams than the header"),
         (TOY.replace("1=5", "1=6"), "line 12: .* fewer n-grams than the header says"),
-        (TOY.replace("2=2", "2=99999999999"), "line 3: the file cannot hold that many"),
-        (TOY.replace("2=2", "2=-1"), "line 3: the file cannot hold that many"),
-        (TOY.replace("<unk>\t0", "<unk>\t0²"), "line 6: .*Expected newline"),
+        (TOY.replace("2=2", "2=99999999999"), "line 3: .* above the limit"),
+        (TOY.replace("2=2", "2=1999999990"), "line 16: .* fewer n-grams than the header says: 2, not"),
+        (TOY.replace("2=2", "2=-1"), "line 3: expected 'ngram 2=COUNT'"),
+        (TOY.replace("-0.75", "nan"), "line 9: expected a log probability"),
+        (TOY.replace("-0.75", "-0,75"), "line 9: expected a log probability"),
+        (TOY.replace("-0.125", "-inf"), "line 9: .* cannot be a back-off weight"),
+        (TOY.replace("kůň běží", "kůň stojí"), "line 14: 'stojí' is not among the 1-grams"),
+        (TOY + TOY, "line 17: text follows"),
+        (f"iARPA\n{TOY}", "line 1: .*iARPA.*compile-lm"),
+        (f"qARPA 2 256 256\n{TOY}", "line 1: .*qARPA.*compile-lm"),
+        (TOY.replace("<unk>\t0", "<unk>\t0²"), "line 6: expected a back-off weight"),
         *((f"# morphlm text settings: {bad}\n{TOY}", "line 1") for bad in ('{"lowercase": "no"}', '{"tokenize": 5}')),
         pytest.param(f"# morphlm text settings: {'[' * 5000}\n{TOY}", "line 1", id="nested"),
     ],
@@ -122,13 +179,3 @@ def test_other_tools_files_load():
         model = morphlm.load(path)
         best, log10 = model.predict("", 1)[0]
         assert model.score(best, eos=False) == pytest.approx(log10) and -3 < log10 < 0
-
-
-@pytest.mark.skipif("MORPHLM_KENLM" not in os.environ, reason="needs MORPHLM_KENLM, the folder of KenLM's programs")
-@pytest.mark.parametrize("structure", ["probing", "trie"])
-def test_a_kenlm_binary_file_is_the_same_model(arpa, sentences, tmp_path, structure):
-    build = Path(os.environ["MORPHLM_KENLM"]) / "build_binary"
-    subprocess.run([build, structure, arpa, tmp_path / "m.bin"], check=True, capture_output=True)
-    model = morphlm.load(tmp_path / "m.bin")
-    assert sorted(model.vocabulary()) == sorted(morphlm.load(arpa).vocabulary())
-    assert model.score(sentences[0]) == pytest.approx(kenlm.Model(str(arpa)).score(sentences[0]))

@@ -2,7 +2,6 @@ import copy
 import multiprocessing
 import pickle
 
-import kenlm
 import pytest
 
 import morphlm
@@ -16,7 +15,7 @@ def program_for(package, path, sentences):
     model = package.Model(str(path), config)
     answers = [model.order, model.path, repr(model), package.LanguageModel(str(path)).order]
     answers += [word in model for word in ("na", b"na", "nothing", "<s>", "</s>", "<unk>", "")]
-    states = {}
+    states = {package.State(): 0}
     for sentence in [*sentences, "", "na <unk> ."]:
         answers += [model.score(sentence.encode()), model.perplexity(sentence)]
         for bos in (True, False):
@@ -31,19 +30,21 @@ def program_for(package, path, sentences):
     return [*answers, pickle.loads(pickle.dumps(model)).score(sentences[0])]
 
 
-def test_a_program_for_kenlm_gets_the_same_answers(arpa, sentences):
-    assert program_for(morphlm, arpa, sentences) == program_for(kenlm, arpa, sentences)
+def test_a_program_for_kenlm_gets_the_same_answers(kenlm, engine, arpa, sentences, monkeypatch):
+    answers = program_for(morphlm, arpa, sentences)
+    monkeypatch.undo()  # KenLM's own pickles import it
+    assert answers == program_for(kenlm, arpa, sentences)
 
 
 @pytest.mark.parametrize("kind", ["mlm", "mix"])
-def test_it_runs_on_other_models(request, arpa, sentences, kind):
+def test_it_runs_on_other_models(request, kenlm, arpa, sentences, kind):
     answers = program_for(morphlm, request.getfixturevalue(kind), sentences[:10])
     assert list(map(type, answers)) == list(map(type, program_for(kenlm, arpa, sentences[:10])))
 
 
 @pytest.mark.parametrize("kind", ["mlm", "arpa", "mix"])
 @pytest.mark.parametrize("bos", [True, False])
-def test_states_give_the_scores_of_sentences(request, sentences, kind, bos):
+def test_states_give_the_scores_of_sentences(request, engine, sentences, kind, bos):
     model = morphlm.Model(request.getfixturevalue(kind))
     for sentence in sentences[:20]:
         state = morphlm.State()
@@ -51,6 +52,27 @@ def test_states_give_the_scores_of_sentences(request, sentences, kind, bos):
             model.BeginSentenceWrite(state)
         total = sum(model.BaseScore(state, word, state) for word in [*sentence.split(), "</s>"])
         assert total == pytest.approx(model.score(sentence, bos=bos), abs=1e-4)
+
+
+def test_kenlms_own_config_is_taken(kenlm, arpa):
+    assert pickle.loads(pickle.dumps(morphlm.Model(arpa, kenlm.Config()))).order == 4
+
+
+@pytest.mark.parametrize("kind", ["mlm", "arpa", "mix"])
+def test_a_new_state_is_no_context(request, engine, kind):
+    model, state = morphlm.Model(request.getfixturevalue(kind)), morphlm.State()
+    model.NullContextWrite(state)
+    assert {state} == {morphlm.State()}
+
+
+@pytest.mark.parametrize("lowercase", [False, True])
+@pytest.mark.parametrize("text", [None, 3, ["na"]])
+def test_what_is_not_text_is_a_type_error(engine, corpus, tmp_path, lowercase, text):
+    morphlm.train_kn(corpus / "valid.txt", tmp_path / "m.arpa", order=2, lowercase=lowercase)
+    model = morphlm.Model(tmp_path / "m.arpa")
+    for call in (model.score, model.perplexity, model.full_scores, model.__contains__):
+        with pytest.raises(TypeError):
+            call(text)
 
 
 def test_states_are_equal_when_their_last_words_are(mlm):

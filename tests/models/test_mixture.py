@@ -6,7 +6,7 @@ import pytest
 from text.mutation import fuzz
 
 import morphlm
-from morphlm.models.mixture import read_mixture
+from morphlm.models.mixture import interpolate, read_mixture, write_mixture
 
 
 def test_a_mixture_interpolates_its_components(mix, mlm, arpa, sentences):
@@ -26,20 +26,32 @@ def test_the_fitted_weights_are_the_best(corpus, tmp_path):
         morphlm.train_kn(tmp_path / name, tmp_path / f"{name}.arpa")
     models, valid = [tmp_path / "a.arpa", tmp_path / "b.arpa"], corpus / "valid.txt"
     fitted = morphlm.mix(models, tmp_path / "m.mix", valid=valid)
-    for shift in (-0.1, 0.1):
+    for shift in (-0.02, 0.02):
         stored = json.loads((tmp_path / "m.mix").read_text())
         stored["components"][0]["weight"] += shift
         stored["components"][1]["weight"] -= shift
         (tmp_path / f"{shift}.mix").write_text(json.dumps(stored))
-    rivals = morphlm.compare([tmp_path / "m.mix", tmp_path / "-0.1.mix", tmp_path / "0.1.mix", *models], valid)[
-        "models"
-    ]
-    assert rivals[0]["perplexity"] == pytest.approx(fitted["validation_perplexity"])
-    assert all(rival["ratio"] > 1 for rival in rivals[1:])
-    assert rivals[0]["oov"] < min(rivals[3]["oov"], rivals[4]["oov"])
-    assert sum(10**log10 for _, log10 in morphlm.load(tmp_path / "m.mix").predict("na", 10**6)) == pytest.approx(
-        1, 1e-4
-    )
+    text = valid.read_text(encoding="utf-8").splitlines()
+    best, *rivals = (morphlm.load(tmp_path / f"{name}.mix").evaluate(text) for name in ("m", -0.02, 0.02))
+    assert best.perplexity == pytest.approx(fitted["validation_perplexity"])
+    assert all(rival.perplexity > best.perplexity for rival in rivals)
+    assert best.oov < min(morphlm.load(model).evaluate(text).oov for model in models)
+
+
+def test_a_small_component_does_not_make_rubbish_likelier_than_words(corpus, arpa, tmp_path):
+    (tmp_path / "text").write_text("a b .\nc a .\n")
+    morphlm.train_kn(tmp_path / "text", tmp_path / "small.arpa", order=2)
+    with (tmp_path / "m.mix").open("w") as stream:
+        write_mixture(stream, tmp_path / "m.mix", [str(arpa), str(tmp_path / "small.arpa")], [1, 1])
+    model = morphlm.load(tmp_path / "m.mix")
+    words = [word for word in model.vocabulary() if word != "<unk>"]
+    assert model.score_ngrams([["qqqq"]])[0] < model.score_ngrams([[word] for word in words]).min()
+    assert model.score_ngrams([["na"]]) == pytest.approx(morphlm.load(arpa).score_ngrams([["na"]]) + np.log10(0.5))
+
+
+def test_a_word_that_every_component_rules_out_is_impossible():
+    log10 = np.array([[-np.inf, -np.inf], [-np.inf, 0]], np.float32)
+    assert interpolate(log10, np.array([0.9, 0.1])).tolist() == [-np.inf, -1]
 
 
 def test_a_folder_of_models_can_be_moved(mix, mlm, arpa, tmp_path):

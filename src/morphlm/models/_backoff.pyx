@@ -3,7 +3,7 @@
 
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
-from cpython.exc cimport PyErr_Clear
+from cpython.unicode cimport PyUnicode_AsEncodedString
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 from libcpp.memory cimport unique_ptr
@@ -15,9 +15,6 @@ import os
 import numpy as np
 
 from morphlm.errors import ModelError
-
-cdef extern from "Python.h":
-    const char* PyUnicode_AsUTF8AndSize(object, Py_ssize_t*)
 
 cdef extern from "<string_view>" namespace "std" nogil:
     cdef cppclass string_view:
@@ -80,16 +77,10 @@ cdef size_t LONG_SENTENCE = 4096  # bytes; a shorter one is scored in less time 
 
 cdef inline object view_of(text, string_view* view):
     """Sets `view` to the bytes of a text, and returns the object that holds them."""
-    cdef Py_ssize_t size
-    cdef const char* data
-    if not isinstance(text, bytes):
-        if isinstance(text, str):
-            data = PyUnicode_AsUTF8AndSize(text, &size)
-            if data:
-                view[0] = string_view(data, size)
-                return text
-            PyErr_Clear()
-        text = str.encode(text, "utf-8", "surrogateescape")
+    if isinstance(text, str):
+        text = PyUnicode_AsEncodedString(text, "utf-8", "surrogateescape")
+    elif not isinstance(text, bytes):
+        raise TypeError(f"expected str or bytes, not {type(text).__name__}")
     view[0] = string_view(PyBytes_AS_STRING(text), PyBytes_GET_SIZE(text))
     return text
 

@@ -60,7 +60,7 @@ class Backend(ABC):
 
     def prepare(self, sentence: str | bytes) -> bytes:
         """A user's sentence as the methods here take it."""
-        return encode(self.settings.apply(decode(sentence)) if self.settings else sentence)
+        return encode(self.settings.apply(decode(encode(sentence))) if self.settings else sentence)
 
     def prepare_all(self, sentences: Iterable[str | bytes]) -> list[bytes]:
         return list(map(self.prepare if self.settings else encode, sentences))
@@ -73,6 +73,10 @@ class Backend(ABC):
         """The score of each whole sentence."""
         scores = self.score_sentences(sentences, bos, eos)
         return scores.sum_by_item(scores.log10)
+
+    def score(self, sentence: str | bytes, bos: bool, eos: bool) -> float:
+        """The total of one sentence as the user gave it. A quick model overrides it, to spare the arrays."""
+        return float(self.totals([self.prepare(sentence)], bos, eos)[0])
 
     def knows(self, word: bytes) -> bool:
         return not self.score_ngrams([[word]]).oov[0]
@@ -94,7 +98,7 @@ class Backend(ABC):
             yield log10, min(length, self.order), oov
 
     def start(self, bos: bool) -> Hashable:
-        """The state at the start of a sentence, or with no context. States are immutable."""
+        """The state at the start of a sentence, or () for no context. States are immutable."""
         return (b"<s>",) if bos else ()
 
     def advance(self, state: Hashable, word: bytes) -> tuple[float, int, bool, Hashable]:

@@ -1,38 +1,27 @@
 """ARPA and KenLM binary files, queried through the `kenlm` package."""
 
-import logging
-import os
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-import kenlm
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.models import arpa
+from morphlm.errors import ModelError
 from morphlm.models.backend import Backend, Ngram, TokenScores
+from morphlm.models.backoff import BackoffBackend
 from morphlm.models.kenlm_api import Config
-from morphlm.text.files import StrPath
-
-log = logging.getLogger(__name__)
+from morphlm.models.kenlm_file import kenlm_package, load_binary
+from morphlm.text.settings import TextSettings
 
 _NO_SUCH_WORD = b"\xff\x1f"  # stands for a word that KenLM would split or cut, and so cannot know
 
 
-def _load(path: StrPath, config: Config, add_end: bool = False) -> Any:
-    options = kenlm.Config()
-    for name, value in asdict(config).items():
-        setattr(options, name, value)
-    with arpa.readable_by_kenlm(path, add_end) as readable:
-        try:
-            return kenlm.Model(os.fsencode(readable), options)
-        except (OSError, UnicodeDecodeError) as error:
-            if add_end or "is missing </s>" not in str(error):
-                raise arpa.explain(path, readable, error) from None
-    log.warning(f"{path} has no </s>, so the end of a sentence is scored like an unknown word")
-    return _load(path, config, add_end=True)
+def open_binary(path: str, config: Config) -> Backend:
+    if not (kenlm := kenlm_package()):
+        remedy = "Give the ARPA file that it was built from, or run `pip install kenlm` on Python 3.12 or older."
+        raise ModelError(f"{path}: is a KenLM binary, which only the kenlm package reads. {remedy}")
+    model, words, guards = load_binary(kenlm, path, config)
+    return KenlmBackend(kenlm, model, path, TextSettings(), words, guards)
 
 
 def _whole(sentence: bytes) -> bytes:
@@ -40,12 +29,31 @@ def _whole(sentence: bytes) -> bytes:
     return sentence.replace(b"\0", _NO_SUCH_WORD)
 
 
-class KenlmBackend(Backend):
-    def __init__(self, path: StrPath, head: bytes, config: Config | None = None) -> None:
-        self._path = Path(path).absolute()
-        self.settings = arpa.read_settings(path, head)
-        self._model = _load(path, config or Config())
-        self.order = self._model.order
+class KenlmBackend(BackoffBackend):
+    """`words` are separated by NUL. `guards` must last as long as the model is used."""
+
+    def __init__(
+        self, kenlm: Any, model: Any, path: str, settings: TextSettings, words: bytes | None, guards: object = None
+    ) -> None:
+        self._model, self._path, self._words, self._guards = model, path, words, guards
+        self.order, self.settings = model.order, settings
+        self._new_state, self._no_context = kenlm.State, kenlm.State()
+
+    @property
+    def listable(self) -> bool:
+        return self._words is not None
+
+    def spellings(self) -> list[bytes]:
+        if self._words is None:
+            raise ModelError(f"{self._path}: was built without its vocabulary, so its words cannot be listed")
+        return self._words.split(b"\0")
+
+    def score(self, sentence: str | bytes, bos: bool, eos: bool) -> float:
+        log10: float = self._model.score(_whole(self.prepare(sentence)), bos, eos)
+        return log10
+
+    def knows(self, word: bytes) -> bool:
+        return (word in self._model and 0 not in word) or word == b"<unk>"
 
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
         entries: list[tuple[float, int, bool]] = []
@@ -73,23 +81,17 @@ class KenlmBackend(Backend):
             oov[i] = unknown and ngram[-1] != b"<unk>"
         return TokenScores(log10, oov, np.arange(1, len(ngrams) + 1))
 
-    def read_vocabulary(self) -> list[bytes]:
-        special = (b"<unk>", b"</s>", b"<s>", b"<UNK>")
-        return [*special[:2], *dict.fromkeys(word for word in arpa.read_words(self._path) if word not in special)]
-
-    def info(self) -> dict[str, Any]:
-        sizes = {"order": self.order, "vocabulary_size": len(self.vocabulary)}
-        return {"kind": "back-off n-gram", **sizes, "text": asdict(self.settings)}
-
     def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
         yield from self._model.full_scores(_whole(sentence), bos, eos)
 
     def start(self, bos: bool) -> Hashable:
-        state: Hashable = kenlm.State()
-        (self._model.BeginSentenceWrite if bos else self._model.NullContextWrite)(state)
+        if not bos:
+            return ()
+        state: Hashable = self._new_state()
+        self._model.BeginSentenceWrite(state)
         return state
 
     def advance(self, state: Hashable, word: bytes) -> tuple[float, int, bool, Hashable]:
-        after = kenlm.State()
-        result = self._model.BaseFullScore(state or kenlm.State(), word.decode(errors="replace"), after)
-        return result.log_prob, result.ngram_length, result.oov, after
+        after = self._new_state()
+        result = self._model.BaseFullScore(state or self._no_context, _whole(word).decode("utf-8", "replace"), after)
+        return result.log_prob, result.ngram_length, result.oov, () if after == self._no_context else after

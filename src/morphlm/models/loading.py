@@ -3,12 +3,14 @@
 import os
 import stat
 from pathlib import Path
+from typing import BinaryIO
 
 from morphlm.errors import InputError, ModelError
 from morphlm.models import _core, arpa, mixture
 from morphlm.models.backend import Backend
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.kenlm_api import Config
+from morphlm.models.kenlm_backend import open_binary
 from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, StrPath, open_input
 
 
@@ -23,57 +25,84 @@ def portable_name(model: StrPath) -> str:
 
 
 def open_backend(
-    model: StrPath,
-    cache: _core.Cache | None = None,
-    normalise: bool = True,
-    config: Config | None = None,
-    _mixed_into: tuple[Path, ...] = (),
+    model: StrPath, cache: _core.Cache | None = None, normalise: bool = True, config: Config | None = None
 ) -> Backend:
     """Raises ModelError. Neural models keep their normalisers in `cache`, or in a new one."""
-    name = os.fspath(model)
-    if is_address(name):
+    return Loader(cache, normalise, config).open(os.fspath(model))
+
+
+class Loader:
+    """The server extends it, to watch each source and to work from copies."""
+
+    def __init__(self, cache: _core.Cache | None, normalise: bool = True, config: Config | None = None) -> None:
+        self._cache, self._normalise, self._config = cache, normalise, config or Config()
+
+    def open(self, name: str, mixed_into: tuple[Path, ...] = ()) -> Backend:
+        """Called for a model, and then for each of its components."""
+        if is_address(name):
+            return self.open_served(name)
+        if "://" in name:
+            raise ModelError(f"{name}: a server's address starts with grpc://, grpcs:// or grpc+unix://")
+        _check_readable(name)
+        try:
+            with open_input(Path(name)) as stream:
+                if not (head := arpa.read_head(stream)):
+                    raise ModelError(f"{name}: is empty")
+                if _is_neural(head) or head.startswith(KENLM_MAGIC) or arpa.is_arpa(head):
+                    return self.open_file(name, head, stream)
+            if f'"{mixture.FORMAT}"'.encode() in head:
+                return self._open_mixture(name, mixed_into)
+        except InputError as error:
+            raise ModelError(str(error)) from None
+        raise ModelError(f"{name}: is not a model. Expected a .mlm, ARPA, KenLM binary or .mix file.")
+
+    def open_served(self, address: str) -> Backend:
         from morphlm.models.remote.backend import RemoteBackend
 
-        if not normalise:
-            raise ModelError(f"{name}: a server always normalises. Use a local copy, from `morphlm pull`.")
-        return RemoteBackend(name)
-    if "://" in name:
-        raise ModelError(f"{name}: a server's address starts with grpc://, grpcs:// or grpc+unix://")
-    try:
-        head = _head(name)
-        if MODEL_MAGIC.startswith(head[: len(MODEL_MAGIC)]):
-            return ClblBackend(name, cache, normalise)
-        if head.startswith(KENLM_MAGIC) or arpa.is_arpa(head):
-            from morphlm.models.kenlm_backend import KenlmBackend
+        if not self._normalise:
+            raise ModelError(f"{address}: a server always normalises. Use a local copy, from `morphlm pull`.")
+        return RemoteBackend(address)
 
-            return KenlmBackend(name, head, config)
-        if f'"{mixture.FORMAT}"'.encode() in head:
-            if Path(name).resolve() in _mixed_into:
-                raise ModelError(f"{name}: is a component of itself")
-            names, weights = mixture.read_mixture(name)
-            chain = (*_mixed_into, Path(name).resolve())
-            return mixture.MixtureBackend(
-                names, [open_backend(n, cache, normalise, config, chain) for n in names], weights
-            )
-    except InputError as error:
-        raise ModelError(str(error)) from None
-    raise ModelError(f"{name}: is not a model. Expected a .mlm, ARPA, KenLM binary or .mix file.")
+    def open_file(self, name: str, head: bytes, rest: BinaryIO) -> Backend:
+        """A model that is not a mixture. `head` and `rest` are its contents, decompressed."""
+        if not (_is_neural(head) or head.startswith(KENLM_MAGIC)):
+            return arpa.open_arpa(name, head, rest, self._config, _is_stored_as(name, head))
+        _refuse_pipe(name)
+        if not _is_stored_as(name, head):
+            raise ModelError(f"{name}: is compressed, and a binary model is mapped as it is. Decompress it first.")
+        if _is_neural(head):
+            return ClblBackend(name, self._cache, self._normalise)
+        return open_binary(name, self._config)
+
+    def _open_mixture(self, name: str, mixed_into: tuple[Path, ...]) -> Backend:
+        _refuse_pipe(name)
+        if (path := Path(name).resolve()) in mixed_into:
+            raise ModelError(f"{name}: is a component of itself")
+        names, weights = mixture.read_mixture(name)
+        return mixture.MixtureBackend(names, [self.open(each, (*mixed_into, path)) for each in names], weights)
 
 
-def _head(path: str) -> bytes:
-    """The start of the file, decompressed."""
+def _is_neural(head: bytes) -> bool:
+    return MODEL_MAGIC.startswith(head[: len(MODEL_MAGIC)])
+
+
+def _check_readable(path: str) -> None:
     try:
         mode = Path(path).stat().st_mode
     except (OSError, ValueError) as error:  # the second for a NUL in the name
         raise ModelError(f"{path}: {getattr(error, 'strerror', error)}") from None
-    if not stat.S_ISREG(mode):
+    if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
         raise ModelError(f"{path}: is not a regular file")
-    with open_input(Path(path)) as stream:
-        head = stream.read(arpa.HEAD_BYTES)
-    if not head:
-        raise ModelError(f"{path}: is empty")
-    if head.startswith((MODEL_MAGIC, KENLM_MAGIC)):
-        with Path(path).open("rb") as raw:
-            if raw.read(len(MODEL_MAGIC)) != head[: len(MODEL_MAGIC)]:
-                raise ModelError(f"{path}: is compressed, and a binary model is mapped as it is. Decompress it first.")
-    return head
+
+
+def _refuse_pipe(path: str) -> None:
+    if not Path(path).is_file():
+        raise ModelError(f"{path}: is not a regular file, and only an ARPA model can come from a pipe")
+
+
+def _is_stored_as(path: str, head: bytes) -> bool:
+    """Whether it can be read again, and without decompression."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as raw:
+        return raw.read(len(head)) == head

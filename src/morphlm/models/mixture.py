@@ -1,10 +1,11 @@
-"""Linear interpolation of models: P = Σ λ_i P_i."""
+"""Linear interpolation of models: P = Σ λ_i P_i, over the union of their vocabularies."""
 
 import json
 import math
 import os
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -43,14 +44,23 @@ def shared_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSe
     return chosen
 
 
+def without_guesses(log10: NDArray[np.float32], oov: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """Both have a row per model. A word that some know gets nothing from the others, which have no mass left for it."""
+    return np.where(oov & ~oov.all(0), np.float32(-np.inf), log10)
+
+
 def interpolate(log10: NDArray[np.float32], weights: NDArray[np.float64]) -> NDArray[np.float32]:
     """`log10` has a row per model."""
-    peak = log10.max(0)
-    return np.asarray(peak + np.log10(weights @ 10.0 ** (log10 - peak).astype(np.float64)), np.float32)
+    peak = np.nan_to_num(log10.max(0), neginf=0)
+    with np.errstate(divide="ignore"):
+        return np.asarray(peak + np.log10(weights @ 10.0 ** (log10 - peak).astype(np.float64)), np.float32)
 
 
 class MixtureBackend(Backend):
-    """A word is out of vocabulary only if no component knows it."""
+    """Each component spreads its mass over its own words, so the sum is 1 even if vocabularies differ.
+
+    A word is out of vocabulary only if no component knows it. A mixture of mixtures scores as the flat one does.
+    """
 
     def __init__(self, names: Sequence[str], components: Sequence[Backend], weights: Sequence[float]) -> None:
         self._names, self.components = names, components
@@ -58,9 +68,31 @@ class MixtureBackend(Backend):
         self.order = max(component.order for component in components)
         self.settings = shared_settings(names, components)
 
+    @property
+    def listable(self) -> bool:
+        return all(component.listable for component in self.components)
+
+    @cached_property
+    def _unseen_log10(self) -> NDArray[np.float32]:
+        """What each component's score of an unseen word loses, lest a small model make rubbish likelier than words.
+
+        That score is about 1/N for a text of N tokens, and by Heaps's law N goes with the square of the vocabulary.
+        """
+        if not self.listable:
+            return np.zeros((len(self.components), 1), np.float32)
+        vocabularies = [component.vocabulary for component in self.components]
+        shares = np.array([[len(words)] for words in vocabularies]) / len(set(chain.from_iterable(vocabularies)))
+        return np.asarray(2 * np.log10(shares), np.float32)
+
     def _combine(self, parts: Sequence[TokenScores]) -> TokenScores:
-        log10 = interpolate(np.array([part.log10 for part in parts]), self.weights)
-        return TokenScores(log10, np.logical_and.reduce([part.oov for part in parts]), parts[0].ends)
+        oov = np.array([part.oov for part in parts])
+        log10, unseen = without_guesses(np.array([part.log10 for part in parts]), oov), oov.all(0)
+        if unseen.any():
+            log10[:, unseen] += self._unseen_log10
+        return TokenScores(interpolate(log10, self.weights), unseen, parts[0].ends)
+
+    def knows(self, word: bytes) -> bool:
+        return any(component.knows(word) for component in self.components)
 
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
         return self._combine([component.score_sentences(sentences, bos, eos) for component in self.components])
@@ -91,7 +123,16 @@ class MixtureBackend(Backend):
     def info(self) -> dict[str, Any]:
         sizes = {"order": self.order, "vocabulary_size": len(self.vocabulary)}
         weights = dict(zip(self._names, self.weights.tolist(), strict=True))
-        return {"kind": "mixture", **sizes, "text": asdict(self.settings), "weights": weights}
+        return {"kind": "mixture", **sizes, "text": self.settings.summary(), "weights": weights}
+
+
+def flattened(model: Backend, weight: float = 1.0) -> Iterator[tuple[Backend, float]]:
+    """The models in `model` that are not mixtures, each with its share of `weight`."""
+    if isinstance(model, MixtureBackend):
+        for component, share in zip(model.components, model.weights.tolist(), strict=True):
+            yield from flattened(component, weight * share)
+    else:
+        yield model, weight
 
 
 def write_mixture(stream: TextIO, path: StrPath, models: Sequence[str], weights: Sequence[float]) -> None:

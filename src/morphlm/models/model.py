@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from morphlm.models import _core
 from morphlm.models.backend import Backend
 from morphlm.models.kenlm_api import Config, FullScoreReturn, State
 from morphlm.models.loading import open_backend, portable_name
-from morphlm.models.perplexity import Evaluation, evaluate
+from morphlm.models.mismatch import UnitCheck
+from morphlm.models.perplexity import Evaluation, evaluate, perplexity_of
 from morphlm.text.sentences import decode, encode
 
 Text = str | bytes
@@ -39,7 +41,10 @@ class Model:
         if cache_mb is not None and not 0 <= cache_mb <= 1 << 16:
             raise MorphlmError(f"cache_mb is {cache_mb}, and must be from 0 to {1 << 16}")
         cache = _core.Cache(None if cache_mb is None else int(cache_mb * 2**20))
+        if config is not None:  # it may be KenLM's own, which cannot be pickled
+            config = Config(config.load_method, config.show_progress, config.arpa_complain)
         self._backend = open_backend(name, cache, normalise, config)
+        self._units = UnitCheck(self._backend.settings, name)
         self._options: dict[str, Any] = {"config": config, "cache_mb": cache_mb, "normalise": normalise}
         self.path = os.fsencode(portable_name(name))
 
@@ -49,7 +54,7 @@ class Model:
 
     def score(self, sentence: Text, bos: bool = True, eos: bool = True) -> float:
         """The probability of a sentence, after `<s>` if `bos`, and with `</s>` if `eos`."""
-        return float(self._backend.totals([self._backend.prepare(sentence)], bos, eos)[0])
+        return self._backend.score(sentence, bos, eos)
 
     def score_batch(self, sentences: Iterable[Text], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
         """`score` of each sentence. A neural model is quickest this way, and releases the GIL."""
@@ -64,6 +69,8 @@ class Model:
             if not len(ngram):
                 raise ValueError("an n-gram needs at least one word")
             encoded.append([encode(word) for word in ngram])
+        if self._units.watching:
+            self._units.observe(chain.from_iterable(encoded))
         return self._backend.score_ngrams(encoded).log10.astype(np.float64)
 
     def full_scores(self, sentence: Text, bos: bool = True, eos: bool = True) -> Iterator[tuple[float, int, bool]]:
@@ -73,7 +80,7 @@ class Model:
     def perplexity(self, sentence: Text) -> float:
         """Of one sentence, with `</s>` and with its unknown words, as in KenLM. `evaluate` measures a whole text."""
         prepared = self._backend.prepare(sentence)
-        return float(10.0 ** (-float(self._backend.totals([prepared])[0]) / (len(prepared.split()) + 1)))
+        return perplexity_of(float(self._backend.totals([prepared])[0]), len(prepared.split()) + 1)
 
     def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
         """The perplexity of a text, streamed. Blank sentences are skipped."""
@@ -108,15 +115,21 @@ class Model:
 
     def BaseScore(self, in_state: State, word: Text, out_state: State) -> float:
         """The probability of `word` in `in_state`. The state after it goes to `out_state`."""
+        if self._units.watching:
+            self._units.observe([word])
         log10, _, _, out_state._value = self._backend.advance(in_state._value, encode(word))
         return log10
 
     def BaseFullScore(self, in_state: State, word: Text, out_state: State) -> FullScoreReturn:
         """`BaseScore`, with what `full_scores` adds."""
+        if self._units.watching:
+            self._units.observe([word])
         log10, length, oov, out_state._value = self._backend.advance(in_state._value, encode(word))
         return FullScoreReturn(log10, length, oov)
 
     def __contains__(self, word: Text) -> bool:
+        if self._units.watching:
+            self._units.observe([word])
         spelling = encode(word)
         return spelling == b"<s>" or (spelling != b"<unk>" and self._backend.knows(spelling))
 

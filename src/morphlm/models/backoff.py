@@ -1,0 +1,62 @@
+"""Back-off n-gram models: what their two engines share, and the core's."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.models._backoff import Table
+from morphlm.models.backend import Backend, Ngram, TokenScores
+from morphlm.text.settings import TextSettings
+
+
+class BackoffBackend(Backend):
+    @abstractmethod
+    def spellings(self) -> list[bytes]:
+        """The 1-grams, in the file's order."""
+
+    def read_vocabulary(self) -> list[bytes]:
+        special = (b"<unk>", b"</s>", b"<s>", b"<UNK>")
+        return [*special[:2], *dict.fromkeys(word for word in self.spellings() if word not in special)]
+
+    def info(self) -> dict[str, Any]:
+        sizes = {"order": self.order, "vocabulary_size": len(self.vocabulary)}
+        return {"kind": "back-off n-gram", **sizes, "text": self.settings.summary()}
+
+
+class TableBackend(BackoffBackend):
+    """An ARPA file of any order, in the core's table."""
+
+    def __init__(self, table: Table, settings: TextSettings) -> None:
+        self._table, self.order, self.settings = table, table.order, settings
+        # A Python frame would cost as much as these calls do.
+        vars(self).update(knows=table.knows, advance=table.advance)
+        if not settings:
+            vars(self).update(score=table.total)
+
+    def score(self, sentence: str | bytes, bos: bool, eos: bool) -> float:
+        return self._table.total(self.prepare(sentence), bos, eos)
+
+    def spellings(self) -> list[bytes]:
+        return self._table.spellings().split(b"\n")
+
+    def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
+        return TokenScores(*self._table.score_sentences(sentences, bos, eos))
+
+    def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
+        return self._table.totals(sentences, bos, eos)
+
+    def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
+        return TokenScores(*self._table.score_ngrams(chain.from_iterable(ngrams), list(map(len, ngrams))))
+
+    def score_joined(self, words: Sequence[bytes], lengths: Sequence[int]) -> TokenScores:
+        return TokenScores(*self._table.score_ngrams(words, lengths))
+
+    def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
+        yield from self._table.full_scores(sentence, bos, eos)
+
+    def start(self, bos: bool) -> Hashable:
+        return self._table.start(bos)
