@@ -149,6 +149,7 @@ def test_a_nul_does_not_end_a_sentence(arpa):
         (TOY.replace("-0.75", "-0,75"), "line 9: expected a log probability"),
         (TOY.replace("-0.125", "-inf"), "line 9: .* cannot be a back-off weight"),
         (TOY.replace("kůň běží", "kůň stojí"), "line 14: 'stojí' is not among the 1-grams"),
+        (TOY.replace("\n", "\r"), "CR alone"),
         (TOY + TOY, "line 17: text follows"),
         (f"iARPA\n{TOY}", "line 1: .*iARPA.*compile-lm"),
         (f"qARPA 2 256 256\n{TOY}", "line 1: .*qARPA.*compile-lm"),

@@ -54,6 +54,8 @@ class Loader:
                 return self._open_mixture(name, mixed_into)
         except InputError as error:
             raise ModelError(str(error)) from None
+        if b"\\data\\\r" in head:
+            raise ModelError(f"{name}: ends its lines with CR alone. Save it with LF or CRLF line ends.")
         raise ModelError(f"{name}: is not a model. Expected a .mlm, ARPA, KenLM binary or .mix file.")
 
     def open_served(self, address: str) -> Backend:

@@ -86,7 +86,7 @@ class MixtureBackend(Backend):
 
     def _combine(self, parts: Sequence[TokenScores]) -> TokenScores:
         oov = np.array([part.oov for part in parts])
-        log10, unseen = without_guesses(np.array([part.log10 for part in parts]), oov), oov.all(0)
+        log10, unseen = without_guesses(np.array([part.log10 for part in parts]), oov), np.asarray(oov.all(0))
         if unseen.any():
             log10[:, unseen] += self._unseen_log10
         return TokenScores(interpolate(log10, self.weights), unseen, parts[0].ends)
