@@ -31,6 +31,17 @@ def test_opusfilter(mlm, arpa, sentences, good, tmp_path):
     assert (tmp_path / "b.out").read_text(encoding="utf-8").splitlines() == good
 
 
+def test_opusfilter_scores_a_batch_at_a_time(mlm, sentences, good, monkeypatch):
+    pytest.importorskip("opusfilter")
+    from morphlm.integrations.opusfilter import MorphlmFilter
+
+    step, calls = MorphlmFilter([str(mlm)], [60]), []
+    monkeypatch.setattr(step, "score", lambda pairs, score=step.score: calls.append(1) or score(pairs))
+    assert [pair[0] for pair in step.filter(zip(sentences))] == good
+    assert [pair[0] for pair in step.filterfalse(zip(sentences))] == [line for line in sentences if line not in good]
+    assert len(calls) == 2
+
+
 def test_datatrove(mlm, sentences, good, tmp_path):
     pytest.importorskip("datatrove")
     from datatrove.data import Document

@@ -1,5 +1,9 @@
 """The two CTC decoders, each beside its own KenLM support."""
 
+import os
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -68,3 +72,69 @@ def test_flashlight(request, labels, utterances, kind):
         if heard == sentence:
             assert result.lmScore == pytest.approx(model.score(heard), abs=1e-3)
     assert right >= 5
+
+
+@pytest.fixture(scope="module")
+def lowercased(corpus, tmp_path_factory):
+    path = tmp_path_factory.mktemp("speech") / "m.arpa"
+    morphlm.train_kn(corpus / "train.txt", path, order=2, lowercase=True)
+    return path
+
+
+@pytest.fixture
+def build():
+    pytest.importorskip("pyctcdecode")
+    from morphlm.integrations.pyctcdecode import build_ctcdecoder
+
+    return build_ctcdecoder
+
+
+def heard(decoder, utterances):
+    return [decoder.decode(logits, beam_width=12) for _, logits in utterances[:4]]
+
+
+def notes(caplog):
+    return [record.getMessage() for record in caplog.records if record.name.startswith("morphlm")]
+
+
+def test_pyctcdecode_follows_the_models_casing(build, labels, utterances, lowercased, arpa, caplog):
+    capitals = [label.upper() for label in labels]
+    expected = [text.upper() for text in heard(build(labels, lowercased), utterances)]
+    assert heard(build(capitals, lowercased), utterances) == expected and not notes(caplog)
+    build(capitals, arpa)
+    build([label for label in labels if label.isascii()], arpa)
+    assert ["cased unlike" in note for note in notes(caplog)] == [True, False]
+
+
+def test_pyctcdecode_without_a_model(build, labels, utterances):
+    original = pytest.importorskip("pyctcdecode").build_ctcdecoder(labels)
+    assert heard(build(labels), utterances) == heard(build(labels, None), utterances) == heard(original, utterances)
+
+
+def test_pyctcdecode_with_a_binary_that_lists_no_words(build, labels, utterances, arpa, tmp_path):
+    pytest.importorskip("kenlm")
+    if "MORPHLM_KENLM" not in os.environ:
+        pytest.skip("needs KenLM's build_binary under MORPHLM_KENLM")
+    binary, words = str(tmp_path / "m.bin"), [word for word in morphlm.load(arpa).vocabulary() if word[0] != "<"]
+    subprocess.run([Path(os.environ["MORPHLM_KENLM"], "build_binary"), "-v", arpa, binary], check=True)
+    for unigrams in (words, None):
+        original = pytest.importorskip("pyctcdecode").build_ctcdecoder(labels, binary, unigrams)
+        assert heard(build(labels, binary, unigrams), utterances) == heard(original, utterances)
+
+
+def test_flashlight_with_the_dictionary_that_torchaudio_makes(lowercased, arpa, sentences, tmp_path, caplog):
+    dictionary = pytest.importorskip("flashlight.lib.text.dictionary")
+    from morphlm.integrations.flashlight import MorphLM
+
+    words = sorted({word.upper() for sentence in sentences[:20] for word in sentence.split()})
+    (tmp_path / "lexicon").write_text("".join(f"{word} {' '.join(word)} |\n" for word in words), encoding="utf-8")
+    ours, theirs = (dictionary.create_word_dict(dictionary.load_words(str(tmp_path / "lexicon"))) for _ in "12")
+    lm, total = MorphLM(lowercased, ours), 0
+    state = lm.start(False)
+    for word in sentences[0].upper().split():
+        state, log10 = lm.score(state, theirs.get_index(word))
+        total += log10
+    assert total + lm.finish(state)[1] == pytest.approx(morphlm.load(lowercased).score(sentences[0]), abs=1e-3)
+    assert not notes(caplog)
+    MorphLM(arpa, ours)
+    assert "cased unlike" in notes(caplog)[0]

@@ -40,7 +40,13 @@ def train(
     preset: Annotated[
         Literal["default", "paper"], typer.Option(help="The best recipe, or that of Botha & Blunsom (2014).")
     ] = "default",
-    order: Annotated[int | None, typer.Option(help="The n of the n-grams, 2 to 10.", show_default=_BY_PRESET)] = None,
+    network: Annotated[
+        Literal["auto", "linear", "deep"], typer.Option(help="Whether a hidden layer joins the linear path.")
+    ] = "auto",
+    counts: Annotated[
+        Literal["auto", "yes", "no"], typer.Option(help="Whether to keep Kneser-Ney counts inside the model.")
+    ] = "auto",
+    order: Annotated[int | None, typer.Option(help="The n of the n-grams, 2 to 16.", show_default=_BY_PRESET)] = None,
     dim: Annotated[int | None, typer.Option(help="The length of the vectors.", show_default=_BY_PRESET)] = None,
     morphology: Annotated[
         Literal["both", "context", "output", "none"], typer.Option(help="Which word vectors are sums of factors.")
@@ -69,6 +75,7 @@ def train(
     language: Language = "en",
     lowercase: Lowercase = False,
     zero_digits: ZeroDigits = False,
+    units: Units = "words",
     json: JsonOption = False,
 ) -> None:
     """Train a neural model (.mlm)."""
@@ -78,6 +85,8 @@ def train(
             output,
             valid=valid,
             preset=preset,
+            network=network,
+            counts=counts,
             order=order,
             dim=dim,
             morphology=morphology,
@@ -90,7 +99,9 @@ def train(
             seed=seed,
             self_normalise=self_normalise,
             resume=resume,
-            tokenize=tokenize and language,
+            tokenize=tokenize,
+            language=language,
+            units=units,
             lowercase=lowercase,
             zero_digits=zero_digits,
             progress=progress,
