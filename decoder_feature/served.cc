@@ -15,6 +15,7 @@ constexpr size_t kScoreBytes = size_t{64} << 20;  // a miss costs a call, so col
 constexpr size_t kRequestBytes = size_t{512} << 10;  // which also keeps below the limit on the number of n-grams
 // During a replacement only some replicas have a version, and each try goes to the next.
 constexpr int kReplicaTries = 16;
+constexpr int kRestarts = 4;  // with the current version, when no replica has the one that was described
 
 struct Vocabulary {
   std::string version;
@@ -104,21 +105,22 @@ class ServedBackend : public Backend {
 
  private:
   std::shared_ptr<const Vocabulary> current() {
-    for (int tries = 0; tries < kReplicaTries; ++tries) {
+    for (int restarts = 0; restarts < kRestarts; ++restarts) {
       v1::ModelRequest request;
       request.set_model(connection_.model());
       v1::Description description;
       connection_.call([&](auto& stub, auto& context) { return stub.Describe(&context, request, &description); });
       request.set_version(description.version());
       const std::lock_guard lock(mutex_);
-      if (!vocabulary_ || vocabulary_->version != description.version()) {
-        vocabulary_ = read_vocabulary(request, description.order());
+      if (vocabulary_ && vocabulary_->version == description.version()) return vocabulary_;
+      for (int tries = 0; tries < kReplicaTries; ++tries) {
+        if (auto found = read_vocabulary(request, description.order())) return vocabulary_ = std::move(found);
       }
-      if (vocabulary_->version == description.version()) return vocabulary_;
     }
     connection_.fail("its replicas serve different models");
   }
 
+  // Null if the replica that answers lacks the version.
   std::shared_ptr<const Vocabulary> read_vocabulary(const v1::ModelRequest& request, size_t order) {
     const auto vocabulary = std::make_shared<Vocabulary>();
     connection_.call([&](auto& stub, auto& context) {
@@ -126,14 +128,16 @@ class ServedBackend : public Backend {
       const auto chunks = stub.ReadVocabulary(&context, request);
       for (v1::VocabularyChunk chunk; chunks->Read(&chunk);) {
         vocabulary->version = chunk.version();
+        if (chunk.version() != request.version()) context.TryCancel();
         vocabulary->unseen = chunk.unseen_log10();
         for (int i = 0; i < std::min(chunk.words_size(), chunk.log10_size()); ++i) {
           vocabulary->unigrams.emplace(hash_bytes(chunk.words(i)), chunk.log10(i));
         }
       }
-      return chunks->Finish();
+      const grpc::Status status = chunks->Finish();
+      return vocabulary->version.empty() || vocabulary->version == request.version() ? status : grpc::Status::OK;
     });
-    return vocabulary;
+    return vocabulary->version == request.version() ? vocabulary : nullptr;
   }
 
   Connection connection_;

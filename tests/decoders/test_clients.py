@@ -200,6 +200,14 @@ def test_a_version_is_sought_among_sixteen_replicas(client, places, monkeypatch)
     assert client(score=SENTENCE) == pytest.approx(morphlm.load(OTHER).score(SENTENCE), abs=1e-4)
 
 
+def test_two_replicas_of_different_versions_fail_no_call(client):
+    with Server({"lm": MODEL}, "127.0.0.2:0") as first, Server({"lm": OTHER}, "127.0.0.2:0") as second:
+        assert client(open=f"grpc://lm.test:{port_of(first)},lm.test:{port_of(second)}", env={}) is None
+        expected = [pytest.approx(morphlm.load(path).score(SENTENCE), abs=1e-4) for path in (MODEL, OTHER)]
+        for _ in range(10):
+            assert client(score=SENTENCE) in expected
+
+
 def test_a_replica_added_to_a_name_is_found(client, hosts):
     hosts("127.0.0.2 new.test\n")
     with Server({"lm": MODEL}, "127.0.0.2:0") as first, Server({"lm": OTHER}, f"127.0.0.3:{port_of(first)}"):

@@ -14,6 +14,7 @@ from c_library import BOS, Library
 from support import error_of, run
 
 import morphlm
+from morphlm.models._core import MAX_ORDER
 from morphlm_server import Server
 
 
@@ -99,6 +100,31 @@ def test_refuses_bad_files(library, mlm, arpa, tmp_path):
     for name, reason in reasons.items():
         with pytest.raises(RuntimeError, match=f"^{tmp_path / name}: .*{reason}"):
             library.search(tmp_path / name)
+
+
+def write_runs(path, order):
+    """An ARPA model in which a run of k times "a" ends with a score of -1 / k, for each k up to `order`."""
+    counts = ["ngram 1=4", *(f"ngram {k}=1" for k in range(2, order + 1))]
+    runs = [f"\n\\{k}-grams:\n{-1 / k}\t{' '.join('a' * k)}" for k in range(1, order + 1)]
+    runs[0] += "\n-2\t<unk>\n-99\t<s>\n-1\t</s>"
+    path.write_text("\n".join(["\\data\\", *counts, *runs, "\n\\end\\\n"]))
+    return path
+
+
+@pytest.mark.parametrize("order", [1, 2, MAX_ORDER])
+def test_a_served_model_of_any_order_up_to_the_limit(served, tmp_path, order):
+    with Server({"lm": write_runs(tmp_path / "m.arpa", order)}) as server:
+        join = served.search(server.addresses["lm"])
+        span, inner = join(*"a" * 20)
+        outer = join(BOS, "a", span, "a", "</s>")[1]
+    assert inner.log10 + outer.log10 == pytest.approx(-1 - sum(1 / min(k, order) for k in range(1, 23)), abs=1e-4)
+
+
+def test_refuses_a_served_model_of_a_higher_order(served, tmp_path):
+    reason = f"order is {MAX_ORDER + 1}, and a decoder takes orders up to {MAX_ORDER}$"
+    path = write_runs(tmp_path / "m.arpa", MAX_ORDER + 1)
+    with Server({"lm": path}) as server, pytest.raises(RuntimeError, match=reason):
+        served.search(server.addresses["lm"])
 
 
 def test_calls_bring_the_scores_of_the_next_joins(served, mlm, sentences):
