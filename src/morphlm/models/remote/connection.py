@@ -7,7 +7,7 @@ import math
 import os
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import grpc
@@ -76,7 +76,8 @@ class Connection:
 
 def _is_busy(error: grpc.RpcError) -> bool:
     """An older server has only the sentence."""
-    return BUSY_DETAIL in (error.trailing_metadata() or ()) or error.details() == BUSY
+    details: Iterable[object] = error.trailing_metadata() or ()
+    return BUSY_DETAIL in details or error.details() == BUSY
 
 
 def _timeout_from_environment() -> float:
