@@ -42,3 +42,8 @@ def lexicon_of(tmp_path, write_vectors):
         return fit_lexicon(source, target, tmp_path / "map", dictionary=tmp_path / "pairs")
 
     return make
+
+
+@pytest.fixture
+def keyed_vectors():
+    return pytest.importorskip("gensim.models").KeyedVectors

@@ -3,15 +3,14 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from support import error_of, output_of
 
 import morphlm
 from morphlm.embeddings import export_vectors, load_vectors, search, word_similarity
 
 
-def test_neighbours_are_gensims(languages):
-    theirs = KeyedVectors.load_word2vec_format(str(languages.source))
+def test_neighbours_are_gensims(keyed_vectors, languages):
+    theirs = keyed_vectors.load_word2vec_format(str(languages.source))
     rows = [line.split("\t") for line in output_of("embed", "neighbours", languages.source, "s1", "S2").splitlines()]
     expected = [(word, *pair) for word in ("s1", "S2") for pair in theirs.most_similar(word.lower())]
     assert [row[:2] for row in rows] == [list(row[:2]) for row in expected]
@@ -46,11 +45,11 @@ def test_two_million_words_are_searched_in_bounded_memory():
     assert peak < 40e6  # all the cosines would take 320 MB
 
 
-def test_similarity_is_gensims(languages, tmp_path):
+def test_similarity_is_gensims(keyed_vectors, languages, tmp_path):
     rng = np.random.default_rng(0)
     lines = [f"S{n}\ts{n + 50}\t{rng.integers(10)}\n" for n in range(40)] + ["s1\tnothing\t5\n"]
     (tmp_path / "pairs").write_text("".join(lines))
-    theirs = KeyedVectors.load_word2vec_format(str(languages.source)).evaluate_word_pairs(str(tmp_path / "pairs"))
+    theirs = keyed_vectors.load_word2vec_format(str(languages.source)).evaluate_word_pairs(str(tmp_path / "pairs"))
     ours = json.loads(output_of("embed", "similarity", languages.source, tmp_path / "pairs", "--json"))
     assert ours == {"spearman": pytest.approx(theirs[1].statistic), "pairs": 41, "covered": 40, "composed": 0}
 
@@ -61,9 +60,9 @@ def test_too_few_covered_pairs_are_an_error(languages, tmp_path):
         word_similarity(load_vectors(languages.source), tmp_path / "pairs")
 
 
-def test_a_model_exports_its_vocabulary_with_frequent_words_first(mlm, tmp_path):
+def test_a_model_exports_its_vocabulary_with_frequent_words_first(keyed_vectors, mlm, tmp_path):
     output_of("embed", "export", mlm, "-o", tmp_path / "v.vec")
-    exported = KeyedVectors.load_word2vec_format(str(tmp_path / "v.vec"))
+    exported = keyed_vectors.load_word2vec_format(str(tmp_path / "v.vec"))
     assert sorted(exported.index_to_key) == sorted(morphlm.load(mlm).vocabulary())
     assert set(exported.index_to_key[:2]) == {".", "</s>"}
     sides = [load_vectors(mlm, side=side).matrix for side in ("context", "output")]

@@ -7,6 +7,10 @@ from support import error_of, output_of
 
 from morphlm import MorphlmError
 from morphlm.embeddings import _skipgram, load_vectors, train_vectors
+from morphlm.embeddings.preparation import prepare
+from morphlm.progress import silent
+from morphlm.text.corpus import Corpus
+from morphlm.text.settings import TextSettings
 
 
 @pytest.fixture(scope="module")
@@ -97,3 +101,15 @@ def test_options_past_their_limits_are_refused(topics, tmp_path, option):
 def test_the_text_is_not_overwritten(topics):
     with pytest.raises(MorphlmError, match="also an input"):
         train_vectors(topics, topics)
+
+
+def test_a_text_on_one_line_is_cut_into_passages(tmp_path):
+    (tmp_path / "text").write_text("red fox " * 1250 + "\nold hen\n")
+    text = prepare(Corpus.read([tmp_path / "text"], TextSettings(), silent), 1)
+    assert text.sentences.tolist() == [[0, 1000], [1000, 2000], [2000, 2500], [2501, 2503]]
+
+
+def test_the_language_decides_the_lower_case(tmp_path):
+    options = "--language", "tr", "--lowercase", "--min-count", 1, "--no-refine"
+    output_of("embed", "train", "-", "-o", tmp_path / "v", *options, stdin="İki IŞIK\n")
+    assert sorted(load_vectors(tmp_path / "v").words) == ["iki", "ışık"]

@@ -3,7 +3,6 @@ import struct
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -58,7 +57,8 @@ def test_every_layout_gives_the_same_vectors(tmp_path, layout):
         ("2 2\n" + ROWS, "says 2 vectors, but it holds 3"),
         (binary(header=b"4 2\n"), "says 4 vectors, but it holds 3"),
         (binary()[:-4], "cut short or damaged after 2 of 3"),
-        (binary().replace("ů".encode(), b"\xf9"), "word 1 is not UTF-8"),
+        (binary().replace("ů".encode(), b"\xf9").replace(b"\xc2", b""), "word 1 is not UTF-8"),
+        pytest.param((ROWS * 30).encode() + b"\xe9 1 2\n" * 11, "line 91: is not UTF-8 .* 11 cannot", id="many"),
         ("2 3\nкот 1 2\nпёс 1 2 3\n", "line 2: expected a word and 3 numbers, found 2"),
         ("a 1 2\nb 1 2 3\n", "line 2: expected a word and 2 numbers, found 3"),
         ("a 1 2\nb\n", "line 2: .* found 'b'"),
@@ -78,20 +78,44 @@ def test_a_faulty_file_is_refused_with_its_cause(tmp_path, content, message):
         load(tmp_path, content)
 
 
+UNUSABLE = {
+    "a word cut within a character": (b"k\xc5", [1, 2], "not UTF-8"),
+    "no word": (b"", [0.5, 2], "has no word"),
+    "nan": (b"x", [np.nan, 2], "'x' holds NaN"),
+    "too few numbers": (b"x", [1], "found 1"),
+    "too many numbers": (b"x", [1, 2, 3], "found 3"),
+}
+
+
+@pytest.mark.parametrize("place", [0, 2, 3])
+@pytest.mark.parametrize(
+    ("layout", "fault"),
+    [(layout, fault) for layout in ("text", "glove") for fault in UNUSABLE]
+    + [("binary", fault) for fault in list(UNUSABLE)[:3]],
+)
+def test_one_unusable_entry_is_skipped_and_shown(tmp_path, caplog, layout, fault, place):
+    rows = [(word.encode(), vector) for word, vector in zip(WORDS, MATRIX, strict=True)]
+    rows.insert(place, UNUSABLE[fault][:2])
+    pack = (lambda row: struct.pack("<2f", *row)) if layout == "binary" else lambda r: " ".join(map(str, r)).encode()
+    vectors = load(tmp_path, b"4 2\n" * (layout != "glove") + b"".join(w + b" " + pack(r) + b"\n" for w, r in rows))
+    assert (vectors.words, vectors.matrix.tolist()) == (WORDS, MATRIX)
+    assert "skipped 1 unusable" in caplog.text and UNUSABLE[fault][2] in caplog.text
+
+
 def test_a_byte_order_mark_can_be_a_word(tmp_path):
     assert load(tmp_path, "2 2\na 1 2\n\ufeff 3 4\n").vector("\ufeff").tolist() == [3, 4]
 
 
 @pytest.mark.parametrize("name", ["v.vec", "v.bin", "v.vec.gz", "v.bin.gz"])
-def test_gensim_loads_what_we_write(tmp_path, name):
+def test_gensim_loads_what_we_write(keyed_vectors, tmp_path, name):
     load(tmp_path, ROWS)
     export_vectors(tmp_path / "v", tmp_path / name)
-    theirs = KeyedVectors.load_word2vec_format(str(tmp_path / name), binary="bin" in name)
+    theirs = keyed_vectors.load_word2vec_format(str(tmp_path / name), binary="bin" in name)
     assert (theirs.index_to_key, theirs.vectors.tolist()) == (WORDS, MATRIX)
 
 
-def test_a_binary_file_of_many_blocks_from_gensim(tmp_path):
-    theirs = KeyedVectors(300)
+def test_a_binary_file_of_many_blocks_from_gensim(keyed_vectors, tmp_path):
+    theirs = keyed_vectors(300)
     theirs.add_vectors([f"w{n}" for n in range(2000)], np.random.default_rng(0).normal(size=(2000, 300)))
     theirs.save_word2vec_format(str(tmp_path / "v"), binary=True)
     assert (load_vectors(tmp_path / "v").matrix == theirs.vectors).all()
@@ -119,9 +143,9 @@ def test_vectors_come_through_a_pipe():
     "name", ["fasttext.en.vec", "fasttext.ru.vec", "glove.txt", "word2vec.bin", "word2vec.en.txt", "word2vec.it.txt"]
 )
 @pytest.mark.filterwarnings("ignore::ResourceWarning")  # gensim leaves a file with no header open
-def test_other_tools_files_read_as_in_gensim(name):
+def test_other_tools_files_read_as_in_gensim(keyed_vectors, name):
     path = shared(f"cases/public/vectors/{name}")
-    theirs = KeyedVectors.load_word2vec_format(str(path), binary="bin" in name, no_header="glove" in name)
+    theirs = keyed_vectors.load_word2vec_format(str(path), binary="bin" in name, no_header="glove" in name)
     ours = load_vectors(path)
     assert ours.words == theirs.index_to_key
     np.testing.assert_allclose(ours.matrix, theirs.vectors, rtol=1e-6)

@@ -29,6 +29,36 @@ def test_dictionary_layouts(saved, caplog, content):
     assert not caplog.text
 
 
+@pytest.mark.parametrize("remarks", [("pet", "farm"), ("a pet", "on a farm"), ("# a pet", "")])
+@pytest.mark.parametrize("separator", "\t,; ")
+def test_a_column_of_remarks_is_left_out_and_shown(saved, caplog, separator, remarks):
+    def table(*rows):
+        return saved("".join(f"{separator.join([*row, remark])}\n" for row, remark in zip(rows, remarks, strict=True)))
+
+    pairs = [("dog", "perro"), ("horse", "kůň")]
+    assert read_dictionary(table(*pairs)) == pairs
+    assert read_rated_pairs(table(("a", "b", "7.5"), ("c", "d", "3"))) == [("a", "b", 7.5), ("c", "d", 3)]
+    assert "only the first 2 fields" in caplog.text and "only the first 3 fields" in caplog.text
+
+
+def test_a_remark_does_not_stand_in_for_a_missing_translation(saved, caplog):
+    assert read_dictionary(saved("dog,perro,pet\nhen,,unsure\n")) == [("dog", "perro")]
+    assert "skipped 1 line(s)" in caplog.text
+
+
+@pytest.mark.parametrize("header", ["source target", "English\tEspañol", "en es", "src_word tgt_word", "# animals"])
+def test_a_dictionarys_header_is_dropped_and_shown(saved, caplog, header):
+    with caplog.at_level("INFO"):
+        assert read_dictionary(saved(f"{header}\ndog perro\n")) == [("dog", "perro")]
+    assert "for a header" in caplog.text
+
+
+@pytest.mark.parametrize(("first", "doubt"), [("source fuente", False), ("no no", False), ("Wort Bedeutung", True)])
+def test_a_first_entry_is_kept_with_a_warning_if_in_doubt(saved, caplog, first, doubt):
+    assert read_dictionary(saved(f"{first}\ndog perro\n")) == [tuple(first.split()), ("dog", "perro")]
+    assert ("If it is a header" in caplog.text) == doubt
+
+
 def test_punctuation_can_be_a_word_of_a_dictionary(saved):
     assert read_dictionary(saved('dog\tperro\n"\t«\n,\t,\n')) == [("dog", "perro"), ('"', "«"), (",", ",")]
 
@@ -56,11 +86,13 @@ def test_rated_pair_layouts(saved, content):
     ("read", "content", "message"),
     [
         (read_dictionary, "\n\n", "is empty"),
-        (read_dictionary, "dog perro 0.9\n", "line 1: expected a word and its translation"),
+        (read_dictionary, "dog = perro\ncat = gato\n", "line 1: expected a word and its translation"),
+        (read_dictionary, "a dog\tun perro\na cat\tun gato\n", "line 1: expected a word and its translation"),
         (read_rated_pairs, "cat dog 7\nsun moon high\n", "line 2: expected two words and a rating"),
         (read_rated_pairs, "cat dog 7\nsun moon nan\n", "line 2"),
         (read_rated_pairs, "cat dog 7.5\nsun moon 1,200\n", "line 2: '1,200' has another decimal mark"),
-        (read_rated_pairs, "cat dog N 7\n", "no other column"),
+        (read_rated_pairs, "a b pos sim\ncat dog N 7\nsun moon N 3\n", "line 2: .* in that order"),
+        (read_rated_pairs, "cat,dog,7,5\nsun,moon,3,5\n", "line 1: has two numbers"),
     ],
 )
 def test_faulty_lists_are_refused(saved, read, content, message):

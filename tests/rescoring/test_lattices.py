@@ -127,7 +127,7 @@ def test_plf_in_all_its_forms(paths_of):
         "()",
         "",
         "plain ( words",
-        "((('a',{'x,}':-1,'y':-2},1),('b',-1,-3,1),('c',-1,n=-4,1),('d',-6)))",
+        "((('a',{'x,}':-1,'y':-2},1),('b',-1,-3,1),('c',-5,n=-4,1),('d',-6)))",
     ]
     assert paths_of(lines) == [
         *[(0, "it's", -1), (0, "(,)", -2), (1, "", 0), (2, "", 0), (3, "plain ( words", 0)],
@@ -145,6 +145,54 @@ def test_slf_minds_its_base_and_scales(paths_of):
     expected = [("kůn", -4.5 * math.log(10)), ("it's kůn", -8 * math.log(10))]
     assert paths_of(SLF + ".\n" + SLF) == [(sentence, *path) for sentence in (0, 1) for path in expected]
     assert paths_of("base=0\nN=2 L=1\nI=0 W=a\nI=1\nJ=0 S=0 E=1 W='em a=0.5\n") == [(0, "a 'em", math.log(0.5))]
+
+
+def two_links(header, one, other):
+    return f"{header}\nN=2 L=2\nJ=0 S=0 E=1 W=a {one}\nJ=1 S=0 E=1 W=b {other}\n"
+
+
+ON_NODES = """N=4 L=4
+I=0 W=s
+I=1 W=a a=-5
+I=2 W=b a=-1 r=-1
+I=3 W=e
+J=0 S=0 E=1 {}
+J=1 S=0 E=2
+J=2 S=1 E=3 {}
+J=3 S=2 E=3
+"""
+SLF_FORMS = {
+    "scores on nodes": (ON_NODES.format("", ""), {"s b e": -2, "s a e": -5}),
+    "a link overrules its end node": (ON_NODES.format("W=c a=-1", "a=-0.5"), {"s c e": -1.5, "s b e": -2}),
+    "backward, its start node": ("dir=b\n" + ON_NODES.format("a=-1", "W=c a=-0.5"), {"s c e": -1.5, "s b e": -2}),
+    "no nodes": (two_links("", "a=-2", "a=-1"), {"b": -1, "a": -2}),
+    "extra scores": (two_links("x1scale=2 duscale=3", "x1=-2 x2=-9", "ds=-1"), {"b": -3, "a": -4}),
+    "base 1": (two_links("base=1 wdpenalty=-1", "a=-1", "a=-2"), {"a": -2, "b": -3}),
+    "minus infinity": (two_links("", "a=-1 l=-inf", "a=-9"), {"b": -9}),
+    "minus infinity, scaled by 0": (two_links("lmscale=0", "a=-1 l=-inf", "a=-9"), {"a": -1, "b": -9}),
+    "nothing possible": (two_links("", "a=-Infinity l=-inf", "l=-inf"), {"b": -1e10, "a": -2e10}),
+    "probability 0": (two_links("base=0 wdpenalty=0.5", "a=0", "a=0.5"), {"b": math.log(0.25)}),
+    "quotes": (two_links("", r"W='it\'s' a=-1", "W='x=y' a=-2"), {"it's": -1, "x=y": -2}),
+    "apostrophes": (two_links("", "W='em a=-1 d=o'", "W='a b' a=-2"), {"'em": -1, "a b": -2}),
+}
+
+
+@pytest.mark.parametrize("form", SLF_FORMS)
+def test_slf_as_htk_and_srilm_read_it(paths_of, form):
+    text, paths = SLF_FORMS[form]
+    assert paths_of(2 * text) == [(sentence, *path) for sentence in (0, 1) for path in paths.items()]
+
+
+def test_a_score_without_weight_rules_out_no_path(model, write):
+    path = write("slf", two_links("", "a=-1 l=-inf", "a=-9"))
+    assert list(rescore_lattices(path, model, {"Lattice": 1, "LatticeLM": 0})) == ["a"]
+
+
+def test_plf_with_the_sparse_features_and_segments_of_moses(paths_of):
+    lattice = "((('a',0.5,f=0,1),('b',0.25,f=-1,g=7,1),),)"
+    lines = [lattice, f'<seg id="7"> {lattice} </seg>', f"<SEG id=3>{lattice}"]
+    assert paths_of(lines) == [(n, *path) for n in range(3) for path in (("a", math.log(0.5)), ("b", math.log(0.25)))]
+    assert paths_of(lines[1:2]) == [(0, "a", math.log(0.5)), (0, "b", math.log(0.25))]
 
 
 def test_the_lattices_own_language_model_has_its_own_weight(model, write):
@@ -175,7 +223,10 @@ def test_search_graphs_follow_recombination(paths_of, caplog):
         (SLF.replace("S=2 E=3", "S=2 E=9"), "node 9"),
         (SLF.replace("LINKS=4", "LINKS=5") + "J=4 S=2 E=1\n", "cycle"),
         (SLF.replace("a=-2", "a=-2,5"), "line 10: expected a finite number"),
-        (SLF.replace("I=3", "x1scale=0.3\nI=3"), "cumulative .* search graph"),
+        ("UTTERANCE=Sentence_0\nN=2 L=1\nx1scale=0.3\nJ=0 S=0 E=1 W=a x1=-2\n", "cumulative .* search graph"),
+        ("N=2 L=2\nJ=0 S=0 E=1\nJ=1 S=1 E=2\n", "declares 2 nodes, but has 3"),
+        (SLF.replace("VERSION", "dir=up VERSION"), "dir=f or dir=b"),
+        (SLF.replace("a=-2", "a=inf"), "line 10: expected a finite number"),
         ("".join(GRAPH.splitlines(True)[:3]), "line 2: .* cut short"),
         (GRAPH + GRAPH, "line 7: expected a sentence id from 3"),
         (GRAPH.replace("s t|u v", "s|A|u|B"), "line 6: its factors"),

@@ -187,6 +187,27 @@ def test_weights_read_in_each_form_and_write_in_both(text, write, tmp_path):
         assert (tmp_path / "out").read_text() == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Unknown0 UNTUNEABLE\nTM0= 1 UNTUNEABLECOMPONENT 3\nX0= UNTUNEABLECOMPONENT\n",
+        "[feature]\nTable name=TM0 tuneable-components=1,0,1\n[weight]\nTM0= 1 2 3\n",
+        "[weight]\nTM0= 1 2 3\n[feature]\nTM name=Other\nTM tuneable-components=true,false,true\n",
+    ],
+)
+def test_weights_that_moses_does_not_tune_are_left_out_as_in_its_lists(text, write):
+    assert read_weights(write("weights", text)) == {"TM0_0": 1, "TM0_1": 3}
+
+
+def test_a_moses_ini_brings_in_its_weight_file(write):
+    sparse = write("sparse", "# tuned\nWT_a~: 0.5\nPL_1 2\n")
+    for name in (sparse, "sparse"):
+        ini = write("moses.ini", f"[weight-file]\n{name}\n\n[weight]\nLM0= 1\nPL_1= 3\n")
+        assert read_weights(ini) == {"LM0": 1, "WT_a~:": 0.5, "PL_1": 3}
+    with pytest.raises(MorphlmError, match="line 2: its weight file gone is not there"):
+        read_weights(write("moses.ini", "[weight-file]\ngone\n"))
+
+
 @pytest.mark.parametrize("text", ["0 0 1 \n", "F0 0\nF1 0\nF2 1\n", "[weight-l]\n0\n[weight-t]\n0\n1\n"])
 def test_weights_from_the_tuners_of_moses_and_from_old_moses(text, write):
     path = write("list", ["0 ||| a ||| lm: 2 tm: 2 1 ||| 2", "0 ||| b ||| lm: 1 tm: 1 2 ||| 1"])

@@ -44,3 +44,19 @@ def test_a_bad_file_is_refused(tmp_path, text, reason):
 )
 def test_other_tools_files_are_read(name, words):
     assert len(read_classes(shared(f"cases/public/classes/{name}"))) == words
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "word class\nword 1\nfox 1\n",
+        "Wort\tKlasse\nword\t1\nfox\t1\n",
+        "token cluster\nword N\nfox N\n",
+        "bits word count\n1 word 7\n1 fox 2\n",
+        "word class\nfox class\n",
+    ],
+)
+def test_a_header_is_no_entry(tmp_path, text):
+    (tmp_path / "classes").write_text(text)
+    classes = read_classes(tmp_path / "classes")
+    assert classes.keys() == {"word", "fox"} and classes["word"] == classes["fox"]

@@ -59,3 +59,8 @@ def test_a_segmentation_of_another_text_is_refused(corpus, tmp_path):
     (tmp_path / "morphs").write_text("un kind\n")
     with pytest.raises(InputError, match="none of the text's words"):
         morphlm.train(corpus / "valid.txt", tmp_path / "m.mlm", segmentation=tmp_path / "morphs")
+
+
+def test_a_header_is_no_word(tmp_path):
+    (tmp_path / "morphs").write_text("word\tsegmentation\nfoxes\tfox es\nhens\then s\n")
+    assert read_segmentation(tmp_path / "morphs").keys() == {"foxes", "hens"}

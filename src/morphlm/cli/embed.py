@@ -64,7 +64,8 @@ def train(
             refine=refine,
             threads=threads,
             seed=seed,
-            tokenize=tokenize and language,
+            tokenize=tokenize,
+            language=language,
             lowercase=lowercase,
             progress=progress,
         )

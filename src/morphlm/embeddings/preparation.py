@@ -13,6 +13,7 @@ from morphlm.text.corpus import CHUNK, Corpus
 NUMBER = "NUM"
 LEFT_OUT = -1
 
+_LONGEST = 1000  # tokens
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,:/-]*")
 
 
@@ -27,7 +28,7 @@ class PreparedText:
 
 def prepare(corpus: Corpus, min_count: int) -> PreparedText:
     """Takes over the memory of the corpus's tokens."""
-    sentences = _drop_repeats(corpus)
+    sentences = _shortened(_drop_repeats(corpus))
     names = [_name(word) for word in corpus.words]
     names[corpus.end] = None
     totals = Counter[str]()
@@ -58,3 +59,11 @@ def _drop_repeats(corpus: Corpus) -> NDArray[np.int64]:
     for start, end in zip(starts[~first], ends[~first], strict=True):
         tokens[start:end] = corpus.end
     return np.column_stack([starts[first], ends[first]])
+
+
+def _shortened(spans: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Long spans cut up, as a text on one line must still be shuffled, and shared between threads."""
+    counts = np.maximum(-(-(spans[:, 1] - spans[:, 0]) // _LONGEST), 1)
+    within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    starts = np.repeat(spans[:, 0], counts) + within * _LONGEST
+    return np.column_stack([starts, np.minimum(starts + _LONGEST, np.repeat(spans[:, 1], counts))])

@@ -83,6 +83,7 @@ def train_vectors(
     seed: int = 1,
     tokenize: bool | str = False,
     lowercase: bool = False,
+    language: str | None = None,
     progress: Progress = silent,
 ) -> Vectors:
     """Train word vectors and write them to `output`. With one thread, the result depends on the seed alone.
@@ -97,9 +98,10 @@ def train_vectors(
     paths = as_paths(texts)
     refuse_overwrite(output, *paths)
     with vector_writer(output) as write:
-        text = prepare(Corpus.read(paths, text_settings(tokenize, lowercase, False), progress), max(min_count, 1))
+        settings = text_settings(tokenize, lowercase, False, language=language)
+        text = prepare(Corpus.read(paths, settings, progress), max(min_count, 1))
         log.info(
-            f"{len(text.words):,} words, in {text.counts.sum():,} tokens of {len(text.sentences):,} distinct lines"
+            f"{len(text.words):,} words, in {text.counts.sum():,} tokens of {len(text.sentences):,} distinct passages"
         )
         rng = np.random.default_rng(seed)
         model = SkipGram(text, dim, window, normalise, rng)

@@ -4,16 +4,18 @@ import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
 from morphlm.embeddings.search import Floats
 from morphlm.embeddings.vectors import Vectors
-from morphlm.errors import InputError, quote
+from morphlm.errors import InputError, quote, summarise
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import MAX_WORDS
-from morphlm.text.files import StrPath, open_input, read_lines, write_text
+from morphlm.text.files import BOM, StrPath, lines_or_faults, open_input, write_text
 from morphlm.text.sentences import WHITE_SPACE, split_words
 
 log = logging.getLogger(__name__)
@@ -21,12 +23,18 @@ log = logging.getLogger(__name__)
 MAX_DIM = 4096
 
 _LARGEST = 1e15  # so that squared lengths fit a float
+_UNUSABLE_SHARE = 0.05
+_LINES_SAMPLED = 20  # for the dimension of a file with no header
 _BLOCK_BYTES = 1 << 20
 _FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
 _HEADER = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})\s*", re.ASCII)
 _ROW = re.compile(r"\s*(\S+)\s*(.*)", re.ASCII | re.DOTALL)
-_BINARY_ROW = re.compile(rb"\n?([^ \n]{1,4096}) ")
+_BINARY_ROW = re.compile(rb"\n?([^ \n]{0,4096}) ")
 _NUMBER = re.compile(r"[-+]?((\d++\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.ASCII | re.IGNORECASE)
+
+
+Row = tuple[str, Floats] | InputError
+"""A word and its vector, or why an entry is unusable."""
 
 
 class _Table:
@@ -35,10 +43,11 @@ class _Table:
     def __init__(self, path: StrPath) -> None:
         self.path = path
         self.promised: int | None = None
-        self.rows = self.dim = 0
+        self.rows = self.dim = self.unusable = 0
         self.words: dict[str, None] = {}
         self.values = bytearray()
         self.left_out: list[str] = []
+        self.first_faults: list[InputError] = []
 
     def read_header(self, line: str) -> bool:
         if header := _HEADER.fullmatch(line):
@@ -46,26 +55,44 @@ class _Table:
             self._check_size(self.promised)
         return bool(header)
 
-    def add(self, word: str, vector: Floats, line: int | None) -> None:
-        self.rows, self.dim = self.rows + 1, len(vector)
-        self._check_size(self.rows)
+    def checked(self, word: str, vector: Floats, line: int | None) -> Row:
+        if len(vector) != self.dim:
+            return InputError(self.path, line, f"expected a word and {self.dim} numbers, found {len(vector)}")
         if not np.abs(vector).max() < _LARGEST:
-            raise InputError(self.path, line, f"the vector of {quote(word)} holds NaN or a number past ±{_LARGEST:g}")
-        if word in self.words or split_words(word) != [word]:
-            self.left_out.append(word)
+            return InputError(self.path, line, f"the vector of {quote(word)} holds NaN or a number past ±{_LARGEST:g}")
+        return (word, vector) if word else InputError(self.path, line, f"vector {self.rows + 1} has no word")
+
+    def add(self, row: Row) -> None:
+        self.rows += 1
+        self._check_size(self.rows)
+        if isinstance(row, InputError):
+            self.unusable += 1
+            self.first_faults = [*self.first_faults, row][:3]
+            if self.unusable > max(1000, _UNUSABLE_SHARE * self.rows):
+                raise self._refusal()
+        elif row[0] in self.words or split_words(row[0]) != [row[0]]:
+            self.left_out.append(row[0])
         else:
-            self.words[word] = None
-            self.values += vector.data
+            self.words[row[0]] = None
+            self.values += row[1].data
 
     def finish(self, whole: bool) -> Vectors:
-        if whole and self.promised not in (None, self.rows):
+        if self.unusable > max(10, _UNUSABLE_SHARE * self.rows) or (whole and 2 * self.unusable >= self.rows > 0):
+            raise self._refusal()
+        if whole and self.promised is not None and not self.rows - self.unusable <= self.promised <= self.rows:
             raise InputError(self.path, None, f"its header says {self.promised} vectors, but it holds {self.rows}")
         if not self.words:
             raise InputError(self.path, None, "is empty")
+        if self.unusable:
+            log.warning(f"{self.path}: skipped {self.unusable:,} unusable vector(s): {summarise(self.first_faults)}")
         if self.left_out:
             count, first = len(self.left_out), quote(self.left_out[0])
             log.warning(f"{self.path}: left out {count} vectors of repeated words or of phrases, such as {first}")
         return Vectors(list(self.words), np.frombuffer(self.values, np.float32).reshape(-1, self.dim))
+
+    def _refusal(self) -> InputError:
+        """So many faults are the file's, such as its encoding, and no accident of one entry."""
+        return self.first_faults[0].advising(f"Of {self.rows:,} entries read, {self.unusable:,} cannot be used.")
 
     def _check_size(self, rows: int) -> None:
         if rows > MAX_WORDS or not 0 < self.dim <= MAX_DIM:
@@ -81,50 +108,57 @@ def read_vectors(path: StrPath, head: bytes, max_words: int | None = None, progr
     for row in _binary_rows(table) if _is_binary(head) else _text_rows(table):
         if len(table.words) == max_words:
             return table.finish(whole=False)
-        table.add(*row)
+        table.add(row)
         if table.rows % 1000 == 0:
             progress("reading", table.rows / (table.promised or np.inf), f"{table.rows:,} vectors")
     return table.finish(whole=True)
 
 
 def _is_binary(head: bytes) -> bool:
-    """A header, then something other than a line of numbers, and bytes that text does not hold."""
+    """A header, then something other than lines of numbers, and bytes that text does not hold."""
     first, _, rest = head.decode(errors="replace")[:-1].partition("\n")
-    header, numbers = _HEADER.fullmatch(first), split_words(rest.lstrip().partition("\n")[0])[1:]
-    if not header or (len(numbers) == int(header[2]) and all(map(_NUMBER.fullmatch, numbers))):
+    if not (header := _HEADER.fullmatch(first)):
         return False
-    return bool(re.search("[\0-\b\ufffd]", rest))
+    rows = (split_words(line)[1:] for line in rest.lstrip().split("\n", 3)[:3])
+    is_text = any(len(numbers) == int(header[2]) and all(map(_NUMBER.fullmatch, numbers)) for numbers in rows)
+    return not is_text and bool(re.search("[\0-\b\ufffd]", rest))
 
 
-def _text_rows(table: _Table) -> Iterator[tuple[str, Floats, int]]:
-    for number, line in read_lines(table.path):
-        if not (row := _ROW.fullmatch(line)) or (not table.dim and table.read_header(line)):
-            continue
-        word, numbers = row.groups()
-        if line[0] in " \t" and len(split_words(line)) == table.dim:
-            word, numbers = (
-                "\ufeff",
-                line,
-            )  # a word in vectors of web text, which read_lines takes for a byte-order mark
-        try:
-            vector = np.loadtxt([numbers.strip() or "?"], np.float32, comments=None, ndmin=1)
-        except ValueError:
-            word, vector = _phrase_row(table, number, split_words(line))
-        if table.dim not in (0, len(vector)):
-            raise InputError(table.path, number, f"expected a word and {table.dim} numbers, found {len(vector)}")
-        yield word, vector, number
+def _text_rows(table: _Table) -> Iterator[Row]:
+    """Past the first line, a byte-order mark is a word, as it is in vectors of web text."""
+    marked = lines_or_faults(table.path)
+    numbered = ((n, line.removeprefix(BOM) if n == 1 and isinstance(line, str) else line) for n, line in marked)
+    lines = ((number, line) for number, line in numbered if not isinstance(line, str) or line.strip(WHITE_SPACE))
+    head = list(islice(lines, _LINES_SAMPLED))
+    if head and isinstance(head[0][1], str) and table.read_header(head[0][1]):
+        del head[0]
+    else:
+        widths = (len(split_words(line)) - 1 for _, line in head if isinstance(line, str))
+        table.dim = mode([width for width in widths if width] or [1])
+    for number, line in chain(head, lines):
+        yield _text_row(table, number, line) if isinstance(line, str) else line
 
 
-def _phrase_row(table: _Table, number: int, fields: list[str]) -> tuple[str, Floats]:
+def _text_row(table: _Table, number: int, line: str) -> Row:
+    word, numbers = _ROW.findall(line)[0]
+    if line[0] in " \t" and len(split_words(line)) == table.dim and _NUMBER.fullmatch(word):
+        word, numbers = "", line
+    try:
+        return table.checked(word, np.loadtxt([numbers.strip() or "?"], np.float32, comments=None, ndmin=1), number)
+    except ValueError:
+        return _phrase_row(table, number, split_words(line))
+
+
+def _phrase_row(table: _Table, number: int, fields: list[str]) -> Row:
     """A line that is not a word and numbers. Only a phrase and numbers will do, as in GloVe's largest file."""
     phrase, numbers = fields[: -table.dim], fields[-table.dim :]
     if len(phrase) > 1 and not _NUMBER.fullmatch(phrase[-1].replace(",", ".")) and all(map(_NUMBER.fullmatch, numbers)):
         return " ".join(phrase), np.zeros(table.dim, np.float32)
     found = next((field for field in fields[1:] if not _NUMBER.fullmatch(field)), fields[0])
-    raise InputError(table.path, number, f"expected a word and its numbers with spaces between, found {quote(found)}")
+    return InputError(table.path, number, f"expected a word and its numbers with spaces between, found {quote(found)}")
 
 
-def _binary_rows(table: _Table) -> Iterator[tuple[str, Floats, None]]:
+def _binary_rows(table: _Table) -> Iterator[Row]:
     with open_input(table.path) as stream:
         table.read_header(stream.readline().decode())
         data, at = b"", 0
@@ -135,10 +169,9 @@ def _binary_rows(table: _Table) -> Iterator[tuple[str, Floats, None]]:
             if not row or row.end() + 4 * table.dim > len(data):
                 break
             try:
-                word = row[1].decode()
-            except UnicodeDecodeError:
-                raise InputError(table.path, None, f"word {table.rows + 1} is not UTF-8: {row[1][:40]!r}") from None
-            yield word, np.frombuffer(data, "<f4", table.dim, row.end()), None
+                yield table.checked(row[1].decode(), np.frombuffer(data, "<f4", table.dim, row.end()), None)
+            except UnicodeDecodeError:  # word2vec cuts a long word at a fixed byte, which may be within a character
+                yield InputError(table.path, None, f"word {table.rows + 1} is not UTF-8: {row[1][:40]!r}")
             at = row.end() + 4 * table.dim
     if data[at:].strip(WHITE_SPACE.encode()):
         raise InputError(table.path, None, f"is cut short or damaged after {table.rows} of {table.promised} vectors")

@@ -3,10 +3,12 @@
 import csv
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from morphlm.errors import InputError, quote
 from morphlm.text.files import StrPath, read_lines
+from morphlm.text.headers import names_columns, note_header
 from morphlm.text.sentences import WHITE_SPACE, split_words
 
 log = logging.getLogger(__name__)
@@ -14,60 +16,110 @@ log = logging.getLogger(__name__)
 MAX_LINES = 2_000_000
 
 _SEPARATORS = ("\t", ";", ",", " ")  # the first wins a tie, so that "dog, perro" is split at its comma
+_LINES_SAMPLED = 1000
+
+
+class _Row(NamedTuple):
+    number: int
+    line: str
+    fields: list[str]
 
 
 def read_dictionary(path: StrPath) -> list[tuple[str, str]]:
     """The distinct pairs of a source word and a translation. Other lines are counted in a warning."""
-    pairs: dict[tuple[str, str], None] = {}
-    unusable = []
-    for number, line, fields in _read_table(path, 2):
-        if len(fields) == 2 and all(split_words(field) == [field] for field in fields):
-            pairs[fields[0], fields[1]] = None
-        else:
-            unusable.append((number, line))
-    if not pairs:
-        number, line = unusable[0]
-        raise InputError(path, number, f"expected a word and its translation, found {quote(line)}; no line is usable")
+    separator, rows = _read_table(path, 2, _is_pair)
+    # Between spaces, a third word is more often part of a phrase, unless nearly every line has one.
+    has_remarks = separator != " " or sum(len(row.fields) > 2 for row in rows) >= 0.9 * len(rows)
+    usable: list[_Row] = []
+    unusable: list[_Row] = []
+    for row in rows:
+        clear = separator != " " or len(row.fields) <= 2 or _ends_in_remark(row, has_remarks)
+        (usable if clear and _is_pair(row.fields) else unusable).append(row)
+    if not usable:
+        found = f"found {quote(rows[0].line)}; no line is usable"
+        raise InputError(path, rows[0].number, f"expected a word and its translation, {found}")
+    while len(usable) > 1 and _is_header(*usable[0].fields[:2]):
+        note_header(path, *usable.pop(0)[:2])
+    first, *others = (all(word[0].isupper() for word in row.fields[:2]) for row in usable[:_LINES_SAMPLED])
+    if first and others and sum(others) < 0.1 * len(others):
+        log.warning(f"{path}: read {_examples(usable[:1])} as an entry. If it is a header, remove it.")
     if unusable:
         log.warning(f"{path}: skipped {len(unusable)} line(s) that are not two words: {_examples(unusable)}")
-    return list(pairs)
+    _report_remarks(path, usable, 2)
+    return list(dict.fromkeys((row.fields[0], row.fields[1]) for row in usable))
+
+
+def _is_pair(fields: list[str]) -> bool:
+    return len(fields) >= 2 and all(split_words(field) == [field] for field in fields[:2])
+
+
+def _ends_in_remark(row: _Row, expected: bool) -> bool:
+    """Of three words or more between spaces. Not `dog = perro`, nor `hot dog` and a tab and `perrito`."""
+    if not any(map(str.isalnum, row.fields[1])):
+        return False
+    return row.fields[2][0] == "#" or (expected and "\t" not in row.line)
+
+
+def _is_header(one: str, other: str) -> bool:
+    return names_columns([one, other]) or (one[0] == "#" and other[0] != "#")
 
 
 def read_rated_pairs(path: StrPath) -> list[tuple[str, str, float]]:
-    """Two words and a rating a line. Lines above the first such line are a header."""
-    pairs, skipped = [], []
+    """Two words and a rating a line, and perhaps remarks. Lines above the first such line are a header."""
+    pairs: list[tuple[str, str, float]] = []
+    rated, skipped = [], []
     marks: set[str] = set()
-    rows = list(_read_table(path, 3))
-    for number, line, fields in rows:
-        if len(fields) == 3 and all(fields) and (rating := _rating(fields[2])) is not None:
-            pairs.append((fields[0], fields[1], rating))
-            marks |= {".", ","}.intersection(fields[2])
+    _, rows = _read_table(path, 3, lambda fields: _rating_of(fields) is not None)
+    for row in rows:
+        if (rating := _rating_of(row.fields)) is not None:
+            pairs.append((row.fields[0], row.fields[1], rating))
+            rated.append(row)
+            marks |= {".", ","}.intersection(row.fields[2])
             if len(marks) > 1:
-                reason = f"{quote(fields[2])} has another decimal mark than the ratings above. Use one of . and ,"
-                raise InputError(path, number, reason)
-        elif (pairs and not line.startswith("#")) or (not pairs and number == rows[-1][0]):
-            raise InputError(path, number, f"expected two words and a rating, and no other column; found {quote(line)}")
+                reason = f"{quote(row.fields[2])} has another decimal mark than the ratings above. Use one of . and ,"
+                raise InputError(path, row.number, reason)
+        elif pairs and not row.line.startswith("#"):
+            raise _not_rated(path, row)
         else:
-            skipped.append((number, line))
+            skipped.append(row)
+    if not pairs:
+        raise _not_rated(path, next((row for row in rows if row.line.rstrip()[-1:].isdigit()), rows[0]))
+    if 2 * len(twice := [row for row in rated if any(_number(x) is not None for x in row.fields[3:4])]) > len(rated):
+        reason = f"has two numbers, and either could be the rating: {quote(twice[0].line)}. Remove the other column."
+        raise InputError(path, twice[0].number, reason)
     if skipped:
         log.info(f"{path}: took {len(skipped)} line(s) for a header or comments: {_examples(skipped)}")
+    _report_remarks(path, rated, 3)
     return pairs
 
 
-def _examples(lines: list[tuple[int, str]]) -> str:
-    return ", ".join(f"line {number} {quote(line)}" for number, line in lines[:3])
+def _not_rated(path: StrPath, row: _Row) -> InputError:
+    return InputError(path, row.number, f"expected two words and a rating, in that order; found {quote(row.line)}")
 
 
-def _rating(field: str) -> float | None:
+def _rating_of(fields: list[str]) -> float | None:
+    return _number(fields[2]) if len(fields) >= 3 and fields[0] and fields[1] else None
+
+
+def _number(field: str) -> float | None:
     try:
-        rating = float(field.replace(",", "."))
+        value = float(field.replace(",", "."))
     except ValueError:
         return None
-    return rating if math.isfinite(rating) else None
+    return value if math.isfinite(value) else None
 
 
-def _read_table(path: StrPath, columns: int) -> Iterator[tuple[int, str, list[str]]]:
-    """Each line that is not blank, with its number and fields. The separator is the one that fits the most lines."""
+def _report_remarks(path: StrPath, rows: list[_Row], columns: int) -> None:
+    if remarked := [row for row in rows if len(row.fields) > columns]:
+        log.warning(f"{path}: read only the first {columns} fields of {len(remarked)} line(s): {_examples(remarked)}")
+
+
+def _examples(rows: Sequence[_Row]) -> str:
+    return ", ".join(f"line {row.number} {quote(row.line)}" for row in rows[:3])
+
+
+def _read_table(path: StrPath, columns: int, fits: Callable[[list[str]], bool]) -> tuple[str, list[_Row]]:
+    """The separator under which the most lines fit, and each line that is not blank."""
     lines = []
     for number, line in read_lines(path):
         if number > MAX_LINES:
@@ -76,8 +128,26 @@ def _read_table(path: StrPath, columns: int) -> Iterator[tuple[int, str, list[st
             lines.append((number, line))
     if not lines:
         raise InputError(path, None, "is empty")
-    separator = max(_SEPARATORS, key=lambda mark: sum(len(_split(line, mark)) == columns for _, line in lines[:1000]))
-    return ((number, line, _split(line, separator)) for number, line in lines)
+
+    def merit(separator: str) -> tuple[int, int]:
+        """Spaces cut any line into enough fields, so a line with more counts only in a tie."""
+        fitting = [row.fields for row in _split_all(lines[:_LINES_SAMPLED], separator, columns) if fits(row.fields)]
+        return sum(separator != " " or len(fields) == columns for fields in fitting), len(fitting)
+
+    separator = max(_SEPARATORS, key=merit)
+    return separator, _split_all(lines, separator, columns)
+
+
+def _split_all(lines: list[tuple[int, str]], separator: str, columns: int) -> list[_Row]:
+    """Empty cells are only padding, unless there is a column of remarks, which must not slide into their place."""
+    rows = [_Row(number, line, _split(line, separator)) for number, line in lines]
+    has_remarks = any(sum(map(bool, row.fields)) > columns for row in rows)
+    used = {at for row in rows for at, field in enumerate(row.fields) if field} if has_remarks else set()
+    for row in rows:
+        row.fields[:] = [field for at, field in enumerate(row.fields) if field or at in used]
+        while row.fields and not row.fields[-1]:
+            row.fields.pop()
+    return rows
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -89,4 +159,4 @@ def _split(line: str, separator: str) -> list[str]:
         ]
     else:
         fields = next(csv.reader([line.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
-    return [word for field in fields if (word := field.strip(WHITE_SPACE))]
+    return [field.strip(WHITE_SPACE) for field in fields]

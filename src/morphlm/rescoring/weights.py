@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Literal
 
 from morphlm.errors import InputError, MorphlmError, quote
+from morphlm.rescoring.moses_ini import MosesIni
 from morphlm.rescoring.nbest import feature_names, parse_features, parse_number
 from morphlm.text.files import StrPath, read_lines, write_text
 from morphlm.text.sentences import split_words
@@ -13,6 +14,7 @@ from morphlm.text.sentences import split_words
 Weights = Mapping[str, float]
 WeightsFormat = Literal["cdec", "moses"]
 
+# The sections of a moses.ini that hold weights, with the label of numbers that stand alone there.
 _SECTIONS = {"[weight]": "", "[weight-d]": "d", "[weight-l]": "lm", "[weight-t]": "tm", "[weight-w]": "w"}
 
 _log = logging.getLogger(__name__)
@@ -22,12 +24,16 @@ def read_weights(path: StrPath) -> dict[str, float]:
     """Read `Name value` lines, `Name= value...` lines, a whole moses.ini, or numbers alone, as F0, F1, ..."""
     groups: dict[str, list[float]] = {}
     single: set[str] = set()  # only Moses's form may repeat a name, as its tuners give a line to each value
-    section: str | None = ""  # the label of numbers that stand alone; None in a section that holds no weights
+    section, ini = "[weight]", MosesIni(path)
     for number, line in read_lines(path):
         tokens = split_words(re.split(r"[ \t]#", line)[0])
+        if not tokens or tokens[0].startswith("#"):
+            continue
         if len(tokens) == 1 and re.fullmatch(r"\[[\w-]+\]", tokens[0]):
-            section = _SECTIONS.get(tokens[0])
-        elif tokens and section is not None and not tokens[0].startswith("#"):
+            section = tokens[0]
+        elif section not in _SECTIONS:
+            ini.read(section, number, tokens)
+        elif tokens := _tuneable(tokens):
             try:
                 parsed, repeatable = _parse(tokens)
                 for label, values in parsed.items():
@@ -35,18 +41,25 @@ def read_weights(path: StrPath) -> dict[str, float]:
                         raise ValueError(f"{quote(label)} already has a weight")
                     if not repeatable:
                         single.add(label)
-                    groups.setdefault(label or section, []).extend(values)
+                    groups.setdefault(label or _SECTIONS[section], []).extend(values)
             except ValueError as error:
                 raise InputError(path, number, f'{error}. A line of weights is "Name value".') from None
-    if not groups:
+    if not (groups or ini.sparse_weights):
         raise InputError(path, None, "holds no weights")
     weights: dict[str, float] = {}
-    for label, values in groups.items():
+    for label, listed in groups.items():
+        values = ini.printed(label, listed)
         for name, value in zip(feature_names(label, len(values)), values, strict=True):
             if name in weights:
                 raise InputError(path, None, f"gives {quote(name)} two weights")
             weights[name] = value
-    return weights
+    return ini.sparse_weights | weights
+
+
+def _tuneable(tokens: list[str]) -> list[str]:
+    """A line without what `moses -show-weights` marks as not tuneable, which n-best lists leave out too."""
+    kept = tokens[:1] + [token for token in tokens[1:] if token not in ("UNTUNEABLE", "UNTUNEABLECOMPONENT")]
+    return [] if len(kept) == 1 < len(tokens) else kept
 
 
 def _parse(tokens: list[str]) -> tuple[dict[str, list[float]], bool]:

@@ -8,16 +8,20 @@ from numpy.typing import NDArray
 
 from morphlm.errors import InputError, quote
 from morphlm.text.files import StrPath, read_lines
+from morphlm.text.headers import names_columns, note_header
 from morphlm.text.sentences import split_words
 
 
 def read_classes(path: StrPath) -> dict[str, str]:
     """The name of each word's class."""
+    rows = [(number, line, fields) for number, line in read_lines(path) if (fields := split_words(line))]
+    if not rows:
+        raise InputError(path, None, "is empty")
+    if _has_header([fields for _, _, fields in rows]):
+        note_header(path, *rows.pop(0)[:2])
     classes: dict[str, str] = {}
-    for number, line in read_lines(path):
-        match split_words(line):
-            case []:
-                continue
+    for number, line, fields in rows:
+        match fields:
             case [first, *_] if first.startswith(";KategProblem"):
                 raise InputError(
                     path, number, "this is mkcls's .cats file. Give its other file, of `word class` lines."
@@ -30,9 +34,16 @@ def read_classes(path: StrPath) -> dict[str, str]:
                 raise InputError(path, number, f"expected `word class` or `bits word count`, found {quote(line)}")
         if classes.setdefault(word, name) != name:
             raise InputError(path, number, f"{quote(word)} is in two classes. Does the word come first on each line?")
-    if not classes:
-        raise InputError(path, None, "is empty")
     return classes
+
+
+def _has_header(rows: list[list[str]]) -> bool:
+    """Usual names for the columns, or a word at the head of a column of numbers."""
+    first, *others = rows
+    if not others or any(fields[-1] == first[-1] for fields in others):
+        return False
+    numbered = all(fields[-1].lstrip("-").isdigit() for fields in others) and first[-1][0].isalpha()
+    return names_columns(first) or (numbered and len(first) == len(others[0]))
 
 
 def assign_classes(words: Sequence[str], classes: Mapping[str, str]) -> NDArray[np.int32]:

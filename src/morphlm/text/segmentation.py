@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from morphlm.errors import InputError, quote
 from morphlm.text.factors import PREFIX, STEM, SUFFIX, label_by_position
 from morphlm.text.files import StrPath, read_lines
+from morphlm.text.headers import names_columns, note_header
 from morphlm.text.sentences import END, UNKNOWN, split_words
 
 Segmentation = dict[str, list[str]]
@@ -27,6 +28,9 @@ def read_segmentation(path: StrPath, encoding: str = "utf-8") -> Segmentation:
     rows = [(number, fields) for number, fields in lines if fields and fields[0] != "#"]
     if not rows:
         raise InputError(path, None, "is empty")
+    if len(rows) > 1 and names_columns(rows[0][1]):
+        number, fields = rows.pop(0)
+        note_header(path, number, " ".join(fields))
     named = 2 * sum(fields[0] == "".join(_morphs(fields[1:])[0]) for _, fields in rows) > len(rows)
     counted = not named and 2 * sum(fields[0].isdigit() and len(fields) > 1 for _, fields in rows) > len(rows)
     segmentation = {}

@@ -19,6 +19,7 @@ _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ARC = re.compile(rf"\s*\(\s*({_STRING})\s*,\s*+(?:\{{((?:{_STRING}|[^}}'\"])*)\}}\s*+,?)?([^()]*)\)\s*,?")
 _OPEN, _CLOSE = re.compile(r"\s*\("), re.compile(r"\s*\)\s*,?")
 _IS_LATTICE = re.compile(r"""\s*\(\s*([()]|$)|(?>.*?\(['"]).*?['"],\s*[-\d{]""")
+_SEGMENT = re.compile(r"^\s*<seg(\s[^>]*)?>|</seg>\s*$", re.IGNORECASE)
 _NULL_WORDS = {"*EPS*", "<s>", "</s>"}
 _LOG_OF_ZERO = -100.0  # Moses's floor
 _LINES_SAMPLED = 200
@@ -28,6 +29,7 @@ _log = logging.getLogger(__name__)
 
 def read_plf(path: StrPath, lines: NumberedLines, scores: PlfScores | None) -> Iterator[Lattice]:
     """A line of plain words is a lattice with one path, as in cdec and Joshua."""
+    lines = ((number, _without_segment(line)) for number, line in lines)
     head = list(islice(lines, _LINES_SAMPLED))
     if not any(_IS_LATTICE.match(line) for _, line in head):
         raise InputError(path, None, "is not PLF, HTK SLF or the search graph of phrase-based Moses")
@@ -44,10 +46,15 @@ def read_plf(path: StrPath, lines: NumberedLines, scores: PlfScores | None) -> I
                 if scores == "probability":
                     if min(values, default=0) < 0:
                         raise InputError(path, number, "has a negative probability. For logs, use --plf-scores log.")
-                    values = [math.log(value) if value else _LOG_OF_ZERO for value in values]
+                    values = [max(math.log(value), _LOG_OF_ZERO) if value else _LOG_OF_ZERO for value in values]
                 words = () if word in _NULL_WORDS else tuple(split_words(word))
                 arcs.append(Arc(node, node + distance, words, sum(values)))
         yield Lattice(number, arcs, 0, [len(columns)])
+
+
+def _without_segment(line: str) -> str:
+    """Spaces take the place of `<seg id=…>` and `</seg>`. Moses numbers sentences by line, whatever their ids."""
+    return _SEGMENT.sub(lambda tag: " " * len(tag[0]), line) if _SEGMENT.match(line) else line
 
 
 def _kind_of_scores(path: StrPath, head: list[tuple[int, str]]) -> PlfScores:
@@ -90,9 +97,13 @@ def _columns(path: StrPath, number: int, line: str) -> list[list[tuple[str, list
 
 
 def _arc(word: str, named: str | None, rest: str) -> tuple[str, list[float], int]:
-    """Scores may be several, or named in the way of cdec or of Moses. A confusion network leaves out the distance."""
-    fields = [field.rpartition("=")[2] for field in rest.split(",") if field.strip()]
-    distance = parse_number(fields.pop()) if len(fields) > (named is None) else 1
+    """Scores may be several, or named in the way of cdec. A confusion network leaves out the distance.
+
+    Moses parses its sparse features, `name=value`, and gives them no part in a path's score.
+    """
+    fields = [field for field in rest.split(",") if field.strip()]
+    distance = parse_number(fields.pop()) if len(fields) > (named is None) and "=" not in fields[-1] else 1
+    fields = [field for field in fields if "=" not in field]
     if distance % 1:
         raise ValueError(f"the distance {distance} is not a whole number")
     fields += re.findall(r":([^,]*)", re.sub(_STRING, "", named or ""))

@@ -37,7 +37,7 @@ def rescore_lattices(
         raise MorphlmError(f"nbest must be from 1 to {MAX_PATHS:,}, and beam at least 1")
     if plf_scores not in (None, "log", "probability"):
         raise MorphlmError("plf_scores must be log or probability")
-    lm, *others = open_features(model)
+    lm, *others = open_features(model, by_word=True)
     names = ("Lattice", "LatticeLM", lm.name, WORD_COUNT)
     if others or len(set(names)) < len(names):
         raise MorphlmError("lattices take one model, not named Lattice, LatticeLM or WordCount. `mix` joins models.")

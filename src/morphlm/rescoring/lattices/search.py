@@ -52,6 +52,7 @@ class Search:
 
     def best_paths(self, lattice: Lattice) -> list[Path]:
         """Best first. Raises ValueError if the lattice has no path, or is too large."""
+        lattice = lattice.finite(bool(self._weights.lattice), bool(self._weights.lattice_lm))
         found = list(self._trace(self._expand(lattice)))
         if self._weights.lm:
             return found
@@ -60,7 +61,7 @@ class Search:
 
     def _expand(self, lattice: Lattice) -> _State:
         """The last state. A layer's n-grams are scored together, as a server needs."""
-        end = max([lattice.start, *(arc.target for arc in lattice.arcs)]) + 1
+        end = max([lattice.start, *lattice.finals, *(max(arc.source, arc.target) for arc in lattice.arcs)]) + 1
         closing = [Arc(node, end, (), 0.0) for node in lattice.finals]
         states: dict[int, dict[Words, _State]] = defaultdict(dict)
         states[lattice.start][(b"<s>",)[: self._memory]] = _State(0.0)

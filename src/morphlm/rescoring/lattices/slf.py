@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from morphlm.errors import InputError, quote
 from morphlm.rescoring.lattices.graph import Arc, Lattice, NumberedLines
@@ -13,71 +14,118 @@ from morphlm.text.sentences import split_words
 
 Fields = dict[str, str]
 
-_FIELD = re.compile(r"""\s*(\w+)=(?:"((?:[^"\\]|\\.)*)"|'([^'=]*)'|((?:[^\s\\]|\\.)*))(?:\s+|$)""", re.ASCII)
+# A single quote may also just start a word, as in W='em, so with a space in it a quoted value may hold no other field.
+_SINGLE_QUOTED = r"(?:[^'\\\s]|\\.)*+(?=')|(?:[^'\\=]|\\.)*+"
+_FIELD = re.compile(rf"""\s*(\w+)=(?:"((?:[^"\\]|\\.)*)"|'({_SINGLE_QUOTED})'|((?:[^\s\\]|\\.)*))(?:\s+|$)""", re.ASCII)
 _ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2})|(.))")
 _SHORT_NAMES = {name: name[0] for name in ("NODES", "LINKS", "WORD", "START", "END", "acoustic", "language", "ngram")}
-_OPENING_FIELDS = {"VERSION", "V", "UTTERANCE", "U", "N", "base", "lmscale", "wdpenalty", "acscale", "start"}
 _NULL_WORDS = {"!NULL", "!ENTER", "!EXIT", "!SENT_START", "!SENT_END", "<s>", "</s>", "<sil>", "<eps>"}
+_LM_SCORES = ("l", "n")
+# Each score's scale in the header, and its value if the header has none, as in SRILM.
+_SCALES = {
+    **{name: (f"{scale}scale", "1") for name, scale in {"a": "ac", "r": "pr", "l": "lm", "n": "ng"}.items()},
+    **{f"x{n}": (f"x{n}scale", "0") for n in range(1, 10)},
+    "ds": ("duscale", "0"),
+}
+_OPENING_FIELDS = {"VERSION", "V", "UTTERANCE", "U", "N", "base", "wdpenalty", "start", "dir"} | {
+    scale for scale, _ in _SCALES.values()
+}
+
+
+class _Label(NamedTuple):
+    """What a link or a node says. Its scores are scaled natural logs."""
+
+    words: tuple[str, ...]
+    scores: dict[str, float]
+
+
+_BLANK = _Label((), {})
 
 
 @dataclass
 class _Draft:
     line: int
     header: Fields = field(default_factory=dict)
-    nodes: dict[int, tuple[str, ...]] = field(default_factory=dict)
-    arcs: list[Arc] = field(default_factory=list)  # with only their own words, and no word penalty yet
+    nodes: dict[int, _Label] = field(default_factory=dict)
+    links: list[tuple[int, int, _Label]] = field(default_factory=list)
 
     def add(self, fields: Fields) -> None:
-        if "x1scale" in fields or ("x1" in fields and "a" not in fields):
-            raise ValueError(
-                "is SLF from Moses, whose scores are cumulative along each path. "
-                "Use the search graph that Moses writes with -output-search-graph."
-            )
         if "SUBLAT" in fields or ("I" in fields and "L" in fields):
             raise ValueError("has a sub-lattice. Expand it first.")
         if "J" in fields:
-            score = self._score(fields, "a", "acscale") + self._score(fields, "r", "prscale")
-            lm = self._score(fields, "l", "lmscale") + self._score(fields, "n", "ngscale")
-            self.arcs.append(Arc(_whole(fields, "S"), _whole(fields, "E"), _words(fields), score, lm))
+            if "x1" in fields and "a" not in fields and self._has_header_of_moses():
+                raise ValueError(
+                    "is SLF from Moses, whose scores are cumulative along each path. "
+                    "Use the search graph that Moses writes with -output-search-graph."
+                )
+            self.links.append((_whole(fields, "S"), _whole(fields, "E"), self._label(fields)))
         elif "I" in fields:
-            self.nodes[_whole(fields, "I")] = _words(fields)
+            self.nodes[_whole(fields, "I")] = self._label(fields)
         else:
             self.header |= fields
 
     def finish(self) -> Lattice:
-        for name, what, found in (("N", "nodes", len(self.nodes)), ("L", "links", len(self.arcs))):
-            if (declared := _whole(self.header, name)) != found:
-                raise ValueError(f"the lattice declares {declared} {what}, but has {found}")
-        if not self.nodes:
+        sources, targets = ({link[side] for link in self.links} for side in (0, 1))
+        self._check_sizes(sources | targets)
+        if not (nodes := self.nodes.keys() | sources | targets):
             return Lattice(self.line, [], 0, [0])
-        sources, targets = {arc.source for arc in self.arcs}, {arc.target for arc in self.arcs}
-        if unknown := (sources | targets) - self.nodes.keys():
-            raise ValueError(f"a link of the lattice has the node {min(unknown)}, which is not defined")
-        starts = [_whole(self.header, "start")] if "start" in self.header else sorted(sources - targets or self.nodes)
-        finals = [_whole(self.header, "end")] if "end" in self.header else sorted(targets - sources or self.nodes)
+        starts = [_whole(self.header, "start")] if "start" in self.header else sorted(sources - targets or nodes)
+        finals = [_whole(self.header, "end")] if "end" in self.header else sorted(targets - sources or nodes)
         if len(starts) > 1:
             raise ValueError("the lattice has no one node that it starts from. Name it with start=.")
-        penalty = parse_number(self.header.get("wdpenalty", "0")) * (self._log_base() or 1.0)
-        arcs = []
-        for arc in [Arc(-1, starts[0], (), 0.0), *self.arcs]:
-            words = arc.words or self.nodes.get(arc.target, ())
-            arcs.append(arc._replace(words=words, score=arc.score + penalty * len(words)))
-        return Lattice(self.line, arcs, -1, finals)
+        if (direction := self.header.get("dir", "f"))[:1] not in ("f", "b"):
+            raise ValueError(f"expected dir=f or dir=b, found {quote(direction)}")
+        backward, penalty = direction[0] == "b", self._word_penalty()
 
-    def _score(self, fields: Fields, name: str, scale: str) -> float:
-        if name not in fields:
+        def arc(source: int, target: int, own: _Label, shared: _Label = _BLANK) -> Arc:
+            words, scores = own.words or shared.words, shared.scores | own.scores
+            lm = sum(scores.pop(name, 0.0) for name in _LM_SCORES)
+            return Arc(source, target, words, sum(scores.values()) + penalty * len(words), lm)
+
+        # What a link leaves out is on its end node, or in a backward lattice on its start node.
+        arcs = [arc(s, e, label, self.nodes.get(s if backward else e, _BLANK)) for s, e, label in self.links]
+        # So no link takes the word of the first node, or of the last, which gets an arc of its own.
+        outer = {node: _Label(self.nodes.get(node, _BLANK).words, {}) for node in (*starts, *finals)}
+        if backward:
+            return Lattice(self.line, arcs + [arc(node, -1, outer[node]) for node in finals], starts[0], [-1])
+        return Lattice(self.line, [arc(-1, starts[0], outer[starts[0]]), *arcs], -1, finals)
+
+    def _has_header_of_moses(self) -> bool:
+        return not self.nodes and self.header.get("UTTERANCE", "").startswith("Sentence_")
+
+    def _check_sizes(self, linked: set[int]) -> None:
+        """Lines for the nodes are optional, but if some are there, all must be."""
+        nodes = len(self.nodes) or max(len(linked), _whole(self.header, "N"))
+        for name, what, found in (("N", "nodes", nodes), ("L", "links", len(self.links))):
+            if (declared := _whole(self.header, name)) != found:
+                raise ValueError(f"the lattice declares {declared} {what}, but has {found}")
+        if self.nodes and (unknown := linked - self.nodes.keys()):
+            raise ValueError(f"a link of the lattice has the node {min(unknown)}, which is not defined")
+
+    def _label(self, fields: Fields) -> _Label:
+        return _Label(_words(fields), {name: self._score(name, fields[name]) for name in fields if name in _SCALES})
+
+    def _score(self, name: str, text: str) -> float:
+        scale, log_base = parse_number(self.header.get(*_SCALES[name])), self._log_base()
+        if not scale:
             return 0.0
-        value, log_base = parse_number(fields[name]), self._log_base()
-        if log_base is None and value <= 0:
+        value = -math.inf if text.lower() in ("-inf", "-infinity", "-1.#inf") else parse_number(text)
+        if log_base is None and value < 0:
             raise ValueError(f"base=0 makes scores probabilities, and {name}={value:g} is not one")
-        return parse_number(self.header.get(scale, "1")) * (math.log(value) if log_base is None else value * log_base)
+        if value == (0 if log_base is None else -math.inf):
+            return -math.inf
+        return scale * (math.log(value) if log_base is None else value * log_base)
+
+    def _word_penalty(self) -> float:
+        penalty, log_base = parse_number(self.header.get("wdpenalty", "0")), self._log_base()
+        return math.log(penalty) if log_base is None and penalty > 0 else penalty * (log_base or 1.0)
 
     def _log_base(self) -> float | None:
-        """What turns a score into a natural log. None if scores are not logs."""
-        base = parse_number(self.header["base"]) if "base" in self.header else math.e
-        if base < 0 or base == 1:
+        """What turns a score into a natural log. None if scores are not logs. To HTK, base 1 means natural logs."""
+        base = parse_number(self.header.get("base", "1"))
+        if base < 0:
             raise ValueError(f"base={base:g} is not the base of a logarithm")
-        return math.log(base) if base else None
+        return (math.log(base) or 1.0) if base else None
 
 
 def read_slf(path: StrPath, lines: NumberedLines) -> Iterator[Lattice]:
@@ -89,7 +137,11 @@ def read_slf(path: StrPath, lines: NumberedLines) -> Iterator[Lattice]:
             if line.strip() in ("", ".") or line.lstrip().startswith("#"):
                 continue
             fields = _fields(line)
-            if draft and (draft.nodes or draft.header.get("N") == "0") and fields.keys() & _OPENING_FIELDS:
+            if (
+                draft
+                and (draft.nodes or draft.links or draft.header.get("N") == "0")
+                and fields.keys() & _OPENING_FIELDS
+            ):
                 blamed = draft.line
                 yield draft.finish()
                 draft, blamed = None, number
