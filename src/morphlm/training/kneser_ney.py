@@ -72,7 +72,8 @@ def train_kn(
 
 def _count(text: NDArray[np.int32], begin: int, order: int, progress: Progress) -> list[_Level]:
     """Below the highest order, an n-gram counts the different words before it, unless it starts a sentence."""
-    index = np.int32 if len(text) < 2**31 else np.int64  # at high orders, each level has nearly a row a token
+    # At high orders, each level has nearly a row a token.
+    index: type[np.signedinteger[Any]] = np.int32 if len(text) < 2**31 else np.int64
     words = np.arange(begin + 1)
     levels = [_Level(words, np.zeros_like(words), np.zeros_like(words), np.bincount(text))]
     row_at = text.astype(np.int64)  # the row of the n-gram that ends at each place, or -1
