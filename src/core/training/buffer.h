@@ -18,4 +18,8 @@ struct LineAllocator {
 
 using Buffer = std::vector<float, LineAllocator<float>>;
 
+inline void make_room(Buffer& buffer, size_t size) {
+  if (buffer.size() < size) buffer.resize(size);
+}
+
 }  // namespace morphlm

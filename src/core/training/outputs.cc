@@ -75,7 +75,7 @@ class FactoredSoftmax final : public Output {
       kernels_.softmax_gradient(logits + t * size, b_.values + first, size, word - first,
                                 net_.token_weights[word], net_.self_normalisation, waiting.bias_gradient.data());
     }
-    make_room(count * dim);
+    make_room(scratch_, count * dim);
     products_.combine({logits, size, 1}, count, vectors, size, dim, scratch_.data());
     for (size_t t = 0; t < count; ++t) kernels_.add(&scratch_[t * dim], 1, dim, gradients + waiting.arrived[t] * dim);
     if (earlier + count >= std::min<float>(size * net_.patience, kMostWaiting)) update_words(c);
@@ -86,7 +86,7 @@ class FactoredSoftmax final : public Output {
     const size_t size = size_of(c), first = net_.class_starts[c], dim = net_.dim;
     words_.resize(size);
     std::iota(words_.begin(), words_.end(), first);
-    make_room(size * dim);
+    make_room(scratch_, size * dim);
     products_.combine({waiting.logit_gradients.data(), 1, size}, size, waiting.p.data(), waiting.p.size() / dim, dim,
                       scratch_.data());
     sums_.update(words_, scratch_.data());
@@ -96,8 +96,6 @@ class FactoredSoftmax final : public Output {
     waiting.logit_gradients.clear();
     waiting.bias_gradient.clear();
   }
-
-  void make_room(size_t size) { scratch_.resize(std::max(scratch_.size(), size)); }
 
   const Network& net_;
   const RowKernels& kernels_;

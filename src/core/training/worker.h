@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "core/training/contexts.h"
-#include "core/training/factor_sums.h"
 #include "core/training/network.h"
 #include "core/training/outputs.h"
+#include "core/training/projections.h"
 
 namespace morphlm {
 
@@ -31,15 +31,13 @@ class Worker {
 
   const Network& net_;
   const RowKernels& kernels_;
-  const Parameter w_;
   Random random_;
-  FactorSums sums_;
+  Projections projections_;
   std::unique_ptr<Context> context_;
   std::unique_ptr<Output> output_;
   Batch batch_;
-  Distinct history_words_;
-  std::vector<int32_t> slots_;  // a slot is a position of a history, and holds a number of history_words_
-  Buffer q_, x_, z_, p_, p_gradients_, w_gradient_;  // q has a row for each of history_words_; x, z and p, for each token
+  std::vector<int32_t> histories_;
+  Buffer z_, p_, p_gradients_;  // a row a token
 };
 
 }  // namespace morphlm
