@@ -9,7 +9,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from measuring import data, default_model, kneser_ney, peer, print_table
+from corpora import default_model, kneser_ney
+from measuring import data, peer, print_table
 
 import morphlm
 

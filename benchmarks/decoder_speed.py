@@ -16,7 +16,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from measuring import best_seconds, chosen, data, default_model, kneser_ney, made, peer, print_table, probing
+from corpora import default_model, kneser_ney, probing
+from measuring import best_seconds, chosen, data, made, peer, print_table
 from server_process import serving
 
 import morphlm

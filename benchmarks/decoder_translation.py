@@ -15,7 +15,8 @@ from functools import cache
 from pathlib import Path
 
 import sacrebleu
-from measuring import data, kneser_ney, linear_model, made, peer, plain_model, print_table
+from corpora import kneser_ney, linear_model, plain_model
+from measuring import data, made, peer, print_table
 
 import morphlm
 from morphlm.text.files import replacing

@@ -9,7 +9,8 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
-from measuring import data, linear_model, plain_model, print_table
+from corpora import linear_model, plain_model
+from measuring import data, print_table
 
 from morphlm.embeddings import Vectors, load_vectors, word_similarity
 

@@ -4,7 +4,8 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
-from measuring import cost_of, default_model, kneser_ney, made, print_table, text
+from corpora import default_model, kneser_ney, text
+from measuring import cost_of, made, print_table
 
 import morphlm
 from morphlm.text.sentences import read_corpus

@@ -6,7 +6,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import default_model, print_table, text
+from corpora import default_model, text
+from measuring import print_table
 
 from morphlm.text.sentences import read_corpus
 

@@ -1,19 +1,15 @@
-"""What the benchmarks share: where the data is, models trained once, timing beside a peer, and tables."""
+"""What the benchmarks share: where the data is, files made once, timing beside a peer, and tables."""
 
 import argparse
 import os
-import re
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import morphlm
 from morphlm.text.files import StrPath, write_text
-from morphlm.text.sentences import read_corpus
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("MORPHLM_SHARED", ROOT.parent / "shared"))
@@ -49,70 +45,6 @@ def save(path: Path, lines: Iterable[str]) -> Path:
     with write_text(path) as stream:
         stream.writelines(line + "\n" for line in lines)
     return path
-
-
-def _spoken(part: str) -> Iterable[str]:
-    """English novels in the form of LibriSpeech's transcripts, which validate and test."""
-    if part != "train":
-        return read_corpus(data(f"speech/{'dev' if part == 'valid' else part}.ref.xz"))
-    joined = (re.sub(r" '(?=\w)", "'", line).upper() for line in read_corpus(data("novels/en.txt.xz")))
-    return filter(None, (" ".join(re.findall(r"[A-Z]+(?:'[A-Z]+)*", line)) for line in joined))
-
-
-def _letters(part: str) -> Iterable[str]:
-    lines = islice(read_corpus(text("cs", part)), 1000 if part == "test" else None)
-    return (" ".join("▁".join(line.split())) for line in lines)
-
-
-_DERIVED = {"spoken": _spoken, "cs-letters": _letters}
-
-
-def text(corpus: str, part: str) -> Path:
-    """`corpus` is a folder of lm/, multi30k, spoken or cs-letters; `part` is train, valid or test."""
-    if corpus in _DERIVED:
-        return made(f"{corpus}.{part}.txt", lambda path: save(path, _DERIVED[corpus](part)))
-    if corpus == "multi30k":
-        return data(f"parallel/multi30k/{'dev' if part == 'valid' else part}.cs.xz")
-    return data(f"lm/{corpus}/{part}.txt.xz")
-
-
-def trained(corpus: str, name: str, **options: Any) -> Path:
-    def train(path: Path) -> None:
-        # Multi30k's dev set tunes the translation weights, so there the model holds out its own text for stopping.
-        valid = None if corpus == "multi30k" else text(corpus, "valid")
-        morphlm.train(text(corpus, "train"), path, valid=valid, **options)
-
-    return made(name, train)
-
-
-def default_model(corpus: str, seed: int = 1) -> Path:
-    return trained(corpus, f"{corpus}.mlm" if seed == 1 else f"{corpus}-seed{seed}.mlm", seed=seed)
-
-
-def linear_model(corpus: str) -> Path:
-    """CLBL++: no hidden layer and no counts."""
-    return trained(corpus, f"{corpus}-linear.mlm", network="linear", counts="no")
-
-
-def plain_model(corpus: str) -> Path:
-    """CLBL: the linear model without morphology."""
-    return trained(corpus, f"{corpus}-clbl.mlm", network="linear", counts="no", morphology="none")
-
-
-def kneser_ney(corpus: str) -> Path:
-    order = 6 if corpus in ("cs-pieces", "cs-letters") else 4
-    return made(f"{corpus}.arpa", lambda path: morphlm.train_kn(text(corpus, "train"), path, order=order))
-
-
-def mixture(language: str) -> Path:
-    models = [kneser_ney(language), default_model(language)]
-    return made(f"{language}.mix", lambda path: morphlm.mix(models, path, valid=text(language, "valid")))
-
-
-def probing(programs: Path, arpa: Path) -> Path:
-    """KenLM's binary form of an ARPA file. `programs` is the folder of its `build_binary`."""
-    command = [programs / "build_binary", "probing", arpa]
-    return made(f"{arpa.stem}.probing", lambda path: subprocess.run([*command, path], check=True, capture_output=True))
 
 
 def best_seconds(jobs: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:

@@ -8,7 +8,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from measuring import default_model, kneser_ney, made, mixture, print_table, text
+from corpora import default_model, kneser_ney, mixture, text
+from measuring import made, print_table
 
 import morphlm
 from morphlm.text.segmentation import find_morphs

@@ -13,7 +13,8 @@ from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from measuring import SHARED, chosen, cost_of, data, default_model, kneser_ney, made, peer, print_table, save, text
+from corpora import default_model, kneser_ney, text
+from measuring import SHARED, chosen, cost_of, data, made, peer, print_table, save
 
 import morphlm
 from morphlm import rescoring

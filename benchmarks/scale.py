@@ -9,7 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measuring import WORK, data, made, peer, print_table, probing
+from corpora import probing
+from measuring import WORK, data, made, peer, print_table
 
 import morphlm
 from morphlm.text.sentences import read_corpus

@@ -16,20 +16,8 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
-from measuring import (
-    ROOT,
-    best_seconds,
-    chosen,
-    default_model,
-    kneser_ney,
-    linear_model,
-    made,
-    peer,
-    print_table,
-    probing,
-    text,
-    trained,
-)
+from corpora import default_model, kneser_ney, linear_model, probing, text, trained
+from measuring import ROOT, best_seconds, chosen, made, peer, print_table
 
 import morphlm
 from morphlm.text.sentences import read_corpus

@@ -19,7 +19,8 @@ from itertools import cycle
 from pathlib import Path
 
 import numpy as np
-from measuring import default_model, kneser_ney, print_table, text
+from corpora import default_model, kneser_ney, text
+from measuring import print_table
 from server_process import serving
 
 import morphlm

@@ -7,8 +7,9 @@ from queue import SimpleQueue
 from typing import Any
 
 import grpc
+from corpora import default_model, kneser_ney, text
 from grpc_health.v1 import health_pb2, health_pb2_grpc
-from measuring import best_seconds, default_model, kneser_ney, print_table, text
+from measuring import best_seconds, print_table
 from server_process import serving
 
 import morphlm

@@ -8,7 +8,8 @@ import logging
 from collections.abc import Iterator
 
 import numpy as np
-from measuring import default_model, kneser_ney, mixture, print_table, text
+from corpora import default_model, kneser_ney, mixture, text
+from measuring import print_table
 from pyctcdecode import build_ctcdecoder as without_model
 from rapidfuzz.distance import Levenshtein
 from scipy.special import log_softmax

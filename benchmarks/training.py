@@ -13,7 +13,8 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-from measuring import best_seconds, peer, print_table, text
+from corpora import text
+from measuring import best_seconds, peer, print_table
 from scipy.linalg.blas import sgemm
 from threadpoolctl import threadpool_limits
 

@@ -95,4 +95,4 @@ def _tally(
     count = np.diff(firsts, append=len(keys)).astype(np.float32)
     new[1:] |= np.diff(places) > _ONE_OCCASION
     occasions = np.add.reduceat(new, firsts, dtype=np.float32)
-    return firsts, count, occasions, np.add.reduceat(surprise[places], firsts) / count
+    return firsts, count, occasions, np.divide(np.add.reduceat(surprise[places], firsts), count, dtype=np.float32)

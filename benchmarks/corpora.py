@@ -1,0 +1,106 @@
+"""The benchmarks' texts, and the models that are trained on them once."""
+
+import re
+import subprocess
+import sysconfig
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, islice
+from pathlib import Path
+from typing import Any
+
+from measuring import data, made, save
+
+import morphlm
+from morphlm.text.demo_text import bible_sentences
+from morphlm.text.sentences import read_corpus
+
+
+def _spoken(part: str) -> Iterable[str]:
+    """English novels in the form of LibriSpeech's transcripts, which validate and test."""
+    if part != "train":
+        return read_corpus(data(f"speech/{'dev' if part == 'valid' else part}.ref.xz"))
+    joined = (re.sub(r" '(?=\w)", "'", line).upper() for line in read_corpus(data("novels/en.txt.xz")))
+    return filter(None, (" ".join(re.findall(r"[A-Z]+(?:'[A-Z]+)*", line)) for line in joined))
+
+
+def _letters(part: str) -> Iterable[str]:
+    lines = islice(read_corpus(text("cs", part)), 1000 if part == "test" else None)
+    return (" ".join("▁".join(line.split())) for line in lines)
+
+
+def _small(part: str) -> Iterable[str]:
+    """The first 5,000 tokens of Czech to train on, and 1,000 to validate."""
+    lines, most = list(read_corpus(text("cs", part))), {"train": 5000, "valid": 1000}.get(part)
+    totals = accumulate(len(line.split()) + 1 for line in lines)
+    return (line for line, total in zip(lines, totals, strict=True) if most is None or total <= most)
+
+
+def _spread(lines: Sequence[str], part: str) -> Iterable[str]:
+    """Of every 40 lines, one validates and one tests. Such lines have much in common with their neighbours."""
+    return (line for number, line in enumerate(lines) if {0: "valid", 20: "test"}.get(number % 40, "train") == part)
+
+
+def _python(part: str) -> Iterable[str]:
+    """The running Python's standard library without its tests, cut into names, numbers and single signs."""
+    root = Path(sysconfig.get_path("stdlib"))
+    skipped = {"site-packages", "test", "tests", "idle_test"}
+    files = sorted(path for path in root.rglob("*.py") if not skipped & {*path.relative_to(root).parts})
+    lines = (line for path in files for line in path.read_text("utf-8", "replace").split("\n"))
+    return _spread([" ".join(tokens) for line in lines if (tokens := re.findall(r"\w+|[^\w\s]", line))], part)
+
+
+_DERIVED = {
+    "spoken": _spoken,
+    "cs-letters": _letters,
+    "cs-small": _small,
+    "bible": lambda part: _spread(list(bible_sentences()), part),
+    "python": _python,
+}
+
+
+def text(corpus: str, part: str) -> Path:
+    """`corpus` is a folder of lm/, multi30k or one of `_DERIVED`; `part` is train, valid or test."""
+    if corpus in _DERIVED:
+        return made(f"{corpus}.{part}.txt", lambda path: save(path, _DERIVED[corpus](part)))
+    if corpus == "multi30k":
+        return data(f"parallel/multi30k/{'dev' if part == 'valid' else part}.cs.xz")
+    return data(f"lm/{corpus}/{part}.txt.xz")
+
+
+def trained(corpus: str, name: str, **options: Any) -> Path:
+    def train(path: Path) -> None:
+        # Multi30k's dev set tunes the translation weights, so there the model holds out its own text for stopping.
+        valid = None if corpus == "multi30k" else text(corpus, "valid")
+        morphlm.train(text(corpus, "train"), path, valid=valid, **options)
+
+    return made(name, train)
+
+
+def default_model(corpus: str, seed: int = 1) -> Path:
+    return trained(corpus, f"{corpus}.mlm" if seed == 1 else f"{corpus}-seed{seed}.mlm", seed=seed)
+
+
+def linear_model(corpus: str) -> Path:
+    """CLBL++: no hidden layer and no counts."""
+    return trained(corpus, f"{corpus}-linear.mlm", network="linear", counts="no")
+
+
+def plain_model(corpus: str) -> Path:
+    """CLBL: the linear model without morphology."""
+    return trained(corpus, f"{corpus}-clbl.mlm", network="linear", counts="no", morphology="none")
+
+
+def kneser_ney(corpus: str) -> Path:
+    order = 6 if corpus in ("cs-pieces", "cs-letters") else 4
+    return made(f"{corpus}.arpa", lambda path: morphlm.train_kn(text(corpus, "train"), path, order=order))
+
+
+def mixture(language: str) -> Path:
+    models = [kneser_ney(language), default_model(language)]
+    return made(f"{language}.mix", lambda path: morphlm.mix(models, path, valid=text(language, "valid")))
+
+
+def probing(programs: Path, arpa: Path) -> Path:
+    """KenLM's binary form of an ARPA file. `programs` is the folder of its `build_binary`."""
+    command = [programs / "build_binary", "probing", arpa]
+    return made(f"{arpa.stem}.probing", lambda path: subprocess.run([*command, path], check=True, capture_output=True))
