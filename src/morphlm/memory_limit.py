@@ -46,7 +46,7 @@ def reserve_blas_buffers(package: Literal["numpy", "scipy"], callers: int) -> No
         return
     from_wheel = any(hasattr(blas, f"scipy_openblas_get_config{suffix}") for suffix in ("", "64_"))
     blas.blas_memory_alloc.restype = ctypes.c_void_p
-    buffers = []
+    buffers: list[int] = []
     while len(buffers) < callers and has_room(_BUFFER if from_wheel else _DEFAULT_BUFFER):
         buffers.append(blas.blas_memory_alloc(0))
     for buffer in buffers:

@@ -65,7 +65,7 @@ class _Draft:
             self.header |= fields
 
     def finish(self) -> Lattice:
-        sources, targets = ({link[side] for link in self.links} for side in (0, 1))
+        sources, targets = {link[0] for link in self.links}, {link[1] for link in self.links}
         self._check_sizes(sources | targets)
         if not (nodes := self.nodes.keys() | sources | targets):
             return Lattice(self.line, [], 0, [0])
