@@ -129,7 +129,7 @@ def test_json_without_a_field_gets_a_warning(run_filter, caplog):
     run_filter(["{ na }", "7", "{}"])
     assert "JSON" not in caplog.text
     run_filter(["", *['{"id": "7", "body": "na bez"}'] * 2])
-    assert caplog.text.count("is JSON") == 1 and "line 2" in caplog.text and "--field 'body'" in caplog.text
+    assert caplog.text.count("is JSON") == 1 and "--field 'body'" in caplog.text
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGHUP])

@@ -20,6 +20,7 @@ CHANGES = {
     "SentencePiece": lambda line: "▁" + line.replace(" ", " ▁"),
     "(NFD): convert": lambda line: unicodedata.normalize("NFD", line),
     "--units characters": lambda line: "".join(chr(0x4E00 + ord(letter)) for letter in line),
+    "is JSON": lambda line: json.dumps({"id": "7", "text": line}),
     "model's language": lambda line: line[::-1],
 }
 
@@ -83,6 +84,20 @@ def test_every_command_warns_once(command, corpus, mlm, arpa, sentences, tmp_pat
     result = run(*command.format(corpus=corpus, mlm=mlm, arpa=arpa, text=text).split())
     [warning] = [line for line in result.stderr.splitlines() if line.startswith("warning: ")]
     assert result.returncode == 0 and "cased unlike" in warning
+
+
+def test_predict_checks_its_context(arpa, sentences):
+    context = max(sentences, key=len)
+    assert not run("predict", arpa, context).stderr
+    assert "cased unlike" in run("predict", arpa, context.upper()).stderr
+
+
+def test_training_on_json_lines_gets_a_warning(tmp_path, sentences, caplog):
+    records = [json.dumps({"id": "7", "body": line}) for line in sentences]
+    for lines, warned in ((records[:1] + sentences, 0), (records, 1)):
+        (tmp_path / "text").write_text("\n".join(lines), encoding="utf-8")
+        morphlm.train_kn(tmp_path / "text", tmp_path / "m.arpa", order=2)
+        assert caplog.text.count("--field 'body'") == warned
 
 
 @pytest.mark.parametrize(

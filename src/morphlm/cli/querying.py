@@ -62,7 +62,12 @@ def predict(
     k: Annotated[int, typer.Option("-k", min=1, help="How many words to print.")] = 10,
 ) -> None:
     """Print the likeliest next words, with their log10 probabilities."""
-    for word, log10 in morphlm.load(model).predict(context, k):
+    from morphlm.models.mismatch import MismatchCheck
+    from morphlm.models.model import backend_of
+
+    loaded = morphlm.load(model)
+    MismatchCheck.of(backend_of(loaded), model, "the context").observe([context])
+    for word, log10 in loaded.predict(context, k):
         print(f"{word}\t{log10:.6f}")
 
 

@@ -20,14 +20,13 @@ class Measure:
     Each line of a text is a sentence. A text with no words measures NaN, which is below no threshold.
     """
 
-    def __init__(self, model: StrPath, against: StrPath | None = None) -> None:
+    def __init__(self, model: StrPath, against: StrPath | None = None, source: StrPath = "the text") -> None:
         given = [model] if against is None else [model, against]
         self._backends = [open_backend(name) for name in given]
         self._names = [portable_name(name) for name in given]
         self._settings = shared_settings(self._names, self._backends)
-        self._check = MismatchCheck(
-            dict(zip(map(str, given), map(unknown_to, self._backends), strict=True)), self._settings
-        )
+        models = dict(zip(map(str, given), map(unknown_to, self._backends), strict=True))
+        self._check = MismatchCheck(models, self._settings, source)
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float64]:
         lines = [[line for line in map(_unmarked, text.split("\n")) if line.strip(WHITE_SPACE)] for text in texts]

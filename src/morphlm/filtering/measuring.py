@@ -44,7 +44,7 @@ def measure_lines(
     measure: Measure, path: StrPath, field: str | None, processes: int
 ) -> Iterator[tuple[list[Line], Result]]:
     """Batches of lines with their measures. With `field`, each line is a JSON object and that field is measured."""
-    job, numbered = _Job(measure, path, field), _numbered_batches(path, field)
+    job, numbered = _Job(measure, path, field), _numbered_batches(path)
     # The first batch is measured here, so that a text which does not suit the model gets one warning.
     yield from ((lines, job(first, lines)) for first, lines in islice(numbered, 1 if processes > 1 else None))
     if not (opening := list(islice(numbered, 1))):
@@ -63,9 +63,9 @@ def measure_lines(
             raise MorphlmError("a scoring process was killed, perhaps for lack of memory") from None
 
 
-def _numbered_batches(path: StrPath, field: str | None) -> Iterator[tuple[int, list[Line]]]:
+def _numbered_batches(path: StrPath) -> Iterator[tuple[int, list[Line]]]:
     first = 1
-    for lines in batches(read_records(path, field)):
+    for lines in batches(read_records(path)):
         yield first, lines
         first += len(lines)
 

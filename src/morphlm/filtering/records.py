@@ -1,53 +1,33 @@
 """The lines that `filter` is given: plain text or JSON objects, of which some may be bad."""
 
-import json
 import logging
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from morphlm.errors import InputError, quote, summarise
 from morphlm.text.files import BOM, StrPath, lines_or_faults
+from morphlm.text.json_lines import parse_record
 from morphlm.text.sentences import WHITE_SPACE
 
 Line = str | InputError
 
-_LINES_SAMPLED = 20
 _FAULTS_SHOWN = 3
 
 _log = logging.getLogger(__name__)
 
 
-def read_records(path: StrPath, field: str | None) -> Iterator[Line]:
-    """Every line. Without `field`, JSON among the first gets a warning."""
-    watching = field is None
-    for number, line in lines_or_faults(path):
-        if isinstance(line, str):
-            line = line.removeprefix(BOM)
-            if watching and number <= _LINES_SAMPLED and (record := _record(line)):
-                longest = max(record, key=lambda name: len(record[name]) if isinstance(record[name], str) else -1)
-                remedy = f"Name the field that holds the text, such as --field {quote(longest)}."
-                _log.warning(InputError(path, number, f"is JSON, whose syntax is measured as words. {remedy}"))
-                watching = False
-        yield line
+def read_records(path: StrPath) -> Iterator[Line]:
+    return (line.removeprefix(BOM) if isinstance(line, str) else line for _, line in lines_or_faults(path))
 
 
 def text_of(line: Line, field: str | None, path: StrPath, number: int) -> Line:
     """What there is to measure in a line, or why there is nothing."""
     if field is None or isinstance(line, InputError) or not line.strip(WHITE_SPACE):
         return line
-    if (record := _record(line)) is None:
+    if (record := parse_record(line)) is None:
         return InputError(path, number, f"expected a JSON object, found {quote(line)}")
     if not isinstance(text := record.get(field), str):
         return InputError(path, number, f"has no text in a field called {quote(field)}")
     return text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair
-
-
-def _record(line: str) -> dict[str, Any] | None:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    return record if isinstance(record, dict) else None
 
 
 class BadLines:

@@ -40,7 +40,7 @@ def filter_text(
     """
     if share is not None and not 0 < share <= 1:
         raise MorphlmError(f"the share is {share:g}, and must be above 0 and at most 1")
-    measure, measures = Measure(model, against), array("d")
+    measure, measures = Measure(model, against, text), array("d")
     if output is not None:
         refuse_overwrite(output, text, model, against)
 

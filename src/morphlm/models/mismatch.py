@@ -16,6 +16,7 @@ from unicodedata import is_normalized, normalize
 from morphlm.errors import quote
 from morphlm.models.backend import Backend
 from morphlm.text.files import STDIN, StrPath
+from morphlm.text.json_lines import LINES_SAMPLED, advice_on_json
 from morphlm.text.sentences import decode, encode, split_words
 from morphlm.text.settings import TextSettings
 from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
@@ -81,6 +82,9 @@ class MismatchCheck:
         """Judges at once, and again whenever the sample has doubled, so that a stream needs no end."""
         if self.warned or self._judged >= _SAMPLE:
             return
+        if not self._size and (advice := advice_on_json([decode(text) for text in texts[:LINES_SAMPLED]])):
+            self.warned = True
+            return log.warning(f"{self._source}: {advice}")
         for text in texts[:: 1 + sum(min(len(text), _LONGEST) for text in texts) // (2 * _SAMPLE)]:
             self._sample.append(decode(text[:_LONGEST]))
             self._size += len(self._sample[-1])
@@ -91,7 +95,7 @@ class MismatchCheck:
     def _judge(self) -> None:
         words = Counter(split_words(" ".join(self._sample)))
         tokens = Counter(split_words(" ".join(map(self._settings.apply, self._sample))))
-        if not tokens:
+        if not (words and tokens):
             return
         shares = {}
         for name, unknown in self._models.items():
@@ -131,7 +135,8 @@ def _cause(
     for cause, has_trait in _TRAITS.items():
         marked = Counter(filter(has_trait, map(settings.respell, words.elements())))
         rejoined = settings.pieces and any(word.startswith(SPACE) for word in marked)
-        if not rejoined and _is_enough(marked.total(), words):
+        plain_to_see = marked.total() >= _VERY_MANY * words.total()  # even in a single short line
+        if not rejoined and (plain_to_see or _is_enough(marked.total(), words)):
             cut_again = settings.units != "words"
             if cut_again or _count(marked, unknown(marked)) >= _NEXT_TO_ALL * marked.total():
                 return cause

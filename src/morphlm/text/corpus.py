@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from morphlm.errors import InputError, MorphlmError
 from morphlm.progress import Progress, silent
 from morphlm.text.files import StrPath
+from morphlm.text.json_lines import LINES_SAMPLED, advice_on_json
 from morphlm.text.sentences import BEGIN, END, UNKNOWN, WHITE_SPACE, batches, split_words
 from morphlm.text.settings import TextSettings
 from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
@@ -115,7 +116,11 @@ def _prepared(path: StrPath, settings: TextSettings) -> Iterator[bytes]:
     """The tokens of a text, a stretch at a time, with `</s>` after each sentence. Blank lines are skipped."""
     of_words = settings.units == "words"
     inside, sample, unsampled = False, Counter[str](), _SAMPLE if of_words else 0
-    for raw, is_last in read_stretches(path, whole_words=of_words):
+    stretches = read_stretches(path, whole_words=of_words)
+    head = list(islice(stretches, LINES_SAMPLED))
+    if advice := advice_on_json([raw for raw, _ in head]):
+        log.warning("%s", InputError(path, None, advice))
+    for raw, is_last in chain(head, stretches):
         text = settings.apply(raw) if settings else raw
         if unsampled > 0:
             sample.update(split_words(text[:unsampled]))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 HOW_TO_CUT = (
     "it seems to be Chinese, Japanese, Thai or the like with no spaces, so whole phrases count as words: "
-    "train with --units characters or --units PIECES.model, or cut it into words first"
+    "cut it into words first, or train a language model with --units characters or --units PIECES.model"
 )
 
 # Scripts, each with a mean length that its words stay well below: Han and kana; Thai, Lao, Burmese and Khmer.
