@@ -1,10 +1,13 @@
-"""The speed of a training epoch on Czech, at order 4 and d = 100, beside BLAS and beside separate processes.
+"""The speed of a training epoch on Czech.
 
-With MORPHLM_OXLM, the folder of OxLM's programs, it is also timed beside OxLM's epoch with the same sizes and classes.
+CLBL++ at order 4 and d = 100 is timed beside BLAS, beside separate processes and, with MORPHLM_OXLM, the folder of
+OxLM's programs, beside OxLM with the same sizes and classes. With MORPHLM_RELEASED, the Python of an installation of
+another version, the default recipe is timed beside that version's.
 """
 
 import re
 import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -27,8 +30,6 @@ from morphlm.training.preparation import choose_classes, choose_factors
 from morphlm.training.recipe import choose_recipe
 from morphlm.training.trainer import Trainer
 
-NOMINAL_FLOP = 0.53e6  # a token, with classes of 271 words on average
-
 
 def czech_network() -> Network:
     corpus = Corpus.read([text("cs", "train")], TextSettings())
@@ -41,6 +42,24 @@ def epoch_seconds(threads: int) -> float:
     trainer, start = Trainer(NETWORK, threads, 1), time.perf_counter()
     trainer.run_epoch(1, lambda done: None)
     return time.perf_counter() - start
+
+
+def flop_a_token() -> float:
+    """Of the matrix products: six for each multiplication of the forward pass, with the real classes."""
+    recipe, sizes, tokens = NETWORK.recipe, np.diff(NETWORK.class_starts), NETWORK.tokens
+    batch = np.random.default_rng(0).choice(tokens, recipe.batch)
+    distinct = len(np.unique(batch)) / len(batch)  # a word is projected once a batch and position
+    in_class = np.where(sizes > 1, sizes, 0)[NETWORK.class_of[tokens]].mean()
+    return 6 * recipe.dim * (distinct * (recipe.order - 1) * recipe.dim + len(sizes) + in_class)
+
+
+def default_speed(python: str | Path) -> float:
+    """Tokens a second in the quicker of two epochs, as `train` reports them."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--valid", text("cs", "valid"), "-o", f"{folder}/m.mlm", "--epochs", "2", "--threads", "1"]
+        command = [python, "-m", "morphlm", "train", text("cs", "train"), *options]
+        said = subprocess.run(command, check=True, capture_output=True, text=True).stderr
+    return max(float(speed.replace(",", "")) for speed in re.findall(r"([\d,]+) tokens/s", said))
 
 
 def blas_rate() -> float:
@@ -66,22 +85,21 @@ def oxlm_seconds(programs: Path) -> float:
 
 if __name__ == "__main__":
     NETWORK = czech_network()
-    tokens, rate, sizes = len(NETWORK.tokens), blas_rate(), np.diff(NETWORK.class_starts)
-    own_flop = 6 * 100 * (300 + len(sizes) + sizes[NETWORK.class_of] @ NETWORK.corpus.counts / tokens)
+    tokens, rate, flop = len(NETWORK.tokens), blas_rate(), flop_a_token()
     with ProcessPoolExecutor(2, get_context("fork")) as pool:
         apart = max(pool.map(epoch_seconds, [1, 1])) / 2
     one, two = epoch_seconds(1), epoch_seconds(2)
-    products = "{:.2f} MFLOP a token at BLAS's " + f"{rate / 1e9:.0f} GFLOPS"
+    products = f"{flop / 1e6:.2f} MFLOP a token at BLAS's {rate / 1e9:.0f} GFLOPS"
     rows = [
-        (
-            f"an epoch on one thread, {tokens / one:,.0f} tokens/s",
-            products.format(NOMINAL_FLOP / 1e6),
-            one * rate / NOMINAL_FLOP / tokens,
-        ),
-        ("the same", "its own, " + products.format(own_flop / 1e6), one * rate / own_flop / tokens),
-        (f"an epoch on two threads, {tokens / two:,.0f} tokens/s", "two processes", two / apart),
+        (f"CLBL++ on one thread, {tokens / one:,.0f} tokens/s", products, one * rate / flop / tokens),
+        (f"CLBL++ on two threads, {tokens / two:,.0f} tokens/s", "two processes", two / apart),
     ]
     if programs := peer("MORPHLM_OXLM"):
         theirs = oxlm_seconds(programs)
-        rows.insert(2, ("the same", f"OxLM, {tokens / theirs:,.0f} tokens/s", one / theirs))
+        rows.insert(1, ("the same", f"OxLM, {tokens / theirs:,.0f} tokens/s", one / theirs))
+    if python := peer("MORPHLM_RELEASED"):
+        ours, theirs = default_speed(sys.executable), default_speed(python)
+        rows.append(
+            (f"the default, {ours:,.0f} tokens/s", f"the other version's, {theirs:,.0f} tokens/s", theirs / ours)
+        )
     print_table(("work", "against", "ratio"), ((work, other, f"{ratio:.2f}") for work, other, ratio in rows))

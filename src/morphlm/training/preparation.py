@@ -37,7 +37,8 @@ def hold_out(corpus: Corpus) -> tuple[Corpus, list[str]]:
         size = min(max(tokens // 50, min(tokens // 10, _TOKENS_A_PIECE)), MOST_HELD_OUT)
         rest, held = corpus.hold_out(size, max(1, size // _TOKENS_A_PIECE))
         if held:
-            log.info(f"no validation text was given: {len(held):,} sentences are held out to decide when to stop")
+            taken = tokens - len(rest.tokens)
+            log.info(f"no validation text was given: {taken:,} tokens are held out to decide when to stop")
             return rest, held
     log.warning("the text has too few sentences to hold any out, so perplexity is measured on the training text")
     return corpus, []

@@ -43,7 +43,7 @@ class Weight:
 
 
 def word_weights(
-    recipe: Recipe, factors: int, counts: NDArray[np.float64], class_of: NDArray[np.int32], rng: np.random.Generator
+    recipe: Recipe, factors: int, counts: NDArray[np.floating], class_of: NDArray[np.int32], rng: np.random.Generator
 ) -> dict[str, Weight]:
     """The factors' vectors, s, t and b. The biases start at the unigram distribution of `counts`."""
     class_mass = np.bincount(class_of, counts)

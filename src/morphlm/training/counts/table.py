@@ -15,7 +15,7 @@ from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, encode, split_words
 from morphlm.training.counts.evidence import Evidence, Numbers, gather
-from morphlm.training.counts.trust import HeldOut, Trust
+from morphlm.training.counts.trust import HeldOut, Trust, totals
 
 _STAGE = "weighing counts"
 _PRICE = 1e-8  # the nats a token that an n-gram must gain: 1% of perplexity for a million, which take 24 MB
@@ -84,7 +84,7 @@ def _held_out(network: ClblBackend, corpus: Corpus, held: Sequence[str]) -> tupl
 def _worth_keeping(evidence: Evidence, g: Floats, held_out: HeldOut) -> NDArray[np.bool_]:
     """Ranks the n-grams by how far each moves the distribution after its history, and cuts where the price is met."""
     e, longer = evidence, slice(evidence.words, None)
-    alpha = g / _totals(e.history[longer], g, len(e.count))[e.history[longer]]
+    alpha = g / totals(e.history[longer], g, len(e.count))[e.history[longer]]
     moved = (
         (e.occasions[e.history[longer]] - 0.7) * alpha * np.log1p(alpha * np.exp(np.minimum(e.surprise[longer], 30)))
     )
@@ -100,19 +100,14 @@ def _worth_keeping(evidence: Evidence, g: Floats, held_out: HeldOut) -> NDArray[
     return np.asarray(worth >= min(np.quantile(worth[longer], 1 - 0.75 ** np.arange(20)), key=cost))
 
 
-def _totals(histories: Numbers, g: Floats, size: int) -> NDArray[np.float64]:
-    """Z of each history."""
-    return 1.0 + np.bincount(histories, g, size)
-
-
 def _table(evidence: Evidence, kept: NDArray[np.bool_], g: Floats) -> CountsTable:
     """`g` is of the n-grams that are kept, from length 2."""
     e, place = evidence, np.cumsum(kept, dtype=np.int32) - 1
     rows = np.flatnonzero(kept)[e.words :]
     ngrams = np.zeros(e.words + len(rows), NGRAM)
-    totals = _totals(place[e.history[rows]], g, len(ngrams))
+    z = totals(place[e.history[rows]], g, len(ngrams))
     ngrams["suffix"] = np.append(e.suffix[: e.words], place[e.suffix[rows]]).view(np.uint32)
     ngrams["oldest"] = e.oldest[kept]
-    ngrams["alpha"][e.words :] = g / totals[place[e.history[rows]]]
-    ngrams["gamma"] = 1 / totals
+    ngrams["alpha"][e.words :] = g / z[place[e.history[rows]]]
+    ngrams["gamma"] = 1 / z
     return CountsTable(_core.ngram_table(ngrams, e.words), len(rows))

@@ -78,6 +78,11 @@ class Trust:
         self.parameters = minimize(objective, self.parameters, jac=True, method="L-BFGS-B", options=options).x
 
 
+def totals(histories: NDArray[np.integer], g: NDArray[np.floating], size: int) -> Doubles:
+    """Z of each history."""
+    return np.add(1, np.bincount(histories, g, size), dtype=np.float64)
+
+
 def _layers(parameters: Doubles, size: int) -> tuple[Floats, Floats, Floats]:
     """From the features to the units, from the units to ln g, and from the features straight to ln g."""
     inner, outer, direct = np.split(parameters.astype(np.float32), [size * _UNITS, (size + 1) * _UNITS])
@@ -118,7 +123,8 @@ class HeldOut:
         chance = np.where(is_met[needed], 1, np.minimum(_SAMPLED * e.count[needed] / e.count[e.history[needed]], 1))
         chance = np.maximum(chance.astype(np.float64), 0.05)
         drawn = np.random.default_rng(0).random(len(needed)) < chance
-        chosen, history_place = needed[drawn], np.cumsum(is_history) - is_history
+        chosen = needed[drawn]
+        history_place: NDArray[np.intp] = np.cumsum(is_history) - is_history
         place = np.full(len(kept) + 1, len(chosen))
         place[chosen] = np.arange(len(chosen))
         after = history_place[e.history[chosen]]
@@ -138,7 +144,7 @@ class HeldOut:
 
     def _probabilities(self, g: Floats) -> tuple[Doubles, Doubles]:
         """Z and P, for each length and token."""
-        z = (1 + np.bincount(self.after, self.stands_for * g, self.history_at.max() + 1))[self.history_at]
+        z = totals(self.after, self.stands_for * g, self.history_at.max() + 1)[self.history_at]
         p, lower = np.append(g, 0.0)[self.ngram_at], self.network
         for row, total in zip(p, z, strict=True):
             row[:] = lower = (row + lower) / total
