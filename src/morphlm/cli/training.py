@@ -44,7 +44,7 @@ def train(
         Literal["auto", "linear", "deep"], typer.Option(help="Whether a hidden layer joins the linear path.")
     ] = "auto",
     counts: Annotated[
-        Literal["auto", "yes", "no"], typer.Option(help="Whether to keep Kneser-Ney counts inside the model.")
+        Literal["auto", "yes", "no"], typer.Option(help="Whether to keep n-gram counts inside the model.")
     ] = "auto",
     order: Annotated[int | None, typer.Option(help="The n of the n-grams, 2 to 16.", show_default=_BY_PRESET)] = None,
     dim: Annotated[int | None, typer.Option(help="The length of the vectors.", show_default=_BY_PRESET)] = None,
