@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/hash.h"
+#include "core/kernels.h"
 #include "core/training/buffer.h"
 #include "core/training/row_kernels.h"
 
@@ -21,7 +22,7 @@ class Linear final : public Context {
   const size_t dim_;
 };
 
-// W = [C A], and p = x C + relu(x A + a) U + E(w₋₂, w₋₁).
+// W = [C A], and p = x C + relu(x A + a) U + E(w₋₂, w₋₁). Few units are active at once, so U is taken row by row.
 class Deep final : public Context {
  public:
   explicit Deep(const Network& network)
@@ -32,28 +33,34 @@ class Deep final : public Context {
         dim_(network.dim),
         units_(u_.rows),
         span_(dim_ + units_),
-        h_(network.batch * units_),
-        h_gradients_(h_.size()),
-        u_gradient_(units_ * dim_) {}
+        active_(network.batch * units_),
+        starts_(network.batch + 1),
+        h_(active_.size()) {}
 
   void predict(const Batch& batch, const float* z, float* p) override {
-    for (size_t i = 0; i < batch.size(); ++i, z += span_) {
-      std::copy_n(z, dim_, p + i * dim_);
-      kernels_.rectify(z + dim_, a_.values, units_, &h_[i * units_]);
-      if (batch.pairs[i] >= 0) kernels_.add(e_.values + batch.pairs[i] * dim_, 1, dim_, p + i * dim_);
+    for (size_t i = 0; i < batch.size(); ++i, z += span_, p += dim_) {
+      int32_t* const active = &active_[starts_[i]];
+      float* const h = &h_[starts_[i]];
+      const size_t count = kernels().rectify(z + dim_, a_.values, units_, reinterpret_cast<uint32_t*>(active), h);
+      starts_[i + 1] = starts_[i] + count;
+      kernels_.drop(h, count, mix(~batch.masks, i), net_.hidden_dropout, h);
+      kernels_.sum_rows(u_.values, active, h, count, dim_, p);
+      kernels_.add(z, 1, dim_, p);
+      if (batch.pairs[i] >= 0) kernels_.add(e_.values + batch.pairs[i] * dim_, 1, dim_, p);
     }
-    kernels_.drop(h_.data(), batch.size() * units_, mix(batch.masks, -1), net_.hidden_dropout, h_.data());
-    net_.multiply(h_.data(), 'N', u_.values, 'N', batch.size(), dim_, units_, 1, p);
   }
 
   void learn(const Batch& batch, const float* dp, float* z) override {
-    net_.multiply(dp, 'N', u_.values, 'T', batch.size(), units_, dim_, 0, h_gradients_.data());
-    net_.multiply(h_.data(), 'T', dp, 'N', units_, dim_, batch.size(), 0, u_gradient_.data());
+    u_gradient_.assign(units_ * dim_, 0);
     a_gradient_.assign(units_, 0);
     for (size_t i = 0; i < batch.size(); ++i, z += span_, dp += dim_) {
-      std::copy_n(dp, dim_, z);
-      kernels_.pass_active(&h_[i * units_], &h_gradients_[i * units_], 1 / (1 - net_.hidden_dropout), units_, z + dim_);
-      kernels_.add(z + dim_, 1, units_, a_gradient_.data());
+      std::fill_n(std::copy_n(dp, dim_, z), units_, 0.0f);
+      for (size_t at = starts_[i]; at < starts_[i + 1]; ++at) {
+        if (h_[at] == 0) continue;  // dropped
+        const size_t k = active_[at];
+        a_gradient_[k] += z[dim_ + k] = kernels_.dot(dp, u_.values + k * dim_, dim_) / (1 - net_.hidden_dropout);
+        kernels_.add(dp, h_[at], dim_, &u_gradient_[k * dim_]);
+      }
       if (const int32_t pair = batch.pairs[i]; pair >= 0) {
         kernels_.step_row(dp, dim_, net_.rate_of(e_), e_.squares + pair, e_.values + pair * dim_);
       }
@@ -67,7 +74,9 @@ class Deep final : public Context {
   const RowKernels& kernels_ = row_kernels();
   const Parameter a_, u_, e_;
   const size_t dim_, units_, span_;
-  Buffer h_, h_gradients_, u_gradient_, a_gradient_;  // h is relu(x A + a), after dropout
+  std::vector<int32_t> active_;  // token i's units are from starts_[i]
+  std::vector<size_t> starts_;
+  Buffer h_, u_gradient_, a_gradient_;  // h is relu(x A + a) of each active unit, after dropout
 };
 
 }  // namespace

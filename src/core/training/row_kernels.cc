@@ -101,17 +101,9 @@ void step_adam(const float* gradient, size_t count, float rate, float* __restric
   }
 }
 
-void rectify(const float* x, const float* biases, size_t count, float* __restrict out) {
-  for (size_t i = 0; i < count; ++i) out[i] = 0.5f * (x[i] + biases[i] + __builtin_fabsf(x[i] + biases[i]));
-}
-
-void pass_active(const float* h, const float* gradient, float scale, size_t count, float* __restrict out) {
-  for (size_t i = 0; i < count; ++i) out[i] = gradient[i] * (h[i] > 0 ? scale : 0.0f);
-}
-
 }  // namespace
 
-const RowKernels row_kernels = {sum_rows, add,       dot,       drop<false>, drop<true>, softmax_gradient,
-                                step_row, step_each, step_adam, rectify,     pass_active};
+const RowKernels row_kernels = {sum_rows,         add,      dot,       drop<false>, drop<true>,
+                                softmax_gradient, step_row, step_each, step_adam};
 
 }  // namespace morphlm::MORPHLM_ISA

@@ -27,10 +27,6 @@ struct RowKernels {
   void (*step_each)(const float* gradient, size_t count, float rate, float* squares, float* values);
   // The same by Adam. The warm-up stands in for its correction of the first steps.
   void (*step_adam)(const float* gradient, size_t count, float rate, float* squares, float* momentum, float* values);
-  // out = relu(x + biases)
-  void (*rectify)(const float* x, const float* biases, size_t count, float* out);
-  // out = scale * gradient where h > 0, and 0 elsewhere
-  void (*pass_active)(const float* h, const float* gradient, float scale, size_t count, float* out);
 };
 
 MORPHLM_DECLARE_KERNELS(RowKernels, row_kernels)
