@@ -29,10 +29,10 @@ def _letters(part: str) -> Iterable[str]:
 
 
 def _small(part: str) -> Iterable[str]:
-    """The first 5,000 tokens of Czech to train on, and 1,000 to validate."""
-    lines, most = list(read_corpus(text("cs", part))), {"train": 5000, "valid": 1000}.get(part)
+    """Czech, with only its first 5,000 tokens to train on."""
+    lines = list(read_corpus(text("cs", part)))
     totals = accumulate(len(line.split()) + 1 for line in lines)
-    return (line for line, total in zip(lines, totals, strict=True) if most is None or total <= most)
+    return (line for line, total in zip(lines, totals, strict=True) if part != "train" or total <= 5000)
 
 
 def _spread(lines: Sequence[str], part: str) -> Iterable[str]:
@@ -56,6 +56,8 @@ _DERIVED = {
     "bible": lambda part: _spread(list(bible_sentences()), part),
     "python": _python,
 }
+# These hold out their own text. Multi30k's dev set tunes the translation weights, and the others are harder so.
+_WITHOUT_VALIDATION = ("multi30k", "cs-small", "bible", "python")
 
 
 def text(corpus: str, part: str) -> Path:
@@ -69,8 +71,7 @@ def text(corpus: str, part: str) -> Path:
 
 def trained(corpus: str, name: str, **options: Any) -> Path:
     def train(path: Path) -> None:
-        # Multi30k's dev set tunes the translation weights, so there the model holds out its own text for stopping.
-        valid = None if corpus == "multi30k" else text(corpus, "valid")
+        valid = None if corpus in _WITHOUT_VALIDATION else text(corpus, "valid")
         morphlm.train(text(corpus, "train"), path, valid=valid, **options)
 
     return made(name, train)

@@ -1,6 +1,6 @@
 """Test perplexity beside Kneser-Ney's.
 
-usage: perplexity.py [LANGUAGE...]    the default model, and its mixture with Kneser-Ney
+usage: perplexity.py [TEXT...]        the default model; the texts are those of `TEXTS`
        perplexity.py --variants       the paper's models of Czech, by --preset paper
 """
 
@@ -8,13 +8,28 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpora import default_model, kneser_ney, mixture, text
+from corpora import default_model, kneser_ney, text
 from measuring import made, print_table
 
 import morphlm
 from morphlm.text.segmentation import find_morphs
 from morphlm.text.sentences import read_corpus, split_words
 
+TEXTS = {
+    "cs": "Czech",
+    "ru": "Russian",
+    "de": "German",
+    "en": "English",
+    "es": "Spanish",
+    "fr": "French",
+    "pl": "Polish novels",
+    "spoken": "spoken English",
+    "cs-pieces": "Czech pieces",
+    "cs-letters": "Czech letters",
+    "cs-small": "a little Czech",
+    "bible": "the Bible",
+    "python": "Python source",
+}
 VARIANTS = {
     "CLBL": {"morphology": "none"},
     "CLBL+c": {"morphology": "context"},
@@ -25,11 +40,12 @@ VARIANTS = {
 }
 
 
-def default_row(language: str) -> list[str]:
-    models = [kneser_ney(language), default_model(language), mixture(language)]
-    base, *others = morphlm.compare(models, text(language, "test"))["models"]
-    figures = (f"{model['perplexity']:.1f} ({model['ratio']:.3f})" for model in others)
-    return [language, f"{base['oov']:,}", f"{base['perplexity']:.1f}", *figures]
+def default_row(corpus: str) -> list[str]:
+    base, ours = morphlm.compare([kneser_ney(corpus), default_model(corpus)], text(corpus, "test"))["models"]
+    info = morphlm.load(default_model(corpus)).info()
+    sizes = f"{info['training']['tokens']:,}", info["order"], f"{info['bytes'] / 1e6:.0f}"
+    figures = f"{base['perplexity']:.4g}", f"{ours['perplexity']:.4g} (**{ours['ratio']:.3f}**)"
+    return [TEXTS[corpus], *sizes, *figures]
 
 
 def write_morphs(path: Path) -> None:
@@ -56,5 +72,5 @@ if __name__ == "__main__":
     if sys.argv[1:] == ["--variants"]:
         print_table(("model", "perplexity", "share of CLBL's"), variant_rows())
     else:
-        languages = sys.argv[1:] or ["cs", "ru", "de", "en", "es", "fr"]
-        print_table(("text", "unknown words", "Kneser-Ney", "morphlm", "mixture"), map(default_row, languages))
+        header = ("text", "training tokens", "order", "file, MB", "Kneser-Ney", "morphlm")
+        print_table(header, map(default_row, sys.argv[1:] or TEXTS))

@@ -8,10 +8,10 @@ from measuring import ROOT
 
 if __name__ == "__main__":
     page = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
-    found = re.findall(r"^\| (\w+) \|.*\(\*\*([\d.]+)\*\*\)", page, re.MULTILINE)
+    found = re.findall(r"^\| ([\w ]+) \|.*\(\*\*([\d.]+)\*\*\)", page, re.MULTILINE)
     shares, languages = zip(*sorted((float(share), language) for language, share in found), strict=True)
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "morphlm"})
-    figure = Figure((6.4, 2.2), layout="constrained")
+    figure = Figure((6.4, 3.6), layout="constrained")
     axes = figure.subplots()
     axes.barh(languages, 1, color="#dddddd", label="Kneser-Ney")
     bars = axes.barh(languages, shares, color="#1f6fb4", label="morphlm")

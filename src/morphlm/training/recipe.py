@@ -1,8 +1,13 @@
 """Every number that shapes training. docs/training.md says what the default's choices gain and cost."""
 
+import math
 from dataclasses import dataclass, replace
 
 from morphlm.training.unit_statistics import Unit
+
+_SCARCE, _AMPLE = 1_000_000, 10_000_000  # tokens of words
+_ORDERS = {"pieces": 8, "letters": 10}
+_TIMES_AS_AMPLE = {"words": 1, "pieces": 4, "letters": 20}  # a token of a small vocabulary is harder to learn by heart
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,6 @@ class Recipe:
     pairs_from: int = 0  # occurrences that earn two words a vector of their own
     dense_rate: float = 0.002  # Adam's step, for the deep network's full matrices
     dense_decay: float = 0  # their weight decay per epoch
-    hidden_spread: float = 1
     pair_rate: float = 0.05
     pair_l2: float = 10
     hidden_dropout: float = 0
@@ -62,32 +66,65 @@ class Recipe:
 
 
 def choose_recipe(preset: str, tokens: int, unit: Unit = "words", network: str = "linear") -> Recipe:
-    linear = _linear(preset, tokens)
-    if network == "linear":
-        return linear
-    return replace(linear, order=5, hidden=256, pairs_from=5, pair_dropout=0.2, dense_decay=0.1, hidden_dropout=0.1)
-
-
-def _linear(preset: str, tokens: int) -> Recipe:
-    batch = max(tokens // 100, 16)  # a small text still needs many steps an epoch
     if preset == "paper":
-        return Recipe(
-            dim=100,
-            batch=min(batch, 10_000),
-            rate=0.06,
-            transform_rate=0.06,
-            l2=2,
-            spread=0.1,
-            epochs=20,
-            least_gain=0,
-            morfessor=True,
-            patience=0.25,  # these two keep steps that are taken class by class from overshooting
-            warm_up=30,
-            unknown_singletons=0.2 if tokens < 5_000_000 else 0.05,
-        )
+        return _paper(tokens) if network == "linear" else replace(_paper(tokens), hidden=256, pairs_from=5)
+    recipe = _linear(tokens) if network == "linear" else _deep(tokens, unit)
+    if unit == "words":
+        return recipe
+    return replace(recipe, order=_ORDERS[unit], dim=32 if unit == "letters" else recipe.dim - 32)
+
+
+def _batch(tokens: int, most: int) -> int:
+    return min(max(tokens // 100, 16), most)  # a small text still needs many steps an epoch
+
+
+def _paper(tokens: int) -> Recipe:
+    return Recipe(
+        dim=100,
+        batch=_batch(tokens, 10_000),
+        rate=0.06,
+        transform_rate=0.06,
+        l2=2,
+        spread=0.1,
+        epochs=20,
+        least_gain=0,
+        morfessor=True,
+        patience=0.25,  # these two keep steps that are taken class by class from overshooting
+        warm_up=30,
+        unknown_singletons=0.2 if tokens < 5_000_000 else 0.05,
+    )
+
+
+def _deep(tokens: int, unit: Unit) -> Recipe:
+    """The more text there is, the larger the network, the smaller its steps, and the less it is held back."""
+    linear = _linear(tokens)
+    plenty = min(max(math.log(tokens * _TIMES_AS_AMPLE[unit] / _SCARCE, _AMPLE / _SCARCE), 0), 1)
+
+    def between(scarce: float, ample: float) -> float:
+        return round(scarce + plenty * (ample - scarce), 5)
+
+    return replace(
+        linear,
+        order=5 if plenty < 0.7 else 6,
+        hidden=256 if plenty < 0.7 else 512,
+        pairs_from=5,
+        epochs=linear.epochs if tokens < 5_000_000 else 4,
+        rate=between(linear.rate, 0.1),
+        spread=between(linear.spread, 0.05),
+        l2=between(linear.l2, 0.7 * linear.l2 if unit == "words" else 0.2 * linear.l2),
+        dense_rate=between(0.002, 0.001),
+        dense_decay=0.1,
+        context_dropout=between(linear.context_dropout, 0.05 if unit == "words" else 0),
+        prediction_dropout=between(linear.prediction_dropout, 0),
+        hidden_dropout=between(0.1, 0),
+        pair_dropout=0.2 if unit == "words" else between(0.2, 0),
+    )
+
+
+def _linear(tokens: int) -> Recipe:
     return Recipe(
         dim=64 if tokens < 200_000 else 96 if tokens < 5_000_000 else 128,
-        batch=min(batch, 3000),
+        batch=_batch(tokens, 3000),
         rate=0.15,
         transform_rate=0.02,
         l2=10 * min(tokens / 100_000, 1) ** 0.5,

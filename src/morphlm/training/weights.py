@@ -64,7 +64,7 @@ def context_weights(recipe: Recipe, pairs: int, rng: np.random.Generator) -> dic
     c = np.tile(np.eye(dim, dtype=np.float32) / positions, (positions, 1))
     if not units:
         return {"transforms": Weight.by_adagrad(c, recipe.transform_rate, recipe.l2)}
-    a = rng.normal(0, recipe.hidden_spread * len(c) ** -0.5, (len(c), units))
+    a = rng.normal(0, len(c) ** -0.5, (len(c), units))
     return {
         "transforms": Weight.by_adam(np.hstack([c, a]), recipe.dense_rate, recipe.dense_decay),
         "hidden_biases": Weight.by_adam(np.zeros(units), recipe.dense_rate),
