@@ -72,7 +72,7 @@ def text(corpus: str, part: str) -> Path:
 def trained(corpus: str, name: str, **options: Any) -> Path:
     def train(path: Path) -> None:
         valid = None if corpus in _WITHOUT_VALIDATION else text(corpus, "valid")
-        morphlm.train(text(corpus, "train"), path, valid=valid, **options)
+        morphlm.train(text(corpus, "train"), path, valid=valid, threads=1, **options)  # one thread repeats exactly
 
     return made(name, train)
 

@@ -1,0 +1,61 @@
+"""With no option, on any unit and any amount of text, the default model must not lose to Kneser-Ney."""
+
+import random
+
+import pytest
+from sentencepiece import SentencePieceProcessor
+from support import invented_text
+
+import morphlm
+from morphlm.text.corpus import Corpus
+from morphlm.text.settings import TextSettings
+from morphlm.training.recipe import choose_recipe
+from morphlm.training.unit_statistics import unit_of
+
+
+@pytest.fixture
+def cut(pieces):
+    processor = SentencePieceProcessor(str(pieces))
+    return {
+        "words": lambda line: line,
+        "letters": lambda line: " ".join(line.replace(" ", "_")),
+        "pieces": lambda line: " ".join(processor.encode(line, out_type=str)),
+        "subword-nmt": lambda line: " ".join(f"{w[:4]}@@ {w[4:]}" if len(w) > 4 else w for w in line.split()),
+        "unmarked": lambda line: " ".join(w[at : at + 2] for w in line.split() for at in range(0, len(w), 2)),
+    }
+
+
+def saved(path, lines):
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+@pytest.mark.parametrize("way", ["words", "letters", "pieces", "subword-nmt", "unmarked"])
+def test_text_that_comes_cut_is_noticed(cut, way, tmp_path):
+    text = saved(tmp_path / "text", map(cut[way], invented_text(1500, 0)))
+    assert unit_of(Corpus.read([text], TextSettings())) == (way if way in ("words", "letters") else "pieces")
+
+
+def share_of_kneser_ney(folder, train, test, order):
+    morphlm.train(saved(folder / "train", train), folder / "m.mlm", threads=1)
+    morphlm.train_kn(folder / "train", folder / "m.arpa", order=order)
+    return morphlm.compare([folder / "m.arpa", folder / "m.mlm"], saved(folder / "test", test))["models"][1]["ratio"]
+
+
+@pytest.mark.parametrize(("way", "order"), [("words", 4), ("pieces", 6), ("letters", 6)])
+def test_it_beats_kneser_ney_on_a_few_hundred_sentences(cut, way, order, tmp_path):
+    train, test = (map(cut[way], invented_text(600, seed)) for seed in (0, 1))
+    assert share_of_kneser_ney(tmp_path, train, test, order) < 1
+    assert morphlm.load(tmp_path / "m.mlm").info()["training"]["unit"] == way
+
+
+def test_it_beats_kneser_ney_on_text_that_repeats_itself(tmp_path):
+    rng, formulas = random.Random(0), invented_text(1500, 0)
+    train, test = (rng.choices(formulas, k=count) for count in (2500, 500))
+    assert share_of_kneser_ney(tmp_path, train, test, 4) < 1
+    assert morphlm.load(tmp_path / "m.mlm").info()["ngrams"] > 0
+
+
+def test_no_default_order_is_past_the_first_plug_ins_limit():
+    sizes, units = (10**power for power in range(10)), ("words", "pieces", "letters")
+    assert max(choose_recipe("default", size, unit, "deep").order for size in sizes for unit in units) <= 10
