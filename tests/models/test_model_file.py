@@ -1,5 +1,6 @@
 import gzip
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from reference import random_tables, save
 
 import morphlm
 from morphlm.models import clbl_file
+from morphlm.models.clbl import ClblBackend
 
 
 @pytest.fixture(scope="module")
@@ -61,13 +63,23 @@ def test_a_changed_byte_is_refused_or_is_padding(good, data):
     assert changed.predict("w1 w917", 99) == morphlm.load(good).predict("w1 w917", 99)
 
 
+@pytest.fixture(scope="module", params=["linear", "deep"])
+def sound(request, good):
+    """A file's sections, and sentences for it."""
+    if request.param == "linear":
+        return clbl_file.sections_of(random_tables(0, words=30)), ["w1 w917 kůň w3", "w27"]
+    stored = Path(__file__).parents[1] / "stored" / "deep-v2.mlm"
+    names = [*clbl_file.sections_of(random_tables(0, words=30, hidden=32)), "ngrams"]
+    backend = ClblBackend(stored)
+    words = b" ".join(backend.vocabulary[:40]).decode()
+    return {name: bytes(backend.core.section(name)) for name in names}, [words, "kůň"]
+
+
 @settings(max_examples=400, derandomize=True, deadline=None)
-@given(st.data())
-def test_a_wrongly_written_file_is_refused_or_safe_to_use(good, data):
+@given(data=st.data())
+def test_a_wrongly_written_file_is_refused_or_safe_to_use(good, sound, data):
     """Its checksums hold, so only the checks of its contents stand between it and the scorer."""
-    sections = {
-        name: bytearray(bytes(part)) for name, part in clbl_file.sections_of(random_tables(0, words=30)).items()
-    }
+    sections, sentences = {name: bytearray(bytes(part)) for name, part in sound[0].items()}, sound[1]
     name = data.draw(st.sampled_from(sorted(sections)))
     at = data.draw(st.integers(0, max(len(sections[name]) - 4, 0)))
     sections[name][at : at + data.draw(st.sampled_from([4, 4, 4, 0, 8]))] = data.draw(st.binary(min_size=4, max_size=4))
@@ -75,7 +87,7 @@ def test_a_wrongly_written_file_is_refused_or_safe_to_use(good, data):
         clbl_file.write_sections(stream, sections)
     try:
         model = morphlm.load(good.with_name("wrong.mlm"))
-        scores = [*model.score_batch(["w1 w917 kůň w3", "w27"]), *(log10 for _, log10 in model.predict("w2", 99))]
+        scores = [*model.score_batch(sentences), *(log10 for _, log10 in model.predict("w2", 99))]
         model.info()
     except morphlm.MorphlmError:
         return

@@ -7,6 +7,7 @@ import pytest
 from support import error_of, output_of, run
 
 import morphlm
+from morphlm import rescoring
 
 STORED = Path(__file__).parents[1] / "stored" / "text-settings"
 SCORES = json.loads((STORED / "scores.json").read_text(encoding="utf-8"))
@@ -90,6 +91,41 @@ def test_word_level_calls_take_units_and_warn_once_of_words(cut, caplog):
     assert "nevídaný" not in model
     model.score_ngrams([["neslýchaný"]])
     assert len(caplog.records) == 1 and "was given the word 'nevídaný'" in caplog.text
+
+
+def test_a_lattice_of_units_is_still_lower_cased(corpus, tmp_path):
+    morphlm.train_kn(corpus / "valid.txt", tmp_path / "m.arpa", units="characters", lowercase=True)
+    (tmp_path / "plf").write_text("((('B',0,1),),(('☃',0,1),('E',-0.1,1),),(('Z',0,1),),)\n", encoding="utf-8")
+    assert list(rescoring.rescore_lattices(tmp_path / "plf", tmp_path / "m.arpa", 1)) == ["B E Z"]
+
+
+def test_characters_that_are_cut_twice_draw_a_warning(corpus, tmp_path, caplog):
+    lines = (corpus / "valid.txt").read_text(encoding="utf-8").splitlines()
+    (tmp_path / "cut").write_text("\n".join(map(" ".join, lines)), encoding="utf-8")
+    morphlm.train_kn(corpus / "valid.txt", tmp_path / "m.arpa", units="characters")
+    assert "characters already" not in caplog.text
+    assert "characters already" in run("perplexity", tmp_path / "m.arpa", tmp_path / "cut").stderr
+    assert (
+        "characters already" in run("train-kn", tmp_path / "cut", "-o", tmp_path / "2", "--units", "characters").stderr
+    )
+
+
+def test_after_a_space_a_model_of_characters_predicts_the_next_word(corpus, tmp_path):
+    morphlm.train_kn(corpus / "valid.txt", tmp_path / "m.arpa", units="characters")
+    model = morphlm.load(tmp_path / "m.arpa")
+    assert model.predict("před", 1)[0][0] == "▁" != model.predict("před ", 1)[0][0]
+
+
+@pytest.mark.parametrize("options", [{"add_dummy_prefix": False}, {"byte_fallback": True, "vocab_size": 376}])
+def test_pieces_are_not_cut_twice(corpus, tmp_path, options):
+    from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+
+    options = {"vocab_size": 120, "model_type": "bpe", "num_threads": 1, "minloglevel": 2} | options
+    SentencePieceTrainer.train(input=str(corpus / "valid.txt"), model_prefix=str(tmp_path / "p"), **options)
+    morphlm.train_kn(corpus / "valid.txt", tmp_path / "m.arpa", units=tmp_path / "p.model")
+    model, raw = morphlm.load(tmp_path / "m.arpa"), "kolo před ☃ bez lesa"
+    pieces = SentencePieceProcessor(str(tmp_path / "p.model")).encode(raw, out_type=str)
+    assert list(model.full_scores(" ".join(pieces))) == list(model.full_scores(raw))
 
 
 def test_order_16(corpus, tmp_path):

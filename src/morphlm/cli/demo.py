@@ -24,7 +24,7 @@ def demo(
         "morphlm-demo"
     ),
 ) -> None:
-    """Train both kinds of model, serve them, and query the server. Takes about two minutes."""
+    """Train both kinds of model, serve them, and query the server. Takes a few minutes."""
     from morphlm.text.demo_text import write_demo_text
     from morphlm_server import Server
 

@@ -34,6 +34,11 @@ class Backend(ABC):
     settings: TextSettings
 
     @property
+    def units(self) -> str:
+        """What the tokens are. A model of text that came already cut has no setting that says so."""
+        return self.settings.units
+
+    @property
     def listable(self) -> bool:
         """False if `vocabulary` fails, as for a KenLM binary that was built without its words."""
         return True

@@ -40,6 +40,11 @@ class ClblBackend(Backend):
         if not normalise and not self.shape["self_normalised"]:
             raise ModelError(f"{path}: its normalisers cannot be skipped, as it was trained without --self-normalise")
 
+    @property
+    def units(self) -> str:
+        noticed = self._training.get("unit") if isinstance(self._training, dict) else None
+        return str(noticed) if self.settings.units == "words" and noticed else self.settings.units
+
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
         return TokenScores(*self.core.score_sentences(sentences, bos, eos))
 

@@ -10,17 +10,17 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from unicodedata import is_normalized, normalize
 
 from morphlm.errors import quote
 from morphlm.models.backend import Backend
 from morphlm.text.files import STDIN, StrPath
 from morphlm.text.json_lines import LINES_SAMPLED, advice_on_json
-from morphlm.text.sentences import decode, encode, split_words
+from morphlm.text.sentences import BEGIN, decode, encode, split_words
 from morphlm.text.settings import TextSettings
 from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
-from morphlm.text.units import SPACE
+from morphlm.text.units import CUT_TWICE, SPACE, are_characters
 
 log = logging.getLogger(__name__)
 
@@ -132,6 +132,8 @@ def _cause(
     """`words` are those of the raw text, `tokens` what the settings make of it, and `lacking` the unknown tokens."""
     if settings.units == "words" and is_unspaced(tokens):
         return HOW_TO_CUT
+    if settings.units == "characters" and are_characters(list(words.elements())):
+        return CUT_TWICE
     for cause, has_trait in _TRAITS.items():
         marked = Counter(filter(has_trait, map(settings.respell, words.elements())))
         rejoined = settings.pieces and any(word.startswith(SPACE) for word in marked)
@@ -179,15 +181,27 @@ def _is_enough(count: int, tokens: Counter[str]) -> bool:
 class UnitCheck:
     """For calls that take tokens as they are. Warns once if a model of characters or pieces is given words."""
 
-    def __init__(self, settings: TextSettings, name: str = "the model") -> None:
-        self._settings, self._name = settings, name
-        self.watching = settings.units != "words"
+    def __init__(self, backend: Backend, name: str = "the model") -> None:
+        self._backend, self._name = backend, name
+        self.watching, self.warned = backend.units != "words", False
 
     def observe(self, tokens: Iterable[str | bytes]) -> None:
-        if self.watching and (word := next((t for t in map(decode, tokens) if not self._settings.is_unit(t)), None)):
-            self.watching = False
-            units, cut = self._settings.units, quote(self._settings.apply(word))
+        if self.watching and (word := next(filter(self._is_word, map(decode, tokens)), None)):
+            self.watching, self.warned = False, True
+            units, settings = self._backend.units, self._backend.settings
+            how = f"as in {quote(settings.apply(word))}; only sentences are cut"
             log.warning(
                 f"{self._name} is a model of {units}, and was given the word {quote(word)}, which is unknown to it. "
-                f"Word-level calls, lattices and decoders must give it {units}, as in {cut}; only sentences are cut."
+                f"Word-level calls, lattices and decoders must give it {units}, "
+                f"{'cut as its text was' if settings.units == 'words' else how}."
             )
+
+    def _is_word(self, token: str) -> bool:
+        settings = self._backend.settings
+        if len(token) == 1 or token == BEGIN or (settings.units != "words" and settings.is_unit(token)):
+            return False
+        return token not in self._known
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(map(decode, self._backend.vocabulary))

@@ -17,6 +17,7 @@ from morphlm.models.loading import open_backend, portable_name
 from morphlm.models.mismatch import UnitCheck
 from morphlm.models.perplexity import Evaluation, evaluate, perplexity_of
 from morphlm.text.sentences import decode, encode
+from morphlm.text.units import SPACE
 
 Text = str | bytes
 
@@ -44,7 +45,7 @@ class Model:
         if config is not None:  # it may be KenLM's own, which cannot be pickled
             config = Config(config.load_method, config.show_progress, config.arpa_complain)
         self._backend = open_backend(name, cache, normalise, config)
-        self._units = UnitCheck(self._backend.settings, name)
+        self._units = UnitCheck(self._backend, name)
         self._options: dict[str, Any] = {"config": config, "cache_mb": cache_mb, "normalise": normalise}
         self.path = os.fsencode(portable_name(name))
 
@@ -91,7 +92,10 @@ class Model:
         """The `k` likeliest words after `context`, which starts a sentence, best first."""
         if k < 1:
             raise ValueError("k must be at least 1")
-        words, log10 = self._backend.distribution_with_words([b"<s>", *self._backend.prepare(context).split()])
+        history = self._backend.prepare(context).split()
+        if history and self._backend.settings.units == "characters" and encode(context).endswith(b" "):
+            history.append(encode(SPACE))
+        words, log10 = self._backend.distribution_with_words([b"<s>", *history])
         return [(decode(words[i]), float(log10[i])) for i in np.argsort(-log10, kind="stable")[:k]]
 
     def vocabulary(self) -> list[str]:

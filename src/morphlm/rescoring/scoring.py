@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -13,7 +14,6 @@ from morphlm.models.model import Model, backend_of, load
 from morphlm.rescoring.markup import unescape
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import encode, split_words
-from morphlm.text.settings import TextSettings
 
 AnyModel = Model | StrPath
 Models = AnyModel | Mapping[str, AnyModel]
@@ -35,18 +35,19 @@ class LmFeature:
             raise MorphlmError(f"{quote(name)} cannot name a feature. Use letters and digits.")
         self.name = name
         self.backend = backend_of(model if isinstance(model, Model) else load(model))
-        self._settings, self._units = self.backend.settings, None
+        self._settings = self.backend.settings
+        self._units = UnitCheck(self.backend, name) if by_word else None
         if by_word and self._settings.units != "words":
-            self._settings, self._units = TextSettings(), UnitCheck(self._settings, name)
+            self._settings = replace(self._settings, units="words", pieces=None, tokenize=None)
         self._spelling = lru_cache(1 << 14)(self._choose_spelling)
         self._sample: list[str] = []
 
     def prepare(self, text: str) -> bytes:
         """`text` in the model's own tokens."""
-        text = self._unescaped(text)
-        if self._units:
+        text = self._settings.apply(self._unescaped(text))
+        if self._units and self._units.watching:
             self._units.observe(split_words(text))
-        return encode(self._settings.apply(text))
+        return encode(text)
 
     def score(self, texts: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The log10 probability of each text, and the number of its unknown words."""
@@ -61,7 +62,7 @@ class LmFeature:
 
     def warn_of_mismatch(self, source: StrPath) -> None:
         sample, self._sample = self._sample, []
-        if self._units is None or self._units.watching:
+        if not (self._units and self._units.warned):
             MismatchCheck({self.name: unknown_to(self.backend)}, self._settings, source).observe(
                 [self._unescaped(text) for text in sample]
             )

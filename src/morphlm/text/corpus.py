@@ -19,7 +19,7 @@ from morphlm.text.sentences import BEGIN, END, UNKNOWN, WHITE_SPACE, batches, sp
 from morphlm.text.settings import TextSettings
 from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
 from morphlm.text.stretches import read_stretches
-from morphlm.text.units import SPACE
+from morphlm.text.units import CUT_TWICE, SPACE, are_characters
 
 log = logging.getLogger(__name__)
 
@@ -108,6 +108,15 @@ class Corpus:
         text = " ".join("\n" if token == self.end else self.words[token] for token in tokens)
         return text.removesuffix("\n").split("\n") if text else []
 
+    def numbered(self, sentences: Sequence[str]) -> NDArray[np.int32]:
+        """The tokens of other sentences, with -1 for a word that is not in the vocabulary."""
+        numbers = {word: number for number, word in enumerate(self.words)}
+        return np.array([numbers.get(word, -1) for text in sentences for word in (*split_words(text), END)], np.int32)
+
+    def with_beginnings(self, tokens: NDArray[np.int32]) -> NDArray[np.int32]:
+        """`tokens` with `<s>`, whose number follows the last word's, before each sentence."""
+        return np.insert(tokens, np.append(0, np.flatnonzero(tokens[:-1] == self.end) + 1), len(self.words))
+
     def _chunks(self) -> Iterator[NDArray[np.int32]]:
         return (self.tokens[start : start + CHUNK] for start in range(0, len(self.tokens), CHUNK))
 
@@ -120,6 +129,8 @@ def _prepared(path: StrPath, settings: TextSettings) -> Iterator[bytes]:
     head = list(islice(stretches, LINES_SAMPLED))
     if advice := advice_on_json([raw for raw, _ in head]):
         log.warning("%s", InputError(path, None, advice))
+    if settings.units == "characters" and are_characters(split_words(" ".join(raw[:_SAMPLE] for raw, _ in head))):
+        log.warning("%s", InputError(path, None, CUT_TWICE))
     for raw, is_last in chain(head, stretches):
         text = settings.apply(raw) if settings else raw
         if unsampled > 0:

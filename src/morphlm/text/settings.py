@@ -14,6 +14,7 @@ from morphlm.errors import MorphlmError, quote
 from morphlm.text import tokenising, units
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import BEGIN, END, UNKNOWN
+from morphlm.text.spacing import is_unspaced
 
 # A stored model keeps its way of cutting text, so a change to `apply` is a new revision.
 #   1: Moses's tokeniser as it is, and `str.lower`.
@@ -40,7 +41,7 @@ class TextSettings:
 
     def apply(self, sentence: str) -> str:
         if self.pieces:
-            sentence = units.from_pieces(sentence)
+            sentence = units.from_pieces(sentence, self.pieces)
         if self.tokenize and self.revision > 1:
             sentence = tokenising.tokenise(normalize("NFC", sentence), self.tokenize)
         elif self.tokenize:
@@ -69,8 +70,10 @@ class TextSettings:
     def could_give(self, vocabulary: Iterable[str]) -> bool:
         """Whether a model with these tokens was trained on text that had been cut into these units beforehand."""
         tokens = set(vocabulary) - {END, UNKNOWN}
-        marked = [token for token in tokens if token.startswith(units.SPACE) and (len(token) > 1) == bool(self.pieces)]
-        return bool(marked) and all(map(self.is_unit, tokens))
+        if self.pieces:  # a letter that has no piece is a token all the same, and so is a run of them
+            marked = any(token.startswith(units.SPACE) and len(token) > 1 for token in tokens)
+            return marked and sum(map(self.is_unit, tokens)) >= 0.9 * len(tokens)
+        return all(map(self.is_unit, tokens)) and (units.SPACE in tokens or is_unspaced({"".join(tokens): 1}))
 
     def can_follow(self, other: "TextSettings") -> bool:
         """Whether `other` is these settings, or the same options under a later revision."""

@@ -3,6 +3,7 @@
 import base64
 import re
 import zlib
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -14,7 +15,13 @@ SPACE = "▁"  # SentencePiece's mark
 MAX_PIECES_BYTES = 16 << 20
 MAX_PACKED_BYTES = 3_900_000  # so that a server's description fits a message
 
+CUT_TWICE = (
+    "it seems to be cut into characters already, and --units characters takes each of its spaces for a gap between "
+    "words: give the raw text"
+)
+
 _CHARACTER = re.compile(f"{UNKNOWN}|.")
+_BYTES = re.compile("(?:<0x[0-9A-F]{2}>)+")  # what SentencePiece makes of a letter that it has no piece for
 
 
 def into_characters(sentence: str) -> str:
@@ -23,15 +30,27 @@ def into_characters(sentence: str) -> str:
     return " ".join(_CHARACTER.findall(joined) if UNKNOWN in joined else joined)
 
 
+def are_characters(words: Sequence[str]) -> bool:
+    return len(words) >= 10 and sum(len(word) == 1 for word in words) >= 0.9 * len(words)
+
+
 def into_pieces(sentence: str, pieces: bytes) -> str:
     cut = _processor(pieces).encode
     parts = (encode(" ".join(split_words(part))) for part in sentence.split(UNKNOWN))
     return f" {UNKNOWN} ".join(" ".join(map(decode, cut(part, out_type=str))) for part in parts)
 
 
-def from_pieces(sentence: str) -> str:
+def from_pieces(sentence: str, pieces: bytes) -> str:
     """The raw text of a sentence that is in pieces already. Any other stays as it is."""
-    return "".join(split_words(sentence)).replace(SPACE, " ") if sentence.lstrip().startswith(SPACE) else sentence
+    if SPACE not in sentence:
+        return sentence
+    tokens = split_words(sentence)
+    if not tokens[0].startswith(SPACE):  # some models put no mark before the first word
+        listed = sum(token in listed_pieces(pieces) for token in tokens)
+        if listed <= 0.75 * len(tokens) or not any(token.startswith(SPACE) for token in tokens):
+            return sentence
+    joined = _BYTES.sub(lambda run: decode(bytes.fromhex(re.sub("<0x|>", "", run[0]))), "".join(tokens))
+    return joined.replace(SPACE, " ")
 
 
 @lru_cache(8)

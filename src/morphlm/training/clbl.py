@@ -28,6 +28,7 @@ from morphlm.training.counts.table import fit_counts
 from morphlm.training.fitting import fit
 from morphlm.training.network import Network
 from morphlm.training.recipe import choose_recipe
+from morphlm.training.repeats import without_most_repeats
 from morphlm.training.trainer import Trainer
 from morphlm.training.unit_statistics import unit_of
 from morphlm.training.validation import Validation
@@ -43,6 +44,7 @@ _MOST_DEFAULT_THREADS = 8  # each thread's updates go stale while the others' la
 _NOISE_SAMPLES = 25
 _NCE_VALIDATION = 400  # sentences; without classes, each token costs a pass over the vocabulary
 _SELF_NORMALISATION = 0.1
+_EPOCHS_UNWATCHED = 4  # with no new text to tell when learning by heart begins
 _LEAST_GAIN_OF_COUNTS = 0.01  # in validation perplexity
 
 
@@ -89,7 +91,7 @@ def train(
     if self_normalise and classes == "none":
         raise MorphlmError("--self-normalise needs word classes")
     paths, settings = as_paths(texts), text_settings(tokenize, lowercase, zero_digits, language=language, units=units)
-    refuse_overwrite(output, *paths, valid, segmentation, class_file, units)
+    refuse_overwrite(output, *paths, valid, segmentation, class_file, units if settings.pieces else None)
     checkpoint = checkpoint_path(output)
     if checkpoint.exists() and not resume:
         log.warning(f"{checkpoint} holds an unfinished run, which one epoch will replace. --resume goes on from it.")
@@ -104,7 +106,7 @@ def train(
         corpus = Corpus.read(paths, settings, progress)
 
         chosen = {name: value for name, value in {"order": order, "dim": dim, "epochs": epochs}.items() if value}
-        if (unit := unit_of(corpus)) != "words":
+        if (unit := unit_of(corpus, settings.units != "words")) != "words":
             log.info(f"the tokens are {unit}")
         recipe = replace(
             choose_recipe(preset, len(corpus.tokens), unit, network),
@@ -123,6 +125,9 @@ def train(
             check_against_words(corpus.words, settings, raw, valid)
         else:
             corpus, held = preparation.hold_out(corpus)
+        fresh = without_most_repeats(corpus, held)
+        if not (fresh or epochs or preset == "paper"):
+            recipe = replace(recipe, epochs=min(recipe.epochs, _EPOCHS_UNWATCHED))
         wanted = 1 if classes == "none" else classes if isinstance(classes, int) else class_map
         corpus, class_of = preparation.choose_classes(corpus, wanted, recipe, progress)
         factors = preparation.choose_factors(corpus.words, morphs, recipe, seed, progress)
@@ -140,7 +145,7 @@ def train(
 
         sections, perplexity, ngrams = run.best, min(run.perplexities), 0
         if counts == "yes" or (counts == "auto" and not plain):
-            sections, perplexity, ngrams = _add_counts(run, corpus, held, validation, counts == "yes", progress)
+            sections, perplexity, ngrams = _add_counts(run, corpus, fresh, validation, counts == "yes", progress)
         summary = {
             "kind": recipe.kind,
             "network": recipe.network,

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
+from morphlm.models._core import MAX_ORDER
 from morphlm.models.arpa import settings_comment
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
@@ -19,7 +20,6 @@ from morphlm.text.settings import text_settings
 
 log = logging.getLogger(__name__)
 
-MAX_ORDER = 16
 KENLM_ORDER = 6  # the most that KenLM takes as it is usually built
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 _LINES_AT_ONCE = 100_000
@@ -63,9 +63,8 @@ def train_kn(
         log.warning(f"morphlm reads any order, but KenLM's usual build stops at {KENLM_ORDER}")
     with write_text(output) as stream:
         corpus = Corpus.read(paths, settings, progress)
-        begin = len(corpus.words)
-        text = np.insert(corpus.tokens, np.append(0, np.flatnonzero(corpus.tokens == corpus.end)[:-1] + 1), begin)
-        levels = _count(text, begin, order, progress)
+        text = corpus.with_beginnings(corpus.tokens)
+        levels = _count(text, len(corpus.words), order, progress)
         stream.write(settings_comment(settings))
         _write(stream, [*corpus.words, BEGIN], text, levels, settings.units == "words", progress)
 

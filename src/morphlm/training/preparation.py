@@ -20,7 +20,7 @@ from morphlm.training.recipe import Recipe
 log = logging.getLogger(__name__)
 
 MAX_CLASSES = 5000
-_FEWEST_TO_HOLD_OUT = 50  # sentences
+_FEWEST_TO_HOLD_OUT = 10  # sentences
 MOST_HELD_OUT = 50_000  # tokens
 _TOKENS_A_PIECE = 2000
 

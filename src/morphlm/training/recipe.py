@@ -1,4 +1,4 @@
-"""Every number that shapes training. docs/training.md says what the default's choices gain and cost."""
+"""The numbers that shape the training of a network. docs/training.md says what the default's choices gain and cost."""
 
 import math
 from dataclasses import dataclass, replace

@@ -11,7 +11,8 @@ Unit = Literal["words", "pieces", "letters"]
 _MOST_LETTERS = 200  # that make up nearly all of a text; Chinese has more, and its characters behave like pieces
 
 
-def unit_of(corpus: Corpus) -> Unit:
+def unit_of(corpus: Corpus, cut: bool = False) -> Unit:
+    """`cut` says that the tokens are known not to be words."""
     counts = corpus.counts.copy()
     counts[[corpus.end, corpus.unknown]] = 0
     shares = counts / max(counts.sum(), 1)
@@ -21,4 +22,4 @@ def unit_of(corpus: Corpus) -> Unit:
         return "letters" if np.sort(shares)[-_MOST_LETTERS:].sum() > 0.98 else "pieces"
     # In any amount of text, over a third of the different words are rare. A tokeniser makes no rare pieces.
     closed = np.mean(counts <= 3) < 0.15 and shares @ lengths < 4
-    return "pieces" if closed or shares @ marked > 0.05 else "words"
+    return "pieces" if cut or closed or shares @ marked > 0.05 else "words"

@@ -20,7 +20,7 @@ from morphlm.training.counts.trust import HeldOut, Trust, totals
 _STAGE = "weighing counts"
 _PRICE = 1e-8  # the nats a token that an n-gram must gain: 1% of perplexity for a million, which take 24 MB
 _STEPS, _STEPS_AGAIN = 100, 40
-_MOST_HELD_OUT = 150_000  # tokens
+_FEWEST_HELD_OUT, _MOST_HELD_OUT = 100, 150_000  # tokens
 _TOKENS_AT_ONCE = 1 << 17
 
 
@@ -31,8 +31,8 @@ class CountsTable:
 
 
 def fit_counts(network: ClblBackend, corpus: Corpus, held: Sequence[str], progress: Progress) -> CountsTable:
-    """The counts of `corpus` that best add to `network` on the sentences `held`. With none, they are not fitted."""
-    text = _with_beginnings(corpus, corpus.tokens)
+    """The counts of `corpus` that best add to `network` on the sentences `held`. With few, they are not fitted."""
+    text = corpus.with_beginnings(corpus.tokens)
     surprise = np.zeros(len(text), np.float32)
     surprise[text != len(corpus.words)] = _surprise(network, corpus, corpus.tokens, progress)
     evidence = gather(text, surprise, len(corpus.words) + 1, network.order)
@@ -43,7 +43,7 @@ def fit_counts(network: ClblBackend, corpus: Corpus, held: Sequence[str], progre
     trust = Trust(evidence)
     reserve_blas_buffers("numpy", 1)
     with threadpool_limits(1, "blas"):
-        if held:
+        if sum(len(split_words(sentence)) + 1 for sentence in held) >= _FEWEST_HELD_OUT:
             progress(_STAGE, 0.6, "")
             held_text, probabilities = _held_out(network, corpus, held)
             trust.fit(held_out := HeldOut.of(evidence, kept, held_text, probabilities), _STEPS)
@@ -51,10 +51,6 @@ def fit_counts(network: ClblBackend, corpus: Corpus, held: Sequence[str], progre
             progress(_STAGE, 0.9, "")
             trust.fit(HeldOut.of(evidence, kept, held_text, probabilities), _STEPS_AGAIN)
         return _table(evidence, kept, trust.weights(np.flatnonzero(kept)[evidence.words :]))
-
-
-def _with_beginnings(corpus: Corpus, tokens: Numbers) -> Numbers:
-    return np.insert(tokens, np.append(0, np.flatnonzero(tokens[:-1] == corpus.end) + 1), len(corpus.words))
 
 
 def _surprise(network: ClblBackend, corpus: Corpus, tokens: Numbers, progress: Progress) -> Floats:
@@ -71,11 +67,10 @@ def _surprise(network: ClblBackend, corpus: Corpus, tokens: Numbers, progress: P
 
 def _held_out(network: ClblBackend, corpus: Corpus, held: Sequence[str]) -> tuple[Numbers, NDArray[np.float64]]:
     """The sentences as a text, and the network's probability at each place, or 0 if the word is not from training."""
-    numbers = {word: number for number, word in enumerate(corpus.words)}
-    found = np.array([numbers.get(word, -1) for sentence in held for word in (*split_words(sentence), END)], np.int32)
+    found = corpus.numbered(held)
     log10 = network.score_sentences([encode(sentence) for sentence in held]).log10.astype(np.float64)
     probabilities = np.where((found >= 0) & (corpus.counts[found] > 0), 10**log10, 0)[:_MOST_HELD_OUT]
-    text = _with_beginnings(corpus, np.where(found >= 0, found, corpus.unknown)[:_MOST_HELD_OUT].astype(np.int32))
+    text = corpus.with_beginnings(np.where(found >= 0, found, corpus.unknown)[:_MOST_HELD_OUT].astype(np.int32))
     by_place = np.zeros(len(text))
     by_place[text != len(corpus.words)] = probabilities
     return text, by_place
