@@ -44,7 +44,7 @@ _MOST_DEFAULT_THREADS = 8  # each thread's updates go stale while the others' la
 _NOISE_SAMPLES = 25
 _NCE_VALIDATION = 400  # sentences; without classes, each token costs a pass over the vocabulary
 _SELF_NORMALISATION = 0.1
-_EPOCHS_UNWATCHED = 4  # with no new text to tell when learning by heart begins
+_EPOCHS_UNWATCHED = 4  # with too little new text to tell when learning by heart begins
 _LEAST_GAIN_OF_COUNTS = 0.01  # in validation perplexity
 
 

@@ -11,11 +11,13 @@ from morphlm.text.sentences import split_words
 
 log = logging.getLogger(__name__)
 
+_FEWEST_TOKENS = 100
+
 
 def without_most_repeats(corpus: Corpus, held: Sequence[str]) -> list[str]:
     """`held` with so few sentences of `corpus` that they make up at most half of its tokens.
 
-    Some stay, since real text does repeat itself. If nothing is new, nothing is left.
+    Some stay, since real text does repeat itself. If too little is left to judge by, nothing is.
     """
     if not held:
         return []
@@ -27,6 +29,8 @@ def without_most_repeats(corpus: Corpus, held: Sequence[str]) -> list[str]:
             f"{repeated.mean():.0%} of the validation sentences are also in the training text, so their perplexity "
             "flatters the model. Remove repeated lines, or give other text as --valid."
         )
+    if sizes[kept].sum() < _FEWEST_TOKENS:
+        return []
     return [sentence for sentence, keep in zip(held, kept, strict=True) if keep]
 
 

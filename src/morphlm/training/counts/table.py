@@ -13,14 +13,14 @@ from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import NGRAM, Floats
 from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
-from morphlm.text.sentences import END, encode, split_words
+from morphlm.text.sentences import END, encode
 from morphlm.training.counts.evidence import Evidence, Numbers, gather
 from morphlm.training.counts.trust import HeldOut, Trust, totals
 
 _STAGE = "weighing counts"
 _PRICE = 1e-8  # the nats a token that an n-gram must gain: 1% of perplexity for a million, which take 24 MB
 _STEPS, _STEPS_AGAIN = 100, 40
-_FEWEST_HELD_OUT, _MOST_HELD_OUT = 100, 150_000  # tokens
+_MOST_HELD_OUT = 150_000  # tokens
 _TOKENS_AT_ONCE = 1 << 17
 
 
@@ -31,7 +31,7 @@ class CountsTable:
 
 
 def fit_counts(network: ClblBackend, corpus: Corpus, held: Sequence[str], progress: Progress) -> CountsTable:
-    """The counts of `corpus` that best add to `network` on the sentences `held`. With few, they are not fitted."""
+    """The counts of `corpus` that best add to `network` on the sentences `held`. With none, they are not fitted."""
     text = corpus.with_beginnings(corpus.tokens)
     surprise = np.zeros(len(text), np.float32)
     surprise[text != len(corpus.words)] = _surprise(network, corpus, corpus.tokens, progress)
@@ -43,7 +43,7 @@ def fit_counts(network: ClblBackend, corpus: Corpus, held: Sequence[str], progre
     trust = Trust(evidence)
     reserve_blas_buffers("numpy", 1)
     with threadpool_limits(1, "blas"):
-        if sum(len(split_words(sentence)) + 1 for sentence in held) >= _FEWEST_HELD_OUT:
+        if held:
             progress(_STAGE, 0.6, "")
             held_text, probabilities = _held_out(network, corpus, held)
             trust.fit(held_out := HeldOut.of(evidence, kept, held_text, probabilities), _STEPS)
