@@ -25,5 +25,5 @@ def row(corpus: str) -> list[object]:
 
 if __name__ == "__main__":
     print_table(
-        ("text", "tokens", "best epoch", "minutes", "peak GB"), map(row, sys.argv[1:] or ["cs", "pl", "spoken"])
+        ("text", "tokens", "best epoch", "CPU minutes", "peak GB"), map(row, sys.argv[1:] or ["cs", "pl", "spoken"])
     )

@@ -32,7 +32,7 @@ def score_next(score: Callable[[Any], object], rounds: Iterator[list[Any]], size
 
 def batch_rows(host: str) -> Iterator[list[object]]:
     """Both sides have a cache of the same size, and meet the same texts in the same order."""
-    files = {"CLBL++": default_model("cs"), "Kneser-Ney": kneser_ney("cs")}
+    files = {"default": default_model("cs"), "Kneser-Ney": kneser_ney("cs")}
     pairs = {
         kind: {"local": morphlm.load(path, cache_mb=64), "served": morphlm.load(f"grpc://{host}/{name}")}
         for name, (kind, path) in zip(("neural", "kn"), files.items(), strict=True)
@@ -40,10 +40,10 @@ def batch_rows(host: str) -> Iterator[list[object]]:
     texts = batches(read_corpus(text("cs", "train")), SENTENCES)
     repeated = [list(read_corpus(text("cs", "test")))]
     for kind, work, method, rounds, size in [
-        ("CLBL++", "sentences, new text", "score_batch", list(islice(texts, ROUNDS)), SENTENCES),
-        ("CLBL++", "sentences, new text", "score_batch", list(islice(texts, ROUNDS)), 100),
-        ("CLBL++", "sentences, all cached", "score_batch", repeated, len(repeated[0])),
-        ("CLBL++", "n-grams, new text", "score_ngrams", list(map(ngrams_of, islice(texts, ROUNDS))), 10**6),
+        ("default", "sentences, new text", "score_batch", list(islice(texts, ROUNDS)), SENTENCES),
+        ("default", "sentences, new text", "score_batch", list(islice(texts, ROUNDS)), 100),
+        ("default", "sentences, all cached", "score_batch", repeated, len(repeated[0])),
+        ("default", "n-grams, new text", "score_ngrams", list(map(ngrams_of, islice(texts, ROUNDS))), 10**6),
         ("Kneser-Ney", "sentences", "score_batch", repeated, len(repeated[0])),
     ]:
         jobs = {side: partial(score_next, getattr(m, method), cycle(rounds), size) for side, m in pairs[kind].items()}
