@@ -42,9 +42,14 @@ def reserve_blas_buffers(package: Literal["numpy", "scipy"], callers: int) -> No
     if memory_limit() is None:
         return
     blas = ctypes.CDLL(import_module(_LINKED_TO_BLAS[package]).__file__)
-    if not hasattr(blas, "blas_memory_alloc"):
-        return
     from_wheel = any(hasattr(blas, f"scipy_openblas_get_config{suffix}") for suffix in ("", "64_"))
+    if not hasattr(blas, "blas_memory_alloc"):
+        if from_wheel and package == "numpy":  # its later wheels hide the function, but a product maps one buffer
+            if not has_room(_BUFFER):
+                raise MemoryError
+            square = import_module("numpy").ones((256, 256), "float32")
+            _ = square @ square
+        return
     blas.blas_memory_alloc.restype = ctypes.c_void_p
     buffers: list[int] = []
     while len(buffers) < callers and has_room(_BUFFER if from_wheel else _DEFAULT_BUFFER):

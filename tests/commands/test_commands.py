@@ -85,7 +85,7 @@ def test_training_from_several_files_and_standard_input(corpus, tmp_path):
         ("train text -o text", "text: is also an input"),
         ("train text -o none/new.mlm", "cannot be written"),
         ("train text -o new.mlm --segmentation text --segmentation-encoding klingon", "klingon"),
-        ("train-kn text -o new.arpa --order 12", "from 2 to 6"),
+        ("train-kn text -o new.arpa --order 17", "from 2 to 16"),
         ("mix {mlm} --valid text -o new.mix", "from 2 to"),
     ],
 )

@@ -73,7 +73,8 @@ def test_sigterm_ends_a_command_whose_thread_never_returns():
         ending.clean_up_on_signals()
         threading.Thread(target=time.sleep, args=[90]).start()
         print(flush=True)
-        time.sleep(90)"""
+        for _ in range(900):  # the other thread may take the signal, which then does not end a sleep
+            time.sleep(0.1)"""
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         process.terminate()

@@ -201,9 +201,10 @@ def test_a_version_is_sought_among_sixteen_replicas(client, places, monkeypatch)
 
 
 def test_two_replicas_of_different_versions_fail_no_call(client):
-    with Server({"lm": MODEL}, "127.0.0.2:0") as first, Server({"lm": OTHER}, "127.0.0.2:0") as second:
+    other = HERE.parent / "stored/morphs-v1.mlm"  # of the same order, as a decoder's states cannot grow
+    with Server({"lm": MODEL}, "127.0.0.2:0") as first, Server({"lm": other}, "127.0.0.2:0") as second:
         assert client(open=f"grpc://lm.test:{port_of(first)},lm.test:{port_of(second)}", env={}) is None
-        expected = [pytest.approx(morphlm.load(path).score(SENTENCE), abs=1e-4) for path in (MODEL, OTHER)]
+        expected = [pytest.approx(morphlm.load(path).score(SENTENCE), abs=1e-4) for path in (MODEL, other)]
         for _ in range(10):
             assert client(score=SENTENCE) in expected
 

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -28,21 +29,32 @@ def utterances(mlm, sentences, labels):
     ]
 
 
-def test_pyctcdecode(labels, utterances, arpa, mlm):
+def best_beams(decoder, utterances):
+    return [decoder.decode_beams(logits, beam_width=12)[0] for _, logits in utterances]
+
+
+def test_pyctcdecode_decodes_an_arpa_file_as_with_kenlm(labels, utterances, arpa):
+    pytest.importorskip("kenlm")
     package = pytest.importorskip("pyctcdecode")
     from morphlm.integrations.pyctcdecode import build_ctcdecoder
 
-    def best(decoder):
-        return [decoder.decode_beams(logits, beam_width=12)[0] for _, logits in utterances]
+    builders = package.build_ctcdecoder, build_ctcdecoder
+    theirs, ours = (best_beams(build(labels, str(arpa)), utterances) for build in builders)
+    assert [beam[0] for beam in ours] == [beam[0] for beam in theirs]
+    assert [beam[-1] for beam in ours] == pytest.approx([beam[-1] for beam in theirs])
+
+
+def test_pyctcdecode(labels, utterances, mlm):
+    package = pytest.importorskip("pyctcdecode")
+    from morphlm.integrations.pyctcdecode import build_ctcdecoder
+
+    best = partial(best_beams, utterances=utterances)
 
     def right(decoder):
         return sum(
             len(set(beam[0].split()) & set(s.split())) for beam, (s, _) in zip(best(decoder), utterances, strict=True)
         )
 
-    theirs, ours = (best(build(labels, str(arpa))) for build in (package.build_ctcdecoder, build_ctcdecoder))
-    assert [beam[0] for beam in ours] == [beam[0] for beam in theirs]
-    assert [beam[-1] for beam in ours] == pytest.approx([beam[-1] for beam in theirs])
     decoder = build_ctcdecoder(labels, mlm)
     assert right(decoder) > right(package.build_ctcdecoder(labels))
     before = best(decoder)

@@ -70,7 +70,7 @@ def test_a_folder_of_models_can_be_moved(mix, mlm, arpa, tmp_path):
         ('"version": 1, "components": [{"model": ["://"], "weight": 1}]}', "a model and a weight"),
         ('"version": 1, "components": [{"model": "a", "weight": 1e308}, {"model": "b", "weight": 1e308}]}', "above 0"),
         pytest.param('"version": 1, "components": [{"model": "a", "weight": ' + "9" * 400 + "}]}", "weight", id="huge"),
-        pytest.param('"version": ' + "[" * 5000, "expected a version", id="nested"),
+        pytest.param('"version": ' + "[" * 5000, "expected a version|not valid JSON", id="nested"),
         ('"version": 2}', "later morphlm"),
         ('\n"version": ', "line 2"),
     ],

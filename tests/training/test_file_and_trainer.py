@@ -17,6 +17,11 @@ from morphlm.training.recipe import choose_recipe
 from morphlm.training.trainer import Trainer
 
 
+def in_8_bits(rows):
+    step = np.abs(rows).max(1, keepdims=True) / 127
+    return np.rint(rows / step) * step
+
+
 @pytest.mark.parametrize("kind", ["linear", "deep"])
 @pytest.mark.parametrize("morphology", ["both", "context", "output", "none"])
 def test_the_file_scores_as_the_trainer_does(tmp_path, kind, morphology):
@@ -34,13 +39,15 @@ def test_the_file_scores_as_the_trainer_does(tmp_path, kind, morphology):
 
     numbers = {word: number for number, word in enumerate([*corpus.words, "<s>"])}
     numbers["xxxxxxxxwzzzz"] = len(numbers) + numbers["xxxxxxxxqzzzz"]
-    q, r = network.context @ v["factors"], network.output @ v["factors"]
+    q, r, s = network.context @ v["factors"], in_8_bits(network.output @ v["factors"]), in_8_bits(v["class_vectors"])
     pairs = network.pairs.words.tolist() if network.pairs else []
     for context in ["", "xxxxxxxxwzzzz", "na xxxxxxxxwzzzz", "<unk> xxxxxxxxqzzzz", *lines[:5]]:
         history = [numbers[word] for word in ["<s>"] * recipe.order + context.split()][1 - recipe.order :]
         pair = pairs.index(history[-2:]) if history[-2:] in pairs else None
-        p = predicted(q[history].ravel() @ v["transforms"], v, pair)
-        ln = log_probabilities(p, network.class_starts, v["class_vectors"], v["class_biases"], r, v["output_biases"])
+        by_position = np.einsum("jd,jdz->jz", q[history], v["transforms"].reshape(len(history), recipe.dim, -1))
+        p = predicted(in_8_bits(by_position).sum(0), v, pair)
+        ln = log_probabilities(p, network.class_starts, s, v["class_biases"], r, v["output_biases"])
         found = dict(model.predict(context, len(corpus.words)))
         errors = np.abs([found[word] for word in corpus.words] - ln / np.log(10))
-        assert errors.mean() < 0.015 and errors.max() < 0.1  # what rounding the tables to 8 bits costs
+        allowed = 0.025 if "wzzzz" in context else 0.006  # an unseen word's factors and W are rounded too
+        assert errors.mean() < allowed and errors.max() < 4 * allowed
