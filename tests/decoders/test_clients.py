@@ -200,11 +200,14 @@ def test_a_version_is_sought_among_sixteen_replicas(client, places, monkeypatch)
     assert client(score=SENTENCE) == pytest.approx(morphlm.load(OTHER).score(SENTENCE), abs=1e-4)
 
 
-def test_two_replicas_of_different_versions_fail_no_call(client):
-    other = HERE.parent / "stored/morphs-v1.mlm"  # of the same order, as a decoder's states cannot grow
-    with Server({"lm": MODEL}, "127.0.0.2:0") as first, Server({"lm": other}, "127.0.0.2:0") as second:
+def test_two_replicas_of_different_versions_fail_no_call(client, tmp_path):
+    one, other = tmp_path / "1.arpa", tmp_path / "2.arpa"  # of one order, as a decoder's states cannot grow
+    for path, text in ((one, SENTENCE), (other, f"{SENTENCE} and more")):
+        (tmp_path / "text").write_text(text, encoding="utf-8")
+        morphlm.train_kn(tmp_path / "text", path)
+    with Server({"lm": one}, "127.0.0.2:0") as first, Server({"lm": other}, "127.0.0.2:0") as second:
         assert client(open=f"grpc://lm.test:{port_of(first)},lm.test:{port_of(second)}", env={}) is None
-        expected = [pytest.approx(morphlm.load(path).score(SENTENCE), abs=1e-4) for path in (MODEL, other)]
+        expected = [pytest.approx(morphlm.load(path).score(SENTENCE), abs=1e-4) for path in (one, other)]
         for _ in range(10):
             assert client(score=SENTENCE) in expected
 

@@ -106,9 +106,11 @@ def test_the_core_puts_the_counts_over_the_network_as_the_equation_says(trained)
 
 def test_counts_that_do_not_pay_are_left_out_unless_asked_for(tmp_path):
     rng = random.Random(0)
-    for name in ("train", "valid"):  # no word says anything of the next
-        lines = (" ".join(f"word{rng.randrange(30)}" for _ in range(int(rng.expovariate(0.1)) + 1)) for _ in range(900))
+    for name in ("train", "valid"):  # no word says anything of the next; and lines are long, as none is empty
+        lines = (
+            " ".join(f"word{rng.randrange(30)}" for _ in range(int(rng.expovariate(0.02)) + 1)) for _ in range(300)
+        )
         (tmp_path / name).write_text("\n".join(lines), encoding="utf-8")
-    options = {"valid": tmp_path / "valid", "dim": 8, "epochs": 2, "network": "linear"}
+    options = {"valid": tmp_path / "valid", "dim": 8, "epochs": 2, "network": "linear", "threads": 1}
     assert morphlm.train(tmp_path / "train", tmp_path / "m.mlm", **options)["ngrams"] == 0
     assert morphlm.train(tmp_path / "train", tmp_path / "m.mlm", counts="yes", **options)["ngrams"] > 0

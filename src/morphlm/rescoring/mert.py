@@ -4,6 +4,7 @@ import numpy as np
 
 from morphlm.progress import Progress
 from morphlm.rescoring._envelope import envelopes
+from morphlm.rescoring.annealing import anneal
 from morphlm.rescoring.mira import mira
 from morphlm.rescoring.objective import Objective
 from morphlm.rescoring.table import Vector
@@ -14,20 +15,21 @@ _RADIUS = 0.15
 
 
 def mert(objective: Objective, start: Vector, restarts: int, rng: np.random.Generator, progress: Progress) -> Vector:
-    """The best of several climbs. The features must be of like spread.
+    """Exact searches along lines, from the best peak of the smoothed score. The features must be of like spread.
 
-    The score has many narrow peaks, and the highest of those far apart owes most to chance. So the climbs start at and
-    around MIRA's answer, which lies on a broad rise: that reaches as high, and does better on held-out sentences.
+    The score itself has many narrow peaks, and the highest owes most to chance. So the restarts, which are at and
+    around MIRA's answer, compete on the smoothed score: the winner does better on held-out sentences.
     """
     features = objective.table.features.toarray(order="F")
     centre = _unit(mira(objective, start, rng, progress, _MIRA_EPOCHS))
-    best, top = _climb(objective, features, centre, rng)
+    best, top = anneal(objective, features, centre)
     for restart in range(restarts):
         progress("MERT", (restart + 1) / (restarts + 1), f"{objective.metric.name} {abs(top):.2f}")
-        weights, merit = _climb(objective, features, centre + _RADIUS * _unit(rng.normal(size=len(start))), rng)
+        weights, merit = anneal(objective, features, centre + _RADIUS * _unit(rng.normal(size=len(start))))
         if merit > top:
             best, top = weights, merit
-    return best
+    best, top = _climb(objective, features, best, rng)
+    return best if top >= objective.merit(centre) else _climb(objective, features, centre, rng)[0]
 
 
 def _climb(objective: Objective, features: Vector, weights: Vector, rng: np.random.Generator) -> tuple[Vector, float]:
