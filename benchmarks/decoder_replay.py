@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from corpora import default_model, kneser_ney
+from corpora import kneser_ney, trained
 from measuring import data, peer, print_table
 
 import morphlm
@@ -29,8 +29,9 @@ def build(folder: Path) -> Path:
 
 def main() -> None:
     queries = lzma.decompress(data("decoders/cdec/queries.txt.xz").read_bytes())
+    model = trained("cs", "cs-order-4.mlm", order=4)  # a higher order would only estimate these 4-grams
     with tempfile.TemporaryDirectory() as folder:
-        command = [build(Path(folder)), default_model("cs"), kneser_ney("cs")]
+        command = [build(Path(folder)), model, kneser_ney("cs")]
         output = subprocess.run(command, input=queries, stdout=subprocess.PIPE, check=True).stdout
     costs = {name: float(cost) for name, cost in map(str.split, output.decode().splitlines())}
     rows = [

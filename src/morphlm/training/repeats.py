@@ -39,7 +39,8 @@ def _are_in(corpus: Corpus, sentences: Sequence[str]) -> NDArray[np.bool_]:
     random = np.random.default_rng(0).integers(0, 2**64, len(corpus.words), np.uint64)
 
     def fingerprints(tokens: NDArray[np.int32]) -> NDArray[np.uint64]:
-        return np.diff(np.cumsum(random[tokens])[tokens == corpus.end], prepend=np.uint64(0))
+        sums: NDArray[np.uint64] = np.cumsum(random[tokens])[tokens == corpus.end]
+        return np.diff(sums, prepend=np.uint64(0))
 
     tokens = corpus.numbered(sentences)
     wanted, found = fingerprints(np.where(tokens < 0, corpus.unknown, tokens)), np.zeros(len(sentences), np.bool_)
