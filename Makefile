@@ -2,7 +2,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
+INSTALL ?= $(BIN)/pip install --quiet --no-compile
 export PATH := $(BIN):$(PATH)
+
+# The tests start Python hundreds of times. Without stored bytecode, each start compiles SciPy again.
+unexport PYTHONDONTWRITEBYTECODE
 
 # The install is editable, so only a change to something compiled or generated calls for another.
 BUILT_FROM := pyproject.toml CMakeLists.txt $(shell find src/core proto decoder_feature -type f) $(shell find src -name '*.pyx')
@@ -23,14 +27,14 @@ lint: $(VENV)/installed-dev
 
 install: $(VENV)/installed
 
-$(BIN)/pip:
+$(VENV)/bin/pip:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/installed: $(BUILT_FROM) | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+$(VENV)/installed: $(BUILT_FROM) | $(VENV)/bin/pip
+	$(INSTALL) --editable .
 	touch $@
 
-$(VENV)/installed-dev: $(BUILT_FROM) | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
-	$(BIN)/pip install --quiet --no-deps pyctcdecode  # it runs on NumPy 2, though it asks for 1
+$(VENV)/installed-dev: $(BUILT_FROM) | $(VENV)/bin/pip
+	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --no-deps pyctcdecode  # it runs on NumPy 2, though it asks for 1
 	touch $@ $(VENV)/installed
