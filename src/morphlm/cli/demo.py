@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 import morphlm
+from morphlm.cli.comparing import print_comparison
 from morphlm.cli.console import command_group, progress_bar
-from morphlm.cli.querying import print_comparison
 from morphlm.text.sentences import read_corpus, split_words
 
 app = command_group()

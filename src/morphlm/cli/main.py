@@ -19,7 +19,8 @@ from morphlm.memory_limit import load_blas_within, memory_limit
 COMMANDS = {
     "demo": ["demo"],
     "training": ["train", "train-kn", "mix"],
-    "querying": ["score", "perplexity", "predict", "info", "compare"],
+    "querying": ["score", "perplexity", "predict", "sample", "info"],
+    "comparing": ["compare"],
     "filtering": ["filter"],
     "nbest": ["nbest"],
     "lattice": ["lattice"],
