@@ -16,7 +16,9 @@ class LocalSource : public Source {
 
   Lexeme look_up(std::string_view spelling) const override {
     const Word word = model_.word(spelling);
-    return {word, model_.unigram(word), model_.is_oov(word)};
+    // An unseen word is estimated as one seen once, which is all that a served search can do without a call.
+    const bool oov = model_.is_oov(word);
+    return {word, model_.unigram(oov && model_.unseen ? model_.unknown : word), oov};
   }
 
   void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) override {

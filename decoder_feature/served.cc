@@ -30,6 +30,7 @@ class ServedSource : public Source {
       : connection_(connection), vocabulary_(std::move(vocabulary)), order_(order) {
     request_.set_model(connection.model());
     request_.set_version(vocabulary_->version);
+    request_.set_unk_as_word(true);
   }
 
   uint64_t version() const override { return hash_bytes(vocabulary_->version); }

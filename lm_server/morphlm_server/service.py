@@ -9,7 +9,7 @@ import grpc
 import numpy as np
 
 import morphlm.v1.language_model_pb2 as messages
-from morphlm.models.backend import TokenScores
+from morphlm.models.backend import UNKNOWN, TokenScores
 from morphlm.models.remote.protocol import MAX_BATCH, pieces, running_bytes
 from morphlm.text.sentences import decode
 from morphlm_server.gate import Refusal
@@ -27,7 +27,13 @@ def describe(model: Snapshot, request: messages.ModelRequest) -> messages.Descri
         zero_digits=settings.zero_digits,
         stored_json=json.dumps(settings.stored()) if settings.revision > 1 else None,
     )
-    return messages.Description(model=model.name, order=model.backend.order, text=text, info_json=model.info_json)
+    return messages.Description(
+        model=model.name,
+        order=model.backend.order,
+        text=text,
+        info_json=model.info_json,
+        open_vocabulary=model.backend.is_open,
+    )
 
 
 def score_sentences(model: Snapshot, request: messages.SentencesRequest) -> messages.SentenceScores:
@@ -59,21 +65,29 @@ def score_ngrams(model: Snapshot, request: messages.NgramsRequest) -> messages.N
     words, lengths = tuple(request.words[:]), request.lengths[:]  # tuples of bytes cost the garbage collector least
     if 0 in lengths or sum(lengths) != len(words):
         raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "`lengths` must be above 0 and add up to the number of `words`")
-    scores = model.backend.score_joined(words, lengths)
+    if request.unk_as_word:
+        scores = model.backend.score_joined(words, lengths)
+    else:
+        scores = model.backend.score_shares(words, lengths, list(dict.fromkeys(request.besides)))
     return messages.NgramScores(log10=scores.log10.tolist(), oov=scores.oov.nonzero()[0].tolist())
 
 
 def score_vocabulary(model: Snapshot, request: messages.HistoryRequest) -> messages.VocabularyScores:
     _check_listable(model)
     _check_cut(model, request.words, request.text_revision)
-    return messages.VocabularyScores(log10=model.backend.distribution(request.words[-model.backend.order :]).tolist())
+    _, [log10] = model.backend.distributions([request.words[-model.backend.order :]])
+    return messages.VocabularyScores(log10=log10.tolist())
+
+
+def draw_unseen(model: Snapshot, request: messages.DrawRequest) -> messages.DrawnWord:
+    return messages.DrawnWord(word=model.backend.draw_unseen(request.words[-model.backend.order :], request.seed))
 
 
 def read_vocabulary(model: Snapshot, request: messages.ModelRequest) -> Iterator[messages.VocabularyChunk]:
     _check_listable(model)
-    words = model.backend.vocabulary
+    words, typical = model.backend.vocabulary, UNKNOWN if model.backend.is_open else _UNSEEN
     for run in pieces(running_bytes(words)):
-        unseen, *log10 = model.backend.score_ngrams([(word,) for word in (_UNSEEN, *words[run])]).log10.tolist()
+        unseen, *log10 = model.backend.score_ngrams([(word,) for word in (typical, *words[run])]).log10.tolist()
         yield messages.VocabularyChunk(words=words[run], log10=log10, unseen_log10=unseen)
 
 
@@ -95,6 +109,7 @@ ANSWERS: dict[str, Callable[[Snapshot, Any], Any]] = {
     "ScoreNgrams": score_ngrams,
     "StreamNgrams": score_ngrams,
     "ScoreVocabulary": score_vocabulary,
+    "DrawUnseen": draw_unseen,
     "ReadVocabulary": read_vocabulary,
     "Pull": pull,
 }

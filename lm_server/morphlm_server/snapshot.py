@@ -17,6 +17,7 @@ from morphlm.errors import ModelError, MorphlmError
 from morphlm.models import _core, mixture
 from morphlm.models.backend import Backend
 from morphlm.models.loading import Loader, is_address
+from morphlm.models.open_mixture import mixture_of
 from morphlm.models.remote.backend import RemoteBackend
 from morphlm.text.scratch import scratch_folder
 
@@ -40,7 +41,7 @@ class Snapshot:
             self.backend, digest = parts[0][0].backend, parts[0][0].digest
         else:
             backends, weights = [part.backend for part, _ in parts], [weight for _, weight in parts]
-            self.backend = mixture.MixtureBackend([f"component {i + 1}" for i in range(len(parts))], backends, weights)
+            self.backend = mixture_of([f"component {i + 1}" for i in range(len(parts))], backends, weights)
             digest = hashlib.sha256(repr([(part.digest, weight) for part, weight in parts]).encode()).hexdigest()
         self.version = digest[:16]
         self.listable = self.backend.listable

@@ -1,6 +1,8 @@
 #include "core/batch.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace morphlm {
 namespace {
@@ -9,17 +11,25 @@ constexpr size_t kFlushAt = Scorer::kBlock - 200;  // targets; a sentence more s
 
 bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
+// Appends the last order - 1 words of a history, padded.
+void append_history(const Model& model, const std::string_view* first, const std::string_view* last, std::vector<Word>& words) {
+  const size_t size = words.size();
+  words.resize(size + model.shape.order - 1);
+  for (auto at = words.end(); at != words.begin() + size && last != first;) {
+    *--at = model.word(*--last);
+    if (at->id != model.begin.id) continue;
+    std::fill(words.begin() + size, at, model.begin);
+    return;
+  }
+}
+
 // Words waiting to be scored, each after its history.
 class Queue {
  public:
   explicit Queue(Scorer& scorer) : scorer_(scorer), model_(scorer.model()) {}
 
   void pad(const Word& padding) { words_.insert(words_.end(), model_.shape.order - 1, padding); }
-
-  void add_context(const Word& word) {
-    if (word.id == model_.begin.id) pad(word);
-    words_.push_back(word);
-  }
+  void add_history(const std::string_view* first, const std::string_view* last) { append_history(model_, first, last, words_); }
 
   void add_target(const Word& word) {
     targets_.push_back(words_.size());
@@ -32,8 +42,6 @@ class Queue {
     scores_.ends.push_back(scores_.oov.size());
     if (targets_.size() >= kFlushAt) flush();
   }
-
-  const Word* history() const { return words_.data() + words_.size() - (model_.shape.order - 1); }
 
   TokenScores finish() {
     flush();
@@ -82,29 +90,52 @@ TokenScores score_sentences(Scorer& scorer, const std::vector<std::string_view>&
   return queue.finish();
 }
 
-TokenScores score_ngrams(Scorer& scorer, const std::vector<std::string_view>& words, const std::vector<size_t>& ends) {
-  const Model& model = scorer.model();
+TokenScores score_ngrams(Scorer& scorer, const Runs& ngrams) {
   Queue queue(scorer);
-  size_t start = 0;
-  for (const size_t end : ends) {
-    queue.pad(Word{});
-    for (size_t i = end - std::min<size_t>(end - start, model.shape.order); i + 1 < end; ++i) {
-      queue.add_context(model.word(words[i]));
-    }
-    queue.add_target(model.word(words[end - 1]));
+  const std::string_view* first = ngrams.words.data();
+  for (const size_t end : ngrams.ends) {
+    const std::string_view* const last = &ngrams.words[end - 1];
+    queue.add_history(std::exchange(first, last + 1), last);
+    queue.add_target(scorer.model().word(*last));
     queue.end_item();
-    start = end;
   }
   return queue.finish();
 }
 
-std::vector<float> score_vocabulary(Scorer& scorer, const std::vector<std::string_view>& context) {
+TokenScores score_novelty(Scorer& scorer, const Runs& histories) {
   Queue queue(scorer);
-  queue.pad(Word{});
-  for (const std::string_view word : context) queue.add_context(scorer.model().word(word));
-  std::vector<float> scores(scorer.model().shape.words);
-  scorer.distribution(queue.history(), scores.data());
-  return scores;
+  const std::string_view* first = histories.words.data();
+  for (const size_t end : histories.ends) {
+    const std::string_view* const last = histories.words.data() + end;
+    queue.add_history(std::exchange(first, last), last);
+    queue.add_target(Word{});
+    queue.end_item();
+  }
+  return queue.finish();
+}
+
+std::vector<Word> padded_histories(const Model& model, const Runs& histories) {
+  std::vector<Word> words;
+  const std::string_view* first = histories.words.data();
+  for (const size_t end : histories.ends) {
+    const std::string_view* const last = histories.words.data() + end;
+    append_history(model, std::exchange(first, last), last, words);
+  }
+  return words;
+}
+
+void describe_histories(Scorer& scorer, const Runs& histories, float* out) {
+  const Model& model = scorer.model();
+  const size_t positions = model.shape.order - 1, width = model.shape.width;
+  const std::vector<Word> words = padded_histories(model, histories);
+  std::fill_n(out, histories.ends.size() * (width + 1), 0.0f);
+  for (const Word* history = words.data(); history != words.data() + words.size(); history += positions, out += width + 1) {
+    if (scorer.is_empty(history)) continue;
+    alignas(64) int16_t storage[kMaxWidth];
+    const Quantised p = scorer.context(history, storage).p;
+    for (size_t k = 0; k < width; ++k) out[k] = p.scale * p.values[k];
+    out[width] = std::log(model.counts.blend(history, positions, model.unknown.id).rest);
+  }
 }
 
 }  // namespace morphlm

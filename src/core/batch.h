@@ -19,10 +19,22 @@ struct TokenScores {
 // Words are split on ASCII white space.
 TokenScores score_sentences(Scorer& scorer, const std::vector<std::string_view>& sentences, bool bos, bool eos);
 
-// Scores the last word of each n-gram. N-gram i is the words from ends[i - 1] up to ends[i], and is not empty.
-TokenScores score_ngrams(Scorer& scorer, const std::vector<std::string_view>& words, const std::vector<size_t>& ends);
+// Runs of words, laid end to end: run i is the words from ends[i - 1] up to ends[i].
+struct Runs {
+  std::vector<std::string_view> words;
+  std::vector<size_t> ends;
+};
 
-// The score of every word of the vocabulary, by id, after `context`.
-std::vector<float> score_vocabulary(Scorer& scorer, const std::vector<std::string_view>& context);
+// Scores the last word of each n-gram. None is empty.
+TokenScores score_ngrams(Scorer& scorer, const Runs& ngrams);
+
+// After each history, log10 of the probability of all words outside the vocabulary together.
+TokenScores score_novelty(Scorer& scorer, const Runs& histories);
+
+// The histories as a Scorer takes them, order - 1 words each.
+std::vector<Word> padded_histories(const Model& model, const Runs& histories);
+
+// For each history a row of `out`: p, and then ln of what the counts leave to the network. That of an empty one is 0.
+void describe_histories(Scorer& scorer, const Runs& histories, float* out);
 
 }  // namespace morphlm

@@ -1,6 +1,7 @@
 #include "core/counts.h"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 
 namespace morphlm {
@@ -27,7 +28,8 @@ std::vector<NgramSlot> Counts::build(const NgramSlot* ngrams, size_t count, size
   return slots;
 }
 
-Counts::Counts(const ModelFile& file, size_t words, WordId unknown) : unknown_(unknown), present_(file.has("ngrams")) {
+Counts::Counts(const ModelFile& file, size_t words, WordId unknown)
+    : unknown_(unknown), present_(file.has("ngrams")), words_(words) {
   if (!present_) return;
   const size_t size = file.section("ngrams").size() / sizeof(NgramSlot);
   const NgramSlot* const slots = file.array<NgramSlot>("ngrams", size);
@@ -40,6 +42,7 @@ Counts::Counts(const ModelFile& file, size_t words, WordId unknown) : unknown_(u
   }
   if (!sound || !has_room) file.damaged("section 'ngrams' is not a table of counts");
   table_ = {slots, words, size - words};
+  slots_ = size;
 }
 
 Blend Counts::blend(const Word* history, size_t length, WordId w) const {
@@ -57,6 +60,27 @@ Blend Counts::blend(const Word* history, size_t length, WordId w) const {
     blend = {alpha + gamma * blend.counted, gamma * blend.rest};
   }
   return blend;
+}
+
+Counts::Followers Counts::followers(const Word& last) const {
+  std::call_once(listed_, [this] { list_followers(); });
+  const uint32_t* const starts = &follower_starts_[counted_as(last)];
+  return {followers_.data() + starts[0], followers_.data() + starts[1]};
+}
+
+// Every n-gram's suffix is in the table, so the bigrams tell all. Each is listed once, however the file was written.
+void Counts::list_followers() const {
+  std::vector<std::pair<WordId, WordId>> bigrams;
+  for (Node at = words_; at < slots_; ++at) {
+    const WordId w = table_[at].suffix, older = table_[at].oldest;
+    if (w >= words_ - 1 || older >= words_) continue;
+    if (table_.find(NgramTable::hash(NgramTable::hash(w), older), w, older) == at) bigrams.emplace_back(older, w);
+  }
+  follower_starts_.assign(words_ + 2, 0);
+  for (const auto& [older, w] : bigrams) ++follower_starts_[older + 2];
+  std::partial_sum(follower_starts_.begin(), follower_starts_.end(), follower_starts_.begin());
+  followers_.resize(bigrams.size());
+  for (const auto& [older, w] : bigrams) followers_[follower_starts_[older + 1]++] = w;
 }
 
 // Most searches end by the trigram, and the histories were the n-grams of the word before.

@@ -5,6 +5,7 @@
 // up to the longest history in the table. A history's α and its γ sum to 1. Immutable.
 #pragma once
 
+#include <mutex>
 #include <vector>
 
 #include "core/model_file.h"
@@ -31,12 +32,26 @@ class Counts {
   Blend blend(const Word* history, size_t length, WordId w) const;
   void prefetch(const Word* history, size_t length, WordId w) const;
 
+  // The words to which a history that ends in `last` may give counts. The first call makes a pass over the table.
+  struct Followers {
+    const WordId *first, *last;
+    const WordId* begin() const { return first; }
+    const WordId* end() const { return last; }
+  };
+  Followers followers(const Word& last) const;
+
  private:
+  void list_followers() const;
   WordId counted_as(const Word& word) const { return word.id == Word::kUnseen ? unknown_ : word.id; }
 
   const WordId unknown_;
   const bool present_;
   NgramTable table_;
+  size_t words_, slots_ = 0;
+
+  mutable std::once_flag listed_;
+  mutable std::vector<uint32_t> follower_starts_;
+  mutable std::vector<WordId> followers_;
 };
 
 }  // namespace morphlm

@@ -1,5 +1,6 @@
 #include "core/model.h"
 
+#include "core/equation.h"
 #include "core/tables.h"
 
 namespace morphlm {
@@ -27,6 +28,7 @@ Model::Model(const std::string& path)
       factors(file, shape.factors),
       network(read_context_network(file, shape.width)),
       counts(file, shape.words + 1, unknown.id),
+      unseen(Unseen::read(file, shape.width)),
       class_starts(file.array<uint32_t>("class_starts", shape.classes + 1)),
       class_of(file.array<ClassId>("class_of", shape.words)),
       unigrams(read_numbers(file, "unigrams", shape.words)),
@@ -40,6 +42,17 @@ Model::Model(const std::string& path)
       projected_row(file.array<uint32_t>("projected_row", shape.words + 1)),
       projected(read_matrix(file, "projected", size_t{shape.projected_words} * (shape.order - 1), network->span)) {
   check_references();
+}
+
+float Model::unigram(const Word& word) const {
+  const float closed = unigrams[target(word)];
+  if (!unseen) return closed + share_of_target(word);
+  const float odds = unseen->odds_without_history();
+  if (!is_oov(word)) return closed + kLog10OfE * ln_known(0, odds) + share_of_target(word);
+  const float novelty = ln_novelty(closed / kLog10OfE, odds);
+  if (word.id == Word::kNone) return kLog10OfE * novelty;
+  const auto [ln, ending] = unseen->spell(word.spelling);
+  return kLog10OfE * (novelty + unseen->ending_shares[ending] + ln);
 }
 
 Matrix Model::matrix(const std::string& name, size_t rows) const {

@@ -13,6 +13,7 @@
 #include "core/kernels.h"
 #include "core/model_file.h"
 #include "core/string_index.h"
+#include "core/unseen.h"
 #include "core/word.h"
 
 namespace morphlm {
@@ -27,7 +28,7 @@ struct Shape {
   uint32_t words;  // those that can be predicted, sorted by class; `<s>` follows them
   uint32_t classes, projected_words, factors;
   uint32_t self_normalised;
-  float unseen_log10;  // log10 of the share of P(<unk>) that one unseen word gets
+  float unseen_log10;  // log10 of the share of P(<unk>) that a word seen once gets
 };
 
 class Model {
@@ -46,12 +47,17 @@ class Model {
   // Whether predicting `word` means predicting a word outside the vocabulary. `<s>` is never predicted.
   bool is_oov(const Word& word) const { return word.id >= shape.words; }
 
-  // A word outside the vocabulary is predicted as <unk>, and gets a share of its probability: this, as log10.
+  // The network predicts a word outside the vocabulary as <unk>.
   WordId target(const Word& word) const { return is_oov(word) ? unknown.id : word.id; }
-  float share_of_target(const Word& word) const { return is_oov(word) ? shape.unseen_log10 : 0; }
 
-  // log10 P(word) with no history, from the training counts: a table lookup.
-  float unigram(const Word& word) const { return unigrams[target(word)] + share_of_target(word); }
+  // As log10: the share of its target's probability that a word gets, unless it is spelt. Where the model is open, a
+  // literal <unk> takes the place that unseen words have in a closed one.
+  float share_of_target(const Word& word) const {
+    return (unseen ? word.id == unknown.id : is_oov(word) && word.id != Word::kNone) ? shape.unseen_log10 : 0;
+  }
+
+  // log10 P(word) with no history, from the training counts.
+  float unigram(const Word& word) const;
 
   const ModelFile file;
   const Shape shape;
@@ -60,6 +66,7 @@ class Model {
   const Factors factors;
   const std::unique_ptr<const ContextNetwork> network;
   const Counts counts;
+  const std::unique_ptr<const Unseen> unseen;  // null if the vocabulary is closed
 
   const uint32_t* const class_starts;  // class c holds the words from class_starts[c] up to class_starts[c + 1]
   const ClassId* const class_of;

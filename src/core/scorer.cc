@@ -5,10 +5,16 @@
 #include <numeric>
 #include <utility>
 
+#include "core/equation.h"
 #include "core/lookahead.h"
 #include "core/prefetch.h"
 
 namespace morphlm {
+namespace {
+
+constexpr uint64_t kEndings = UINT32_MAX;  // in the key of a normaliser, in place of a class
+
+}  // namespace
 
 Scorer::Scorer(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, bool normalise)
     : model_(std::move(model)),
@@ -19,16 +25,17 @@ Scorer::Scorer(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> c
       predictor_(*model_),
       normalisers_(std::move(cache)) {}
 
-// The equation:
-//
-//     ln P_network(w | h) = (p·s_c + t_c) + (p·r̃(w) + b_w) - log Z(h) - log Z(h, c)
-//     P(w | h) = counted + rest · P_network(w | h)
-float Scorer::log10_of(const Terms& terms) {
-  constexpr float kLog10OfE = 0.4342944819f;
-  const float network = terms.logits - terms.class_log_z - terms.word_log_z;
-  const auto [counted, rest] = terms.blend;
-  if (counted == 0) return kLog10OfE * (rest == 1 ? network : network + std::log(rest));
-  return kLog10OfE * std::log(counted + rest * std::exp(std::min(network, 80.0f)));
+float Scorer::log10_of(const Terms& terms, const Context& context, const Word& word) const {
+  const Model& model = *model_;
+  const float closed = ln_closed(terms.logits - terms.class_log_z - terms.word_log_z, terms.blend);
+  if (!model.unseen) return kLog10OfE * closed + model.share_of_target(word);
+  const Unseen& unseen = *model.unseen;
+  const float odds = unseen.odds(context.p, std::log(static_cast<float>(terms.blend.rest)));
+  if (!model.is_oov(word)) return kLog10OfE * ln_known(closed, odds) + model.share_of_target(word);
+  if (!is_spelt(word)) return kLog10OfE * ln_novelty(closed, odds);
+  const auto [ln, g] = unseen.spell(word.spelling);
+  const float ending = kernels_.dot(unseen.ending_vectors, g, context.p) + unseen.ending_biases[g] - terms.ending_log_z;
+  return kLog10OfE * (ln_novelty(closed, odds) + ending + ln);
 }
 
 // In a class of one word, that word's logit and log Z(h, c) cancel, and both are left out.
@@ -61,29 +68,16 @@ float Scorer::score(const Word* history, const Word& word) {
   prefetch_query(model, history, w);
 
   alignas(64) int16_t storage[kMaxWidth];
-  const Context context{key, predictor_.predict(history, storage)};
-  Terms terms = unnormalised(history, context, w);
-  terms.class_log_z = class_log_z(context);
-  terms.word_log_z = word_log_z(context, model.class_of[w]);
-  return log10_of(terms) + model.share_of_target(word);
+  return score(history, {key, predictor_.predict(history, storage)}, word);
 }
 
-void Scorer::distribution(const Word* history, float* out) {
-  const Model& model = *model_;
-  if (is_empty(history)) {
-    std::copy_n(model.unigrams, model.shape.words, out);
-    return;
-  }
-  alignas(64) int16_t storage[kMaxWidth];
-  const Context context{key_of(history), predictor_.predict(history, storage)};
-  const float of_classes = class_log_z(context);
-  for (ClassId c = 0; c < model.shape.classes; ++c) {
-    const float of_words = word_log_z(context, c);
-    for (WordId w = model.class_starts[c]; w < model.class_starts[c + 1]; ++w) {
-      const Terms terms = unnormalised(history, context, w);
-      out[w] = log10_of({terms.logits, terms.blend, of_classes, of_words});
-    }
-  }
+float Scorer::score(const Word* history, const Context& context, const Word& word) {
+  const WordId w = model_->target(word);
+  Terms terms = unnormalised(history, context, w);
+  terms.class_log_z = class_log_z(context);
+  terms.word_log_z = word_log_z(context, model_->class_of[w]);
+  if (is_spelt(word)) terms.ending_log_z = normalisers_.log_z(over_endings(), mix(context.key, kEndings), context.p);
+  return log10_of(terms, context, word);
 }
 
 void Scorer::score(const Word* words, const uint32_t* targets, size_t count, float* out) {
@@ -116,9 +110,17 @@ void Scorer::score_block(const Word* words, const uint32_t* targets, size_t coun
     normalisers_.flush(over_classes());
     normalise_words();
   }
-  for (const Pending& query : pending_) {
-    out[query.place] = log10_of(query.terms) + model.share_of_target(words[targets[query.place]]);
+  if (model.unseen) normalise_endings(words, targets);
+  for (const Pending& query : pending_) out[query.place] = log10_of(query.terms, query.context, words[targets[query.place]]);
+}
+
+// Training does not hold this normaliser near 0, so it is never skipped.
+void Scorer::normalise_endings(const Word* words, const uint32_t* targets) {
+  for (Pending& query : pending_) {
+    if (!is_spelt(words[targets[query.place]])) continue;
+    normalisers_.request(over_endings(), mix(query.context.key, kEndings), query.context.p, &query.terms.ending_log_z);
   }
+  normalisers_.flush(over_endings());
 }
 
 // log Z(h, c) of each pending query, class by class.
@@ -155,6 +157,11 @@ Softmax Scorer::over_classes() const { return {&model_->class_vectors, model_->c
 Softmax Scorer::over_words(ClassId c) const {
   const uint32_t* starts = model_->class_starts + c;
   return {&model_->output_vectors, model_->output_biases, starts[0], starts[1] - starts[0]};
+}
+
+Softmax Scorer::over_endings() const {
+  const Unseen& unseen = *model_->unseen;
+  return {&unseen.ending_vectors, unseen.ending_biases, 0, unseen.endings};
 }
 
 }  // namespace morphlm

@@ -1,4 +1,4 @@
-// log10 P(w | h). Not thread-safe: one Scorer a thread.
+// log10 P(w | h), by core/equation.h. Not thread-safe: one Scorer a thread.
 //
 // A history is order - 1 words, oldest first, padded on the left with `<s>` at the start of a sentence and with
 // Word{} where the words are not known. With no known word at all, the answer is the unigram probability.
@@ -18,6 +18,11 @@ class Scorer {
  public:
   static constexpr size_t kBlock = 12'000;  // words of a batch that are sorted by class at a time
 
+  struct Context {
+    uint64_t key;
+    Quantised p;
+  };
+
   // Without `normalise`, log Z is taken to be 0, which suits only a self-normalised model.
   Scorer(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, bool normalise = true);
 
@@ -27,25 +32,23 @@ class Scorer {
   // numbers as one call a word, but visits each class once, while its rows are in the processor's cache.
   void score(const Word* words, const uint32_t* targets, size_t count, float* out);
 
-  // The score of every word of the vocabulary, by id.
-  void distribution(const Word* history, float* out);
+  // For several words after one history, which is not empty. p points into `storage`, which has room for one row.
+  Context context(const Word* history, int16_t* storage) { return {key_of(history), predictor_.predict(history, storage)}; }
+  float score(const Word* history, const Context& context, const Word& word);
 
+  bool is_empty(const Word* history) const { return history[positions_ - 1].id == Word::kNone; }
+  bool normalises() const { return normalise_; }
   const Model& model() const { return *model_; }
 
   // Lookups in the normaliser cache since the last call.
   Normalisers::Lookups take_lookups() { return normalisers_.take_lookups(); }
 
  private:
-  struct Context {
-    uint64_t key;
-    Quantised p;
-  };
-
   // What the equation needs of one history and word.
   struct Terms {
     float logits;
     Blend blend;
-    float class_log_z = 0, word_log_z = 0;
+    float class_log_z = 0, word_log_z = 0, ending_log_z = 0;
   };
 
   // A query of a block whose normalisers are still to come.
@@ -56,17 +59,19 @@ class Scorer {
     ClassId c;
   };
 
-  static float log10_of(const Terms& terms);
+  float log10_of(const Terms& terms, const Context& context, const Word& word) const;
   Terms unnormalised(const Word* history, const Context& context, WordId w) const;
   float class_log_z(const Context& context);
   float word_log_z(const Context& context, ClassId c);
   void score_block(const Word* words, const uint32_t* targets, size_t count, float* out);
   void normalise_words();
+  void normalise_endings(const Word* words, const uint32_t* targets);
 
-  bool is_empty(const Word* history) const { return history[positions_ - 1].id == Word::kNone; }
+  bool is_spelt(const Word& word) const { return model_->unseen && model_->is_oov(word) && word.id != Word::kNone; }
   uint64_t key_of(const Word* history) const;
   Softmax over_classes() const;
   Softmax over_words(ClassId c) const;
+  Softmax over_endings() const;
 
   const std::shared_ptr<const Model> model_;
   const Kernels& kernels_;

@@ -60,6 +60,7 @@ def predict(
     model: ModelArgument,
     context: Annotated[str, typer.Argument(metavar="CONTEXT", help="The start of a sentence.")],
     k: Annotated[int, typer.Option("-k", min=1, help="How many words to print.")] = 10,
+    prefix: Annotated[str, typer.Option(metavar="LETTERS", help="Only words that start so.")] = "",
 ) -> None:
     """Print the likeliest next words, with their log10 probabilities."""
     from morphlm.models.mismatch import MismatchCheck
@@ -67,8 +68,22 @@ def predict(
 
     loaded = morphlm.load(model)
     MismatchCheck.of(backend_of(loaded), model, "the context").observe([context])
-    for word, log10 in loaded.predict(context, k):
+    for word, log10 in loaded.predict(context, k, prefix):
         print(f"{word}\t{log10:.6f}")
+
+
+@app.command()
+def sample(
+    model: ModelArgument,
+    n: Annotated[int, typer.Option("-n", min=0, metavar="SENTENCES", help="How many to write.")] = 10,
+    seed: Annotated[int | None, typer.Option(min=0, help="The same seed gives the same sentences.")] = None,
+) -> None:
+    """Write sentences that are drawn from MODEL, new words included."""
+    from morphlm.models import sampling
+    from morphlm.models.loading import open_backend
+
+    for sentence in sampling.sample(open_backend(model), n, seed):
+        print(sentence)
 
 
 @app.command()

@@ -46,6 +46,9 @@ def train(
     counts: Annotated[
         Literal["auto", "yes", "no"], typer.Option(help="Whether to keep n-gram counts inside the model.")
     ] = "auto",
+    vocabulary: Annotated[
+        Literal["auto", "open", "closed"], typer.Option(help="Whether unseen words are scored by their spelling.")
+    ] = "auto",
     order: Annotated[int | None, typer.Option(help="The n of the n-grams, 2 to 16.", show_default=_BY_PRESET)] = None,
     dim: Annotated[int | None, typer.Option(help="The length of the vectors.", show_default=_BY_PRESET)] = None,
     morphology: Annotated[
@@ -87,6 +90,7 @@ def train(
             preset=preset,
             network=network,
             counts=counts,
+            vocabulary=vocabulary,
             order=order,
             dim=dim,
             morphology=morphology,
@@ -138,9 +142,18 @@ def train_kn(
 @app.command()
 def mix(
     models: Annotated[list[str], typer.Argument(metavar="MODEL MODEL...", help="The models to interpolate.")],
-    valid: Annotated[str, typer.Option(metavar="TEXT", help="Held-out text, which none of them was trained on.")],
     output: Output,
+    valid: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Held-out text, which none of them was trained on.")
+    ] = None,
+    weights: Annotated[
+        str | None, typer.Option(metavar="W,W,...", help="A weight for each model, in place of fitted ones.")
+    ] = None,
     json: JsonOption = False,
 ) -> None:
-    """Interpolate models (.mix), with weights fitted on held-out text."""
-    show(morphlm.mix(models, output, valid=valid), as_json=json)
+    """Interpolate models (.mix), with weights that are fitted on held-out text or given."""
+    try:
+        given = None if weights is None else [float(weight) for weight in weights.split(",")]
+    except ValueError:
+        raise morphlm.MorphlmError(f"--weights is {weights!r}: expected numbers and commas, as in 0.7,0.3") from None
+    show(morphlm.mix(models, output, valid=valid, weights=given), as_json=json)

@@ -1,6 +1,8 @@
 """The number by which texts are filtered. Lower is better."""
 
+import logging
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from morphlm.models.mixture import shared_settings
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import WHITE_SPACE, encode, split_words, without_markers
 
+log = logging.getLogger(__name__)
+
 
 class Measure:
     """A text's perplexity, unknown words included. With `against`, Moore and Lewis's difference: its cross-entropy
@@ -20,13 +24,21 @@ class Measure:
     Each line of a text is a sentence. A text with no words measures NaN, which is below no threshold.
     """
 
-    def __init__(self, model: StrPath, against: StrPath | None = None, source: StrPath = "the text") -> None:
+    def __init__(
+        self, model: StrPath, against: StrPath | None = None, source: StrPath = "the text", *, warn: bool = True
+    ) -> None:
         given = [model] if against is None else [model, against]
         self._backends = [open_backend(name) for name in given]
         self._names = [portable_name(name) for name in given]
         self._settings = shared_settings(self._names, self._backends)
         models = dict(zip(map(str, given), map(unknown_to, self._backends), strict=True))
         self._check = MismatchCheck(models, self._settings, source)
+        if warn and len({backend.is_open for backend in self._backends}) > 1:
+            closed, spelling = given if self._backends[1].is_open else reversed(given)
+            log.warning(
+                f"only {spelling} scores unseen words by their spelling, and {closed} gives them far more, so such "
+                "words will decide the order of the lines. Use two open models, or train with --vocabulary closed."
+            )
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float64]:
         lines = [[line for line in map(_unmarked, text.split("\n")) if line.strip(WHITE_SPACE)] for text in texts]
@@ -41,7 +53,7 @@ class Measure:
             return np.asarray(entropy - other[0] if other else 10.0**entropy)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Measure, tuple(self._names), {"warned": self._check.warned}
+        return partial(Measure, warn=False), tuple(self._names), {"warned": self._check.warned}
 
     def __setstate__(self, state: dict[str, bool]) -> None:
         """A copy in a worker does not repeat the warning."""

@@ -12,7 +12,7 @@ from morphlm.models.clbl import ClblBackend
 from morphlm.models.loading import open_backend
 from morphlm.models.mismatch import MismatchCheck, unknown_to
 from morphlm.models.mixture import shared_settings
-from morphlm.models.perplexity import perplexity_of
+from morphlm.models.perplexity import among_known, perplexity_of
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import encode, read_corpus
 
@@ -59,5 +59,6 @@ def score_side_by_side(models: Sequence[StrPath], text: StrPath) -> SideBySide:
     scores = [backend.score_sentences(sentences) for backend in backends]
     neural = next((backend for backend in backends if isinstance(backend, ClblBackend)), None)
     counts = dict(zip(neural.vocabulary, neural.counts.tolist(), strict=True)) if neural else None
-    log10, oov = np.array([s.log10 for s in scores]), np.array([s.oov for s in scores])
+    log10 = np.array([among_known(backend, sentences, s) for backend, s in zip(backends, scores, strict=True)])
+    oov = np.array([s.oov for s in scores])
     return SideBySide(names, sentences, log10, oov, scores[0].ends, counts)

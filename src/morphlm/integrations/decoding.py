@@ -16,7 +16,7 @@ class WordScorer:
     def __init__(self, path: StrPath) -> None:
         self.model, self._name = Model(path), str(path)
         self._backend = backend_of(self.model)
-        self.settings = self._backend.settings
+        self.settings, self.is_open = self._backend.settings, self._backend.is_open
         self.unknown = unknown_to(self._backend)
         self.tokens = lru_cache(1 << 16)(self._cut)
 

@@ -31,17 +31,21 @@ def build_ctcdecoder(
     unigrams: Collection[str] | None = None,
     alpha: float = defaults.DEFAULT_ALPHA,
     beta: float = defaults.DEFAULT_BETA,
-    unk_score_offset: float = defaults.DEFAULT_UNK_LOGP_OFFSET,
+    unk_score_offset: float | None = None,
     lm_score_boundary: bool = defaults.DEFAULT_SCORE_LM_BOUNDARY,
 ) -> BeamSearchDecoderCTC:
-    """pyctcdecode's function of this name, for any model. `unigrams` default to the model's vocabulary."""
+    """pyctcdecode's function of this name, for any model. `unigrams` default to the model's vocabulary.
+
+    An open model has paid for an unseen word's spelling already, so it adds `unk_score_offset` only if that is given,
+    or to a word that given `unigrams` lack. For a closed model, the default is pyctcdecode's.
+    """
     alphabet = Alphabet.build_alphabet(list(labels))
     if kenlm_model_path is None:
         return BeamSearchDecoderCTC(alphabet)
     scorer = WordScorer(kenlm_model_path)
     words = _known_words(scorer, unigrams)
     scorer.check(_as_decoded(sorted(unigrams or words or ()), alphabet), "the decoder's spelling")
-    fusion = _Fusion(scorer, words)
+    fusion = _Fusion(scorer, words, spells=scorer.is_open and unigrams is None)
     fusion.reset_params(alpha=alpha, beta=beta, unk_score_offset=unk_score_offset, score_boundary=lm_score_boundary)
     return BeamSearchDecoderCTC(alphabet, fusion)
 
@@ -49,7 +53,7 @@ def build_ctcdecoder(
 def _known_words(scorer: WordScorer, unigrams: Collection[str] | None) -> set[str] | None:
     if unigrams is not None:
         tokens = {token for word in unigrams for token in scorer.tokens(word)}
-        return tokens - scorer.unknown(tokens) - {UNKNOWN}
+        return tokens - {UNKNOWN} - (set() if scorer.is_open else scorer.unknown(tokens))
     try:
         return set(scorer.model.vocabulary()) - {UNKNOWN}
     except MorphlmError as error:
@@ -72,12 +76,13 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
 
     alpha: float
     beta: float
-    unk_score_offset: float
+    unk_score_offset: float = defaults.DEFAULT_UNK_LOGP_OFFSET
     score_boundary: bool
 
-    def __init__(self, scorer: WordScorer, words: Collection[str] | None) -> None:
+    def __init__(self, scorer: WordScorer, words: Collection[str] | None, spells: bool) -> None:
         """`words` are the known ones, as the model spells them. With None, every unfinished word counts as unknown."""
         self._scorer, self._words, self._sorted = scorer, words, sorted(words or ())
+        self._spells = spells  # and so needs the offset only to prune unfinished words
         self._advance = lru_cache(1 << 16)(scorer.advance)
         self._is_known = lru_cache(1 << 16)(self._look_up)
         self._is_prefix = lru_cache(1 << 16)(self._search)
@@ -88,7 +93,9 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
 
     def reset_params(self, **params: Any) -> None:
         for name, value in params.items():
-            setattr(self, name, value)
+            if value is not None:
+                setattr(self, name, value)
+                self._spells &= name != "unk_score_offset"
 
     def get_start_state(self) -> State:
         return self._scorer.start(self.score_boundary)
@@ -100,7 +107,7 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
 
     def score(self, prev_state: State, word: str, is_last_word: bool = False) -> tuple[float, State]:
         log10, state = self._advance(prev_state, word)
-        if not self._is_known(word):
+        if not (self._spells or self._is_known(word)):
             log10 += self.unk_score_offset
         if is_last_word and self.score_boundary:
             log10 += self._advance(state, END)[0]
@@ -111,8 +118,7 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
         return all(token in known for token in self._scorer.tokens(word))
 
     def _search(self, letters: str) -> bool:
-        respell = self._scorer.settings.respell
-        for prefix in {respell(letters), respell(f"{letters}a")[:-1]}:  # a last Greek sigma has a form of its own
+        for prefix in self._scorer.settings.beginnings(letters):
             at = bisect_left(self._sorted, prefix)
             if at < len(self._sorted) and self._sorted[at].startswith(prefix):
                 return True

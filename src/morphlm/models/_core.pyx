@@ -6,6 +6,7 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
 from cython.operator cimport dereference
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libcpp.memory cimport make_shared, shared_ptr
+from libcpp.optional cimport optional
 from libcpp.pair cimport pair
 from libcpp.string cimport string
 from libcpp.vector cimport vector
@@ -40,6 +41,7 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
 
     cdef cppclass ModelFile:
         string_view bytes() const
+        bint has(string) const
         string_view section(string) except +
         uint64_t fingerprint() const
 
@@ -49,8 +51,12 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
     cdef cppclass Word:
         pass
 
+    cdef cppclass Shape:
+        uint32_t width, words
+
     cdef cppclass Model:
         ModelFile file
+        Shape shape
         Factors factors
         Word word(string_view)
         bint is_oov(Word)
@@ -70,10 +76,35 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
         vector[uint8_t] oov
         vector[int64_t] ends
 
-    TokenScores score_sentences(Scorer&, vector[string_view]&, bint, bint) except +
-    TokenScores score_ngrams(Scorer&, vector[string_view]&, vector[size_t]&) except +
-    vector[float] score_vocabulary(Scorer&, vector[string_view]&) except +
+    cdef cppclass Runs:
+        vector[string_view] words
+        vector[size_t] ends
 
+    TokenScores score_sentences(Scorer&, vector[string_view]&, bint, bint) except +
+    TokenScores score_ngrams(Scorer&, Runs&) except +
+    TokenScores score_novelty(Scorer&, Runs&) except +
+    vector[Word] padded_histories(Model&, Runs&) except +
+    void describe_histories(Scorer&, Runs&, float*) except +
+
+    cdef cppclass SpellerNode:
+        pass
+
+    cdef struct Spelling:
+        double ln
+        uint32_t ending
+
+    int kCostsPerNat "morphlm::Speller::kCostsPerNat"
+
+    cdef cppclass CoreSpeller "morphlm::Speller":
+        CoreSpeller(const SpellerNode*, size_t, const uint32_t*, size_t, size_t) except +
+        Spelling spell(string_view)
+        optional[string] draw(uint32_t, uint64_t) except +
+
+cdef extern from "core/whole.h" namespace "morphlm" nogil:
+    void score_vocabulary(Scorer&, const Word*, size_t, float*) except +
+    void score_likeliest(Scorer&, const Word*, const uint32_t*, size_t, size_t, float*) except +
+
+COSTS_PER_NAT = kCostsPerNat
 ALIGNMENT = kAlignment
 WIDTH_STEP = kWidthStep
 MAX_DIM = kMaxWidth
@@ -98,6 +129,21 @@ cdef vector[string_view] views_of(tuple texts) except *:
     for text in texts:
         views.push_back(view_of(text))
     return views
+
+
+cdef Runs runs_of(tuple words, lengths, uint32_t shortest) except *:
+    cdef Runs runs
+    cdef size_t end = 0
+    cdef uint32_t length
+    for length in lengths:
+        if length < shortest:
+            raise ValueError("an n-gram needs at least one word")
+        end += length
+        runs.ends.push_back(end)
+    if end != <size_t>len(words):
+        raise ValueError("the lengths must add up to the number of words")
+    runs.words = views_of(words)
+    return runs
 
 
 cdef array_of(const void* data, size_t size, dtype):
@@ -148,6 +194,41 @@ def file_header(dict sections):
     for name, content in sections.items():
         views.push_back(pair[string, string_view](name.encode(), string_view(<const char*>&content[0], len(content))))
     return make_header(views)
+
+
+cdef class Speller:
+    cdef CoreSpeller* speller
+    cdef const unsigned char[::1] nodes
+    cdef const uint32_t[::1] alphabet
+
+    def __cinit__(self, nodes, alphabet, size_t endings):
+        self.nodes, self.alphabet = nodes.view(np.uint8), alphabet
+        self.speller = new CoreSpeller(
+            <const SpellerNode*>&self.nodes[0], len(self.nodes) // sizeof(SpellerNode),
+            &self.alphabet[0], len(self.alphabet), endings,
+        )
+
+    def __dealloc__(self):
+        del self.speller
+
+    def spell(self, words):
+        cdef vector[double] ln
+        cdef vector[int64_t] endings
+        cdef Spelling spelling
+        for word in words:
+            spelling = self.speller.spell(view_of(word))
+            ln.push_back(spelling.ln)
+            endings.push_back(spelling.ending)
+        return array_of(ln.data(), 8 * ln.size(), np.float64), array_of(endings.data(), 8 * endings.size(), np.int64)
+
+    def draw(self, uint32_t ending, uint64_t seed):
+        cdef optional[string] word
+        with nogil:
+            word = self.speller.draw(ending, seed)
+        if not word.has_value():
+            return None
+        cdef string letters = word.value()
+        return letters
 
 
 cdef class Cache:
@@ -207,6 +288,9 @@ cdef class CoreModel:
     def contents(self):
         return memoryview(self)
 
+    def has(self, str name):
+        return self.model.get().file.has(name.encode())
+
     def section(self, str name):
         cdef string_view found = self.model.get().file.section(name.encode())
         cdef size_t start = found.data() - self.model.get().file.bytes().data()
@@ -231,31 +315,59 @@ cdef class CoreModel:
         return arrays_of(scores)
 
     def score_ngrams(self, words, lengths):
-        cdef vector[size_t] ends
-        cdef size_t end = 0
-        cdef uint32_t length
-        for length in lengths:
-            if not length:
-                raise ValueError("an n-gram needs at least one word")
-            end += length
-            ends.push_back(end)
         cdef tuple held = tuple(words)
-        if end != <size_t>len(held):
-            raise ValueError("the lengths must add up to the number of words")
-        cdef vector[string_view] views = views_of(held)
+        cdef Runs ngrams = runs_of(held, lengths, 1)
         cdef TokenScores scores
         cdef _Lease lease = self.lease()
         with nogil:
-            scores = score_ngrams(dereference(lease.scorer), views, ends)
+            scores = score_ngrams(dereference(lease.scorer), ngrams)
         self.give_back(lease)
         return arrays_of(scores)
 
-    def distribution(self, context):
-        cdef tuple held = tuple(context)
-        cdef vector[string_view] views = views_of(held)
-        cdef vector[float] scores
+    def novelty(self, words, lengths):
+        cdef tuple held = tuple(words)
+        cdef Runs histories = runs_of(held, lengths, 0)
+        cdef TokenScores scores
         cdef _Lease lease = self.lease()
         with nogil:
-            scores = score_vocabulary(dereference(lease.scorer), views)
+            scores = score_novelty(dereference(lease.scorer), histories)
         self.give_back(lease)
-        return array_of(scores.data(), 4 * scores.size(), np.float32)
+        return arrays_of(scores)[0]
+
+    def describe(self, words, lengths):
+        cdef tuple held = tuple(words)
+        cdef Runs histories = runs_of(held, lengths, 0)
+        result = np.empty((histories.ends.size(), self.model.get().shape.width + 1), np.float32)
+        cdef float[:, ::1] out = result
+        cdef _Lease lease = self.lease()
+        with nogil:
+            describe_histories(dereference(lease.scorer), histories, &out[0, 0])
+        self.give_back(lease)
+        return result
+
+    def distributions(self, words, lengths):
+        cdef tuple held = tuple(words)
+        cdef Runs runs = runs_of(held, lengths, 0)
+        cdef vector[Word] histories = padded_histories(dereference(self.model), runs)
+        result = np.empty((runs.ends.size(), self.model.get().shape.words), np.float32)
+        cdef float[:, ::1] out = result
+        cdef _Lease lease = self.lease()
+        with nogil:
+            score_vocabulary(dereference(lease.scorer), histories.data(), runs.ends.size(), &out[0, 0])
+        self.give_back(lease)
+        return result
+
+    def likeliest(self, history, const uint32_t[::1] candidates, size_t k):
+        cdef tuple held = tuple(history)
+        cdef Runs runs = runs_of(held, [len(held)], 0)
+        cdef vector[Word] words = padded_histories(dereference(self.model), runs)
+        cdef size_t count = candidates.shape[0], i
+        for i in range(count):
+            if candidates[i] >= self.model.get().shape.words:
+                raise IndexError("a candidate is not in the vocabulary")
+        cdef vector[float] scores = vector[float](count)
+        cdef _Lease lease = self.lease()
+        with nogil:
+            score_likeliest(dereference(lease.scorer), words.data(), &candidates[0], count, k, scores.data())
+        self.give_back(lease)
+        return array_of(scores.data(), 4 * count, np.float32)

@@ -3,16 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from morphlm.models.completion import PrefixIndex
 from morphlm.text.sentences import decode, encode
 from morphlm.text.settings import TextSettings
 
 Ngram = Sequence[bytes]
+
+UNKNOWN = b"<unk>"
 
 
 class TokenScores(NamedTuple):
@@ -27,11 +30,29 @@ class TokenScores(NamedTuple):
         return np.bincount(items, values, len(self.ends)).astype(np.float64, copy=False)
 
 
+def histories_of(sentences: Iterable[bytes], order: int) -> Iterator[Ngram]:
+    """The history of each token of the sentences, `</s>` included."""
+    for sentence in sentences:
+        words = (b"<s>", *sentence.split())
+        yield from (words[max(stop - order + 1, 0) : stop] for stop in range(1, len(words) + 1))
+
+
+def joined(ngrams: Sequence[Ngram]) -> tuple[tuple[bytes, ...], list[int]]:
+    """The words end to end, and how many each n-gram has."""
+    return tuple(chain.from_iterable(ngrams)), list(map(len, ngrams))
+
+
 class Backend(ABC):
-    """Takes text as bytes, with `settings` already applied. Safe to call from several threads."""
+    """Takes text as bytes, with `settings` already applied. Safe to call from several threads.
+
+    An open model is a distribution over all strings. Its distributions over the vocabulary give `<unk>` the probability
+    of all other strings, and so do `novelty` and `score_shares`. Elsewhere `<unk>` is a word that was seen once.
+    """
 
     order: int
     settings: TextSettings
+    is_open = False
+    _index: PrefixIndex | None = None
 
     @property
     def units(self) -> str:
@@ -74,6 +95,23 @@ class Backend(ABC):
         """`score_ngrams` of n-grams that are laid end to end, as in a request to a server."""
         return self.score_ngrams([words[start:stop] for start, stop in pairwise(accumulate(lengths, initial=0))])
 
+    def score_shares(self, words: Sequence[bytes], lengths: Sequence[int], besides: Ngram = ()) -> TokenScores:
+        """`score_joined`, in which `<unk>` gets `novelty`. So the words of the vocabulary share all probability."""
+        scores = self.score_joined(words, lengths)
+        if self.is_open and UNKNOWN in words:
+            bounds = list(pairwise(accumulate(lengths, initial=0)))
+            places = [place for place, (_, stop) in enumerate(bounds) if words[stop - 1] == UNKNOWN]
+            scores.log10[places] = self.novelty([words[bounds[i][0] : bounds[i][1] - 1] for i in places], besides)
+        return scores
+
+    def novelty(self, histories: Sequence[Ngram], besides: Ngram = ()) -> NDArray[np.float32]:
+        """After each history, log10 ν: the probability of all words but the vocabulary's and the distinct `besides`."""
+        return self.score_ngrams([(*history, UNKNOWN) for history in histories]).log10
+
+    def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
+        """A word from outside the vocabulary, by its probability. None if the model has no such words."""
+        return None
+
     def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
         """The score of each whole sentence."""
         scores = self.score_sentences(sentences, bos, eos)
@@ -86,15 +124,32 @@ class Backend(ABC):
     def knows(self, word: bytes) -> bool:
         return not self.score_ngrams([[word]]).oov[0]
 
-    def distribution(self, context: Ngram) -> NDArray[np.float32]:
-        """The score of each word of `vocabulary` after `context`."""
-        history = context[max(len(context) - self.order + 1, 0) :]
-        return self.score_ngrams([(*history, word) for word in self.vocabulary]).log10
-
-    def distribution_with_words(self, context: Ngram) -> tuple[list[bytes], NDArray[np.float32]]:
-        """`vocabulary` and `distribution` of one version, though a served model may be replaced between two calls."""
-        log10 = self.distribution(context)
+    def distributions(self, histories: Sequence[Ngram]) -> tuple[list[bytes], NDArray[np.float32]]:
+        """`vocabulary`, and a row of its scores for each history. If a served model is replaced, both are of one."""
+        log10 = np.empty((len(histories), len(self.vocabulary)), np.float32)
+        for row, history in zip(log10, histories, strict=True):
+            last = history[max(len(history) - self.order + 1, 0) :]
+            row[:] = self.score_ngrams([(*last, word) for word in self.vocabulary]).log10
         return self.vocabulary, log10
+
+    def complete(self, history: Ngram, prefixes: Iterable[bytes], k: int) -> list[tuple[bytes, float]]:
+        """The `k` likeliest words that start with one of the prefixes, of which none starts another."""
+        words = self.vocabulary
+        if (index := self._index) is None or index.words is not words:
+            index = self._index = PrefixIndex(words)
+        numbers = np.concatenate([index.starting(prefix) for prefix in prefixes])
+        log10 = self.score_likeliest(history, words, numbers, k + 2)  # the two markers may be among them
+        places = np.flatnonzero(log10 > -np.inf)
+        places = places[np.lexsort((numbers[places], -log10[places]))[: k + 2]]
+        found = zip(numbers[places].tolist(), log10[places].tolist(), strict=True)
+        return [(words[number], score) for number, score in found if words[number] not in (UNKNOWN, b"</s>")][:k]
+
+    def score_likeliest(
+        self, history: Ngram, words: Sequence[bytes], numbers: NDArray[np.uint32], k: int
+    ) -> NDArray[np.float32]:
+        """The scores of those words of the vocabulary. One that is not among their best `k` may get -∞ instead."""
+        last = history[max(len(history) - self.order + 1, 0) :]
+        return self.score_ngrams([(*last, words[number]) for number in numbers.tolist()]).log10
 
     def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
         """Each token's log10 probability, the length of the n-gram that gave it, and whether it is unknown."""

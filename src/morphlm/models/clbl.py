@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -12,10 +11,13 @@ from numpy.typing import NDArray
 
 from morphlm.errors import ModelError
 from morphlm.models import _core
-from morphlm.models.backend import Backend, Ngram, TokenScores
+from morphlm.models.backend import Backend, Ngram, TokenScores, joined
 from morphlm.models.clbl_file import SHAPE
+from morphlm.models.speller import Spellings
 from morphlm.text.files import StrPath
 from morphlm.text.settings import TextSettings
+
+_HISTORIES_AT_ONCE = 4096
 
 
 class ClblBackend(Backend):
@@ -37,6 +39,7 @@ class ClblBackend(Backend):
             raise ModelError(f"{path}: {error}") from None
         self.shape = np.frombuffer(self.core.section("shape"), SHAPE)[0]
         self.order = int(self.shape["order"])
+        self.is_open = self.core.has("speller")
         if not normalise and not self.shape["self_normalised"]:
             raise ModelError(f"{path}: its normalisers cannot be skipped, as it was trained without --self-normalise")
 
@@ -49,7 +52,7 @@ class ClblBackend(Backend):
         return TokenScores(*self.core.score_sentences(sentences, bos, eos))
 
     def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
-        return self.score_joined(tuple(chain.from_iterable(ngrams)), list(map(len, ngrams)))
+        return self.score_joined(*joined(ngrams))
 
     def score_joined(self, words: Sequence[bytes], lengths: Sequence[int]) -> TokenScores:
         return TokenScores(*self.core.score_ngrams(words, lengths))
@@ -57,8 +60,32 @@ class ClblBackend(Backend):
     def knows(self, word: bytes) -> bool:
         return self.core.knows(word)
 
-    def distribution(self, context: Ngram) -> NDArray[np.float32]:
-        return self.core.distribution(context)
+    def distributions(self, histories: Sequence[Ngram]) -> tuple[list[bytes], NDArray[np.float32]]:
+        return self.vocabulary, self.core.distributions(*joined(histories))
+
+    def score_likeliest(
+        self, history: Ngram, words: Sequence[bytes], numbers: NDArray[np.uint32], k: int
+    ) -> NDArray[np.float32]:
+        return self.core.likeliest(history, numbers, min(k, len(numbers)))
+
+    def novelty(self, histories: Sequence[Ngram], besides: Ngram = ()) -> NDArray[np.float32]:
+        log10 = self.core.novelty(*joined(histories))
+        for start in range(0, len(histories) if self.is_open and besides else 0, _HISTORIES_AT_ONCE):
+            part = slice(start, start + _HISTORIES_AT_ONCE)
+            taken = self._spellings.share_of(besides, self.describe(histories[part])[:, :-1])
+            log10[part] += np.log10(np.maximum(1 - taken, 1e-9))
+        return log10
+
+    def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
+        return self._spellings.draw(self.describe([history])[:, :-1], seed) if self.is_open else None
+
+    def describe(self, histories: Sequence[Ngram]) -> NDArray[np.float32]:
+        """A row for each: p, and then ln of the share that the counts leave to the network."""
+        return np.delete(self.core.describe(*joined(histories)), np.s_[self.dim : -1], 1)
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(self.core, self.rows("ending_vectors"))
 
     def read_vocabulary(self) -> list[bytes]:
         words = bytes(self.core.section("words")).split(b"\n")
@@ -74,6 +101,7 @@ class ClblBackend(Backend):
             "kind": self._kind,
             "order": self.order,
             "vocabulary_size": int(self.shape["words"]),
+            "open_vocabulary": self.is_open,
             "dim": self.dim,
             "network": "deep" if self._recipe.get("hidden") else "linear",
             "ngrams": self._ngrams,

@@ -19,6 +19,10 @@ SHAPE = np.dtype([*((name, np.uint32) for name in _COUNTS), ("unseen_log10", np.
 
 NGRAM = np.dtype([("suffix", np.uint32), ("oldest", np.uint32), ("alpha", np.float32), ("gamma", np.float32)])
 
+SPELLER_NODE = np.dtype(
+    [("children", np.uint32), ("suffix", np.uint32), ("letter", np.uint16), ("cost", np.uint8), ("back_off", np.uint8)]
+)
+
 PROJECTED_WORDS = 30_000  # the most frequent words, whose q̃·W_j are stored ready-made
 _PROJECTED_BYTES = 16_000_000  # or as many of them as fit this
 _NOT_PROJECTED = 0xFFFFFFFF
@@ -106,9 +110,15 @@ def sections_of(tables: ClblTables) -> Sections:
     }
     if tables.pairs is not None:
         sections["pair_index"] = _core.pair_index(tables.pairs)
-    for name, values in (matrices | tables.network).items():
+    return sections | weight_sections(matrices | tables.network)
+
+
+def weight_sections(weights: dict[str, Floats]) -> Sections:
+    """A vector is stored as it is, and a matrix in eight bits with its scales."""
+    sections: Sections = {}
+    for name, values in weights.items():
         if values.ndim == 1:
-            sections[name] = values.copy()
+            sections[name] = values.astype(np.float32)
         else:
             sections[name], sections[f"{name}.scales"] = _quantise(values)
     return sections

@@ -11,6 +11,7 @@ from morphlm.models.backend import Backend
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.kenlm_api import Config
 from morphlm.models.kenlm_backend import open_binary
+from morphlm.models.open_mixture import mixture_of
 from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, StrPath, open_input
 
 
@@ -81,7 +82,7 @@ class Loader:
         if (path := Path(name).resolve()) in mixed_into:
             raise ModelError(f"{name}: is a component of itself")
         names, weights = mixture.read_mixture(name)
-        return mixture.MixtureBackend(names, [self.open(each, (*mixed_into, path)) for each in names], weights)
+        return mixture_of(names, [self.open(each, (*mixed_into, path)) for each in names], weights)
 
 
 def _is_neural(head: bytes) -> bool:

@@ -3,9 +3,10 @@
 import json
 import math
 import os
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import chain
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from morphlm.errors import ModelError
 from morphlm.models.backend import Backend, Ngram, TokenScores
+from morphlm.models.union import Union
 from morphlm.text.files import StrPath, read_lines
 from morphlm.text.sentences import decode
 from morphlm.text.settings import TextSettings
@@ -44,20 +46,16 @@ def shared_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSe
     return chosen
 
 
-def without_guesses(log10: NDArray[np.float32], oov: NDArray[np.bool_]) -> NDArray[np.float32]:
-    """Both have a row per model. A word that some know gets nothing from the others, which have no mass left for it."""
-    return np.where(oov & ~oov.all(0), np.float32(-np.inf), log10)
-
-
 def interpolate(log10: NDArray[np.float32], weights: NDArray[np.float64]) -> NDArray[np.float32]:
     """`log10` has a row per model."""
     peak = np.nan_to_num(log10.max(0), neginf=0)
+    mixed = np.tensordot(weights, 10.0 ** (log10 - peak).astype(np.float64), 1)
     with np.errstate(divide="ignore"):
-        return np.asarray(peak + np.log10(weights @ 10.0 ** (log10 - peak).astype(np.float64)), np.float32)
+        return np.asarray(peak + np.log10(mixed), np.float32)
 
 
 class MixtureBackend(Backend):
-    """Each component spreads its mass over its own words, so the sum is 1 even if vocabularies differ.
+    """Of closed models. Each spreads its mass over its own words, so the sum is 1 even if vocabularies differ.
 
     A word is out of vocabulary only if no component knows it. A mixture of mixtures scores as the flat one does.
     """
@@ -67,6 +65,7 @@ class MixtureBackend(Backend):
         self.weights = np.array(weights) / sum(weights)
         self.order = max(component.order for component in components)
         self.settings = shared_settings(names, components)
+        self._union: Union | None = None
 
     @property
     def listable(self) -> bool:
@@ -84,44 +83,76 @@ class MixtureBackend(Backend):
         shares = np.array([[len(words)] for words in vocabularies]) / len(set(chain.from_iterable(vocabularies)))
         return np.asarray(2 * np.log10(shares), np.float32)
 
-    def _combine(self, parts: Sequence[TokenScores]) -> TokenScores:
-        oov = np.array([part.oov for part in parts])
-        log10, unseen = without_guesses(np.array([part.log10 for part in parts]), oov), np.asarray(oov.all(0))
+    def _rows(self, score: Callable[[Backend], TokenScores], ngram_at: Callable[[int], Ngram]) -> TokenScores:
+        """`log10` has a row per component. A word that some know gets nothing from the others: they have none left."""
+        parts = [score(component) for component in self.components]
+        oov, log10 = np.array([part.oov for part in parts]), np.array([part.log10 for part in parts])
+        unseen = np.asarray(oov.all(0))
+        log10[oov & ~unseen] = -np.inf
         if unseen.any():
             log10[:, unseen] += self._unseen_log10
-        return TokenScores(interpolate(log10, self.weights), unseen, parts[0].ends)
+        return TokenScores(log10, unseen, parts[0].ends)
+
+    def by_component(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
+        """`score_sentences` before the weights: `log10` has a row per component."""
+        starts: list[int] = []
+
+        @lru_cache(1)
+        def tokens(number: int) -> list[bytes]:
+            return [b"<s>"] * bos + [*sentences[number].split(), b"</s>"]
+
+        def ngram_at(place: int) -> Ngram:
+            if not starts:
+                starts.extend(accumulate((len(sentence.split()) + eos for sentence in sentences), initial=0))
+            number = bisect_right(starts, place) - 1
+            stop = place - starts[number] + bos + 1
+            return tokens(number)[max(stop - self.order, 0) : stop]
+
+        return self._rows(lambda component: component.score_sentences(sentences, bos, eos), ngram_at)
 
     def knows(self, word: bytes) -> bool:
         return any(component.knows(word) for component in self.components)
 
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
-        return self._combine([component.score_sentences(sentences, bos, eos) for component in self.components])
+        scores = self.by_component(sentences, bos, eos)
+        return scores._replace(log10=interpolate(scores.log10, self.weights))
 
     def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
-        return self._combine([component.score_ngrams(ngrams) for component in self.components])
+        scores = self._rows(lambda component: component.score_ngrams(ngrams), ngrams.__getitem__)
+        return scores._replace(log10=interpolate(scores.log10, self.weights))
 
     @property
     def vocabulary(self) -> list[bytes]:
-        """Not cached, as a served component may be replaced."""
+        """Not cached here, as a served component may be replaced."""
         return self.read_vocabulary()
 
-    def distribution(self, context: Ngram) -> NDArray[np.float32]:
-        return self.distribution_with_words(context)[1]
-
-    def distribution_with_words(self, context: Ngram) -> tuple[list[bytes], NDArray[np.float32]]:
-        parts = [component.distribution_with_words(context) for component in self.components]
-        union = list(dict.fromkeys(word for words, _ in parts for word in words))
-        numbers = {word: number for number, word in enumerate(union)}
-        log10 = np.full((len(parts), len(union)), -np.inf, np.float32)
-        for row, (words, scores) in zip(log10, parts, strict=True):
-            row[[numbers[word] for word in words]] = scores
-        return union, interpolate(log10, self.weights)
-
     def read_vocabulary(self) -> list[bytes]:
-        return list(dict.fromkeys(word for component in self.components for word in component.vocabulary))
+        return self._union_of([part for part, _ in flattened(self)]).words
+
+    def distributions(self, histories: Sequence[Ngram]) -> tuple[list[bytes], NDArray[np.float32]]:
+        parts, shares = zip(*flattened(self), strict=True)
+        union, log10 = self._distributions_of(parts, histories)
+        return union.words, interpolate(log10, np.array(shares))
+
+    def _distributions_of(
+        self, parts: Sequence[Backend], histories: Sequence[Ngram]
+    ) -> tuple[Union, NDArray[np.float32]]:
+        """Each part's, over the words of all."""
+        answers = [part.distributions(histories) for part in parts]
+        union = self._union_of(parts, [words for words, _ in answers])
+        log10 = np.full((len(parts), len(histories), len(union.words)), -np.inf, np.float32)
+        for rows, places, (_, scores) in zip(log10, union.places, answers, strict=True):
+            rows[:, places] = scores
+        return union, log10
+
+    def _union_of(self, parts: Sequence[Backend], vocabularies: Sequence[list[bytes]] = ()) -> Union:
+        vocabularies = vocabularies or [part.vocabulary for part in parts]
+        if (union := self._union) is None or not union.is_of(vocabularies):
+            union = self._union = Union(parts, vocabularies)
+        return union
 
     def info(self) -> dict[str, Any]:
-        sizes = {"order": self.order, "vocabulary_size": len(self.vocabulary)}
+        sizes = {"order": self.order, "vocabulary_size": len(self.vocabulary), "open_vocabulary": self.is_open}
         weights = dict(zip(self._names, self.weights.tolist(), strict=True))
         return {"kind": "mixture", **sizes, "text": self.settings.summary(), "weights": weights}
 

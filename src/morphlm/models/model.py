@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
 from morphlm.models import _core
-from morphlm.models.backend import Backend
+from morphlm.models.backend import UNKNOWN, Backend, joined
 from morphlm.models.kenlm_api import Config, FullScoreReturn, State
 from morphlm.models.loading import open_backend, portable_name
 from morphlm.models.mismatch import UnitCheck
 from morphlm.models.perplexity import Evaluation, evaluate, perplexity_of
+from morphlm.models.sampling import sample
 from morphlm.text.sentences import decode, encode
 from morphlm.text.units import SPACE
 
@@ -63,7 +64,10 @@ class Model:
         return self._backend.totals(self._backend.prepare_all(sentences), bos, eos)
 
     def score_ngrams(self, ngrams: Iterable[Sequence[Text]]) -> NDArray[np.float64]:
-        """The probability of each n-gram's last word. Words come oldest first, from `<s>` at a sentence's start."""
+        """The probability of each n-gram's last word. Words come oldest first, from `<s>` at a sentence's start.
+
+        As the last word, `<unk>` stands for all words outside the vocabulary together.
+        """
         encoded = []
         for ngram in ngrams:
             _refuse_text(ngram, "each n-gram as a list of words")
@@ -72,7 +76,17 @@ class Model:
             encoded.append([encode(word) for word in ngram])
         if self._units.watching:
             self._units.observe(chain.from_iterable(encoded))
-        return self._backend.score_ngrams(encoded).log10.astype(np.float64)
+        backend = self._backend
+        scores = backend.score_shares(*joined(encoded)) if backend.is_open else backend.score_ngrams(encoded)
+        return scores.log10.astype(np.float64)
+
+    def next_scores(self, histories: Iterable[Text | Sequence[Text]]) -> NDArray[np.float32]:
+        """Whole distributions: a row for each history, in the order of `vocabulary`.
+
+        A history is a list of words, as in `score_ngrams`, or the start of a sentence, as in `predict`.
+        """
+        _refuse_text(histories, "a list of histories")
+        return self._backend.distributions(list(map(self._history, histories)))[1]
 
     def full_scores(self, sentence: Text, bos: bool = True, eos: bool = True) -> Iterator[tuple[float, int, bool]]:
         """For each token: its probability, the length of the n-gram that gave it, and whether it is unknown."""
@@ -88,15 +102,38 @@ class Model:
         _refuse_text(sentences, "a list of sentences")
         return evaluate(self._backend, sentences)
 
-    def predict(self, context: Text, k: int = 10) -> list[tuple[str, float]]:
-        """The `k` likeliest words after `context`, which starts a sentence, best first."""
+    def predict(self, context: Text, k: int = 10, prefix: Text = "") -> list[tuple[str, float]]:
+        """The `k` likeliest known words after `context`, which starts a sentence, best first.
+
+        With `prefix`, only words that start so. An open model lists `<unk>` only as a part of its whole vocabulary.
+        """
         if k < 1:
             raise ValueError("k must be at least 1")
-        history = self._backend.prepare(context).split()
-        if history and self._backend.settings.units == "characters" and encode(context).endswith(b" "):
-            history.append(encode(SPACE))
-        words, log10 = self._backend.distribution_with_words([b"<s>", *history])
-        return [(decode(words[i]), float(log10[i])) for i in np.argsort(-log10, kind="stable")[:k]]
+        backend, history = self._backend, self._history(context)
+        if prefix:
+            prefixes = map(encode, backend.settings.beginnings(decode(encode(prefix))))
+            return [(decode(word), log10) for word, log10 in backend.complete(history, prefixes, k)]
+        words, [log10] = backend.distributions([history])
+        ranked = np.argsort(-log10, kind="stable")[: k + 1].tolist()
+        hidden = UNKNOWN if backend.is_open and k < len(words) else None
+        return [(decode(words[i]), float(log10[i])) for i in ranked if words[i] != hidden][:k]
+
+    def sample(self, n: int = 10, seed: int | None = None) -> list[str]:
+        """`n` sentences drawn from the model. An open one also makes up words."""
+        if n < 0:
+            raise ValueError("n must be at least 0")
+        return list(sample(self._backend, n, seed))
+
+    def _history(self, given: Text | Sequence[Text]) -> list[bytes]:
+        if not isinstance(given, str | bytes):
+            words = list(map(encode, given))
+            if self._units.watching:
+                self._units.observe(words)
+            return words
+        words = self._backend.prepare(given).split()
+        if words and self._backend.settings.units == "characters" and encode(given).endswith(b" "):
+            words.append(encode(SPACE))
+        return [b"<s>", *words]
 
     def vocabulary(self) -> list[str]:
         """The words that the model can predict, `</s>` and `<unk>` included."""

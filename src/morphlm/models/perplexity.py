@@ -2,14 +2,15 @@
 
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from weakref import WeakSet
 
 import numpy as np
+from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
-from morphlm.models.backend import Backend
+from morphlm.models.backend import Backend, TokenScores, histories_of
 from morphlm.models.mismatch import MismatchCheck
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import batches
@@ -20,7 +21,7 @@ _warned = WeakSet[Backend]()
 @dataclass(frozen=True)
 class Evaluation:
     perplexity: float  # without the unknown words; comparable only between models of one vocabulary
-    perplexity_with_oov: float
+    perplexity_with_oov: float  # a true perplexity only if the model is open
     tokens: int  # with one </s> a sentence, and with the unknown words
     oov: int
     sentences: int
@@ -32,12 +33,21 @@ def perplexity_of(log10: float, tokens: int) -> float:
     return math.inf if entropy > sys.float_info.max_10_exp else float(10.0**entropy)
 
 
+def among_known(backend: Backend, sentences: Sequence[bytes], scores: TokenScores) -> NDArray[np.float32]:
+    """The known tokens' `scores`, given that each is known: P / (1 - ν). This is what a closed model gives."""
+    if not backend.is_open:
+        return scores.log10
+    parts = (backend.novelty(part) for part in batches(histories_of(sentences, backend.order), 50_000))
+    novelty = 10.0 ** np.concatenate([scores.log10[:0], *parts], dtype=np.float64)
+    return np.asarray(scores.log10 - np.log10(np.maximum(1 - novelty, 1e-9)), np.float32)
+
+
 def evaluate(
     backend: Backend, sentences: Iterable[str | bytes], name: str = "the model", source: StrPath = "the text"
 ) -> Evaluation:
     """A model warns of unsuitable text only once, however many texts it measures."""
     check = MismatchCheck.of(backend, name, source)
-    known_log10 = unknown_log10 = 0.0
+    known_log10 = all_log10 = 0.0
     tokens = oov = count = 0
     for raw in batches(sentences):
         if backend not in _warned:
@@ -45,8 +55,8 @@ def evaluate(
         if not (batch := [prepared for prepared in backend.prepare_all(raw) if prepared.strip()]):
             continue
         scores = backend.score_sentences(batch)
-        known_log10 += float(scores.log10[~scores.oov].sum(dtype=np.float64))
-        unknown_log10 += float(scores.log10[scores.oov].sum(dtype=np.float64))
+        known_log10 += float(among_known(backend, batch, scores)[~scores.oov].sum(dtype=np.float64))
+        all_log10 += float(scores.log10.sum(dtype=np.float64))
         tokens += len(scores.oov)
         oov += int(scores.oov.sum())
         count += len(batch)
@@ -54,5 +64,4 @@ def evaluate(
         _warned.add(backend)
     if not count:
         raise MorphlmError("the text has no sentences")
-    with_oov = perplexity_of(known_log10 + unknown_log10, tokens)
-    return Evaluation(perplexity_of(known_log10, tokens - oov), with_oov, tokens, oov, count)
+    return Evaluation(perplexity_of(known_log10, tokens - oov), perplexity_of(all_log10, tokens), tokens, oov, count)

@@ -51,6 +51,10 @@ class TextSettings:
             return units.into_pieces(sentence, self.pieces)
         return units.into_characters(sentence) if self.units == "characters" else sentence
 
+    def beginnings(self, letters: str) -> set[str]:
+        """How the model spells words that start with these letters. A last Greek sigma has a form of its own."""
+        return {self.respell(letters), self.respell(f"{letters}a")[:-1]}
+
     def respell(self, text: str) -> str:
         """The part of `apply` that cuts nothing: the Unicode form, the case and the digits."""
         if self.dotless_i:

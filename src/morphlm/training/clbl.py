@@ -31,6 +31,7 @@ from morphlm.training.recipe import choose_recipe
 from morphlm.training.repeats import without_most_repeats
 from morphlm.training.trainer import Trainer
 from morphlm.training.unit_statistics import unit_of
+from morphlm.training.unseen.opening import opening_sections
 from morphlm.training.validation import Validation
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ log = logging.getLogger(__name__)
 Preset = Literal["default", "paper"]
 NetworkKind = Literal["auto", "linear", "deep"]
 Counts = Literal["auto", "yes", "no"]
+Vocabulary = Literal["auto", "open", "closed"]
 Morphology = Literal["both", "context", "output", "none"]
 
 _MOST_DEFAULT_THREADS = 8  # each thread's updates go stale while the others' land
@@ -45,6 +47,7 @@ _NOISE_SAMPLES = 25
 _NCE_VALIDATION = 400  # sentences; without classes, each token costs a pass over the vocabulary
 _SELF_NORMALISATION = 0.1
 _EPOCHS_UNWATCHED = 4  # with too little new text to tell when learning by heart begins
+_MOST_UNKNOWN = 0.005  # of the tokens
 _LEAST_GAIN_OF_COUNTS = 0.01  # in validation perplexity
 
 
@@ -56,6 +59,7 @@ def train(
     preset: Preset = "default",
     network: NetworkKind = "auto",
     counts: Counts = "auto",
+    vocabulary: Vocabulary = "auto",
     order: int | None = None,
     dim: int | None = None,
     morphology: Morphology = "both",
@@ -79,6 +83,7 @@ def train(
     _check_choice("preset", preset, get_args(Preset))
     _check_choice("network", network, get_args(NetworkKind))
     _check_choice("counts", counts, get_args(Counts))
+    _check_choice("vocabulary", vocabulary, get_args(Vocabulary))
     _check_choice("morphology", morphology, get_args(Morphology))
     _check_range("order", order, 2, _core.MAX_ORDER)
     _check_range("dim", dim, 1, _core.MAX_DIM)
@@ -115,6 +120,8 @@ def train(
             self_normalisation=_SELF_NORMALISATION if self_normalise else 0,
             **chosen,  # type: ignore[arg-type]
         )
+        if vocabulary == "auto":
+            vocabulary = "closed" if preset == "paper" or unit != "words" or _is_closed(corpus) else "open"
         corpus = preparation.choose_vocabulary(corpus, min_count, recipe, seed)
         log.info(f"read {len(corpus.tokens):,} tokens; the vocabulary has {len(corpus.words):,} words")
         if segmentation is not None and morphs is not None:
@@ -150,15 +157,25 @@ def train(
             "kind": recipe.kind,
             "network": recipe.network,
             "ngrams": ngrams,
+            "open_vocabulary": vocabulary == "open",
             "epochs": int(np.argmin(run.perplexities)) + 1,
             "validation_perplexity": perplexity,
         }
         if self_normalise:
             summary["log10_z"] = validation.log_z(sections)
+        if vocabulary == "open":
+            sections = sections | opening_sections(validation.open(sections), corpus, fresh, progress=progress)
         with naming(output), draft.open("wb") as stream:
             write_sections(stream, sections)
     checkpoint.unlink(missing_ok=True)
     return summary
+
+
+def _is_closed(corpus: Corpus) -> bool:
+    """Whether the text's rare words have been replaced already. Such `<unk>`s are to be predicted like any token."""
+    if closed := bool(corpus.counts[corpus.unknown] > _MOST_UNKNOWN * len(corpus.tokens)):
+        log.info("the text has its own <unk> for rare words, so the vocabulary is closed")
+    return closed
 
 
 def _add_counts(

@@ -1,5 +1,6 @@
-"""Fits the weights of a mixture."""
+"""`mix`: writes a mixture, and fits its weights."""
 
+import math
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -8,31 +9,58 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
-from morphlm.evaluation.side_by_side import score_side_by_side
-from morphlm.models.mixture import MAX_COMPONENTS, interpolate, without_guesses, write_mixture
-from morphlm.models.perplexity import perplexity_of
+from morphlm.models.loading import open_backend
+from morphlm.models.mismatch import MismatchCheck, unknown_to
+from morphlm.models.mixture import MAX_COMPONENTS, interpolate, write_mixture
+from morphlm.models.open_mixture import mixture_of
+from morphlm.models.perplexity import among_known, perplexity_of
 from morphlm.text.files import StrPath, refuse_overwrite, write_text
+from morphlm.text.sentences import read_corpus
 
 _MOST_STEPS = 500
 _LEAST_WEIGHT = 1e-6
 
 
-def mix(models: Sequence[StrPath], output: StrPath, *, valid: StrPath) -> dict[str, Any]:
-    """Write the interpolation of `models` that best predicts the words of `valid` that any of them knows.
+def mix(
+    models: Sequence[StrPath], output: StrPath, *, valid: StrPath | None = None, weights: Sequence[float] | None = None
+) -> dict[str, Any]:
+    """Write the interpolation of `models`, with the given `weights` or with those that best predict `valid`.
 
-    Returns its weights and its perplexity there.
+    That is every token of it if a model is open, and otherwise those that any knows. Returns the weights, and the
+    perplexities of `valid` as `evaluate` has them.
     """
     if isinstance(models, str) or not 2 <= len(models) <= MAX_COMPONENTS:
         raise MorphlmError(f"a mixture needs from 2 to {MAX_COMPONENTS} models")
+    if weights is None and valid is None:
+        raise MorphlmError("give --valid, a text to fit the weights on, or else --weights")
+    if weights is not None and len(weights) != len(models):
+        raise MorphlmError(f"there are {len(models)} models, and {len(weights)} weights")
+    if weights is not None and not (all(weight > 0 for weight in weights) and sum(weights) < math.inf):
+        raise MorphlmError("each weight must be a number above 0. Leave out a model that is to have none.")
     names = [os.fspath(model) for model in models]
     refuse_overwrite(output, *names, valid)
+    summary = {}
     with write_text(output) as stream:
-        scored = score_side_by_side(names, valid)
-        log10 = without_guesses(scored.log10, scored.oov)[:, ~scored.oov.all(0)]
-        weights = _expectation_maximisation(log10[:, log10.max(0) > -np.inf])
-        write_mixture(stream, output, names, weights.tolist())
-    perplexity = perplexity_of(float(interpolate(log10, weights).sum(dtype=np.float64)), log10.shape[1])
-    return {"weights": dict(zip(names, weights.tolist(), strict=True)), "validation_perplexity": perplexity}
+        components = [open_backend(name) for name in names]
+        mixture = mixture_of(names, components, [1.0] * len(names) if weights is None else weights)
+        if valid is not None:
+            raw, unknown = list(read_corpus(valid)), dict(zip(names, map(unknown_to, components), strict=True))
+            MismatchCheck(unknown, mixture.settings, valid).observe(raw)
+            sentences = mixture.prepare_all(raw)
+            scores = mixture.by_component(sentences)
+            if weights is None:
+                fitted = (mixture.is_open | ~scores.oov) & (scores.log10.max(0) > -np.inf)
+                mixture = mixture_of(names, components, _expectation_maximisation(scores.log10[:, fitted]).tolist())
+            scores = scores._replace(log10=interpolate(scores.log10, mixture.weights))
+            summary["validation_perplexity"] = _perplexity(among_known(mixture, sentences, scores)[~scores.oov])
+            if mixture.is_open:
+                summary["validation_perplexity_with_oov"] = _perplexity(scores.log10)
+        write_mixture(stream, output, names, mixture.weights.tolist())
+    return {"weights": dict(zip(names, mixture.weights.tolist(), strict=True))} | summary
+
+
+def _perplexity(log10: NDArray[np.float32]) -> float:
+    return perplexity_of(float(log10.sum(dtype=np.float64)), len(log10))
 
 
 def _expectation_maximisation(log10: NDArray[np.float32]) -> NDArray[np.float64]:

@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from typing import Any, cast
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 import morphlm.v1.language_model_pb2 as messages
 from morphlm.errors import ModelError, MorphlmError
-from morphlm.models.backend import Backend, Ngram, TokenScores
+from morphlm.models.backend import UNKNOWN, Backend, Ngram, TokenScores, joined
 from morphlm.models.remote.connection import Connection
 from morphlm.models.remote.protocol import MAX_REQUEST_BYTES, pieces, running_bytes
 from morphlm.text.settings import TextSettings
@@ -35,7 +34,7 @@ class RemoteBackend(Backend):
         except MorphlmError as error:
             raise ModelError(str(error)) from None
         self._model, self.version, self.order = description.model, description.version, description.order
-        self.settings = _settings_of(description)
+        self.settings, self.is_open = _settings_of(description), description.open_vocabulary
         self._met = {self.version}
         self._listable = bool(description.info_json)
         self._words: tuple[str, list[bytes]] = ("", [])
@@ -58,30 +57,37 @@ class RemoteBackend(Backend):
         yield from zip(answer.token_log10, answer.ngram_lengths, answer.token_oov, strict=True)
 
     def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
-        words, lengths = list(chain.from_iterable(ngrams)), list(map(len, ngrams))
-        starts = np.cumsum([0, *lengths])
-        runs = list(pieces(running_bytes(words)[starts]))
-        requests = [
-            messages.NgramsRequest(words=words[starts[run.start] : starts[run.stop]], lengths=lengths[run])
-            for run in runs
-        ]
-        answers = self._ask("ScoreNgrams", requests)
-        oov = np.zeros(len(ngrams), np.bool_)
-        for run, answer in zip(runs, answers, strict=True):
-            oov[run][np.asarray(answer.oov, np.intp)] = True
-        return TokenScores(_joined(answers, "log10", np.float32), oov, np.arange(1, len(ngrams) + 1))
+        return self._ask_ngrams(*joined(ngrams), unk_as_word=True)
 
-    def distribution(self, context: Ngram) -> NDArray[np.float32]:
-        return self.distribution_with_words(context)[1]
+    def score_shares(self, words: Sequence[bytes], lengths: Sequence[int], besides: Ngram = ()) -> TokenScores:
+        return super().score_shares(words, lengths, besides) if besides else self._ask_ngrams(words, lengths)
 
-    def distribution_with_words(self, context: Ngram) -> tuple[list[bytes], NDArray[np.float32]]:
-        version = ""
+    def novelty(self, histories: Sequence[Ngram], besides: Ngram = ()) -> NDArray[np.float32]:
+        """If `besides` takes several messages, each takes its share off the whole."""
+        ngrams, runs = joined([(*history, UNKNOWN) for history in histories]), list(pieces(running_bytes(besides)))
+        parts = [self._ask_ngrams(*ngrams, besides=besides[run]).log10 for run in runs]
+        if len(parts) == 1:
+            return parts[0]
+        whole = 10.0 ** self._ask_ngrams(*ngrams).log10.astype(np.float64)
+        left = whole - (whole - 10.0 ** np.array(parts, np.float64)).sum(0)
+        return np.asarray(np.log10(np.maximum(left, 1e-9 * whole)), np.float32)
+
+    def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
+        if not self.is_open:
+            return None
+        [answer] = self._ask("DrawUnseen", [messages.DrawRequest(words=history, seed=seed)])
+        return cast(bytes, answer.word) or None
+
+    def distributions(self, histories: Sequence[Ngram]) -> tuple[list[bytes], NDArray[np.float32]]:
+        if not histories:
+            return (words := self.vocabulary), np.empty((0, len(words)), np.float32)
+        version, revision = "", self.settings.revision
         for _ in range(_RESTARTS):
-            request = messages.HistoryRequest(words=context, text_revision=self.settings.revision)
-            [answer] = self._ask("ScoreVocabulary", [request], version)
-            version, words = self._words_of(answer.version)
-            if version == answer.version:
-                return words, np.array(answer.log10, np.float32)
+            requests = [messages.HistoryRequest(words=history, text_revision=revision) for history in histories]
+            answers = self._ask("ScoreVocabulary", requests, version)
+            version, words = self._words_of(answers[0].version)
+            if version == answers[0].version:
+                return words, _joined(answers, "log10", np.float32).reshape(len(answers), -1)
         raise self._unsettled()
 
     @property
@@ -108,6 +114,19 @@ class RemoteBackend(Backend):
             chunks: list[messages.VocabularyChunk] = self._connection.call("ReadVocabulary", request, list)
             known = self._words = chunks[0].version, [word for chunk in chunks for word in chunk.words]
         return known
+
+    def _ask_ngrams(self, words: Sequence[bytes], lengths: Sequence[int], **wanted: Any) -> TokenScores:
+        starts = np.cumsum([0, *lengths])
+        runs = list(pieces(running_bytes(words)[starts]))
+        requests = [
+            messages.NgramsRequest(words=words[starts[run.start] : starts[run.stop]], lengths=lengths[run], **wanted)
+            for run in runs
+        ]
+        answers = self._ask("ScoreNgrams", requests)
+        oov = np.zeros(len(lengths), np.bool_)
+        for run, answer in zip(runs, answers, strict=True):
+            oov[run][np.asarray(answer.oov, np.intp)] = True
+        return TokenScores(_joined(answers, "log10", np.float32), oov, np.arange(1, len(lengths) + 1))
 
     def _ask_sentences(self, sentences: Sequence[bytes], bos: bool, eos: bool, **wanted: Any) -> list[Any]:
         wanted["text_revision"] = self.settings.revision
@@ -150,7 +169,7 @@ class RemoteBackend(Backend):
         if _settings_of(description) != self.settings:
             raise MorphlmError(f"{self._connection.address}: now has other text settings. Load it again.")
         log.warning("%s: the model was replaced, and version %s now answers", self._connection.address, version)
-        self.order = description.order
+        self.order, self.is_open = description.order, description.open_vocabulary
         self._met.add(version)
         return True
 

@@ -1,0 +1,46 @@
+"""What an open .mlm file says of unseen words, beyond the score of one: the share of many, and a drawn one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.models import _core
+from morphlm.models.clbl_file import SPELLER_NODE, Floats
+
+
+class Spellings:
+    """P(w | unseen, h) of src/core/unseen.h. A history is given by its p, which is 0 if it is empty."""
+
+    def __init__(self, core: _core.CoreModel, ending_vectors: Floats) -> None:
+        self._core, self._vectors = core, ending_vectors
+        self._biases, self._shares, self._totals = (
+            np.frombuffer(core.section(f"ending_{name}"), np.float32) for name in ("biases", "shares", "totals")
+        )
+        nodes = np.frombuffer(core.section("speller"), SPELLER_NODE)
+        self._speller = _core.Speller(nodes, np.frombuffer(core.section("alphabet"), np.uint32), len(self._biases))
+        self._last: tuple[Sequence[bytes], NDArray[np.number]] = ((), np.zeros(len(self._biases)))
+
+    def share_of(self, words: Sequence[bytes], p: Floats) -> NDArray[np.float64]:
+        """For each history, the probability of these distinct words together. Those of the vocabulary have none."""
+        if (last := self._last)[0] is not words:  # a mixture asks about one list again and again
+            ln, endings = self._speller.spell(word for word in words if word and not self._core.knows(word))
+            last = self._last = words, np.bincount(endings, np.exp(ln - self._totals[endings]), len(self._biases))
+        return np.asarray(self._endings(p) @ last[1], np.float64)
+
+    def draw(self, p: Floats, seed: int) -> bytes | None:
+        """A word for one history, or None if the speller finds none outside the vocabulary."""
+        rng, chances = np.random.default_rng(seed), self._endings(p)[0]
+        ending = int(rng.choice(len(chances), p=chances))
+        for _ in range(10_000):
+            word = self._speller.draw(ending, int(rng.integers(1 << 63)))
+            if word is None:
+                ending = int(rng.choice(len(chances), p=chances))
+            elif word and word != b"<s>" and not self._core.knows(word):
+                return word
+        return None
+
+    def _endings(self, p: Floats) -> NDArray[np.float64]:
+        logits = np.where(p.any(1, keepdims=True), p @ self._vectors.T + self._biases, self._shares).astype(np.float64)
+        odds = np.exp(logits - logits.max(1, keepdims=True))
+        return np.asarray(odds / odds.sum(1, keepdims=True))

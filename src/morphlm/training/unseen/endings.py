@@ -1,0 +1,51 @@
+"""How well each ending fits a history, read off the network's rare words with that ending."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.special import softmax
+
+from morphlm.models.clbl import ClblBackend
+from morphlm.models.clbl_file import Floats
+
+_SHARPNESS = 0.9  # unseen words agree with their history a little less than rare ones do
+_HISTORIES = 3000
+_ROWS_AT_ONCE = 1 << 16
+
+
+def ending_weights(model: ClblBackend, ending_of: NDArray[np.int64], endings: int) -> dict[str, Floats]:
+    """`ending_of` is for each word of the model. It needs no text, so an adapted model gets them in the same way."""
+    counts = np.maximum(model.counts, 1.0)
+    likeness = np.where(counts <= 3, 1 / counts, 0.02)  # to an unseen word
+    sizes = np.bincount(ending_of, likeness, endings) + 0.5
+    shares = sizes / sizes.sum()
+
+    # To first order, ln P(w | h) moves with p as s_c + r̃(w), less the mean r̃ of the class.
+    class_of = np.frombuffer(model.core.section("class_of"), np.uint32)
+    by_ending, by_class = _means(ending_of, likeness, sizes), _means(class_of, counts, np.bincount(class_of, counts))
+    of_classes = model.rows("class_vectors") - _times_outputs(by_class, model)
+    in_class = _means(class_of, np.ones(len(counts)), np.ones(len(of_classes))).T
+    vectors = _SHARPNESS * (by_ending @ in_class @ of_classes + _times_outputs(by_ending, model))
+
+    logits, biases = _typical_p(model) @ vectors.T, np.log(shares)
+    for _ in range(5):  # until each ending has its share, over all histories
+        biases += np.log(shares / softmax(logits + biases, 1).mean(0))
+    return {"ending_vectors": vectors, "ending_biases": biases, "ending_shares": np.log(shares)}
+
+
+def _means(groups: NDArray[np.integer], weights: NDArray[np.float64], totals: NDArray[np.number]) -> csr_array:
+    """A row for each group and a column for each word."""
+    words = np.arange(len(groups))
+    return csr_array((weights / totals[groups], (groups, words)), shape=(len(totals), len(words)))
+
+
+def _times_outputs(matrix: csr_array, model: ClblBackend) -> NDArray[np.float64]:
+    parts = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, matrix.shape[1], _ROWS_AT_ONCE))
+    return np.asarray(sum(matrix[:, part] @ model.rows("output_vectors", part) for part in parts))
+
+
+def _typical_p(model: ClblBackend) -> Floats:
+    """Of histories whose words are drawn by their frequency."""
+    words, counts = [b"<s>" if word == b"</s>" else word for word in model.vocabulary], model.counts + 1e-3
+    drawn = np.random.default_rng(0).choice(len(words), (_HISTORIES, model.order - 1), p=counts / counts.sum())
+    return model.describe([[words[number] for number in history] for history in drawn.tolist()])[:, :-1]

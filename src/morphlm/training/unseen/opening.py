@@ -1,0 +1,44 @@
+"""From a closed model to the sections that make it open."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from morphlm.memory_limit import reserve_blas_buffers
+from morphlm.models import _core
+from morphlm.models.clbl import ClblBackend
+from morphlm.models.clbl_file import Sections, weight_sections
+from morphlm.progress import Progress, silent
+from morphlm.text.corpus import Corpus
+from morphlm.text.sentences import END, UNKNOWN, decode
+from morphlm.training.unseen.endings import ending_weights
+from morphlm.training.unseen.odds import odds_weights
+from morphlm.training.unseen.speller import estimate_speller
+from morphlm.training.unseen.totals import total_weights
+
+_STAGE = "learning to spell"
+
+
+def opening_sections(
+    model: ClblBackend,
+    corpus: Corpus | None,
+    held: Sequence[str],
+    earlier: ClblBackend | None = None,
+    progress: Progress = silent,
+) -> Sections:
+    """What to add to the sections of `model`, which is closed, and was last trained on `corpus` without `held`.
+
+    `earlier` is the model that it was adapted from. Its odds stand where the texts are too short to change them.
+    """
+    progress(_STAGE, 0, "")
+    speller = estimate_speller([word for word in map(decode, model.vocabulary) if word not in (END, UNKNOWN)])
+    ln, ending_of = _core.Speller(speller.nodes, speller.alphabet, speller.endings).spell([*model.vocabulary, b""])
+    progress(_STAGE, 0.2, "")
+    totals = total_weights(speller) - np.bincount(ending_of, np.exp(ln), speller.endings)
+    progress(_STAGE, 0.7, "")
+    reserve_blas_buffers("numpy", 1)
+    with threadpool_limits(1, "blas"):
+        weights = ending_weights(model, ending_of[:-1], speller.endings) | odds_weights(model, corpus, held, earlier)
+    stored = weight_sections(weights | {"ending_totals": np.log(totals)})
+    return stored | {"speller": speller.nodes, "alphabet": speller.alphabet}
