@@ -33,6 +33,12 @@ def unaccented(word: str, _: random.Random) -> str:
     return "".join(letter for letter in unicodedata.normalize("NFD", word) if not unicodedata.combining(letter))
 
 
+def accented(word: str, rng: random.Random) -> str:
+    marked = dict(zip("aeiouycdnrstz", "áéíóůýčďňřšťž", strict=True))
+    at = rng.choice([at for at, letter in enumerate(word) if letter in marked] or [0])
+    return word[:at] + marked.get(word[at], word[at]) + word[at + 1 :]
+
+
 def other_ending(words: list[str]) -> Damage:
     """Swaps the last one to three letters for others, where 20 stems of the vocabulary are seen with both."""
     endings = defaultdict(set)
@@ -73,6 +79,7 @@ def figures(path: Path, part: str = "test") -> Iterator[tuple[str, float, int]]:
         "two neighbouring letters swapped": swapped,
         "random consonants": consonants,
         "the word without its accents": unaccented,
+        "the word with an accent added": accented,
         "the stem with another ending": other_ending(model.vocabulary()),
     }
     for name, damage in damages.items():

@@ -68,15 +68,17 @@ uint32_t Speller::step(uint32_t node, uint32_t letter, uint64_t& cost) const {
 Spelling Speller::spell(std::string_view word) const {
   uint64_t cost = 0;
   double foreign = 0;
-  uint32_t node = start();
+  uint32_t node = start(), accented = 0;
   while (!word.empty()) {
     const uint32_t code = next_letter(word);
-    const uint32_t* const found = std::lower_bound(alphabet_, alphabet_ + letters_, code);
-    const bool known = found != alphabet_ + letters_ && *found == code;
+    const uint32_t* const found = std::lower_bound(alphabet_, alphabet_ + letters_, 2 * code);
+    const bool known = found != alphabet_ + letters_ && *found / 2 == code;
+    accented |= known && *found % 2;
     if (!known) foreign += ln_of_foreign(code);
     node = step(node, known ? found - alphabet_ + 1 : kForeign, cost);
   }
   node = step(node, kEnd, cost);
+  if (!accented) cost += nodes_[0].cost;
   return {foreign - static_cast<double>(cost) / kCostsPerNat, nodes_[node].suffix};
 }
 
@@ -88,8 +90,9 @@ std::optional<std::string> Speller::draw(uint32_t ending, uint64_t seed) const {
   std::vector<uint64_t> offered_in(letters_ + 2);
   uint64_t turn = 0;
 
+  const auto uniform = [&] { return (random() >> 11) * 0x1p-53; };
   const auto follower = [&](uint32_t node) -> uint32_t {
-    double left = (random() >> 11) * 0x1p-53, scale = 1;
+    double left = uniform(), scale = 1;
     for (++turn;; scale *= weights[nodes_[node].back_off], node = nodes_[node].suffix) {
       for (uint32_t child = nodes_[node].children; child < nodes_[node + 1].children && child != start(); ++child) {
         uint64_t& offered = offered_in[nodes_[child].letter];
@@ -101,14 +104,17 @@ std::optional<std::string> Speller::draw(uint32_t ending, uint64_t seed) const {
   };
 
   std::string word;
-  for (uint32_t node = start(); turn < kMostLettersDrawn;) {
+  for (uint32_t node = start(), accented = 0; turn < kMostLettersDrawn;) {
     node = follower(node);
     if (node && nodes_[node].letter != kEnd) {
-      append_letter(alphabet_[nodes_[node].letter - 1], word);
+      const uint32_t letter = alphabet_[nodes_[node].letter - 1];
+      append_letter(letter / 2, word);
+      accented |= letter % 2;
       continue;
     }
-    if (node && nodes_[node].suffix == ending) return word;
+    if (node && nodes_[node].suffix == ending && (accented || uniform() < weights[nodes_[0].cost])) return word;
     word.clear();
+    accented = 0;
     node = start();
   }
   return std::nullopt;

@@ -17,7 +17,7 @@ struct SpellerNode {
   uint32_t children;  // the first n-gram that is this one and a letter more; they end where the next node's start
   uint32_t suffix;    // without the first letter; or, if the last letter is the word's end, the word's ending
   uint16_t letter;    // the last: 0 for the word's end, then the alphabet, and then the word's start
-  uint8_t cost;       // of that letter after the others
+  uint8_t cost;       // of that letter after the others; in node 0, of a word that has no accented letter
   uint8_t back_off;   // the cost of going on from `suffix`, with a letter that is not among the children
 };
 
@@ -30,7 +30,8 @@ class Speller {
  public:
   static constexpr int kCostsPerNat = 12;
 
-  // `alphabet` ascends. Both arrays are borrowed. Throws std::invalid_argument unless every walk stays within them.
+  // `alphabet` ascends, and has twice each letter's code point, plus 1 if it is accented. Both arrays are borrowed.
+  // Throws std::invalid_argument unless every walk stays within them.
   Speller(const SpellerNode* nodes, size_t size, const uint32_t* alphabet, size_t letters, size_t endings);
 
   // Takes time in proportion to the word's length.

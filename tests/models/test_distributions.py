@@ -40,6 +40,7 @@ def served(kind):
 # A new kind of model gets a row. Texts a, b and c have different vocabularies.
 KINDS = {
     "neural": neural(),
+    "closed": neural(vocabulary="closed"),
     "linear": neural(network="linear", counts="no"),
     "linear_counts": neural(network="linear", counts="yes"),
     "deep": neural(network="deep", counts="no"),
@@ -61,10 +62,16 @@ KINDS = {
     "inner": weighted(kn4=3, kn_small=1),
     "nested": weighted(inner=4, neural_min_count=1),
     "flat": weighted(kn4=3, kn_small=1, neural_min_count=1),
+    "two_open": weighted(neural=2, neural_min_count=1),
+    "open_inside": weighted(two_vocabularies=1, two_open=1),
     "served_neural": served("neural"),
     "served_inner": served("inner"),
     "served_nested": served("nested"),
     "partly_served": weighted(served_inner=4, neural_min_count=1),
+    "open_part_served": weighted(served_neural=1, kn_small=1),
+    "open_part_local": weighted(neural=1, kn_small=1),
+    "served_two_vocabularies": served("two_vocabularies"),
+    "open_mixture_served": weighted(served_two_vocabularies=1, neural_min_count=1),
 }
 
 
@@ -112,6 +119,10 @@ def test_the_scores_of_the_vocabulary_sum_to_one_and_are_those_of_predict(zoo, k
         state = morphlm.State()
         model.BeginSentenceWrite(state)
         before = sum(model.BaseScore(state, word, state) for word in history)
+        if model.info().get("open_vocabulary"):
+            literal = model.BaseScore(state, "<unk>", morphlm.State())
+            assert literal < predicted["<unk>"]
+            predicted["<unk>"] = literal
         for word in ["<unk>", "</s>", *words[:: len(words) // 4]]:
             expected = pytest.approx(predicted[word], abs=2e-4)
             assert model.BaseScore(state, word, morphlm.State()) == expected
@@ -126,8 +137,43 @@ def test_with_no_start_of_sentence_they_sum_to_one_too(zoo, kind):
         assert (10 ** model.score_ngrams([[*history, word] for word in words])).sum() == pytest.approx(1, abs=2e-4)
 
 
-@pytest.mark.parametrize("kind", ["nested", "served_nested", "partly_served"])
-def test_a_mixture_scores_the_same_however_it_is_put_together(zoo, kind):
+@pytest.mark.parametrize("kind", KINDS)
+def test_next_scores_and_completions_are_those_of_score_ngrams(zoo, kind):
+    model = morphlm.load(zoo[kind])
+    words, some = model.vocabulary(), [["<s>", *history] for history in histories()[5:8]] + [[], ["na"]]
+    rows = model.next_scores([*some, "na"] * 4)
+    assert rows.shape == (24, len(words)) and model.next_scores([]).shape == (0, len(words))
+    for history, row in zip([*some, ["<s>", "na"]], rows[-6:], strict=True):
+        np.testing.assert_allclose(row, model.score_ngrams([[*history, word] for word in words]), atol=1e-4)
+    for prefix, k in [("b", 3), ("ř", 1), ("ma", 1000), ("na", 2), ("<", 3), ("q", 3)]:
+        found = model.predict("na", k, prefix=prefix)
+        starting = {w: score for w, score in zip(words, rows[-1], strict=True) if w.startswith(prefix) and w[0] != "<"}
+        assert [score for _, score in found] == pytest.approx(sorted(starting.values())[::-1][:k], abs=1e-4)
+        assert [score for _, score in found] == pytest.approx([starting[word] for word, _ in found], abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["deep_counts_min_count", "two_vocabularies", "served_nested", "open_mixture_served"])
+def test_the_headline_perplexity_is_of_known_words_given_that_they_are_known(zoo, kind):
+    model, text = morphlm.load(zoo[kind]), invented_text(20, seed=9)
+    sentences = [["<s>", *line.split(), "</s>"] for line in text]
+    ngrams = [words[:stop] for words in sentences for stop in range(2, len(words) + 1)]
+    log10, known = model.score_ngrams(ngrams), np.array([ngram[-1] in model for ngram in ngrams])
+    novelty = 10 ** model.score_ngrams([[*ngram[:-1], "<unk>"] for ngram in ngrams])
+    evaluation = model.evaluate(text)
+    assert evaluation.oov == (~known).sum() > 0
+    assert evaluation.perplexity == pytest.approx(10 ** -(log10 - np.log10(1 - novelty))[known].mean(), 1e-4)
+    assert evaluation.perplexity_with_oov == pytest.approx(10 ** -log10.mean(), 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("kind", "same"),
+    [("nested", "flat"), ("served_nested", "flat"), ("partly_served", "flat"), ("open_part_served", "open_part_local")],
+)
+def test_a_mixture_scores_the_same_however_it_is_put_together(zoo, kind, same):
     text = [*invented_text(30, seed=9), "qqqq <unk>"]
-    expected = morphlm.load(zoo["flat"]).score_batch(text)
-    np.testing.assert_allclose(morphlm.load(zoo[kind]).score_batch(text), expected, atol=1e-4)
+    one, other = morphlm.load(zoo[kind]), morphlm.load(zoo[same])
+    for marks in (True, False):
+        np.testing.assert_allclose(
+            one.score_batch(text, marks, marks), other.score_batch(text, marks, marks), atol=1e-4
+        )
+    assert one.sample(3, seed=1) == other.sample(3, seed=1) or kind == "partly_served"

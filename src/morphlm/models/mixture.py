@@ -38,7 +38,7 @@ def shared_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSe
             continue
         if own.units != chosen.units:
             units = f"{leader} is a model of {chosen.units}, and {name} of {own.units}"
-            raise ModelError(f"{units}: scores of different units cannot be mixed or compared")
+            raise ModelError(f"{units}: scores of different units cannot be mixed")
         if own.pieces != chosen.pieces:
             raise ModelError(f"{leader} and {name} have different units: the pieces of two SentencePiece models")
         if not own.can_follow(chosen):

@@ -1,5 +1,6 @@
 """Kneser-Ney over the letters of the vocabulary, each word once, as the automaton of src/core/speller.h."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -18,12 +19,15 @@ _MOST_LETTERS = 60_000
 _LONGEST_ENDING = 5
 _FEWEST_SHARING = 8  # words that make an ending
 _MOST_ENDINGS = 512
+# Nats against a word with no accent at all. Plain letters are the commoner, so by likelihood alone a word that has lost
+# its accents too often beats the word itself.
+_WITHOUT_ACCENTS = 1.5
 
 
 @dataclass(frozen=True)
 class Automaton:
     nodes: NDArray[np.void]
-    alphabet: NDArray[np.uint32]
+    alphabet: NDArray[np.uint32]  # as src/core/speller.h has it
     endings: int
 
 
@@ -42,7 +46,9 @@ def estimate_speller(words: Sequence[str]) -> Automaton:
         nodes["back_off"][first:last] = 0 if back_offs is None else _costs(back_offs)
     met_once = np.count_nonzero(levels[0].counts[1:] == 1)
     nodes["back_off"][0] = _costs(np.array(min((met_once + 0.01) / levels[0].counts.sum(), 0.02)))
-    return Automaton(nodes, alphabet, _mark_endings(nodes, starts))
+    nodes["cost"][0] = round(_WITHOUT_ACCENTS * COSTS_PER_NAT)
+    accented = [any(map(unicodedata.combining, unicodedata.normalize("NFD", chr(code)))) for code in alphabet.tolist()]
+    return Automaton(nodes, 2 * alphabet + np.array(accented, np.uint32), _mark_endings(nodes, starts))
 
 
 def _as_letters(words: Sequence[str]) -> tuple[NDArray[np.int32], NDArray[np.uint32]]:

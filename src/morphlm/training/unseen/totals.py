@@ -7,12 +7,12 @@ from scipy.sparse import csr_array
 from morphlm.models._core import COSTS_PER_NAT
 from morphlm.training.unseen.speller import Automaton
 
-_LEFT_OVER = 1e-11  # the weight of the strings that are too long to follow
+_LEFT_OVER = 1e-10  # the weight of the strings that are too long to follow
 _LONGEST = 5000
 
 
 def total_weights(speller: Automaton) -> NDArray[np.float64]:
-    """Follows the weight through the automaton, a letter at a time. Each total is at least the true one.
+    """Follows the weight through the automaton, a letter at a time. What is too long to follow is added to every total.
 
     Weight that backs off to a node takes each of its letters, except those that the node it came from has itself.
     """
@@ -35,17 +35,26 @@ def total_weights(speller: Automaton) -> NDArray[np.float64]:
     stepping -= csr_array((taken, (suffix[longer], parent[longer])), shape=(size, size))
     levels = [(slice(a, b), backing[a:b]) for a, b in zip([0, *bounds[:-2]], bounds[:-1], strict=True)]
 
-    weight, ended, last = np.zeros(size), np.zeros(np.count_nonzero(is_last)), np.flatnonzero(is_last)
-    weight[start] = 1
-    for _ in range(_LONGEST):
-        for rows, from_longer in reversed(levels):
-            weight[rows] += from_longer @ weight
-        weight = stepping @ weight
-        ended += weight[last]
-        weight[last] = 0
-        if weight.sum() < _LEFT_OVER:
-            break
-    return np.asarray(np.bincount(nodes["suffix"][last], ended, speller.endings) + max(weight.sum(), _LEFT_OVER))
+    last = np.flatnonzero(is_last)
+
+    def follow(barred: NDArray[np.intp]) -> NDArray[np.float64]:
+        """The totals of the strings that reach none of these nodes."""
+        weight, ended = np.zeros(size), np.zeros(len(last))
+        weight[start] = 1
+        for _ in range(_LONGEST):
+            for rows, from_longer in reversed(levels):
+                weight[rows] += from_longer @ weight
+            weight = stepping @ weight
+            ended += weight[last]
+            weight[last] = weight[barred] = 0
+            if weight.sum() < _LEFT_OVER:
+                break
+        return np.asarray(np.bincount(nodes["suffix"][last], ended, speller.endings) + max(weight.sum(), _LEFT_OVER))
+
+    accented = np.flatnonzero(np.r_[0, speller.alphabet % 2, 0][nodes["letter"]])
+    every = follow(accented[:0])
+    plain = np.minimum(follow(accented), every) if len(accented) else every
+    return np.asarray(every - (1 - np.exp(nodes["cost"][0] / -COSTS_PER_NAT)) * plain)
 
 
 def _word_end_of(nodes: NDArray[np.void], is_last: NDArray[np.bool_], parent: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -1,0 +1,188 @@
+"""An open model is a distribution over all strings, and draws from it."""
+
+import random
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import chisquare
+from support import error_of, invented_text, output_of
+
+import morphlm
+from morphlm.models import _core
+from morphlm.models.model import backend_of
+from morphlm.training.unseen.speller import estimate_speller
+from morphlm_server import Server
+
+LONGEST = 13
+STRINGS = ["".join(letters) for length in range(1, LONGEST + 1) for letters in product("aá", repeat=length)]
+
+
+def tiny_text(path, seed, sentences):
+    rng = random.Random(seed)
+    lines = (["".join(rng.choices("aá", k=rng.randint(1, 7))) for _ in range(4)] for _ in range(sentences))
+    path.write_text("".join(" ".join(line) + "\n" for line in lines), encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    """Models of a language with two letters, by kind."""
+    folder = tmp_path_factory.mktemp("tiny")
+    paths = {name: folder / name for name in ("plain", "min_count", "closed", "kn", "two_open", "with_closed")}
+    options = {"dim": 8, "epochs": 2, "order": 3, "threads": 1, "valid": tiny_text(folder / "valid", 0, 40)}
+    morphlm.train(tiny_text(folder / "a", 1, 60), paths["plain"], vocabulary="open", counts="yes", **options)
+    morphlm.train(tiny_text(folder / "b", 2, 80), paths["min_count"], vocabulary="open", min_count=2, **options)
+    morphlm.train(tiny_text(folder / "c", 3, 50), paths["closed"], vocabulary="closed", min_count=2, **options)
+    morphlm.train_kn(tiny_text(folder / "d", 4, 30), paths["kn"], order=2)
+    morphlm.mix([paths["plain"], paths["min_count"]], paths["two_open"], weights=[1, 1])
+    morphlm.mix([paths["two_open"], paths["closed"], paths["kn"]], paths["with_closed"], weights=[1, 1, 1])
+    with Server({"m": paths["with_closed"]}) as server:
+        yield paths | {"served": server.addresses["m"]}
+
+
+@pytest.mark.parametrize("kind", ["plain", "min_count", "two_open", "with_closed"])
+@pytest.mark.parametrize("history", [[], ["<s>"], ["<s>", "aá", "a"], ["a", "xyz"]])
+def test_all_strings_of_up_to_13_letters_have_nearly_all_probability_and_no_more(tiny, kind, history):
+    model = morphlm.load(tiny[kind])
+    probabilities = 10 ** model.score_ngrams([[*history, word] for word in [*STRINGS, "</s>"]])
+    assert 0.999 < probabilities.sum() <= 1 + 1e-6
+    unseen = probabilities[[word not in model for word in STRINGS] + [False]].sum()
+    assert unseen == pytest.approx(10 ** model.score_ngrams([[*history, "<unk>"]])[0], abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["plain", "with_closed"])
+def test_unseen_words_are_drawn_by_their_probability(tiny, kind):
+    model, draws = morphlm.load(tiny[kind]), 1500
+    drawn = Counter(backend_of(model).draw_unseen([b"<s>", b"a"], seed).decode() for seed in range(draws))
+    assert not any(word in model for word in drawn)
+    unseen = [word for word in STRINGS if word not in model]
+    *log10, novelty = model.score_ngrams([["<s>", "a", word] for word in [*unseen, "<unk>"]])
+    expected, observed = Counter(), Counter()
+    for word, score in zip(unseen, log10, strict=True):
+        expected[cell := (min(len(word), 8), word[-1], "á" in word)] += draws * 10 ** (score - novelty)
+        observed[cell] += drawn[word]
+    cells = [cell for cell, count in expected.items() if count > 5]
+    counts = np.array([[table[cell] for cell in cells] for table in (observed, expected)])
+    assert len(cells) > 4 and chisquare(*counts, sum_check=False).pvalue > 1e-3
+
+
+def test_sentences_start_as_the_model_predicts(tiny):
+    model = morphlm.load(tiny["plain"])
+    firsts = Counter(line.partition(" ")[0] or "</s>" for line in model.sample(1200, seed=0))
+    best = model.predict("", 5)
+    observed = [firsts[word] for word, _ in best] + [sum(n for word, n in firsts.items() if word not in model)]
+    expected = 1200 * 10 ** np.append([score for _, score in best], model.score_ngrams([["<s>", "<unk>"]]))
+    assert chisquare(observed, expected, sum_check=False).pvalue > 1e-3
+
+
+def test_sample_repeats_by_its_seed_wherever_the_model_is(tiny):
+    lines = output_of("sample", tiny["served"], "-n", 6, "--seed", 3).splitlines()
+    model = morphlm.load(tiny["with_closed"])
+    assert lines == model.sample(9, seed=3)[:6] != model.sample(6, seed=4)
+
+
+def test_a_model_of_characters_writes_plain_text(corpus, tmp_path):
+    morphlm.train_kn(corpus / "valid.txt", tmp_path / "m.arpa", order=6, units="characters")
+    words = " ".join(morphlm.load(tmp_path / "m.arpa").sample(10, seed=0)).split()
+    assert "▁" not in "".join(words) and {"na", "bez", "."} & {*words}
+
+
+def test_an_unseen_word_is_scored_by_its_spelling_and_its_agreement(mlm):
+    model = morphlm.load(mlm)
+    stems = {word[:-3] for line in invented_text(400, seed=50) for word in line.split() if word.endswith("tami")}
+    stems = [stem for stem in sorted(stems) if f"{stem}ami" not in model and f"{stem}ovi" not in model]
+    assert len(stems) >= 5
+
+    def scores(preposition, spell):
+        return model.score_ngrams([["<s>", "haluta", "bodůvala", preposition, spell(stem)] for stem in stems])
+
+    assert (scores("před", "{}ami".format) > scores("před", "{}ovi".format)).all()
+    assert (scores("ke", "{}ovi".format) > scores("ke", "{}ami".format)).all()
+    assert (scores("před", "{}ami".format) > scores("před", lambda stem: f"{''.join(sorted(stem))}ami") + 1).all()
+    assert [oov for _, _, oov in model.full_scores(f"před {stems[0]}ami <unk>")] == [False, True, False, False]
+    assert "<unk>" not in dict(model.predict("před", len(model.vocabulary()) - 1))
+
+
+def test_the_known_words_are_predicted_as_by_the_closed_model(corpus, sentences, tmp_path):
+    for kind in ("open", "closed"):
+        morphlm.train(corpus / "valid.txt", tmp_path / kind, vocabulary=kind, dim=8, epochs=1, threads=1)
+    opened, closed = (morphlm.load(tmp_path / kind) for kind in ("open", "closed"))
+    assert opened.evaluate(sentences).perplexity == pytest.approx(closed.evaluate(sentences).perplexity, 2e-3)
+    assert closed.score("qqqq", eos=False) == closed.score("haluta" * 3, eos=False)
+    assert opened.score("<unk>", eos=False) < closed.score("qqqq", eos=False) < opened.score("<unk>", eos=False) + 0.5
+
+
+@pytest.mark.parametrize(
+    ("options", "text"),
+    [({"preset": "paper", "morphology": "none"}, "{}"), ({"units": "characters"}, "{}"), ({}, "{} <unk>")],
+)
+def test_some_models_are_closed_by_default(tmp_path, options, text):
+    (tmp_path / "t").write_text("\n".join(map(text.format, invented_text(30, 0))), encoding="utf-8")
+    assert not morphlm.train(tmp_path / "t", tmp_path / "m", dim=4, epochs=1, **options)["open_vocabulary"]
+    assert not morphlm.load(tmp_path / "m").info()["open_vocabulary"]
+
+
+def test_a_word_of_10_mib_costs_what_its_letters_do(mlm):
+    model = morphlm.load(mlm)
+    short, longer, long = (model.score("ha" * n, eos=False) for n in (1000, 2000, 5 << 20))
+    assert long == pytest.approx((longer - short) / 1000 * (5 << 20), 1e-3)
+
+
+_AUTOMATON = estimate_speller(["kůň", "koně", "€", "😀a", "a"])
+_SPELLER = _core.Speller(_AUTOMATON.nodes, _AUTOMATON.alphabet, _AUTOMATON.endings)
+
+
+@given(
+    st.lists(st.sampled_from([*(letter.encode() for letter in "ků€😀ž"), b"\xc5", b"\xed\xa0", b"\x80", b"\xf4\x90"]))
+)
+def test_bytes_are_cut_into_letters_as_python_cuts_them(parts):
+    """Each letter outside the alphabet is replaced by another of the same length."""
+    letters = b"".join(parts).decode("utf-8", "surrogateescape")
+    replaced = (x if x in "ků€😀" else "\ue000" if x > "\udcff" or "\u0800" <= x < "\udc00" else "ø" for x in letters)
+    ln, _ = _SPELLER.spell([b"".join(parts), "".join(replaced).encode()])
+    strays = sum("\udc80" <= letter <= "\udcff" for letter in letters)
+    if not any(letter > "\uffff" and letter != "😀" for letter in letters):
+        assert ln[0] == pytest.approx(ln[1] - strays * 5 * np.log(2))
+
+
+@pytest.mark.parametrize("field", ["children", "suffix", "letter"])
+def test_a_speller_that_leads_out_of_bounds_is_refused(field):
+    for at in range(1, len(_AUTOMATON.nodes) - 1):
+        nodes = _AUTOMATON.nodes.copy()
+        nodes[field][at] = 60_000
+        with pytest.raises(ValueError, match="not an automaton"):
+            _core.Speller(nodes, _AUTOMATON.alphabet, _AUTOMATON.endings)
+
+
+def test_mix_fits_an_open_mixture_on_unseen_words_too(tiny, tmp_path):
+    valid, parts = tiny_text(tmp_path / "valid", 9, 100), [tiny["plain"], tiny["kn"]]
+    fitted = morphlm.mix(parts, tmp_path / "m.mix", valid=valid)
+    evaluation = morphlm.load(tmp_path / "m.mix").evaluate(valid.read_text("utf-8").splitlines())
+    assert fitted["validation_perplexity"] == pytest.approx(evaluation.perplexity, 1e-4)
+    assert fitted["validation_perplexity_with_oov"] == pytest.approx(evaluation.perplexity_with_oov, 1e-4)
+    first, second = fitted["weights"].values()
+    for factor in (0.8, 1.25):
+        other = morphlm.mix(parts, tmp_path / "other.mix", valid=valid, weights=[first * factor, second])
+        assert other["validation_perplexity_with_oov"] > fitted["validation_perplexity_with_oov"]
+
+
+def test_weights_are_set_by_hand(tiny, tmp_path):
+    parts, output = (tiny["plain"], tiny["min_count"]), tmp_path / "m.mix"
+    output_of("mix", *parts, "--weights", "3, 1", "-o", output)
+    mixed, *each = (10 ** morphlm.load(path).score("áááááááa", eos=False) for path in (output, *parts))
+    assert mixed == pytest.approx(0.75 * each[0] + 0.25 * each[1], 1e-4)
+    assert "numbers and commas" in error_of("mix", *parts, "--weights", "3;1", "-o", output)
+    for weights, cause in [([1], "2 models, and 1"), ([1, 0], "above 0"), ([1, np.nan], "above 0"), (None, "--valid")]:
+        with pytest.raises(morphlm.MorphlmError, match=cause):
+            morphlm.mix(parts, output, weights=weights)
+
+
+@pytest.mark.parametrize(("kinds", "warns"), [("plain kn", True), ("kn plain", True), ("plain min_count", False)])
+def test_filtering_against_a_model_of_the_other_kind_warns(tiny, tmp_path, caplog, kinds, warns):
+    model, against = (tiny[kind] for kind in kinds.split())
+    morphlm.filter_text(model, tiny_text(tmp_path / "t", 9, 5), None, against=against)
+    assert (f"only {tiny['plain']} scores unseen words" in caplog.text) == warns
