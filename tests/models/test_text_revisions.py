@@ -78,7 +78,7 @@ def test_only_models_of_one_unit_are_mixed(cut, arpa, corpus, tmp_path):
     units, plain, _ = cut
     assert morphlm.compare([plain, units], corpus / "test.txt")["models"][1]["ratio"] == pytest.approx(1)
     with pytest.raises(morphlm.MorphlmError, match="different units"):
-        morphlm.compare([arpa, units], corpus / "test.txt")
+        morphlm.compare([arpa, units, plain], corpus / "test.txt")
     assert "different units" in error_of("mix", units, arpa, "--valid", corpus / "test.txt", "-o", tmp_path / "m.mix")
 
 

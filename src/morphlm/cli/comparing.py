@@ -6,6 +6,7 @@ import typer
 
 import morphlm
 from morphlm.cli.console import JsonOption, command_group, show
+from morphlm.evaluation.wording import caveats, figure, scope, size, speed
 
 app = command_group()
 
@@ -19,18 +20,31 @@ def compare(
     ] = None,
     json: JsonOption = False,
 ) -> None:
-    """Compare models on the tokens of a text that all of them know."""
+    """Compare models' perplexity, size and speed.
+
+    Perplexity is over the tokens that all of them know, or per word if their units differ.
+    """
     summary = morphlm.compare(models, text, output)
     if json:
         show(summary, as_json=True)
     else:
         print_comparison(summary)
+        _print_details(summary)
 
 
 def print_comparison(summary: dict[str, Any]) -> None:
-    from morphlm.evaluation.side_by_side import figure
-
     print(f"{'perplexity':>12} {'ratio':>6} {'oov':>8}  model")
     for row in summary["models"]:
         print(f"{figure(row['perplexity'], 2):>12} {figure(row['ratio'], 3):>6} {row['oov']:8}  {row['model']}")
-    print(f"  over the {summary['known_to_all']:,} of {summary['tokens']:,} tokens that all the models know")
+    print(f"  {scope(summary)}")
+
+
+def _print_details(summary: dict[str, Any]) -> None:
+    """Programs read the table above. No line here starts with a number or names a model, lest it pass for a row."""
+    per = summary["per"]
+    print(f"  {'row':<4} {f'over every {per}':>17} {'size':>10} {f'{per}s/s':>12}  units")
+    for number, row in enumerate(summary["models"], 1):
+        costs = f"{size(row['bytes']):>10} {speed(row['tokens_per_second']):>12}"
+        print(f"  #{number:<3} {figure(row['perplexity_with_oov'], 2):>17} {costs}  {row['units']}")
+    for note in caveats(summary):
+        print(f"  {note}")

@@ -10,7 +10,11 @@ from morphlm.text.files import StrPath, refuse_overwrite, write_text
 
 
 def compare(models: Sequence[StrPath], text: StrPath, output: StrPath | None = None) -> dict[str, Any]:
-    """Each model's perplexity on the tokens of `text` that all of them know. `output` gets an HTML page with plots."""
+    """Each model's perplexity on `text`, its size and its speed. `output` gets an HTML page with plots.
+
+    `perplexity` is over the tokens that all the models know. If their units differ, it is per word, over the sentences
+    that all can score. `perplexity_with_oov` is over the whole text, and None if a closed model met unknown tokens.
+    """
     if isinstance(models, str) or not models:
         raise MorphlmError("expected a list of models")
     if output is None:

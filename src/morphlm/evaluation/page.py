@@ -2,53 +2,72 @@
 
 import base64
 import io
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from morphlm.evaluation.side_by_side import SideBySide, figure
+from morphlm.evaluation.plots import colour_of, frequency_plot, perplexity_plot
+from morphlm.evaluation.side_by_side import SideBySide
+from morphlm.evaluation.wording import caveats, figure, scope, size, speed
 from morphlm.text.sentences import decode
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _SENTENCES_SHOWN = 8
 _WORDS_SHOWN = 120
+_FEWEST_TOKENS = 5  # the mean of fewer is mostly chance, and such sentences would fill both lists
+_IMPOSSIBLE = -99  # ARPA's number for no probability
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #1c1c1c }
 table { border-collapse: collapse; margin: 1rem 0 }
 th, td { padding: .3rem .8rem; border-bottom: 1px solid #ddd; text-align: right; vertical-align: top }
-th:last-child, td:last-child { text-align: left; overflow-wrap: anywhere }
+td { white-space: nowrap }
+th:last-child, td:last-child, h3 { text-align: left; white-space: normal; overflow-wrap: anywhere }
 img { max-width: 100% }
 span { border-radius: 3px; unicode-bidi: isolate }
-.unknown { color: #777; text-decoration: underline dotted }
+.unknown { text-decoration: underline dotted }
 """
 
 
 def page_of(scored: SideBySide, text: str) -> str:
-    summary = scored.summary()
-    rows = [
-        (figure(m["perplexity"], 1), figure(m["ratio"], 3), f"{m['oov']:,}", escape(m["model"]))
-        for m in summary["models"]
-    ]
+    summary, per = scored.summary(), scored.per
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
         f"<title>Models compared on {escape(text)}</title><style>{_STYLE}</style><h1>Models compared</h1>",
-        f"<p>{escape(text)} has {summary['tokens']:,} tokens. Every figure here is over the",
-        f"{summary['known_to_all']:,} that all the models know.</p><h2>Perplexity</h2>",
-        _table(("perplexity", "share of the first", "unknown tokens", "model"), rows),
-        _image(_perplexity_plot(scored), "Perplexity of each model"),
+        f"<p>{escape(text)} has {summary['tokens']:,} {per}s, with one for the end of each sentence.",
+        f"Perplexity and gains are {scope(summary)}. The column “over every {per}” is of the whole text.</p>",
+        "<h2>Perplexity, size and speed</h2>",
+        _figures(summary),
+        _image(perplexity_plot(scored), "Perplexity of each model"),
     ]
     if len(scored.names) > 1:
-        parts += ["<h2>Gain by word frequency</h2>", _image(_frequency_plot(scored), "Gain by word frequency")]
-        parts += [
-            "<h2>Where the models differ most</h2>",
-            *(_differences(scored, m) for m in range(1, len(scored.names))),
-        ]
+        if scored.by_token:
+            title = "Gain by word frequency"
+            parts += [f"<h2>{title}</h2>", _image(frequency_plot(scored, scored.by_token), title)]
+        parts.append("<h2>Where the models differ most</h2>")
+        parts += (_differences(scored, model) for model in range(1, len(scored.names)))
     return "\n".join(parts) + "\n</html>\n"
+
+
+def _figures(summary: dict[str, Any]) -> str:
+    per = summary["per"]
+    header = ("perplexity", "share of the first", "unknown tokens", f"over every {per}", "size", f"{per}s/s", "model")
+    rows = [
+        (
+            figure(row["perplexity"], 1),
+            figure(row["ratio"], 3),
+            f"{row['oov']:,}",
+            figure(row["perplexity_with_oov"], 1),
+            size(row["bytes"]),
+            speed(row["tokens_per_second"]),
+            escape(f"#{number} {row['model']}" + f" ({row['units']})" * (per == "word")),
+        )
+        for number, row in enumerate(summary["models"], 1)
+    ]
+    return _table(header, rows) + "".join(f"<p>{note.capitalize()}.</p>" for note in caveats(summary))
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -57,84 +76,52 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "<table><tr>" + "".join(f"<th>{cell}</th>" for cell in header) + f"</tr>\n{body}</table>"
 
 
-def _axes(height: float) -> "Axes":
-    from matplotlib.figure import Figure
-
-    axes = Figure(figsize=(8.5, height), layout="constrained").subplots()
-    axes.spines[["top", "right"]].set_visible(False)
-    return axes
-
-
-def _image(axes: "Axes", description: str) -> str:
+def _image(plot: "Figure", description: str) -> str:
     picture = io.BytesIO()
-    axes.get_figure(root=True).savefig(picture, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
+    plot.savefig(picture, format="svg", metadata={"Date": None})
     return f'<img alt="{description}" src="data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}">'
 
 
-def _label(name: str) -> str:
-    """Short, and safe from matplotlib's markup."""
-    return " " + (name if len(name) <= 40 else "…" + name[-39:]).replace("$", r"\$")
-
-
-def _perplexity_plot(scored: SideBySide) -> "Axes":
-    axes, places = _axes(0.9 + 0.45 * len(scored.names)), range(len(scored.names))
-    values = scored.perplexities(scored.known_to_all)
-    bars = axes.barh(places, np.nan_to_num(values, posinf=0), color=[f"C{place}" for place in places])
-    axes.bar_label(bars, [figure(value, 1) for value in values], padding=3)
-    axes.set_yticks(places, [_label(name) for name in scored.names])
-    axes.invert_yaxis()
-    axes.set_xlabel("perplexity (lower is better)")
-    return axes
-
-
-def _frequency_plot(scored: SideBySide) -> "Axes":
-    tokens = [word for sentence in scored.sentences for word in (*sentence.split(), b"</s>")]
-    counts = scored.training_counts or Counter(tokens)
-    digits = np.array([len(str(counts.get(word, 1))) for word in tokens])
-    bands = {size: scored.known_to_all & (digits == size) for size in np.unique(digits[scored.known_to_all]).tolist()}
-    perplexities = np.array([scored.perplexities(band) for band in bands.values()])
-    perplexities[np.isinf(perplexities)] = np.nan  # which draws no bar
-    axes, width = _axes(3.8), 0.8 / (len(scored.names) - 1)
-    for model in range(1, len(scored.names)):
-        places = np.arange(len(bands)) - 0.4 + width * (model - 0.5)
-        gains = 100 * (1 - perplexities[:, model] / perplexities[:, 0])
-        axes.bar_label(axes.bar(places, gains, width, color=f"C{model}", label=_label(scored.names[model])), fmt="%.0f")
-    shares = {size: band.sum() / scored.known_to_all.sum() for size, band in bands.items()}
-    axes.set_xticks(
-        range(len(bands)), [f"{10 ** (n - 1):,}–{10**n - 1:,}\n{s:.0%} of tokens" for n, s in shares.items()]
-    )
-    axes.axhline(0, color="black", linewidth=0.8)
-    axes.set_xlabel(f"occurrences of the word in {'training' if scored.training_counts else 'this text'}")
-    axes.set_ylabel("fall in perplexity from the first model, %")
-    axes.legend(frameon=False)
-    return axes
-
-
 def _differences(scored: SideBySide, model: int) -> str:
-    known = scored.known_to_all
-    log10 = np.maximum(scored.log10[[0, model]], -99)  # ARPA's number for no probability
-    gains = np.where(known, log10[1] - log10[0], 0)
-    starts = np.append(0, scored.ends[:-1])
-    totals = np.add.reduceat(gains, starts)
-    ranked = np.argsort(-totals, kind="stable")
+    compared, per = scored.compared, scored.per
+    first, other = np.maximum(scored.log10[[0, model]], _IMPOSSIBLE * compared)
+    gains = (other - first) / np.maximum(compared, 1)
+    fewest = min(_FEWEST_TOKENS, int(np.median(compared[compared > 0])))
+    ranked = np.argsort(-gains, kind="stable")
+    ranked = ranked[compared[ranked] >= fewest]
 
-    def word(spelling: bytes, at: int) -> str:
-        if not known[at]:
-            return f'<span class="unknown">{escape(decode(spelling))}</span>'
-        colour = f"rgba({'0,130,220' if gains[at] > 0 else '230,100,0'},{min(abs(gains[at]) / 4, 0.55):.2f})"
-        return f'<span style="background:{colour}" title="{gains[at]:+.2f}">{escape(decode(spelling))}</span>'
+    def table(title: str, numbers: Iterable[int]) -> str:
+        rows = [(f"{gains[number]:+.2f}", _sentence(scored, model, number)) for number in numbers]
+        return _table((f"log10 per {per}", title), rows) if rows else ""
 
-    def rows(numbers: Iterable[int]) -> Iterable[tuple[str, str]]:
-        for number in numbers:
-            words = [*scored.sentences[number].split(), b"</s>"]
-            shown = " ".join(word(spelling, at) for at, spelling in enumerate(words[:_WORDS_SHOWN], starts[number]))
-            yield f"{totals[number]:+.1f}", shown + " …" * (len(words) > _WORDS_SHOWN)
-
-    first, other = escape(scored.names[0]), escape(scored.names[model])
-    wins, losses = ranked[totals[ranked] > 0][:_SENTENCES_SHOWN], ranked[totals[ranked] < 0][::-1][:_SENTENCES_SHOWN]
-    return (
-        f"<h3>{other} against {first}</h3><p>It finds blue words likelier and orange words less likely. Grey words are "
-        f"unknown to some model. It is better on {(totals > 0).sum():,} of {len(totals):,} sentences.</p>"
-        + _table(("log10", "its best sentences"), rows(wins))
-        + _table(("log10", "its worst sentences"), rows(losses))
+    key = (
+        f"It finds {_shaded('these words', 2)} likelier and {_shaded('these', -2)} less likely. "
+        '<span class="unknown">These</span> are unknown to some model, and are not compared.'
     )
+    return (
+        f"<h3>#{model + 1} {escape(scored.names[model])} against #1 {escape(scored.names[0])}</h3>"
+        f"<p>It is better on {(gains > 0).sum():,} of {np.count_nonzero(compared):,} sentences. Those with {fewest} or "
+        f"more {per}s compared are ranked by gain per {per}. {key if scored.by_token else ''}</p>"
+        + table("its best sentences", ranked[gains[ranked] > 0][:_SENTENCES_SHOWN])
+        + table("its worst sentences", ranked[gains[ranked] < 0][::-1][:_SENTENCES_SHOWN])
+    )
+
+
+def _sentence(scored: SideBySide, model: int, number: int) -> str:
+    """Models of different units pay for the gap between words at different places, so their words are not shaded."""
+    words = [*scored.sentences[number].split(), b"</s>"]
+    shown = [escape(decode(word)) for word in words[:_WORDS_SHOWN]]
+    if by_token := scored.by_token:
+        start = by_token.ends[number] - len(words)
+        places = slice(start, start + len(shown))
+        first, other = np.maximum(by_token.log10[[0, model], places], _IMPOSSIBLE)
+        shown = [
+            _shaded(word, gain) if known else f'<span class="unknown">{word}</span>'
+            for word, gain, known in zip(shown, other - first, by_token.known_to_all[places], strict=True)
+        ]
+    return " ".join(shown) + " …" * (len(words) > _WORDS_SHOWN)
+
+
+def _shaded(html: str, gain: float) -> str:
+    opacity = round(255 * min(abs(gain) / 4, 0.55))
+    return f'<span style="background:{colour_of(gain)}{opacity:02x}" title="{gain:+.2f}">{html}</span>'

@@ -1,0 +1,111 @@
+"""One text, cut for each of the models that are compared on it."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from morphlm.errors import ModelError
+from morphlm.models.backend import Backend
+from morphlm.models.mismatch import MismatchCheck, unknown_to
+from morphlm.models.mixture import shared_settings
+from morphlm.text.files import StrPath
+from morphlm.text.sentences import decode, encode, read_corpus
+from morphlm.text.settings import TextSettings
+from morphlm.text.units import SPACE, from_pieces
+
+log = logging.getLogger(__name__)
+
+_MARKED_SHARE = 0.05  # of a vocabulary, above which it is one of pieces
+_RESPELT_SHARE = 0.05  # of the sentences; SentencePiece's usual NFKC changes a few in any text
+
+
+@dataclass(frozen=True)
+class CutText:
+    per_word: bool  # the models' units differ
+    raw: Sequence[str]
+    common: Sequence[bytes]  # in what perplexity is per: the tokens of all the models, or else words
+    settings: Sequence[TextSettings]  # for each model
+    prepared: Sequence[Sequence[bytes]]  # for each model
+
+    def warn_of_mismatch(self, names: Sequence[str], backends: Sequence[Backend], source: StrPath) -> None:
+        """At most once. It queries the models."""
+        for settings in dict.fromkeys(self.settings):
+            models = zip(names, backends, self.settings, strict=True)
+            alike = {name: unknown_to(backend) for name, backend, own in models if own == settings}
+            (check := MismatchCheck(alike, settings, source)).observe(self.raw)
+            if check.warned:
+                return
+
+
+def cut_for(names: Sequence[str], backends: Sequence[Backend], text: StrPath) -> CutText:
+    """Raises ModelError unless the models can be given the same words."""
+    try:
+        shared = shared_settings(names, backends)
+    except ModelError:
+        if len({(backend.settings.units, backend.settings.pieces) for backend in backends}) == 1:
+            raise
+    else:
+        raw = list(read_corpus(text))
+        tokens = _applied(shared, raw)
+        return CutText(False, raw, tokens, [shared] * len(names), [tokens] * len(names))
+
+    for_words = _word_settings(names, backends)
+    settings = [replace(for_words, units=each.settings.units, pieces=each.settings.pieces) for each in backends]
+    raw = list(read_corpus(text))
+    for pieces in dict.fromkeys(own.pieces for own in settings if own.pieces):
+        raw = [from_pieces(sentence, pieces) for sentence in raw]
+    cuts = {own: _applied(own, raw) for own in {for_words, *settings}}
+    for name, own in zip(names, settings, strict=True):
+        if own.pieces:
+            _warn_if_respelt(name, own.pieces, cuts[own], cuts[for_words])
+    return CutText(True, raw, cuts[for_words], settings, [cuts[own] for own in settings])
+
+
+def _applied(settings: TextSettings, raw: Sequence[str]) -> list[bytes]:
+    return [encode(settings.apply(sentence)) for sentence in raw]
+
+
+def _word_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSettings:
+    """What all the models do to text before they cut words into units. They follow each other as in a mixture."""
+    stated = {}
+    for name, backend in zip(names, backends, strict=True):
+        if _came_cut(backend):
+            raise ModelError(
+                f"{name} was trained on text that was cut beforehand, so it cannot cut raw text, and cannot be "
+                "compared with a model of different units. Train it on raw text, with --units."
+            )
+        if backend.settings:
+            stated[name] = replace(backend.settings, units="words", pieces=None)
+    leader = max(stated, key=lambda name: stated[name].revision)
+    for name, own in stated.items():
+        if not own.can_follow(stated[leader]):
+            raise ModelError(
+                f"{leader} and {name} were trained with different text settings, so they would not score the same "
+                "words. Only --units may differ."
+            )
+    return stated[leader]
+
+
+def _came_cut(backend: Backend) -> bool:
+    if backend.settings.units != "words":
+        return False
+    if backend.units != "words":
+        return True
+    tokens = list(map(decode, backend.vocabulary)) if backend.listable else []
+    marked = sum(token.startswith((SPACE, "Ġ", "##")) or token.endswith("@@") for token in tokens)
+    return marked > _MARKED_SHARE * len(tokens) or TextSettings(units="characters").could_give(tokens)
+
+
+def _warn_if_respelt(name: str, pieces: bytes, cut: Sequence[bytes], words: Sequence[bytes]) -> None:
+    """A SentencePiece model has a normaliser of its own, which may fold case."""
+
+    def letters(sentence: str) -> str:
+        return "".join(sentence.replace(SPACE, "").split())
+
+    rejoined = (from_pieces(decode(sentence), pieces) for sentence in cut)
+    share = sum(letters(own) != letters(decode(given)) for own, given in zip(rejoined, words, strict=True)) / len(cut)
+    if share > _RESPELT_SHARE:
+        log.warning(
+            f"the SentencePiece model in {name} changes the letters of {share:.0%} of the sentences, so it is not "
+            "scored on the same text as the others: normalise the text as it does"
+        )
