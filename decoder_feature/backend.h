@@ -15,7 +15,7 @@ namespace morphlm {
 
 struct Lexeme {
   Word word;
-  float estimate;  // log10 P(word) with no history
+  float estimate;  // log10 P(word) with no history; NaN if it takes Source::estimate
   bool oov;
 };
 
@@ -35,6 +35,9 @@ class Source {
 
   // The lexeme borrows `spelling`.
   virtual Lexeme look_up(std::string_view spelling) const = 0;
+
+  // For an unseen word of an open model, this may take a call.
+  virtual float estimate(const Word& word) = 0;
 
   // scores[i] is log10 P(last word of ngrams[i] | the others).
   virtual void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) = 0;

@@ -16,10 +16,10 @@ class LocalSource : public Source {
 
   Lexeme look_up(std::string_view spelling) const override {
     const Word word = model_.word(spelling);
-    // An unseen word is estimated as one seen once, which is all that a served search can do without a call.
-    const bool oov = model_.is_oov(word);
-    return {word, model_.unigram(oov && model_.unseen ? model_.unknown : word), oov};
+    return {word, model_.unigram(word), model_.is_oov(word)};
   }
+
+  float estimate(const Word& word) override { return model_.unigram(word); }
 
   void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) override {
     const size_t last = model_.shape.order - 1;

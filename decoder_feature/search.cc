@@ -1,6 +1,7 @@
 #include "search.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <numeric>
 #include <stdexcept>
@@ -34,7 +35,7 @@ morphlm_score Search::join(const morphlm_item* items, size_t count, void* state)
   wanted_keys_.clear();
   keys_.clear();
   for (const uint32_t start : targets_) backend_->scores.prefetch(keys_.emplace_back(key(&run_[start])));
-  for (const morphlm_word word : waiting_) score.estimate += lexicon_[word].estimate;
+  for (const morphlm_word word : waiting_) score.estimate += estimate(word);
   for (size_t at = 0; state && at < context_; ++at) {
     const morphlm_word left = at < waiting_.size() ? waiting_[at] : 0, right = run_[run_.size() - context_ + at];
     std::memcpy(static_cast<char*>(state) + at * sizeof left, &left, sizeof left);
@@ -97,6 +98,14 @@ void Search::add_span(const void* state) {
   for (size_t at = 0; at < context_ && word(at); ++at) add_word(checked(word(at)));
   if (!word(context_)) return;  // a short span is all left edge
   for (size_t at = context_; at < 2 * context_; ++at) run_.push_back(checked(word(at)));
+}
+
+float Search::estimate(morphlm_word word) {
+  Lexeme& lexeme = lexicon_[word];
+  if (std::isnan(lexeme.estimate) && !backend_->scores.find(mix(~version_, lexeme.word.key), lexeme.estimate)) {
+    backend_->scores.insert(mix(~version_, lexeme.word.key), lexeme.estimate = source_->estimate(lexeme.word));
+  }
+  return lexeme.estimate;
 }
 
 // Made of the spellings, so that searches share their scores.

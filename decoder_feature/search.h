@@ -29,6 +29,7 @@ class Search {
   morphlm_word checked(morphlm_word word) const;
   void add_word(morphlm_word word);
   void add_span(const void* state);
+  float estimate(morphlm_word word);
   uint64_t key(const morphlm_word* ngram) const;
   void want(const morphlm_word* ngram, uint64_t key);
   void want_foreseen();

@@ -1,6 +1,7 @@
 // The back end for a model behind `morphlm serve`. The vocabulary is read once a version, so words and estimates
-// cost no call.
+// cost no call, but for the estimate of a word that an open model has to spell.
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
@@ -21,7 +22,7 @@ struct Vocabulary {
   std::string version;
   size_t order = 0;
   std::unordered_map<uint64_t, float> unigrams;  // by Word::key
-  float unseen = 0;
+  float unseen = 0;  // NaN if the model is open
 };
 
 class ServedSource : public Source {
@@ -40,6 +41,15 @@ class ServedSource : public Source {
     const auto found = vocabulary_->unigrams.find(word.key);
     const bool oov = found == vocabulary_->unigrams.end();
     return {word, oov ? vocabulary_->unseen : found->second, oov};
+  }
+
+  float estimate(const Word& word) override {
+    request_.clear_words();
+    request_.clear_lengths();
+    request_.add_words(word.spelling.data(), word.spelling.size());
+    request_.add_lengths(1);
+    ask();
+    return answer_.log10(0);
   }
 
   void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) override {
@@ -115,22 +125,22 @@ class ServedBackend : public Backend {
       const std::lock_guard lock(mutex_);
       if (vocabulary_ && vocabulary_->version == description.version()) return vocabulary_;
       for (int tries = 0; tries < kReplicaTries; ++tries) {
-        if (auto found = read_vocabulary(request, description.order())) return vocabulary_ = std::move(found);
+        if (auto found = read_vocabulary(request, description)) return vocabulary_ = std::move(found);
       }
     }
     connection_.fail("its replicas serve different models");
   }
 
   // Null if the replica that answers lacks the version.
-  std::shared_ptr<const Vocabulary> read_vocabulary(const v1::ModelRequest& request, size_t order) {
+  std::shared_ptr<const Vocabulary> read_vocabulary(const v1::ModelRequest& request, const v1::Description& description) {
     const auto vocabulary = std::make_shared<Vocabulary>();
     connection_.call([&](auto& stub, auto& context) {
-      *vocabulary = {"", order, {}, 0};
+      *vocabulary = {"", description.order(), {}, 0};
       const auto chunks = stub.ReadVocabulary(&context, request);
       for (v1::VocabularyChunk chunk; chunks->Read(&chunk);) {
         vocabulary->version = chunk.version();
         if (chunk.version() != request.version()) context.TryCancel();
-        vocabulary->unseen = chunk.unseen_log10();
+        vocabulary->unseen = description.open_vocabulary() ? NAN : chunk.unseen_log10();
         for (int i = 0; i < std::min(chunk.words_size(), chunk.log10_size()); ++i) {
           vocabulary->unigrams.emplace(hash_bytes(chunk.words(i)), chunk.log10(i));
         }

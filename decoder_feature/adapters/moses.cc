@@ -84,7 +84,7 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
   bool IsUseable(const Moses::FactorMask& mask) const override { return mask[factor_]; }
   void InitializeForInput(const Moses::ttasksptr&) override { this_threads_joiner().reset(); }
 
-  // Runs for each entry of a phrase table as it loads, so it only estimates, word by word, and asks no server.
+  // Runs for each entry of a phrase table as it loads, so it only estimates, word by word.
   void EvaluateInIsolation(const Moses::Phrase&, const Moses::TargetPhrase& phrase, Scores&,
                            Scores& estimates) const override {
     Joiner& joiner = this->joiner();

@@ -25,9 +25,9 @@ class Unseen {
   }
   float odds_without_history() const { return odds_terms_[2]; }
 
-  // The word's ending, and ln S(w) / Z_g.
+  // The word's ending, and ln S(w) / Z_g. The empty string is no word, and has no share in Z_g.
   Spelling spell(std::string_view word) const {
-    const auto [ln, ending] = speller_.spell(word);
+    const auto [ln, ending] = speller_.spell(word.empty() ? " " : word);
     return {ln - ln_totals_[ending], ending};
   }
 

@@ -44,6 +44,28 @@ def test_pyctcdecode_decodes_an_arpa_file_as_with_kenlm(labels, utterances, arpa
     assert [beam[-1] for beam in ours] == pytest.approx([beam[-1] for beam in theirs])
 
 
+def test_pyctcdecode_charges_an_open_models_unseen_word_once(labels, mlm, arpa):
+    pytest.importorskip("pyctcdecode")
+    from morphlm.integrations.pyctcdecode import build_ctcdecoder
+
+    text = "na halůpitou"
+    logits = np.log(np.eye(len(labels))[[n for letter in text for n in (labels.index(letter), 0)]] + 1e-12)
+
+    def offset_of(decoder, path):
+        words, *_, acoustic, total = decoder.decode_beams(logits)[0]
+        assert words == text
+        return (total - acoustic) / np.log(10) - morphlm.load(path).score(text)
+
+    def offset(path, **options):
+        return offset_of(build_ctcdecoder(labels, path, alpha=1, beta=0, **options), path)
+
+    found = [offset(mlm), offset(arpa), offset(mlm, unk_score_offset=-3), offset(mlm, unigrams=["na"])]
+    assert [*found, offset(mlm, unigrams=text.split())] == pytest.approx([0, -10, -3, -10, 0], abs=1e-3)
+    decoder = build_ctcdecoder(labels, mlm, alpha=1, beta=0)
+    decoder.reset_params(unk_score_offset=-4.0)
+    assert offset_of(decoder, mlm) == pytest.approx(-4, abs=1e-3)
+
+
 def test_pyctcdecode(labels, utterances, mlm):
     package = pytest.importorskip("pyctcdecode")
     from morphlm.integrations.pyctcdecode import build_ctcdecoder

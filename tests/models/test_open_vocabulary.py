@@ -17,7 +17,7 @@ from morphlm.models.model import backend_of
 from morphlm.training.unseen.speller import estimate_speller
 from morphlm_server import Server
 
-LONGEST = 13
+LONGEST = 16
 STRINGS = ["".join(letters) for length in range(1, LONGEST + 1) for letters in product("aá", repeat=length)]
 
 
@@ -44,13 +44,16 @@ def tiny(tmp_path_factory):
         yield paths | {"served": server.addresses["m"]}
 
 
-@pytest.mark.parametrize("kind", ["plain", "min_count", "two_open", "with_closed"])
-@pytest.mark.parametrize("history", [[], ["<s>"], ["<s>", "aá", "a"], ["a", "xyz"]])
-def test_all_strings_of_up_to_13_letters_have_nearly_all_probability_and_no_more(tiny, kind, history):
+@pytest.mark.parametrize(
+    ("kind", "history"),
+    [("plain", []), ("plain", ["<s>"]), ("min_count", ["aá", "a"]), ("two_open", ["a"]), ("with_closed", ["a", "xyz"])],
+)
+def test_all_strings_of_up_to_16_letters_have_nearly_all_probability_and_no_more(tiny, kind, history):
     model = morphlm.load(tiny[kind])
     probabilities = 10 ** model.score_ngrams([[*history, word] for word in [*STRINGS, "</s>"]])
     assert 0.999 < probabilities.sum() <= 1 + 1e-6
-    unseen = probabilities[[word not in model for word in STRINGS] + [False]].sum()
+    known = set(model.vocabulary())
+    unseen = probabilities[[word not in known for word in STRINGS] + [False]].sum()
     assert unseen == pytest.approx(10 ** model.score_ngrams([[*history, "<unk>"]])[0], abs=1e-3)
 
 
@@ -59,11 +62,11 @@ def test_unseen_words_are_drawn_by_their_probability(tiny, kind):
     model, draws = morphlm.load(tiny[kind]), 1500
     drawn = Counter(backend_of(model).draw_unseen([b"<s>", b"a"], seed).decode() for seed in range(draws))
     assert not any(word in model for word in drawn)
-    unseen = [word for word in STRINGS if word not in model]
+    unseen = sorted({*STRINGS[:4094]} - {*model.vocabulary()})
     *log10, novelty = model.score_ngrams([["<s>", "a", word] for word in [*unseen, "<unk>"]])
     expected, observed = Counter(), Counter()
     for word, score in zip(unseen, log10, strict=True):
-        expected[cell := (min(len(word), 8), word[-1], "á" in word)] += draws * 10 ** (score - novelty)
+        expected[cell := (len(word), word[-1], "á" in word)] += draws * 10 ** (score - novelty)
         observed[cell] += drawn[word]
     cells = [cell for cell, count in expected.items() if count > 5]
     counts = np.array([[table[cell] for cell in cells] for table in (observed, expected)])

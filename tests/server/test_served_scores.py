@@ -86,7 +86,8 @@ def test_what_a_decoder_asks(server, files, stub_of, name):
     version = stub.Describe(messages.ModelRequest(model=name)).version
     [chunk] = stub.ReadVocabulary(messages.ModelRequest(model=name))
     assert [word.decode() for word in chunk.words] == local.vocabulary()
-    assert [*chunk.log10, chunk.unseen_log10] == local.score_ngrams([w] for w in [*chunk.words, "nowhere"]).tolist()
+    alone = local.score_batch([*chunk.words, "nowhere" if name == "kn" else "<unk>"], bos=False, eos=False)
+    assert [*chunk.log10, chunk.unseen_log10] == alone.tolist()
 
     request = messages.NgramsRequest(model=name, words=[b"<s>", b"caf\xe9", b"caf\xe9", b"na", b"."], lengths=[2, 2, 1])
     answers = [stub.ScoreNgrams(request), *stub.StreamNgrams(iter([request] * 3))]

@@ -73,7 +73,7 @@ def trained(tmp_path_factory):
         (folder / name).write_text("\n".join(formulaic_text(count, seed)), encoding="utf-8")
     options = {"valid": folder / "valid", "dim": 16, "epochs": 3, "threads": 1, "min_count": 2}
     for counts in ("auto", "no"):
-        morphlm.train(folder / "train", folder / counts, counts=counts, **options)
+        morphlm.train(folder / "train", folder / counts, counts=counts, vocabulary="closed", **options)
     morphlm.train_kn(folder / "train", folder / "arpa")
     return folder
 

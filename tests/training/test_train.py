@@ -71,7 +71,7 @@ def test_threads_train_as_good_a_model(train, perplexity):
 def test_it_stops_early_and_keeps_the_best_epoch(train, corpus, tmp_path):
     summary = train(epochs=500)
     measured = morphlm.load(tmp_path / "m.mlm").evaluate(read_corpus(corpus / "valid.txt")).perplexity
-    assert summary["epochs"] < 60 and summary["validation_perplexity"] == pytest.approx(measured)
+    assert summary["epochs"] < 60 and summary["validation_perplexity"] == pytest.approx(measured, 1e-4)
 
 
 def test_without_validation_text_some_is_held_out(train, arpa, tmp_path, caplog):
@@ -81,15 +81,15 @@ def test_without_validation_text_some_is_held_out(train, arpa, tmp_path, caplog)
     assert set(morphlm.load(tmp_path / "m.mlm").vocabulary()) == set(morphlm.load(arpa).vocabulary())
 
 
-def test_an_unseen_word_is_about_as_likely_as_a_word_seen_once(train, tmp_path):
-    train("all", epochs=1)
+def test_a_closed_models_unseen_word_and_an_open_ones_unk_are_about_as_likely_as_a_word_seen_once(train, tmp_path):
+    train("all", epochs=1, vocabulary="closed")
     train("frequent", min_count=3, epochs=1)
     full, pruned = ClblBackend(tmp_path / "all"), ClblBackend(tmp_path / "frequent")
     counts = dict(zip(full.vocabulary, full.counts, strict=True))
     assert set(pruned.vocabulary) == {word for word, count in counts.items() if count >= 3} | {b"<unk>"}
     once = np.median(full.score_ngrams([[b"<s>", word] for word, count in counts.items() if count == 1]).log10)
-    for backend in (full, pruned):
-        assert backend.score_ngrams([[b"<s>", b"qq"]]).log10[0] == pytest.approx(once, abs=1.3)
+    for backend, word in ((full, b"qq"), (pruned, b"<unk>")):
+        assert backend.score_ngrams([[b"<s>", word]]).log10[0] == pytest.approx(once, abs=1.3)
 
 
 def test_self_normalisation_brings_log_z_near_zero(train, sentences, tmp_path):

@@ -1,12 +1,15 @@
 """What an open .mlm file says of unseen words, beyond the score of one: the share of many, and a drawn one."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models import _core
 from morphlm.models.clbl_file import SPELLER_NODE, Floats
+
+_ENDINGS_TRIED, _WORDS_TRIED = 10, 2000
 
 
 class Spellings:
@@ -31,13 +34,11 @@ class Spellings:
     def draw(self, p: Floats, seed: int) -> bytes | None:
         """A word for one history, or None if the speller finds none outside the vocabulary."""
         rng, chances = np.random.default_rng(seed), self._endings(p)[0]
-        ending = int(rng.choice(len(chances), p=chances))
-        for _ in range(10_000):
-            word = self._speller.draw(ending, int(rng.integers(1 << 63)))
-            if word is None:
-                ending = int(rng.choice(len(chances), p=chances))
-            elif word and word != b"<s>" and not self._core.knows(word):
-                return word
+        for ending in rng.choice(len(chances), _ENDINGS_TRIED, p=chances).tolist():
+            words = (self._speller.draw(ending, int(rng.integers(1 << 63))) for _ in range(_WORDS_TRIED))
+            for word in takewhile(lambda word: word is not None, words):
+                if word and word != b"<s>" and not self._core.knows(word):
+                    return word
         return None
 
     def _endings(self, p: Floats) -> NDArray[np.float64]:

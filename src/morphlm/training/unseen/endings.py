@@ -9,16 +9,18 @@ from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Floats
 
 _SHARPNESS = 0.9  # unseen words agree with their history a little less than rare ones do
+_MOST_OVER_SPELLER = 10  # the vocabulary may have used up an ending's likely words
 _HISTORIES = 3000
 _ROWS_AT_ONCE = 1 << 16
 
 
-def ending_weights(model: ClblBackend, ending_of: NDArray[np.int64], endings: int) -> dict[str, Floats]:
-    """`ending_of` is for each word of the model. It needs no text, so an adapted model gets them in the same way."""
+def ending_weights(model: ClblBackend, ending_of: NDArray[np.int64], totals: NDArray[np.float64]) -> dict[str, Floats]:
+    """`ending_of` is for each word of the model, and `totals` is Z_g. No text is needed, nor any after adapting."""
     counts = np.maximum(model.counts, 1.0)
     likeness = np.where(counts <= 3, 1 / counts, 0.02)  # to an unseen word
-    sizes = np.bincount(ending_of, likeness, endings) + 0.5
-    shares = sizes / sizes.sum()
+    sizes = np.bincount(ending_of, likeness, len(totals)) + 0.5
+    shares = np.minimum(sizes / sizes.sum(), _MOST_OVER_SPELLER * totals / totals.sum())
+    shares /= shares.sum()
 
     # To first order, ln P(w | h) moves with p as s_c + r̃(w), less the mean r̃ of the class.
     class_of = np.frombuffer(model.core.section("class_of"), np.uint32)

@@ -39,6 +39,6 @@ def opening_sections(
     progress(_STAGE, 0.7, "")
     reserve_blas_buffers("numpy", 1)
     with threadpool_limits(1, "blas"):
-        weights = ending_weights(model, ending_of[:-1], speller.endings) | odds_weights(model, corpus, held, earlier)
+        weights = ending_weights(model, ending_of[:-1], totals) | odds_weights(model, corpus, held, earlier)
     stored = weight_sections(weights | {"ending_totals": np.log(totals)})
     return stored | {"speller": speller.nodes, "alphabet": speller.alphabet}

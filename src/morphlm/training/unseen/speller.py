@@ -45,7 +45,7 @@ def estimate_speller(words: Sequence[str]) -> Automaton:
         nodes["cost"][first:last] = _costs(probabilities)
         nodes["back_off"][first:last] = 0 if back_offs is None else _costs(back_offs)
     met_once = np.count_nonzero(levels[0].counts[1:] == 1)
-    nodes["back_off"][0] = _costs(np.array(min((met_once + 0.01) / levels[0].counts.sum(), 0.02)))
+    nodes["back_off"][0] = _costs(np.array(min((met_once + 1e-4) / levels[0].counts.sum(), 0.02)))
     nodes["cost"][0] = round(_WITHOUT_ACCENTS * COSTS_PER_NAT)
     accented = [any(map(unicodedata.combining, unicodedata.normalize("NFD", chr(code)))) for code in alphabet.tolist()]
     return Automaton(nodes, 2 * alphabet + np.array(accented, np.uint32), _mark_endings(nodes, starts))
