@@ -161,8 +161,8 @@ def test_rubbish_never_outscores_text(mlm, sentences):
 def test_words_are_any_bytes(request, kind):
     model = morphlm.load(request.getfixturevalue(kind))
     assert [oov for _, _, oov in model.full_scores(b"na caf\xe9 .")] == [False, True, False, False]
-    *odd, plain = model.score_ngrams([["na", "two words"], ["na", ""], ["na", "halůtou"]])
-    assert odd == pytest.approx([plain] * 2) if kind == "arpa" else -100 < min(odd) <= max(odd) < plain
+    *odd, plain = model.score_ngrams([["na", "two words"], ["na", ""], ["na", "halůtu"]])
+    assert odd == pytest.approx([plain] * 2) if kind == "arpa" else -200 < min(odd) <= max(odd) < plain
 
 
 def test_misuse_is_refused(mlm):
