@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "adapters/joiner.h"
+#include "adapters/moses_stacks.h"
 #include "moses/ChartHypothesis.h"
 #include "moses/ExportInterface.h"
 #include "moses/FF/FFState.h"
@@ -13,7 +14,6 @@
 #include "moses/Syntax/SHyperedge.h"
 #include "moses/Syntax/SVertex.h"
 #include "moses/TargetPhrase.h"
-#include "util/murmur_hash.hh"
 
 namespace Moses {
 
@@ -40,7 +40,14 @@ class State : public FFState {
   static const State& of(const FFState* state) { return *static_cast<const State*>(state); }
 
   void* bytes() const { return const_cast<State*>(this) + 1; }
-  size_t hash() const override { return util::MurmurHashNative(bytes(), size_); }
+  size_t hash() const override {
+    uint64_t sum = 0, pair;
+    for (size_t at = 0; at + sizeof pair <= size_; at += sizeof pair) {
+      std::memcpy(&pair, static_cast<const char*>(bytes()) + at, sizeof pair);
+      sum = (sum + pair) * 0x9E3779B97F4A7C15ULL;
+    }
+    return sum ^ sum >> 32;
+  }
   bool operator==(const FFState& other) const override { return !std::memcmp(bytes(), of(&other).bytes(), size_); }
 
   float estimate = 0;  // the part of the hypothesis's log10 that is a guess
@@ -82,7 +89,7 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
   }
 
   bool IsUseable(const Moses::FactorMask& mask) const override { return mask[factor_]; }
-  void InitializeForInput(const Moses::ttasksptr&) override { this_threads_joiner().reset(); }
+  void InitializeForInput(const Moses::ttasksptr&) override { this_threads_sentence().reset(); }
 
   // Runs for each entry of a phrase table as it loads, so it only estimates, word by word.
   void EvaluateInIsolation(const Moses::Phrase&, const Moses::TargetPhrase& phrase, Scores&,
@@ -105,7 +112,9 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
 
   FFState* EvaluateWhenApplied(const Moses::Hypothesis& hypothesis, const FFState* before,
                                Scores* scores) const override {
-    Joiner& joiner = this->joiner();
+    Sentence& sentence = this->sentence();
+    if (sentence.may_skip && sentence.headroom.of(hypothesis) < 0) return nullptr;  // about half of them
+    Joiner& joiner = sentence.joiner;
     joiner.add_span(State::of(before).bytes());
     const Moses::TargetPhrase& phrase = hypothesis.GetCurrTargetPhrase();
     for (size_t at = 0; at < phrase.GetSize(); ++at) add(joiner, phrase.GetWord(at));
@@ -163,17 +172,31 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
     joiner.add_word(factor->GetId(), [factor] { return factor->GetString(); });
   }
 
+  struct Sentence {
+    Joiner joiner;
+    bool may_skip;
+    Headroom headroom;
+  };
+
   // One object serves all threads, and each thread decodes one sentence at a time.
-  std::unique_ptr<Joiner>& this_threads_joiner() const {
-    thread_local std::vector<std::unique_ptr<Joiner>> joiners;
-    if (m_index >= joiners.size()) joiners.resize(m_index + 1);
-    return joiners[m_index];
+  std::unique_ptr<Sentence>& this_threads_sentence() const {
+    thread_local std::vector<std::unique_ptr<Sentence>> sentences;
+    if (m_index >= sentences.size()) sentences.resize(m_index + 1);
+    return sentences[m_index];
   }
 
-  Joiner& joiner() const {
-    std::unique_ptr<Joiner>& joiner = this_threads_joiner();
-    if (!joiner) joiner.reset(new Joiner(model_));
-    return *joiner;
+  Sentence& sentence() const {
+    std::unique_ptr<Sentence>& sentence = this_threads_sentence();
+    if (!sentence) sentence.reset(new Sentence{Joiner(model_), scores_last_and_lowers(), {}});
+    return *sentence;
+  }
+
+  Joiner& joiner() const { return sentence().joiner; }
+
+  // Weights can differ between sentences.
+  bool scores_last_and_lowers() const {
+    const std::vector<float> weights = Moses::StaticData::Instance().GetWeights(this);
+    return GetStatefulFeatureFunctions().back() == this && weights[0] >= 0 && (weights.size() == 1 || weights[1] <= 0);
   }
 
   std::string path_;

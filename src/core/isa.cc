@@ -39,6 +39,13 @@ Isa isa() {
   return chosen;
 }
 
+Isa integer_isa() {
+#if defined(__x86_64__)
+  if (!__builtin_cpu_supports("avx512vnni") && isa() == Isa::kAvx512) return Isa::kAvx2;
+#endif
+  return isa();
+}
+
 const char* isa_name() { return kNames[static_cast<int>(isa())]; }
 
 }  // namespace morphlm

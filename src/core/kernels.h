@@ -11,6 +11,8 @@ namespace morphlm {
 
 constexpr size_t kWidthStep = 32;   // rows are padded with zeros to a multiple of this
 constexpr size_t kMaxWidth = 1024;  // past this a dot product could overflow 32 bits
+constexpr size_t kPanel = 16;        // rows that are multiplied at once
+constexpr size_t kMostOperands = 36;
 
 // Row i stands for scales[i] * values[i * width ...].
 struct Matrix {
@@ -25,24 +27,33 @@ struct Quantised {
   float scale;
 };
 
+// x → `count` rows of a matrix from `first` on, each times x and plus its bias.
+struct Affine {
+  const Matrix* matrix;
+  const float* biases;
+  size_t first, count;
+  const void* panels = nullptr;  // those rows again, from Kernels::turn; see core/panels.h
+};
+
 struct Kernels {
   // sum += x
   void (*add)(const float* x, size_t width, float* sum);
   // sum += Σ_i weights[i] * row rows[i]
   void (*add_rows)(const Matrix& matrix, const uint32_t* rows, const float* weights, size_t count, float* sum);
-  // Lists the places and values of what is above 0 in x + biases, and returns how many there are.
+  // Lists the places and values of what is above 0 in x + biases, and returns how many there are. Both lists
+  // need room for `width`.
   size_t (*rectify)(const float* x, const float* biases, size_t width, uint32_t* places, float* values);
   // Rounds x into `values`, and returns their scale.
   float (*quantise)(const float* x, size_t width, int16_t* values);
   float (*dot)(const Matrix& matrix, size_t row, Quantised x);
-  // out[i] = row (first + i) · x + biases[first + i], for i < count
-  void (*affine)(const Matrix& matrix, const float* biases, size_t first, size_t count, Quantised x, float* out);
-  // The same numbers as `affine` for each of `many` vectors, in rows of `count`, and twice as quick.
-  void (*affine_many)(const Matrix& matrix, const float* biases, size_t first, size_t count, const Quantised* xs,
-                      size_t many, float* out);
+  // Lays the first `count` rows out as `affine` likes them: kPanel at a time, in `panel_bytes` for each number.
+  size_t panel_bytes;
+  void (*turn)(const Matrix& matrix, size_t count, void* panels);
+  // A row of map.count results for each of up to kMostOperands vectors. The more, the quicker each.
+  void (*affine)(const Affine& map, const Quantised* xs, size_t many, float* out);
   float (*log_sum_exp)(const float* x, size_t count);
 };
 
-MORPHLM_DECLARE_KERNELS(Kernels, kernels)
+MORPHLM_DECLARE_KERNELS_BY(Kernels, kernels, integer_isa)
 
 }  // namespace morphlm

@@ -40,7 +40,9 @@ Model::Model(const std::string& path)
       context_factors(matrix("context_factors", shape.factors)),
       transforms(matrix("transforms", (shape.order - 1) * network->span)),
       projected_row(file.array<uint32_t>("projected_row", shape.words + 1)),
-      projected(read_matrix(file, "projected", size_t{shape.projected_words} * (shape.order - 1), network->span)) {
+      projected(read_matrix(file, "projected", size_t{shape.projected_words} * (shape.order - 1), network->span)),
+      class_logits(class_vectors, class_biases, shape.classes),
+      projection(transforms, nullptr, (shape.order - 1) * network->span) {
   check_references();
 }
 

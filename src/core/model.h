@@ -12,6 +12,7 @@
 #include "core/hash.h"
 #include "core/kernels.h"
 #include "core/model_file.h"
+#include "core/panels.h"
 #include "core/string_index.h"
 #include "core/unseen.h"
 #include "core/word.h"
@@ -56,6 +57,10 @@ class Model {
     return (unseen ? word.id == unknown.id : is_oov(word) && word.id != Word::kNone) ? shape.unseen_log10 : 0;
   }
 
+  Affine word_logits(ClassId c) const {
+    return {&output_vectors, output_biases, class_starts[c], class_starts[c + 1] - class_starts[c]};
+  }
+
   // log10 P(word) with no history, from the training counts.
   float unigram(const Word& word) const;
 
@@ -82,6 +87,8 @@ class Model {
   // q̃(w) W_j of the frequent words: row projected_row[w] * (order - 1) + j.
   const uint32_t* const projected_row;
   const Matrix projected;
+
+  const Panels class_logits, projection;
 
  private:
   Matrix matrix(const std::string& name, size_t rows) const;

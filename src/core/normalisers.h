@@ -10,13 +10,6 @@
 
 namespace morphlm {
 
-// The logits of one softmax: `count` rows from `first` on, with their biases.
-struct Softmax {
-  const Matrix* vectors;
-  const float* biases;
-  size_t first, count;
-};
-
 class Normalisers {
  public:
   struct Lookups {
@@ -26,12 +19,12 @@ class Normalisers {
   explicit Normalisers(std::shared_ptr<FloatCache> cache) : cache_(std::move(cache)) {}
 
   // `key` stands for the softmax and `p` together.
-  float log_z(const Softmax& softmax, uint64_t key, Quantised p);
+  float log_z(const Affine& softmax, uint64_t key, Quantised p);
 
   // Sets *out to the same number, now or by the next flush(), so that several misses share one pass over the rows.
   // All requests between two flushes must be of one softmax.
-  void request(const Softmax& softmax, uint64_t key, Quantised p, float* out);
-  void flush(const Softmax& softmax);
+  void request(const Affine& softmax, uint64_t key, Quantised p, float* out);
+  void flush(const Affine& softmax);
 
   void prefetch(uint64_t key) const { cache_->prefetch(key); }
 

@@ -8,7 +8,7 @@
 namespace morphlm {
 namespace {
 
-constexpr size_t kRecent = 256, kPlaces = 4096, kMostAtOnce = 30;
+constexpr size_t kRecent = 128, kPlaces = 4096, kMostAtOnce = 27;
 
 }  // namespace
 
@@ -21,7 +21,6 @@ Predictor::Predictor(const Model& model)
       keys_(kRecent),
       place_of_(kPlaces),
       projections_(new float[kRecent * positions_ * span_]),
-      zeros_(positions_ * span_),
       q_values_(kMostAtOnce * width_) {}
 
 // z = Σ_j q̃(w_j) W_j, and then the network.
@@ -47,15 +46,17 @@ Quantised Predictor::predict(const Word* history, int16_t* storage) {
 }
 
 void Predictor::expect(const Word* words, size_t count) {
-  const Word* rare[kMostAtOnce];
-  size_t waiting = 0;
-  for (const Word* word = words; word != words + count; ++word) {
-    if (word->id == Word::kNone || is_stored(*word) || recent(*word)) continue;
-    if (word->id != Word::kUnseen) prefetch_rows(model_.context_vectors, word->id, 1);
-    rare[waiting++] = word;
-    if (waiting == kMostAtOnce) project(rare, std::exchange(waiting, 0));
+  for (const bool unseen : {false, true}) {  // apart, as the kernels are quicker on known words' vectors alone
+    const Word* rare[kMostAtOnce];
+    size_t waiting = 0;
+    for (const Word* word = words; word != words + count; ++word) {
+      if (word->id == Word::kNone || (word->id == Word::kUnseen) != unseen || is_stored(*word) || recent(*word)) continue;
+      if (!unseen) prefetch_rows(model_.context_vectors, word->id, 1);
+      rare[waiting++] = word;
+      if (waiting == kMostAtOnce) project(rare, std::exchange(waiting, 0));
+    }
+    if (waiting) project(rare, waiting);
   }
-  if (waiting) project(rare, waiting);
 }
 
 const float* Predictor::recent(const Word& word) const {
@@ -67,30 +68,29 @@ void Predictor::project(const Word* const* words, size_t count) {
   if (next_ + count > kRecent) next_ = 0;
   Quantised rounded[kMostAtOnce];
   for (size_t i = 0; i < count; ++i) {
-    alignas(64) float q[kMaxWidth];
-    compose(*words[i], q);
-    rounded[i] = {&q_values_[i * width_], kernels_.quantise(q, width_, &q_values_[i * width_])};
+    rounded[i] = compose(*words[i], &q_values_[i * width_]);
     keys_[next_ + i] = words[i]->key | 1;
     place_of_[words[i]->key % kPlaces] = next_ + i;
   }
-  const size_t size = positions_ * span_;
-  kernels_.affine_many(model_.transforms, zeros_.data(), 0, size, rounded, count, &projections_[next_ * size]);
+  kernels_.affine(model_.projection.map, rounded, count, &projections_[next_ * positions_ * span_]);
   next_ += count;
 }
 
 // An unseen word's q̃ is the sum of its known factors, or that of <unk> if it has none that count in a context.
-void Predictor::compose(const Word& word, float* q) {
-  std::fill_n(q, width_, 0.0f);
+Quantised Predictor::compose(const Word& word, int16_t* storage) {
   if (word.id == Word::kUnseen) {
+    alignas(64) float q[kMaxWidth];
+    std::fill_n(q, width_, 0.0f);
     const float weight = model_.factors.find(word.spelling, factor_rows_);
     for (const uint32_t row : factor_rows_) prefetch_rows(model_.context_factors, row, 1);
     factor_weights_.assign(factor_rows_.size(), weight);
     kernels_.add_rows(model_.context_factors, factor_rows_.data(), factor_weights_.data(), factor_rows_.size(), q);
-    if (std::any_of(q, q + width_, [](float x) { return x != 0; })) return;
+    if (std::any_of(q, q + width_, [](float x) { return x != 0; })) return {storage, kernels_.quantise(q, width_, storage)};
   }
   const uint32_t row = word.id == Word::kUnseen ? model_.unknown.id : word.id;
-  const float one = 1;
-  kernels_.add_rows(model_.context_vectors, &row, &one, 1, q);
+  const int8_t* const bytes = model_.context_vectors.values + row * width_;
+  std::transform(bytes, bytes + width_, storage, [](int8_t x) { return x * 128; });
+  return {storage, model_.context_vectors.scales[row] / 128};
 }
 
 }  // namespace morphlm

@@ -25,7 +25,7 @@ class Predictor {
   }
   const float* recent(const Word& word) const;
   void project(const Word* const* words, size_t count);
-  void compose(const Word& word, float* q);
+  Quantised compose(const Word& word, int16_t* storage);
 
   const Model& model_;
   const Kernels& kernels_;
@@ -37,7 +37,7 @@ class Predictor {
   std::unique_ptr<float[]> projections_;
   size_t next_ = 0;
 
-  std::vector<float> zeros_, factor_weights_;
+  std::vector<float> factor_weights_;
   std::vector<uint32_t> factor_rows_;
   std::vector<int16_t> q_values_;
 };

@@ -6,7 +6,7 @@
 namespace morphlm {
 
 inline void prefetch_bytes(const void* start, size_t size) {
-  for (size_t at = 0; at < size; at += 64) __builtin_prefetch(static_cast<const char*>(start) + at);
+  for (size_t at = 0; at < size; at += 64) __builtin_prefetch(static_cast<const char*>(start) + at, 0, 2);
 }
 
 inline void prefetch_rows(const Matrix& matrix, size_t first, size_t count) {

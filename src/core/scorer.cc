@@ -23,7 +23,9 @@ Scorer::Scorer(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> c
       positions_(model_->shape.order - 1),
       width_(model_->shape.width),
       predictor_(*model_),
-      normalisers_(std::move(cache)) {}
+      normalisers_(std::move(cache)),
+      recent_(kRecent),
+      recent_values_(kRecent * width_) {}
 
 float Scorer::log10_of(const Terms& terms, const Context& context, const Word& word) const {
   const Model& model = *model_;
@@ -52,7 +54,7 @@ float Scorer::class_log_z(const Context& context) {
 }
 
 float Scorer::word_log_z(const Context& context, ClassId c) {
-  const Softmax members = over_words(c);
+  const Affine members = over_words(c);
   return normalise_ && members.count > 1 ? normalisers_.log_z(members, mix(context.key, c), context.p) : 0;
 }
 
@@ -61,20 +63,24 @@ float Scorer::score(const Word* history, const Word& word) {
   if (is_empty(history)) return model.unigram(word);
   const WordId w = model.target(word);
   const uint64_t key = key_of(history);
-  if (normalise_) {  // these loads overlap with the sums of `predict`
-    normalisers_.prefetch(key);
-    normalisers_.prefetch(mix(key, model.class_of[w]));
-  }
+  if (normalise_) normalisers_.prefetch(mix(key, model.class_of[w]));  // these loads overlap with the sums of `predict`
   prefetch_query(model, history, w);
-
-  alignas(64) int16_t storage[kMaxWidth];
-  return score(history, {key, predictor_.predict(history, storage)}, word);
+  if (const Affine members = over_words(model.class_of[w]); normalise_ && members.count > 1) {
+    prefetch_rows(model.output_vectors, members.first, std::min(members.count, 4 * kPanel));
+  }
+  Recent& recent = recent_[key % kRecent];
+  if (!recent.context.p.values || recent.context.key != key) {
+    if (normalise_) normalisers_.prefetch(key);
+    recent.context = {key, predictor_.predict(history, &recent_values_[key % kRecent * width_])};
+    recent.class_log_z = class_log_z(recent.context);
+  }
+  return score(history, recent.context, recent.class_log_z, word);
 }
 
-float Scorer::score(const Word* history, const Context& context, const Word& word) {
+float Scorer::score(const Word* history, const Context& context, float class_log_z, const Word& word) {
   const WordId w = model_->target(word);
   Terms terms = unnormalised(history, context, w);
-  terms.class_log_z = class_log_z(context);
+  terms.class_log_z = class_log_z;
   terms.word_log_z = word_log_z(context, model_->class_of[w]);
   if (is_spelt(word)) terms.ending_log_z = normalisers_.log_z(over_endings(), mix(context.key, kEndings), context.p);
   return log10_of(terms, context, word);
@@ -101,7 +107,8 @@ void Scorer::score_block(const Word* words, const uint32_t* targets, size_t coun
     }
     const uint64_t key = key_of(history);
     if (normalise_) normalisers_.prefetch(key);
-    const Context context{key, predictor_.predict(history, &context_values_[i * width_])};
+    const bool repeated = !pending_.empty() && pending_.back().context.key == key;
+    const Context context{key, repeated ? pending_.back().context.p : predictor_.predict(history, &context_values_[i * width_])};
     const WordId w = model.target(*word);
     pending_.push_back({context, unnormalised(history, context, w), i, model.class_of[w]});
     if (normalise_) normalisers_.request(over_classes(), key, context.p, &pending_.back().terms.class_log_z);
@@ -132,8 +139,9 @@ void Scorer::normalise_words() {
   for (size_t i = 0; i < pending_.size(); ++i) by_class_[class_ends_[pending_[i].c]++] = i;
 
   for (size_t c = 0, rank = 0; rank < pending_.size(); rank = class_ends_[c++]) {
-    const Softmax members = over_words(c);
-    if (members.count == 1) continue;
+    const Affine members = over_words(c);
+    if (members.count == 1 || rank == class_ends_[c]) continue;
+    prefetch_rows(model_->output_vectors, members.first, std::min(members.count, 4 * kPanel));
     for (size_t ahead = rank; ahead < class_ends_[c]; ++ahead) {
       normalisers_.prefetch(mix(pending_[by_class_[ahead]].context.key, c));
     }
@@ -150,18 +158,6 @@ uint64_t Scorer::key_of(const Word* history) const {
   uint64_t key = model_->file.fingerprint();
   for (size_t j = 0; j < positions_; ++j) key = mix(key, history[j].key);
   return key;
-}
-
-Softmax Scorer::over_classes() const { return {&model_->class_vectors, model_->class_biases, 0, model_->shape.classes}; }
-
-Softmax Scorer::over_words(ClassId c) const {
-  const uint32_t* starts = model_->class_starts + c;
-  return {&model_->output_vectors, model_->output_biases, starts[0], starts[1] - starts[0]};
-}
-
-Softmax Scorer::over_endings() const {
-  const Unseen& unseen = *model_->unseen;
-  return {&unseen.ending_vectors, unseen.ending_biases, 0, unseen.endings};
 }
 
 }  // namespace morphlm

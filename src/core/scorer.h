@@ -34,7 +34,9 @@ class Scorer {
 
   // For several words after one history, which is not empty. p points into `storage`, which has room for one row.
   Context context(const Word* history, int16_t* storage) { return {key_of(history), predictor_.predict(history, storage)}; }
-  float score(const Word* history, const Context& context, const Word& word);
+  float score(const Word* history, const Context& context, const Word& word) {
+    return score(history, context, class_log_z(context), word);
+  }
 
   bool is_empty(const Word* history) const { return history[positions_ - 1].id == Word::kNone; }
   bool normalises() const { return normalise_; }
@@ -59,6 +61,14 @@ class Scorer {
     ClassId c;
   };
 
+  // A decoder tries many words after one history.
+  static constexpr size_t kRecent = 256;
+  struct Recent {
+    Context context;
+    float class_log_z;
+  };
+
+  float score(const Word* history, const Context& context, float class_log_z, const Word& word);
   float log10_of(const Terms& terms, const Context& context, const Word& word) const;
   Terms unnormalised(const Word* history, const Context& context, WordId w) const;
   float class_log_z(const Context& context);
@@ -69,9 +79,9 @@ class Scorer {
 
   bool is_spelt(const Word& word) const { return model_->unseen && model_->is_oov(word) && word.id != Word::kNone; }
   uint64_t key_of(const Word* history) const;
-  Softmax over_classes() const;
-  Softmax over_words(ClassId c) const;
-  Softmax over_endings() const;
+  const Affine& over_classes() const { return model_->class_logits.map; }
+  Affine over_words(ClassId c) const { return model_->word_logits(c); }
+  const Affine& over_endings() const { return model_->unseen->ending_logits.map; }
 
   const std::shared_ptr<const Model> model_;
   const Kernels& kernels_;
@@ -79,6 +89,9 @@ class Scorer {
   const size_t positions_, width_;
   Predictor predictor_;
   Normalisers normalisers_;
+
+  std::vector<Recent> recent_;  // by key
+  std::vector<int16_t> recent_values_;
 
   std::vector<Pending> pending_;
   std::vector<int16_t> context_values_;

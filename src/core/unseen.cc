@@ -28,6 +28,7 @@ Unseen::Unseen(const ModelFile& file, size_t width)
       ending_vectors(read_matrix(file, "ending_vectors", endings, width)),
       ending_biases(read_numbers(file, "ending_biases", endings)),
       ending_shares(read_numbers(file, "ending_shares", endings)),
+      ending_logits(ending_vectors, ending_biases, endings),
       odds_vector_(read_matrix(file, "odds_vector", 1, width)),
       odds_terms_(read_numbers(file, "odds_terms", 3)),
       ln_totals_(read_numbers(file, "ending_totals", endings)),

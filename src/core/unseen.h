@@ -9,6 +9,7 @@
 
 #include "core/kernels.h"
 #include "core/model_file.h"
+#include "core/panels.h"
 #include "core/speller.h"
 
 namespace morphlm {
@@ -35,6 +36,7 @@ class Unseen {
   const Matrix ending_vectors;
   const float* const ending_biases;
   const float* const ending_shares;  // ln of the softmax where there is no history
+  const Panels ending_logits;
 
  private:
   const Matrix odds_vector_;

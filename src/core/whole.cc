@@ -10,7 +10,7 @@
 namespace morphlm {
 namespace {
 
-constexpr size_t kHistoriesAtOnce = 20;
+constexpr size_t kHistoriesAtOnce = 18;
 constexpr size_t kLeadingWords = 16;  // of a class, whose words are sorted by frequency
 constexpr size_t kAhead = 8;          // candidates between a prefetch and its use
 
@@ -18,7 +18,7 @@ constexpr size_t kAhead = 8;          // candidates between a prefetch and its u
 void score_classes(Scorer& scorer, const Scorer::Context& context, std::vector<float>& out) {
   const Model& model = scorer.model();
   out.resize(model.shape.classes);
-  kernels().affine(model.class_vectors, model.class_biases, 0, out.size(), context.p, out.data());
+  kernels().affine(model.class_logits.map, &context.p, 1, out.data());
   const float log_z = scorer.normalises() ? kernels().log_sum_exp(out.data(), out.size()) : 0;
   for (float& logit : out) logit -= log_z;
 }
@@ -61,7 +61,7 @@ void score_vocabulary(Scorer& scorer, const Word* histories, size_t count, float
     for (many = 0; many < std::min(kHistoriesAtOnce, count - next) && !scorer.is_empty(first + many * positions); ++many) {
       ps[many] = (contexts[many] = scorer.context(first + many * positions, &storage[many * width])).p;
     }
-    kernels().affine_many(model.output_vectors, model.output_biases, 0, words, ps, many, rows);
+    kernels().affine({&model.output_vectors, model.output_biases, 0, words}, ps, many, rows);
     for (size_t i = 0; i < many; ++i) finish_row(scorer, first + i * positions, contexts[i], rows + i * words);
     if (many) continue;
     for (WordId w = 0; w < words; ++w) rows[w] = model.unigram(w == model.unknown.id ? Word{} : Word{w, 0, {}});
@@ -100,7 +100,7 @@ void score_likeliest(Scorer& scorer, const Word* history, const WordId* candidat
     if (std::isnan(least_log_z[c])) {
       float logits[kLeadingWords];
       const size_t leading = std::min<size_t>(kLeadingWords, model.class_starts[c + 1] - model.class_starts[c]);
-      arithmetic.affine(model.output_vectors, model.output_biases, model.class_starts[c], leading, context.p, logits);
+      arithmetic.affine({&model.output_vectors, model.output_biases, model.class_starts[c], leading}, &context.p, 1, logits);
       least_log_z[c] = arithmetic.log_sum_exp(logits, leading);
     }
     const float logit = arithmetic.dot(model.output_vectors, w, context.p) + model.output_biases[w];

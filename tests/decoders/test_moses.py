@@ -61,6 +61,13 @@ def test_two_models_and_the_oov_feature(moses, czech, other_mlm, search):
     assert_feature(result, "B", other_mlm)
 
 
+def test_leaving_hopeless_hypotheses_unscored_changes_no_list(moses, czech):
+    """A weight above 0 for unknown words, however small, could raise a score, and so turns that off."""
+    line = f"path={czech['local']} oov-feature=1"
+    skipping, scoring = (moses("phrase", {line: f"MorphLM0= 0.3 {weight}"}).stdout for weight in ("0", "1e-30"))
+    assert skipping == scoring != ""
+
+
 def test_refuses_incremental_search(moses, czech):
     result = moses("incremental", {f"path={czech['local']}": "MorphLM0= 0.3"})
     assert result.returncode == 1 and "error: morphlm: incremental search" in result.stderr

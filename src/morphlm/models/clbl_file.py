@@ -24,7 +24,7 @@ SPELLER_NODE = np.dtype(
 )
 
 PROJECTED_WORDS = 30_000  # the most frequent words, whose q̃·W_j are stored ready-made
-_PROJECTED_BYTES = 16_000_000  # or as many of them as fit this
+_PROJECTED_BYTES = 6_000_000  # or as many of them as fit this
 _NOT_PROJECTED = 0xFFFFFFFF
 _ROWS_AT_ONCE = 1 << 10
 
