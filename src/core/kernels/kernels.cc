@@ -104,7 +104,7 @@ void affine(const Affine& map, const Quantised* xs, size_t many, float* out) {
   for (size_t next = 0; next < count; next += kPanel) {
     const size_t at = panel_start(next, count), row = first + at;
     const int8_t* const rows = matrix->values + row * width;
-    if (!panels && next + 4 * kPanel < count) {
+    if (!panels && (many > 2 || next + 4 * kPanel < count)) {  // a large batch goes on to the next class
       for (size_t k = 0; k < kPanel * width; k += 64) __builtin_prefetch(rows + 4 * kPanel * width + k, 0, 2);
     }
     if (turned) {
