@@ -7,6 +7,8 @@ add_subdirectory(src/core)
 add_subdirectory(src/core/training)
 add_subdirectory(src/core/embeddings)
 
+file(GLOB_RECURSE declarations CONFIGURE_DEPENDS src/morphlm/*.pxd)
+
 # Builds src/morphlm/<path>.pyx into the extension module of that path, linked with the libraries that follow.
 function(cython_module path)
   cmake_path(GET path FILENAME name)
@@ -15,7 +17,7 @@ function(cython_module path)
   add_custom_command(
     OUTPUT ${name}.cc
     COMMAND Python::Interpreter -m cython --cplus -3 ${source} -o ${name}.cc
-    DEPENDS ${source})
+    DEPENDS ${source} ${declarations})
   python_add_library(${name} MODULE WITH_SOABI ${name}.cc)
   target_link_libraries(${name} PRIVATE ${ARGN})
   install(TARGETS ${name} DESTINATION morphlm/${package} COMPONENT ${name})

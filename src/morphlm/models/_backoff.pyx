@@ -10,17 +10,13 @@ from libcpp.memory cimport unique_ptr
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
+from morphlm.models._text cimport string_view
+
 import os
 
 import numpy as np
 
 from morphlm.errors import ModelError
-
-cdef extern from "<string_view>" namespace "std" nogil:
-    cdef cppclass string_view:
-        string_view()
-        string_view(const char*, size_t)
-        size_t size()
 
 cdef extern from *:
     """
@@ -39,29 +35,6 @@ cdef int raise_model_error() except -1:
 
 
 cdef extern from "core/backoff_reader.h" namespace "morphlm" nogil:
-    cdef cppclass BackoffWords:
-        uint32_t find(string_view)
-        const string& spellings()
-
-    cdef cppclass BackoffState:
-        size_t length
-        uint32_t* words
-        float* backoffs
-
-    cdef struct BackoffScore:
-        float log10
-        uint8_t length
-        bint unknown, unseen
-
-    cdef cppclass BackoffModel:
-        size_t order()
-        const BackoffWords& words()
-        void start(bint, BackoffState&)
-        BackoffScore score(BackoffState&, string_view, BackoffState&)
-        float total "score_sentence"(string_view, bint, bint)
-        float score_sentence(string_view, bint, bint, vector[BackoffScore]*) except +
-        BackoffScore score_ngram(string_view*, size_t)
-
     cdef cppclass ArpaReader:
         ArpaReader(string, bint) except +
         void feed(string_view) except +raise_model_error
@@ -131,7 +104,7 @@ cdef class Reader:
             with nogil:
                 self.reader.get().feed(view)
         cdef Table table = Table.__new__(Table)
-        table.model = self.reader.get().finish()
+        table.model.reset(self.reader.get().finish().release())
         return table
 
     def warnings(self):
@@ -142,8 +115,6 @@ cdef class Reader:
 
 
 cdef class Table:
-    cdef unique_ptr[BackoffModel] model
-
     @property
     def order(self):
         return self.model.get().order()

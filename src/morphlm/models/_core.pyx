@@ -11,14 +11,9 @@ from libcpp.pair cimport pair
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-import numpy as np
+from morphlm.models._text cimport string_view
 
-cdef extern from "<string_view>" namespace "std" nogil:
-    cdef cppclass string_view:
-        string_view()
-        string_view(const char*, size_t)
-        const char* data()
-        size_t size()
+import numpy as np
 
 cdef extern from "core/batch.h" namespace "morphlm" nogil:
     const char* isa_name() except +
@@ -38,38 +33,6 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
         pass
 
     vector[NgramSlot] build_counts "morphlm::Counts::build"(const NgramSlot*, size_t, size_t) except +
-
-    cdef cppclass ModelFile:
-        string_view bytes() const
-        bint has(string) const
-        string_view section(string) except +
-        uint64_t fingerprint() const
-
-    cdef cppclass Factors:
-        float find(string_view, vector[uint32_t]&) except +
-
-    cdef cppclass Word:
-        pass
-
-    cdef cppclass Shape:
-        uint32_t width, words
-
-    cdef cppclass Model:
-        ModelFile file
-        Shape shape
-        Factors factors
-        Word word(string_view)
-        bint is_oov(Word)
-
-    cdef cppclass FloatCache:
-        size_t bytes()
-
-    cdef struct Lookups "morphlm::Normalisers::Lookups":
-        uint64_t hits, misses
-
-    cdef cppclass Scorer:
-        Scorer(shared_ptr[Model], shared_ptr[FloatCache], bint) except +
-        Lookups take_lookups()
 
     cdef cppclass TokenScores:
         vector[float] log10
@@ -232,9 +195,6 @@ cdef class Speller:
 
 
 cdef class Cache:
-    cdef shared_ptr[FloatCache] cache
-    cdef readonly uint64_t hits, misses
-
     def __init__(self, size=None):
         self.cache = make_shared[FloatCache](<size_t>(kDefaultBytes if size is None else size))
 
@@ -245,18 +205,12 @@ cdef class Cache:
 
 cdef class _Lease:
     """A Scorer, which one thread at a time takes from a model's pool."""
-    cdef Scorer* scorer
 
     def __dealloc__(self):
         del self.scorer
 
 
 cdef class CoreModel:
-    cdef shared_ptr[Model] model
-    cdef Cache cache
-    cdef bint normalise
-    cdef list idle
-
     def __init__(self, bytes path, Cache cache not None, bint normalise):
         cdef string name = path
         with nogil:
