@@ -70,7 +70,13 @@ inline BackoffScore BackoffModel::score(const NgramTable& table, const BackoffSt
 }
 
 BackoffScore BackoffModel::score(const BackoffState& before, std::string_view word, BackoffState& after) const {
-  return spelled(score(table(), before, words_.find(word), after), word);
+  const NgramTable ngrams = table();
+  const uint32_t id = words_.find(word);
+  uint64_t hash = NgramTable::hash(id);
+  for (size_t back = 0; back < std::min(before.length, kFetchedOrder - 1); ++back) {
+    ngrams.prefetch(hash = NgramTable::hash(hash, before.words[back]));
+  }
+  return spelled(score(ngrams, before, id, after), word);
 }
 
 float BackoffModel::score_sentence(std::string_view sentence, bool bos, bool eos, std::vector<BackoffScore>* tokens) const {

@@ -2,31 +2,41 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace morphlm {
 namespace {
 
 constexpr size_t kFlushAt = Scorer::kBlock - 200;  // targets; a sentence more still fits the block
+constexpr size_t kSentence = 64;                    // words for which there is room from the start
 
 bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
-// Appends the last order - 1 words of a history, padded.
+// Writes the last order - 1 words of a history, padded, over as many Word{}.
+void write_history(const Model& model, const std::string_view* first, const std::string_view* last, Word* history) {
+  for (Word* at = history + model.shape.order - 1; at != history && last != first;) {
+    *--at = model.word(*--last);
+    if (at->id != model.begin.id) continue;
+    std::fill(history, at, model.begin);
+    return;
+  }
+}
+
 void append_history(const Model& model, const std::string_view* first, const std::string_view* last, std::vector<Word>& words) {
   const size_t size = words.size();
   words.resize(size + model.shape.order - 1);
-  for (auto at = words.end(); at != words.begin() + size && last != first;) {
-    *--at = model.word(*--last);
-    if (at->id != model.begin.id) continue;
-    std::fill(words.begin() + size, at, model.begin);
-    return;
-  }
+  write_history(model, first, last, words.data() + size);
 }
 
 // Words waiting to be scored, each after its history.
 class Queue {
  public:
-  explicit Queue(Scorer& scorer) : scorer_(scorer), model_(scorer.model()) {}
+  explicit Queue(Scorer& scorer) : scorer_(scorer), model_(scorer.model()) {
+    words_.reserve(kSentence);
+    targets_.reserve(kSentence);
+    scores_.oov.reserve(kSentence);
+  }
 
   void pad(const Word& padding) { words_.insert(words_.end(), model_.shape.order - 1, padding); }
   void add_history(const std::string_view* first, const std::string_view* last) { append_history(model_, first, last, words_); }
@@ -70,6 +80,7 @@ TokenScores score_sentences(Scorer& scorer, const std::vector<std::string_view>&
   const Model& model = scorer.model();
   Queue queue(scorer);
   std::vector<Word> words;
+  words.reserve(kSentence);
   for (const std::string_view sentence : sentences) {
     words.clear();
     for (auto at = sentence.begin(); (at = std::find_if_not(at, sentence.end(), is_space)) != sentence.end();) {
@@ -88,6 +99,29 @@ TokenScores score_sentences(Scorer& scorer, const std::vector<std::string_view>&
     queue.end_item();
   }
   return queue.finish();
+}
+
+std::vector<double> score_totals(Scorer& scorer, const std::vector<std::string_view>& sentences, bool bos, bool eos) {
+  const TokenScores scores = score_sentences(scorer, sentences, bos, eos);
+  std::vector<double> totals;
+  totals.reserve(sentences.size());
+  const float* first = scores.log10.data();
+  for (const int64_t end : scores.ends) {
+    const float* const last = scores.log10.data() + end;
+    totals.push_back(std::accumulate(std::exchange(first, last), last, 0.0));
+  }
+  return totals;
+}
+
+double score_sentence(Scorer& scorer, std::string_view sentence, bool bos, bool eos) {
+  return score_totals(scorer, {sentence}, bos, eos)[0];
+}
+
+float score_ngram(Scorer& scorer, const std::string_view* words, size_t count) {
+  const Word word = scorer.model().word(words[count - 1]);
+  Word history[kMaxOrder];
+  write_history(scorer.model(), words, words + count - 1, history);
+  return scorer.score(history, word);
 }
 
 TokenScores score_ngrams(Scorer& scorer, const Runs& ngrams) {

@@ -19,6 +19,13 @@ struct TokenScores {
 // Words are split on ASCII white space.
 TokenScores score_sentences(Scorer& scorer, const std::vector<std::string_view>& sentences, bool bos, bool eos);
 
+// The sum of each sentence's scores.
+std::vector<double> score_totals(Scorer& scorer, const std::vector<std::string_view>& sentences, bool bos, bool eos);
+double score_sentence(Scorer& scorer, std::string_view sentence, bool bos, bool eos);
+
+// The last of `count` words, after the others. It allocates nothing.
+float score_ngram(Scorer& scorer, const std::string_view* words, size_t count);
+
 // Runs of words, laid end to end: run i is the words from ends[i - 1] up to ends[i].
 struct Runs {
   std::vector<std::string_view> words;

@@ -21,11 +21,11 @@ cdef extern from "core/backoff.h" namespace "morphlm" nogil:
         bint unknown, unseen
 
     cdef cppclass BackoffModel:
-        size_t order()
-        const BackoffWords& words()
-        void start(bint, BackoffState&)
-        BackoffScore score(BackoffState&, string_view, BackoffState&)
-        float total "score_sentence"(string_view, bint, bint)
+        size_t order() const
+        const BackoffWords& words() const
+        void start(bint, BackoffState&) const
+        BackoffScore score(BackoffState&, string_view, BackoffState&) const
+        float total "score_sentence"(string_view, bint, bint) const
         float score_sentence(string_view, bint, bint, vector[BackoffScore]*) except +
         BackoffScore score_ngram(string_view*, size_t)
 

@@ -2,15 +2,12 @@
 """Bindings of the core's back-off model, and of its guard for the files that KenLM maps."""
 
 cimport cython
-from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
-from cpython.unicode cimport PyUnicode_AsEncodedString
 from libc.stdint cimport int64_t, uint8_t, uint32_t
-from libc.string cimport memcpy
 from libcpp.memory cimport unique_ptr
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-from morphlm.models._text cimport string_view
+from morphlm.models._text cimport string_view, view_of, views_of
 
 import os
 
@@ -45,28 +42,6 @@ cdef extern from "core/backoff_reader.h" namespace "morphlm" nogil:
     cdef cppclass MappingGuard:
         MappingGuard(string, int, void*, size_t, bint) except +raise_model_error
 
-cdef size_t LONG_SENTENCE = 4096  # bytes; a shorter one is scored in less time than the GIL may take to come back
-
-
-cdef inline object view_of(text, string_view* view):
-    """Sets `view` to the bytes of a text, and returns the object that holds them."""
-    if isinstance(text, str):
-        text = PyUnicode_AsEncodedString(text, "utf-8", "surrogateescape")
-    elif not isinstance(text, bytes):
-        raise TypeError(f"expected str or bytes, not {type(text).__name__}")
-    view[0] = string_view(PyBytes_AS_STRING(text), PyBytes_GET_SIZE(text))
-    return text
-
-
-cdef list views_of(texts, vector[string_view]& views):
-    """The views last as long as the list, which no other thread can change."""
-    cdef string_view view
-    cdef list held = []
-    for text in texts:
-        held.append(view_of(text, &view))
-        views.push_back(view)
-    return held
-
 
 cdef tuple arrays_of(vector[BackoffScore]& tokens):
     log10, oov = np.empty(tokens.size(), np.float32), np.empty(tokens.size(), np.bool_)
@@ -76,19 +51,6 @@ cdef tuple arrays_of(vector[BackoffScore]& tokens):
     for i in range(tokens.size()):
         numbers[i], flags[i] = tokens[i].log10, tokens[i].unseen
     return log10, oov
-
-
-cdef object packed(BackoffState& state):
-    """The length, the words and their weights, so that states sort as KenLM's do. No context is (), in every model."""
-    if not state.length:
-        return ()
-    cdef size_t size = 4 * state.length
-    cdef bytes value = PyBytes_FromStringAndSize(NULL, 1 + 2 * size)
-    cdef char* data = PyBytes_AS_STRING(value)
-    data[0] = <char>state.length
-    memcpy(data + 1, state.words, size)
-    memcpy(data + 1 + size, state.backoffs, size)
-    return value
 
 
 cdef class Reader:
@@ -126,16 +88,6 @@ cdef class Table:
         cdef string_view view
         view_of(word, &view)
         return self.model.get().words().find(view) != 0 or word == b"<unk>"
-
-    def total(self, sentence, bint bos, bint eos):
-        cdef string_view view
-        cdef float total
-        held = view_of(sentence, &view)
-        if view.size() < LONG_SENTENCE:
-            return self.model.get().total(view, bos, eos)
-        with nogil:
-            total = self.model.get().total(view, bos, eos)
-        return total
 
     def totals(self, sentences, bint bos, bint eos):
         cdef vector[string_view] views
@@ -180,24 +132,6 @@ cdef class Table:
         held = view_of(sentence, &view)
         self.model.get().score_sentence(view, bos, eos, &tokens)
         return [(token.log10, token.length, token.unknown) for token in tokens]
-
-    def start(self, bint bos):
-        cdef BackoffState state
-        self.model.get().start(bos, state)
-        return packed(state)
-
-    def advance(self, state, word):
-        cdef BackoffState before, after
-        cdef string_view view
-        cdef size_t size
-        if state:
-            size = PyBytes_GET_SIZE(<bytes?>state) // 8
-            before.length = min(size, self.model.get().order() - 1)  # it may be another model's
-            memcpy(before.words, PyBytes_AS_STRING(state) + 1, 4 * before.length)
-            memcpy(before.backoffs, PyBytes_AS_STRING(state) + 1 + 4 * size, 4 * before.length)
-        held = view_of(word, &view)
-        cdef BackoffScore score = self.model.get().score(before, view, after)
-        return score.log10, score.length, score.unknown, packed(after)
 
 
 @cython.no_gc_clear

@@ -19,7 +19,7 @@ cdef extern from "core/scorer.h" namespace "morphlm" nogil:
         pass
 
     cdef cppclass Shape:
-        uint32_t width, words
+        uint32_t order, width, words
 
     cdef cppclass Model:
         ModelFile file

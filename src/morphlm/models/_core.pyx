@@ -11,7 +11,7 @@ from libcpp.pair cimport pair
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-from morphlm.models._text cimport string_view
+from morphlm.models._text cimport string_view, views_of
 
 import numpy as np
 
@@ -44,6 +44,7 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
         vector[size_t] ends
 
     TokenScores score_sentences(Scorer&, vector[string_view]&, bint, bint) except +
+    vector[double] score_totals(Scorer&, vector[string_view]&, bint, bint) except +
     TokenScores score_ngrams(Scorer&, Runs&) except +
     TokenScores score_novelty(Scorer&, Runs&) except +
     vector[Word] padded_histories(Model&, Runs&) except +
@@ -85,16 +86,8 @@ cdef inline string_view view_of(bytes text) except *:
     return string_view(PyBytes_AS_STRING(text), PyBytes_GET_SIZE(text))
 
 
-cdef vector[string_view] views_of(tuple texts) except *:
-    """The views last as long as the tuple, which no other thread can change."""
-    cdef vector[string_view] views
-    views.reserve(len(texts))
-    for text in texts:
-        views.push_back(view_of(text))
-    return views
-
-
 cdef Runs runs_of(tuple words, lengths, uint32_t shortest) except *:
+    """The views last as long as the tuple, which no other thread can change."""
     cdef Runs runs
     cdef size_t end = 0
     cdef uint32_t length
@@ -105,7 +98,9 @@ cdef Runs runs_of(tuple words, lengths, uint32_t shortest) except *:
         runs.ends.push_back(end)
     if end != <size_t>len(words):
         raise ValueError("the lengths must add up to the number of words")
-    runs.words = views_of(words)
+    runs.words.reserve(end)
+    for word in words:
+        runs.words.push_back(view_of(word))
     return runs
 
 
@@ -258,9 +253,19 @@ cdef class CoreModel:
         weight = self.model.get().factors.find(view_of(word), rows)
         return rows, weight
 
+    def totals(self, sentences, bint bos, bint eos):
+        cdef vector[string_view] views
+        held = views_of(sentences, views)
+        cdef vector[double] totals
+        cdef _Lease lease = self.lease()
+        with nogil:
+            totals = score_totals(dereference(lease.scorer), views, bos, eos)
+        self.give_back(lease)
+        return array_of(totals.data(), 8 * totals.size(), np.float64)
+
     def score_sentences(self, sentences, bint bos, bint eos):
-        cdef tuple held = tuple(sentences)
-        cdef vector[string_view] views = views_of(held)
+        cdef vector[string_view] views
+        held = views_of(sentences, views)
         cdef TokenScores scores
         cdef _Lease lease = self.lease()
         with nogil:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from morphlm.models._engines import Engine
 from morphlm.models.completion import PrefixIndex
 from morphlm.text.sentences import decode, encode
 from morphlm.text.settings import TextSettings
@@ -117,8 +118,16 @@ class Backend(ABC):
         scores = self.score_sentences(sentences, bos, eos)
         return scores.sum_by_item(scores.log10)
 
+    def score_batch(self, sentences: Iterable[str | bytes], bos: bool, eos: bool) -> NDArray[np.float64]:
+        """`totals` of sentences as the user gave them."""
+        return self.totals(self.prepare_all(sentences), bos, eos)
+
+    def engine(self) -> Engine:
+        """For calls of one sentence or word. This one asks `score`, `knows`, `start` and `advance`."""
+        return Engine(self)
+
     def score(self, sentence: str | bytes, bos: bool, eos: bool) -> float:
-        """The total of one sentence as the user gave it. A quick model overrides it, to spare the arrays."""
+        """The total of one sentence as the user gave it."""
         return float(self.totals([self.prepare(sentence)], bos, eos)[0])
 
     def knows(self, word: bytes) -> bool:

@@ -1,7 +1,7 @@
 """Back-off n-gram models: what their two engines share, and the core's."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models._backoff import Table
+from morphlm.models._engines import Engine, TableEngine
 from morphlm.models.backend import Backend, Ngram, TokenScores
 from morphlm.text.settings import TextSettings
 
@@ -32,13 +33,12 @@ class TableBackend(BackoffBackend):
 
     def __init__(self, table: Table, settings: TextSettings) -> None:
         self._table, self.order, self.settings = table, table.order, settings
-        # A Python frame would cost as much as these calls do.
-        vars(self).update(knows=table.knows, advance=table.advance)
-        if not settings:
-            vars(self).update(score=table.total)
 
-    def score(self, sentence: str | bytes, bos: bool, eos: bool) -> float:
-        return self._table.total(self.prepare(sentence), bos, eos)
+    def engine(self) -> Engine:
+        return TableEngine(self, self._table)
+
+    def knows(self, word: bytes) -> bool:
+        return self._table.knows(word)
 
     def spellings(self) -> list[bytes]:
         return self._table.spellings().split(b"\n")
@@ -49,6 +49,9 @@ class TableBackend(BackoffBackend):
     def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
         return self._table.totals(sentences, bos, eos)
 
+    def score_batch(self, sentences: Iterable[str | bytes], bos: bool, eos: bool) -> NDArray[np.float64]:
+        return self._table.totals(self.prepare_all(sentences) if self.settings else sentences, bos, eos)
+
     def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
         return TokenScores(*self._table.score_ngrams(chain.from_iterable(ngrams), list(map(len, ngrams))))
 
@@ -57,6 +60,3 @@ class TableBackend(BackoffBackend):
 
     def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
         yield from self._table.full_scores(sentence, bos, eos)
-
-    def start(self, bos: bool) -> Hashable:
-        return self._table.start(bos)

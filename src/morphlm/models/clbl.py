@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from morphlm.errors import ModelError
 from morphlm.models import _core
+from morphlm.models._engines import Engine, NeuralEngine
 from morphlm.models.backend import Backend, Ngram, TokenScores, joined
 from morphlm.models.clbl_file import SHAPE
 from morphlm.models.speller import Spellings
@@ -50,6 +51,15 @@ class ClblBackend(Backend):
 
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
         return TokenScores(*self.core.score_sentences(sentences, bos, eos))
+
+    def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
+        return self.core.totals(sentences, bos, eos)
+
+    def score_batch(self, sentences: Iterable[str | bytes], bos: bool, eos: bool) -> NDArray[np.float64]:
+        return self.core.totals(self.prepare_all(sentences) if self.settings else sentences, bos, eos)
+
+    def engine(self) -> Engine:
+        return NeuralEngine(self, self.core)
 
     def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
         return self.score_joined(*joined(ngrams))

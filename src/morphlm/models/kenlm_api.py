@@ -1,10 +1,10 @@
 """The small types of the `kenlm` package's interface, so that `import morphlm as kenlm` works."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import total_ordering
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from morphlm.models._state import State as State
 
 
 class LoadMethod(IntEnum):
@@ -34,32 +34,3 @@ class FullScoreReturn(NamedTuple):
     log_prob: float
     ngram_length: int
     oov: bool
-
-
-@total_ordering
-class State:
-    """What a model needs of the words so far. Equal states give equal scores to whatever follows."""
-
-    __slots__ = ("_value",)
-
-    def __init__(self) -> None:
-        self._value: Any = ()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, State) and type(self._value) is type(other._value) and self._value == other._value
-
-    def __lt__(self, other: "State") -> bool:
-        if type(self._value) is not type(other._value):  # one was never written
-            return isinstance(self._value, tuple)
-        return bool(self._value < other._value)
-
-    def __hash__(self) -> int:
-        return hash(self._value)
-
-    def __deepcopy__(self, memo: dict[int, Hashable] | None = None) -> "State":
-        copy = State()
-        copy._value = self._value
-        return copy
-
-    def __copy__(self) -> "State":
-        return self.__deepcopy__()

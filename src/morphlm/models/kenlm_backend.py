@@ -1,16 +1,18 @@
 """ARPA and KenLM binary files, queried through the `kenlm` package."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import ModelError
+from morphlm.models._engines import Engine, KenlmEngine
 from morphlm.models.backend import Backend, Ngram, TokenScores
 from morphlm.models.backoff import BackoffBackend
 from morphlm.models.kenlm_api import Config
 from morphlm.models.kenlm_file import kenlm_package, load_binary
+from morphlm.text.sentences import encode
 from morphlm.text.settings import TextSettings
 
 _NO_SUCH_WORD = b"\xff\x1f"  # stands for a word that KenLM would split or cut, and so cannot know
@@ -37,7 +39,14 @@ class KenlmBackend(BackoffBackend):
     ) -> None:
         self._model, self._path, self._words, self._guards = model, path, words, guards
         self.order, self.settings = model.order, settings
-        self._new_state, self._no_context = kenlm.State, kenlm.State()
+        self._kenlm = kenlm
+
+    def engine(self) -> Engine:
+        return KenlmEngine(self, self._kenlm, self._model)
+
+    def legible(self, word: str | bytes) -> str:
+        """As the package's BaseScore takes a word."""
+        return _whole(encode(word)).decode("utf-8", "replace")
 
     @property
     def listable(self) -> bool:
@@ -83,15 +92,3 @@ class KenlmBackend(BackoffBackend):
 
     def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
         yield from self._model.full_scores(_whole(sentence), bos, eos)
-
-    def start(self, bos: bool) -> Hashable:
-        if not bos:
-            return ()
-        state: Hashable = self._new_state()
-        self._model.BeginSentenceWrite(state)
-        return state
-
-    def advance(self, state: Hashable, word: bytes) -> tuple[float, int, bool, Hashable]:
-        after = self._new_state()
-        result = self._model.BaseFullScore(state or self._no_context, _whole(word).decode("utf-8", "replace"), after)
-        return result.log_prob, result.ngram_length, result.oov, () if after == self._no_context else after

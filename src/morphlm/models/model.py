@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
 from morphlm.models import _core
+from morphlm.models._calls import Calls
 from morphlm.models.backend import UNKNOWN, Backend, joined
-from morphlm.models.kenlm_api import Config, FullScoreReturn, State
+from morphlm.models.kenlm_api import Config
 from morphlm.models.loading import open_backend, portable_name
 from morphlm.models.mismatch import UnitCheck
 from morphlm.models.perplexity import Evaluation, evaluate, perplexity_of
@@ -23,7 +24,7 @@ from morphlm.text.units import SPACE
 Text = str | bytes
 
 
-class Model:
+class Model(Calls):
     """A .mlm, ARPA, KenLM binary or .mix file, or a server's address. All scores are log10.
 
     It has the interface of `kenlm.Model`, and threads may share one. Sentences go through the model's text
@@ -47,6 +48,7 @@ class Model:
             config = Config(config.load_method, config.show_progress, config.arpa_complain)
         self._backend = open_backend(name, cache, normalise, config)
         self._units = UnitCheck(self._backend, name)
+        self._connect(self._backend.engine(), self._units)
         self._options: dict[str, Any] = {"config": config, "cache_mb": cache_mb, "normalise": normalise}
         self.path = os.fsencode(portable_name(name))
 
@@ -54,14 +56,10 @@ class Model:
     def order(self) -> int:
         return self._backend.order
 
-    def score(self, sentence: Text, bos: bool = True, eos: bool = True) -> float:
-        """The probability of a sentence, after `<s>` if `bos`, and with `</s>` if `eos`."""
-        return self._backend.score(sentence, bos, eos)
-
     def score_batch(self, sentences: Iterable[Text], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
         """`score` of each sentence. A neural model is quickest this way, and releases the GIL."""
         _refuse_text(sentences, "a list of sentences")
-        return self._backend.totals(self._backend.prepare_all(sentences), bos, eos)
+        return self._backend.score_batch(sentences, bos, eos)
 
     def score_ngrams(self, ngrams: Iterable[Sequence[Text]]) -> NDArray[np.float64]:
         """The probability of each n-gram's last word. Words come oldest first, from `<s>` at a sentence's start.
@@ -145,34 +143,6 @@ class Model:
             return self._backend.info() | {"isa": _core.isa()}
         except RuntimeError as error:
             raise MorphlmError(str(error)) from None
-
-    def BeginSentenceWrite(self, state: State) -> None:
-        """Set `state` to the start of a sentence."""
-        state._value = self._backend.start(bos=True)
-
-    def NullContextWrite(self, state: State) -> None:
-        """Set `state` to no context."""
-        state._value = self._backend.start(bos=False)
-
-    def BaseScore(self, in_state: State, word: Text, out_state: State) -> float:
-        """The probability of `word` in `in_state`. The state after it goes to `out_state`."""
-        if self._units.watching:
-            self._units.observe([word])
-        log10, _, _, out_state._value = self._backend.advance(in_state._value, encode(word))
-        return log10
-
-    def BaseFullScore(self, in_state: State, word: Text, out_state: State) -> FullScoreReturn:
-        """`BaseScore`, with what `full_scores` adds."""
-        if self._units.watching:
-            self._units.observe([word])
-        log10, length, oov, out_state._value = self._backend.advance(in_state._value, encode(word))
-        return FullScoreReturn(log10, length, oov)
-
-    def __contains__(self, word: Text) -> bool:
-        if self._units.watching:
-            self._units.observe([word])
-        spelling = encode(word)
-        return spelling == b"<s>" or (spelling != b"<unk>" and self._backend.knows(spelling))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(type(self), **self._options), (self.path,)

@@ -1,0 +1,13 @@
+from morphlm.models._state cimport State
+from morphlm.models._text cimport string_view
+
+
+cdef class Engine:
+    cdef object backend
+    cdef bint prepares  # whether there are text settings to apply
+    cdef bint is_direct  # whether `knows` is answered without Python
+
+    cdef object score(self, sentence, bint bos, bint eos)
+    cdef bint knows(self, string_view word) except -1
+    cdef int start(self, State state, bint bos) except -1
+    cdef object advance(self, State before, word, State after, bint full)
