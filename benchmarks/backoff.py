@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 
-import kenlm
 from measuring import print_table
 
 import morphlm
@@ -19,8 +18,8 @@ PEAK = """import re, time
 def peak(): return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])"""
 LOADERS = {
     "KenLM": "import morphlm.models.model, kenlm as package",
-    "core": "import sys; sys.modules['kenlm'] = None; import morphlm.models.model as package",
     "morphlm with kenlm": "import morphlm.models.model as package",
+    "core": "import sys; sys.modules['kenlm'] = None; import morphlm.models.model as package",
 }
 
 
@@ -34,23 +33,35 @@ def loading(setup, path):
     )
 
 
-def calls(package, model, sentences):
-    words = " ".join(sentences).split()
+def in_core(path):
+    """The model as it would open without the kenlm package, which must have been imported."""
+    package, sys.modules["kenlm"] = sys.modules["kenlm"], None
+    model = morphlm.load(path)
+    sys.modules["kenlm"] = package
+    return model
 
-    def word_by_word():
-        state, after = package.State(), package.State()
-        for word in words:
+
+def word_by_word(package, model, sentences):
+    """Each sentence is a list of words, with its </s>."""
+    state, after = package.State(), package.State()
+    for sentence in sentences:
+        model.BeginSentenceWrite(state)
+        for word in sentence:
             model.BaseScore(state, word, after)
             state, after = after, state
+
+
+def calls(package, model, sentences):
+    words, split = " ".join(sentences).split(), [[*sentence.split(), "</s>"] for sentence in sentences]
 
     def in_a_loop():
         return [model.score(sentence) for sentence in sentences]
 
     return {
         "`score` in a loop": in_a_loop,
-        "`score_batch`": in_a_loop if package is kenlm else lambda: model.score_batch(sentences),
+        "`score_batch`": (lambda: model.score_batch(sentences)) if package is morphlm else in_a_loop,
         "`full_scores`": lambda: [list(model.full_scores(sentence)) for sentence in sentences],
-        "`BaseScore`": word_by_word,
+        "`BaseScore`": lambda: word_by_word(package, model, split),
         "`in`": lambda: [word in model for word in words],
     }
 
@@ -62,10 +73,11 @@ def cpu_seconds(call):
 
 
 def main(path, text):
+    import kenlm
+
     sentences = list(read_corpus(text))
-    theirs, wrapped = kenlm.Model(path), morphlm.load(path)
-    sys.modules["kenlm"] = None
-    work = [calls(*pair, sentences) for pair in ((kenlm, theirs), (morphlm, morphlm.load(path)), (morphlm, wrapped))]
+    models = (kenlm, kenlm.Model(path)), (morphlm, morphlm.load(path)), (morphlm, in_core(path))
+    work = [calls(*pair, sentences) for pair in models]
     gc.disable()
     rows = {}
     for name in work[0]:
@@ -73,9 +85,9 @@ def main(path, text):
         rows[f"{name}, s"] = [min(times) for times in zip(*rounds, strict=True)]
     rows["loading, s"], rows["memory, MB"] = zip(*(loading(setup, path) for setup in LOADERS.values()), strict=True)
     table = [
-        (name, f"{peer:.3g}", f"{core / peer:.2f}", f"{both / peer:.2f}") for name, (peer, core, both) in rows.items()
+        (name, f"{peer:.3g}", f"{both / peer:.2f}", f"{core / peer:.2f}") for name, (peer, both, core) in rows.items()
     ]
-    print_table(["", "KenLM", "the core, as a ratio", "morphlm with kenlm, as a ratio"], table)
+    print_table(["", "KenLM", "morphlm with kenlm, as a ratio", "the core, as a ratio"], table)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
+from backoff import calls, in_core, word_by_word
 from corpora import default_model, kneser_ney, linear_model, probing, text, trained
 from measuring import ROOT, best_seconds, chosen, made, peer, print_table
 
@@ -23,7 +24,8 @@ import morphlm
 from morphlm.text.sentences import read_corpus
 
 TEST = list(read_corpus(text("cs", "test")))
-TOKENS = sum(len(sentence.split()) + 1 for sentence in TEST)
+WORDS = [[*sentence.split(), "</s>"] for sentence in TEST]
+TOKENS = sum(map(len, WORDS))
 ROUNDS = 5
 
 Rows = Iterator[tuple[str, str, str]]
@@ -60,6 +62,28 @@ def against_kenlm(label: str, model: Callable[[str], Path], **options: bool) -> 
     base = seconds.pop("kenlm")
     for name, taken in seconds.items():
         yield f"{name}, {label}, {rate(taken)}", f"`kenlm.Model.score` in a loop, {rate(base)}", f"{taken / base:.2f}"
+    jobs = {
+        "kenlm": lambda: word_by_word(kenlm, peer_model, WORDS),
+        "ours": cold(lambda ours: word_by_word(morphlm, ours, WORDS), path, **options),
+    }
+    base, taken = best_seconds(jobs, ROUNDS).values()
+    yield f"`BaseScore` word by word, {label}, {rate(taken)}", f"KenLM's, {rate(base)}", f"{taken / base:.2f}"
+
+
+def on_arpa() -> Rows:
+    import kenlm
+
+    path = kneser_ney("cs")
+    work = {
+        "kenlm": calls(kenlm, kenlm.Model(str(path)), TEST),
+        "with the kenlm package": calls(morphlm, morphlm.load(path), TEST),
+        "without it": calls(morphlm, in_core(path), TEST),
+    }
+    for call in ("`BaseScore`", "`in`"):
+        seconds = best_seconds({engine: each[call] for engine, each in work.items()}, 4 * ROUNDS)
+        base = seconds.pop("kenlm")
+        for engine, taken in seconds.items():
+            yield f"{call} on an ARPA file, {engine}", "KenLM's", f"{taken / base:.2f}"
 
 
 def self_normalised_model(corpus: str) -> Path:
@@ -146,6 +170,7 @@ PARTS = {
     "default": partial(against_kenlm, "the default model", default_model),
     "linear": partial(against_kenlm, "the linear model without counts", linear_model),
     "self-normalised": partial(against_kenlm, "self-normalised", self_normalised_model, normalise=False),
+    "arpa": on_arpa,
     "portable": portable,
     "released": against_released,
     "scalar": against_scalar_build,
