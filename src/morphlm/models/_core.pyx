@@ -273,6 +273,16 @@ cdef class CoreModel:
         self.give_back(lease)
         return arrays_of(scores)
 
+    def full_scores(self, bytes sentence, bint bos, bint eos):
+        cdef vector[string_view] views = vector[string_view](1, view_of(sentence))
+        cdef TokenScores scores
+        cdef _Lease lease = self.lease()
+        with nogil:
+            scores = score_sentences(dereference(lease.scorer), views, bos, eos)
+        self.give_back(lease)
+        cdef size_t order = self.model.get().shape.order, i
+        return [(scores.log10[i], min(i + 1 + bos, order), scores.oov[i] != 0) for i in range(scores.oov.size())]
+
     def score_ngrams(self, words, lengths):
         cdef tuple held = tuple(words)
         cdef Runs ngrams = runs_of(held, lengths, 1)

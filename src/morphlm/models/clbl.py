@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
@@ -57,6 +57,9 @@ class ClblBackend(Backend):
 
     def score_batch(self, sentences: Iterable[str | bytes], bos: bool, eos: bool) -> NDArray[np.float64]:
         return self.core.totals(self.prepare_all(sentences) if self.settings else sentences, bos, eos)
+
+    def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
+        yield from self.core.full_scores(sentence, bos, eos)
 
     def engine(self) -> Engine:
         return NeuralEngine(self, self.core)
