@@ -118,9 +118,11 @@ double score_sentence(Scorer& scorer, std::string_view sentence, bool bos, bool 
 }
 
 float score_ngram(Scorer& scorer, const std::string_view* words, size_t count) {
-  const Word word = scorer.model().word(words[count - 1]);
-  Word history[kMaxOrder];
-  write_history(scorer.model(), words, words + count - 1, history);
+  const Model& model = scorer.model();
+  Word word{Word::kUnseen, hash_bytes(words[count - 1]), words[count - 1]}, history[kMaxOrder];
+  model.index.prefetch(word.key);
+  write_history(model, words, words + count - 1, history);
+  word.id = model.index.find(word.key);
   return scorer.score(history, word);
 }
 
