@@ -188,7 +188,7 @@ cdef class KenlmEngine(Engine):
             word = self.backend.legible(word)
         old = before.foreign if before.is_of(FOREIGN) else self.no_context
         # KenLM's state is written again only if nothing else has it: no copy, no engine, and not `old`.
-        cdef bint alone = after.kind == FOREIGN and Py_REFCNT(<PyObject*>after.foreign) == 1
+        cdef bint alone = after.blank is self.no_context and Py_REFCNT(<PyObject*>after.foreign) == 1
         new = after.foreign if alone else self.new_state()
         answer = self.base_full_score(old, word, new) if full else self.base_score(old, word, new)
         if not alone:
