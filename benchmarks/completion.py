@@ -50,7 +50,8 @@ def main() -> None:
         times = f"{1e6 * seconds[name] / len(cases):.0f}", f"{seconds[name] / seconds['KenLM']:.2f}"
         return name, f"{right / len(cases):.1%}", *times
 
-    print(f"{len(cases):,} words, {sum(len(candidates[word[:2]]) for _, word in cases) // len(cases):,} candidates each")
+    each = sum(len(candidates[word[:2]]) for _, word in cases) // len(cases)
+    print(f"{len(cases):,} words, {each:,} candidates each")
     print_table(("model", "the word is among the 3", "µs", "ratio"), map(row, seconds))
 
 

@@ -31,7 +31,7 @@ def test_score_can_answer_each_line_at_once(mlm):
 def test_perplexity_leaves_out_blank_lines_and_unknown_words(mlm, tmp_path):
     (tmp_path / "text.xz").write_bytes(lzma.compress(b"na qq .\n\n"))
     na, qq, stop, end = (log10 for log10, _, _ in morphlm.load(mlm).full_scores("na qq ."))
-    known = 1 - 10 ** morphlm.load(mlm).score_ngrams(["<s>", *"na qq .".split()[:n], "<unk>"] for n in (0, 2, 3))
+    known = 1 - 10 ** morphlm.load(mlm).score_ngrams(["<s>", *["na", "qq", "."][:n], "<unk>"] for n in (0, 2, 3))
     expected = {
         "perplexity": (10 ** (na + stop + end) / known.prod()) ** (-1 / 3),
         "perplexity_with_oov": 10 ** (-(na + qq + stop + end) / 4),
