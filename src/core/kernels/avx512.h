@@ -106,7 +106,7 @@ class Operands {
 #pragma GCC unroll 16
       for (size_t i = 0; i < kPanel; ++i) sums[i] = add_products(sums[i], rows + i * width_ + k, xs_[which].values + k);
     }
-    const auto add = _mm512_add_epi32;
+    const auto add = [](__m512i a, __m512i b) { return _mm512_add_epi32(a, b); };
     __m512i a[8], b[4], c[2];
     for (size_t i = 0; i < 8; ++i) {
       a[i] = add(_mm512_unpacklo_epi32(sums[2 * i], sums[2 * i + 1]), _mm512_unpackhi_epi32(sums[2 * i], sums[2 * i + 1]));
