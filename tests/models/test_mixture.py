@@ -6,7 +6,8 @@ import pytest
 from text.mutation import fuzz
 
 import morphlm
-from morphlm.models.mixture import interpolate, read_mixture, write_mixture
+from morphlm.models._mixing import interpolate
+from morphlm.models.mixture import read_mixture, write_mixture
 
 
 def test_a_mixture_interpolates_its_components(mix, mlm, arpa, sentences):

@@ -1,11 +1,11 @@
-"""Linear interpolation of models: P = Σ λ_i P_i, over the union of their vocabularies."""
+"""Linear interpolation of models. The parts score themselves, and src/core/mixture_rule.h puts the scores together."""
 
 import json
 import math
 import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, TextIO
@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import ModelError
-from morphlm.models.backend import Backend, Ngram, TokenScores
+from morphlm.models._mixing import Rule, interpolate, unseen_in
+from morphlm.models.backend import Backend, Ngram, TokenScores, joined
 from morphlm.models.union import Union
 from morphlm.text.files import StrPath, read_lines
 from morphlm.text.sentences import decode
@@ -22,6 +23,9 @@ from morphlm.text.settings import TextSettings
 
 FORMAT, VERSION = "morphlm-mix", 1
 MAX_COMPONENTS = 32
+
+NgramsAt = Callable[[list[int]], list[Ngram]]
+"""The n-grams that end at these places of a batch, which ascend."""
 
 
 def shared_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSettings:
@@ -46,14 +50,6 @@ def shared_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSe
     return chosen
 
 
-def interpolate(log10: NDArray[np.float32], weights: NDArray[np.float64]) -> NDArray[np.float32]:
-    """`log10` has a row per model."""
-    peak = np.nan_to_num(log10.max(0), neginf=0)
-    mixed = np.tensordot(weights, 10.0 ** (log10 - peak).astype(np.float64), 1)
-    with np.errstate(divide="ignore"):
-        return np.asarray(peak + np.log10(mixed), np.float32)
-
-
 class MixtureBackend(Backend):
     """Of closed models. Each spreads its mass over its own words, so the sum is 1 even if vocabularies differ.
 
@@ -66,60 +62,76 @@ class MixtureBackend(Backend):
         self.order = max(component.order for component in components)
         self.settings = shared_settings(names, components)
         self._union: Union | None = None
+        self._set_parts(components, self.weights.tolist())
+
+    def _set_parts(self, parts: Sequence[Backend], shares: list[float]) -> None:
+        self._parts, self._shares, self._are_open = parts, shares, [part.is_open for part in parts]
+        self._rule_for_known = Rule(shares, self._are_open)
 
     @property
     def listable(self) -> bool:
         return all(component.listable for component in self.components)
 
     @cached_property
-    def _unseen_log10(self) -> NDArray[np.float32]:
-        """What each component's score of an unseen word loses, lest a small model make rubbish likelier than words.
-
-        That score is about 1/N for a text of N tokens, and by Heaps's law N goes with the square of the vocabulary.
-        """
+    def _rule(self) -> Rule:
+        """It takes the vocabularies, so it waits for the first unseen word."""
         if not self.listable:
-            return np.zeros((len(self.components), 1), np.float32)
-        vocabularies = [component.vocabulary for component in self.components]
-        shares = np.array([[len(words)] for words in vocabularies]) / len(set(chain.from_iterable(vocabularies)))
-        return np.asarray(2 * np.log10(shares), np.float32)
+            return self._rule_for_known
+        vocabularies = [part.vocabulary for part in self._parts]
+        size = len(set(chain.from_iterable(vocabularies)))
+        return Rule(self._shares, self._are_open, coverage=[len(words) / size for words in vocabularies])
 
-    def _rows(self, score: Callable[[Backend], TokenScores], ngram_at: Callable[[int], Ngram]) -> TokenScores:
-        """`log10` has a row per component. A word that some know gets nothing from the others: they have none left."""
-        parts = [score(component) for component in self.components]
-        oov, log10 = np.array([part.oov for part in parts]), np.array([part.log10 for part in parts])
-        unseen = np.asarray(oov.all(0))
-        log10[oov & ~unseen] = -np.inf
-        if unseen.any():
-            log10[:, unseen] += self._unseen_log10
-        return TokenScores(log10, unseen, parts[0].ends)
+    def _for_unseen(
+        self, log10: NDArray[np.float32], places: list[int], ngrams_at: NgramsAt
+    ) -> tuple[Rule, list[float]]:
+        """The rule for a batch with unseen words at `places`, and their Q. It may change the parts' scores of them."""
+        return self._rule, []
+
+    def _mixed(self, answers: list[TokenScores], ngrams_at: NgramsAt) -> tuple[TokenScores, NDArray[np.float32]]:
+        """From each part's own scores: the mixture's, and a row of P_i for each part."""
+        log10 = np.array([answer.log10 for answer in answers], np.float32)
+        oov = np.array([answer.oov for answer in answers], np.bool_)
+        places = unseen_in(oov)
+        rule, spellings = self._for_unseen(log10, places, ngrams_at) if places else (self._rule_for_known, [])
+        return TokenScores(*rule.mix(log10, oov, spellings), answers[0].ends), log10
+
+    def _sentences(self, sentences: Sequence[bytes], bos: bool, eos: bool) -> tuple[TokenScores, NDArray[np.float32]]:
+        answers = [part.score_sentences(sentences, bos, eos) for part in self._parts]
+
+        def ngrams_at(places: list[int]) -> list[Ngram]:
+            ends, start, end = answers[0].ends.tolist(), 0, 0
+            ngrams: list[Ngram] = []
+            for place in places:
+                if place >= end:
+                    number = bisect_right(ends, place)
+                    start, end = ends[number - 1] if number else 0, ends[number]
+                    tokens = (b"<s>",) * bos + (*sentences[number].split(), b"</s>")
+                stop = place - start + bos + 1
+                ngrams.append(tokens[max(stop - self.order, 0) : stop])
+            return ngrams
+
+        return self._mixed(answers, ngrams_at)
 
     def by_component(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
         """`score_sentences` before the weights: `log10` has a row per component."""
-        starts: list[int] = []
-
-        @lru_cache(1)
-        def tokens(number: int) -> list[bytes]:
-            return [b"<s>"] * bos + [*sentences[number].split(), b"</s>"]
-
-        def ngram_at(place: int) -> Ngram:
-            if not starts:
-                starts.extend(accumulate((len(sentence.split()) + eos for sentence in sentences), initial=0))
-            number = bisect_right(starts, place) - 1
-            stop = place - starts[number] + bos + 1
-            return tokens(number)[max(stop - self.order, 0) : stop]
-
-        return self._rows(lambda component: component.score_sentences(sentences, bos, eos), ngram_at)
+        scores, rows = self._sentences(sentences, bos, eos)
+        return scores._replace(log10=rows)
 
     def knows(self, word: bytes) -> bool:
         return any(component.knows(word) for component in self.components)
 
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
-        scores = self.by_component(sentences, bos, eos)
-        return scores._replace(log10=interpolate(scores.log10, self.weights))
+        return self._sentences(sentences, bos, eos)[0]
 
     def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
-        scores = self._rows(lambda component: component.score_ngrams(ngrams), ngrams.__getitem__)
-        return scores._replace(log10=interpolate(scores.log10, self.weights))
+        return self.score_joined(*joined(ngrams))
+
+    def score_joined(self, words: Sequence[bytes], lengths: Sequence[int]) -> TokenScores:
+        def ngrams_at(places: list[int]) -> list[Ngram]:
+            starts = list(accumulate(lengths, initial=0))
+            return [words[starts[place] : starts[place + 1]] for place in places]
+
+        return self._mixed([part.score_joined(words, lengths) for part in self._parts], ngrams_at)[0]
 
     @property
     def vocabulary(self) -> list[bytes]:
@@ -132,7 +144,7 @@ class MixtureBackend(Backend):
     def distributions(self, histories: Sequence[Ngram]) -> tuple[list[bytes], NDArray[np.float32]]:
         parts, shares = zip(*flattened(self), strict=True)
         union, log10 = self._distributions_of(parts, histories)
-        return union.words, interpolate(log10, np.array(shares))
+        return union.words, interpolate(log10, shares)
 
     def _distributions_of(
         self, parts: Sequence[Backend], histories: Sequence[Ngram]

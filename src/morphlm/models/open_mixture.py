@@ -1,13 +1,15 @@
 """A mixture with an open component, which makes it a distribution over all strings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from morphlm.models._mixing import Rule, interpolate
 from morphlm.models.backend import UNKNOWN, Backend, Ngram, TokenScores
-from morphlm.models.mixture import MixtureBackend, flattened, interpolate
+from morphlm.models.backoff import BackoffBackend
+from morphlm.models.mixture import MixtureBackend, NgramsAt, flattened
 from morphlm.models.union import Union
 
 _MOST_DRAWS = 1000
@@ -29,35 +31,38 @@ class OpenMixture(MixtureBackend):
 
     def __init__(self, names: Sequence[str], components: Sequence[Backend], weights: Sequence[float]) -> None:
         super().__init__(names, components, weights)
-        groups = [list(flattened(component)) for component in components]
-        self._parts = [part for group in groups for part, _ in group]
-        self._within = [np.array([share for _, share in group]) for group in groups]
-        self._shares = np.concatenate([w * within for w, within in zip(self.weights, self._within, strict=True)])
-        self._open = [part for part in self._parts if part.is_open]
-        self._outside: tuple[Union | None, NDArray[np.float32]] = None, np.empty(0, np.float32)
+        parts, shares = zip(*flattened(self), strict=True)
+        self._set_parts(parts, list(shares))
+        self._open = [part for part in parts if part.is_open]
+        self._rule_by_union: tuple[Union | None, Rule] = None, self._rule_for_known
 
-    def _rows(self, score: Callable[[Backend], TokenScores], ngram_at: Callable[[int], Ngram]) -> TokenScores:
-        parts = [score(part) for part in self._parts]
-        log10, unseen = np.array([part.log10 for part in parts]), np.all([part.oov for part in parts], 0)
-        if len(self._open) < len(parts):
-            ngrams = [ngram_at(place) for place in np.flatnonzero(unseen).tolist()]
-            spelt = self._q([ngram[-1] for ngram in ngrams]) if ngrams else 0
-            for row, part, scores in zip(log10, self._parts, parts, strict=True):
-                if not part.is_open:
-                    row[scores.oov] = -np.inf
-                    row[unseen] = part.novelty([ngram[:-1] for ngram in ngrams]) + spelt if ngrams else 0
-        if len(parts) > len(self.components):
-            groups = np.split(log10, np.cumsum([len(within) for within in self._within[:-1]]))
-            log10 = np.array(list(map(interpolate, groups, self._within)))
-        return TokenScores(log10, unseen, parts[0].ends)
+    def by_component(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
+        scores = super().by_component(sentences, bos, eos)
+        within = [[share for _, share in flattened(component)] for component in self.components]
+        groups = np.split(scores.log10, np.cumsum([len(shares) for shares in within[:-1]], dtype=np.intp))
+        return scores._replace(log10=np.array(list(map(interpolate, groups, within))))
+
+    def _for_unseen(
+        self, log10: NDArray[np.float32], places: list[int], ngrams_at: NgramsAt
+    ) -> tuple[Rule, list[float]]:
+        if all(self._are_open):
+            return self._rule_for_known, []
+        ngrams = ngrams_at(places)
+        for number, part in enumerate(self._parts):
+            if not (part.is_open or isinstance(part, BackoffBackend)):  # whose score of an unseen word is ν already
+                log10[number, places] = part.novelty([ngram[:-1] for ngram in ngrams])
+        return self._rule_for_known, self._q([ngram[-1] for ngram in ngrams]).tolist()
 
     def _q(self, words: Sequence[bytes]) -> NDArray[np.float32]:
-        union, (known_for, outside) = self._listed(), self._outside
+        union, (known_for, rule) = self._listed(), self._rule_by_union
         if known_for is not union:
-            outside = np.array([part.novelty([()], union.lacking(part)) for part in self._open])
-            self._outside = union, outside
-        spelt = np.array([part.score_joined(words, [1] * len(words)).log10 for part in self._open])
-        return interpolate(spelt - outside, np.full(len(spelt), 1 / len(spelt)))
+            outside = [part.novelty([()], union.lacking(part))[0] if part.is_open else 0 for part in self._parts]
+            self._rule_by_union = union, (rule := Rule(self._shares, self._are_open, outside=outside))
+        alone = np.zeros((len(self._parts), len(words)), np.float32)
+        for number, part in enumerate(self._parts):
+            if part.is_open:
+                alone[number] = part.score_joined(words, [1] * len(words)).log10
+        return rule.spelling(alone)
 
     def _listed(self) -> Union:
         """The words of a part that cannot list them count as unseen in Q and ν, so the sum is then below 1."""
@@ -89,7 +94,7 @@ class OpenMixture(MixtureBackend):
         return union.words, interpolate(log10, self._shares)
 
     def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
-        rng, chances = np.random.default_rng(seed), self._shares * 10.0 ** self._novelties([history])[:, 0]
+        rng, chances = np.random.default_rng(seed), np.array(self._shares) * 10.0 ** self._novelties([history])[:, 0]
         part = self._parts[rng.choice(len(chances), p=chances / chances.sum())]
         if not part.is_open:
             part, history = self._open[rng.integers(len(self._open))], ()

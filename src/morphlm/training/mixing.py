@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
+from morphlm.models._mixing import interpolate
 from morphlm.models.loading import open_backend
 from morphlm.models.mismatch import MismatchCheck, unknown_to
-from morphlm.models.mixture import MAX_COMPONENTS, interpolate, write_mixture
+from morphlm.models.mixture import MAX_COMPONENTS, write_mixture
 from morphlm.models.open_mixture import mixture_of
 from morphlm.models.perplexity import among_known, perplexity_of
 from morphlm.text.files import StrPath, refuse_overwrite, write_text
