@@ -1,6 +1,8 @@
-// The back end for a .mlm file.
+// The back ends for files: one for a .mlm file, and one for an ARPA file or a mixture.
 #include "backend.h"
+#include "core/mixture.h"
 #include "core/scorer.h"
+#include "loading.h"
 
 namespace morphlm {
 namespace {
@@ -37,7 +39,7 @@ class LocalSource : public Source {
 
 class LocalBackend : public Backend {
  public:
-  explicit LocalBackend(const std::string& path) : Backend(kScoreBytes), model_(std::make_shared<Model>(path)) {}
+  explicit LocalBackend(std::shared_ptr<const Model> model) : Backend(kScoreBytes), model_(std::move(model)) {}
 
   size_t order() const override { return model_->shape.order; }
   bool is_distant() const override { return false; }
@@ -48,8 +50,56 @@ class LocalBackend : public Backend {
   const std::shared_ptr<FloatCache> normalisers_ = std::make_shared<FloatCache>(kNormaliserBytes);
 };
 
+// The id of a lexeme's word is its number in the scorer, which has looked it up in every part.
+class MixedSource : public Source {
+ public:
+  MixedSource(MixtureScorer scorer, size_t order) : scorer_(std::move(scorer)), order_(order) {}
+
+  uint64_t version() const override { return 1; }  // a back end has only one
+
+  Lexeme look_up(std::string_view spelling) const override {
+    const Word word{scorer_.add(spelling), hash_bytes(spelling), spelling};
+    return {word, scorer_.score(&word.id, 1), scorer_.is_oov(word.id)};
+  }
+
+  float estimate(const Word& word) override { return scorer_.score(&word.id, 1); }
+
+  void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) override {
+    uint32_t words[kMaxOrder];
+    for (const Ngram& ngram : ngrams) {
+      for (size_t j = 0; j < order_; ++j) words[j] = lexicon[ngram[j]].word.id;
+      *scores++ = scorer_.score(words, order_);
+    }
+  }
+
+ private:
+  mutable MixtureScorer scorer_;
+  const size_t order_;
+};
+
+class MixedBackend : public Backend {
+ public:
+  explicit MixedBackend(std::vector<Mixture::Part> parts) : Backend(kScoreBytes), mixture_(std::move(parts)) {}
+
+  // A state cannot be empty, so a model of order 1 is given a word of history that it ignores.
+  size_t order() const override { return std::max<size_t>(mixture_.order(), 2); }
+  bool is_distant() const override { return false; }
+
+  std::unique_ptr<Source> source() override {
+    return std::make_unique<MixedSource>(MixtureScorer(mixture_, normalisers_), order());
+  }
+
+ private:
+  const Mixture mixture_;
+  const std::shared_ptr<FloatCache> normalisers_ = std::make_shared<FloatCache>(kNormaliserBytes);
+};
+
 }  // namespace
 
-std::shared_ptr<Backend> open_local(const std::string& path) { return std::make_shared<LocalBackend>(path); }
+std::shared_ptr<Backend> open_local(const std::string& path) {
+  std::vector<Mixture::Part> parts = load_parts(path);
+  if (parts.size() == 1 && parts[0].neural) return std::make_shared<LocalBackend>(parts[0].neural);
+  return std::make_shared<MixedBackend>(std::move(parts));
+}
 
 }  // namespace morphlm

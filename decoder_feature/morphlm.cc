@@ -36,7 +36,7 @@ std::shared_ptr<morphlm::Backend> open_backend(const std::string& model) {
 #ifdef MORPHLM_GRPC
   return morphlm::open_served(model);
 #else
-  throw std::runtime_error(model + ": this plug-in was built without gRPC, so it opens only .mlm files. Install "
+  throw std::runtime_error(model + ": this plug-in was built without gRPC, so it opens only files. Install "
                                    "gRPC's C++ library and run `morphlm plugin` again.");
 #endif
 }

@@ -34,7 +34,7 @@ typedef struct {
   uint32_t oov;    /* how many of the items are words outside the vocabulary */
 } morphlm_score;
 
-/* `model` is the path of a .mlm file or the address of a server. */
+/* `model` is the path of a .mlm, ARPA or .mix file, or the address of a server. */
 morphlm_model* morphlm_open(const char* model);
 /* Searches that have not ended go on working. Takes NULL too. */
 void morphlm_close(morphlm_model* model);

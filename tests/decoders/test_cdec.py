@@ -47,6 +47,20 @@ def test_every_entry_has_the_models_score(cdec, czech, where):
     assert_feature(cdec(f"model={czech[where]}"), "MorphLM", czech["local"])
 
 
+def test_an_arpa_file_has_the_values_of_cdecs_own_feature(cdec, czech):
+    result = cdec(f"model={czech['arpa']}")
+    assert_feature(result, "MorphLM", czech["arpa"])
+    for line in result.stdout.splitlines():
+        features = {key: float(value) for key, value in (pair.split("=") for pair in line.split(" ||| ")[2].split())}
+        assert features["MorphLM"] == pytest.approx(features["LanguageModel"], abs=1e-3)
+        assert features.get("MorphLM_OOV") == features.get("LanguageModel_OOV")
+
+
+def test_a_mixture(cdec, czech, arpa, tmp_path):
+    morphlm.mix([czech["local"], czech["arpa"], arpa], tmp_path / "m.mix", weights=[3, 2, 1])
+    assert_feature(cdec(f"model={tmp_path}/m.mix"), "MorphLM", tmp_path / "m.mix")
+
+
 def test_two_models_at_once(cdec, czech, other_mlm, tmp_path):
     second = shutil.copy(other_mlm, tmp_path / "a model.mlm")
     result = cdec(f"model={czech['local']} name=MorphLM", f'name=Second model="{second}"')

@@ -67,7 +67,7 @@ def assert_scores_like(path, score, lines):
         assert score(line) == (pytest.approx(model.score(line), abs=0.005), unknown), line
 
 
-@pytest.mark.parametrize("name", ["mlm", "other_mlm"])
+@pytest.mark.parametrize("name", ["mlm", "other_mlm", "mix"])
 def test_local(driver, lines, request, name):
     path = request.getfixturevalue(name)
     with driver(path) as score:

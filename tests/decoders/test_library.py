@@ -1,6 +1,7 @@
 """`morphlm plugin library`, and the library that it builds, called as a decoder would."""
 
 import ctypes
+import gzip
 import math
 import random
 import re
@@ -84,8 +85,9 @@ def assert_survives_random_joins(join, words):
     assert join(BOS, *words, "</s>")[1].log10 == pytest.approx(expected)
 
 
-def test_random_joins_of_a_file(library, mlm, sentences):
-    assert_survives_random_joins(library.search(mlm), max(sentences, key=len).split())
+@pytest.mark.parametrize("name", ["mlm", "mix"])
+def test_random_joins_of_a_file(library, sentences, request, name):
+    assert_survives_random_joins(library.search(request.getfixturevalue(name)), max(sentences, key=len).split())
 
 
 def test_random_joins_of_a_served_model(served, mlm, sentences):
@@ -93,10 +95,10 @@ def test_random_joins_of_a_served_model(served, mlm, sentences):
         assert_survives_random_joins(served.search(server.addresses["lm"]), max(sentences, key=len).split())
 
 
-def test_refuses_bad_files(library, mlm, arpa, tmp_path):
+def test_refuses_bad_files(library, mlm, tmp_path):
     (tmp_path / "empty").touch()
     (tmp_path / "cut").write_bytes(mlm.read_bytes()[:5000])
-    reasons = {"missing": "No such file", "empty": "is empty", "cut": "cut short", arpa: "is not a morphlm model"}
+    reasons = {"missing": "No such file", "empty": "is empty", "cut": "cut short"}
     for name, reason in reasons.items():
         with pytest.raises(RuntimeError, match=f"^{tmp_path / name}: .*{reason}"):
             library.search(tmp_path / name)
@@ -111,13 +113,21 @@ def write_runs(path, order):
     return path
 
 
+def assert_scores_runs(join, order):
+    span, inner = join(*"a" * 20)
+    outer = join(BOS, "a", span, "a", "</s>")[1]
+    assert inner.log10 + outer.log10 == pytest.approx(-1 - sum(1 / min(k, order) for k in range(1, 23)), abs=1e-4)
+
+
+@pytest.mark.parametrize("order", [1, 2, MAX_ORDER])
+def test_an_arpa_file_of_any_order_up_to_the_limit(library, tmp_path, order):
+    assert_scores_runs(library.search(write_runs(tmp_path / "m.arpa", order)), order)
+
+
 @pytest.mark.parametrize("order", [1, 2, MAX_ORDER])
 def test_a_served_model_of_any_order_up_to_the_limit(served, tmp_path, order):
     with Server({"lm": write_runs(tmp_path / "m.arpa", order)}) as server:
-        join = served.search(server.addresses["lm"])
-        span, inner = join(*"a" * 20)
-        outer = join(BOS, "a", span, "a", "</s>")[1]
-    assert inner.log10 + outer.log10 == pytest.approx(-1 - sum(1 / min(k, order) for k in range(1, 23)), abs=1e-4)
+        assert_scores_runs(served.search(server.addresses["lm"]), order)
 
 
 def test_refuses_a_served_model_of_a_higher_order(served, tmp_path):
@@ -178,12 +188,17 @@ def test_an_open_stream_has_deadlines(served, mlm, sentences, serve_process, mon
         join(BOS, *sentences[1].split())
 
 
-def test_without_grpc_it_builds_for_files_and_says_so(mlm, sentences, tmp_path):
-    hidden = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": ""}
+def test_without_grpc_or_zlib_it_builds_for_plain_files_and_says_so(mlm, mix, arpa, sentences, tmp_path):
+    (toolchain := tmp_path / "no-zlib.cmake").write_text("set(CMAKE_DISABLE_FIND_PACKAGE_ZLIB ON)")
+    hidden = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": "", "CMAKE_TOOLCHAIN_FILE": str(toolchain)}
     result = run("plugin", "library", "-o", tmp_path / "out", env=hidden)
     assert result.returncode == 0 and "warning: gRPC's C++ library was not found" in result.stderr
     library = Library(tmp_path / "out")
     assert_scores(library.search(mlm), mlm, sentences[0])
+    assert_scores(library.search(mix), mix, sentences[0])
+    (tmp_path / "m.gz").write_bytes(gzip.compress(arpa.read_bytes(), 1))
+    with pytest.raises(RuntimeError, match="built without zlib"):
+        library.search(tmp_path / "m.gz")
     with pytest.raises(RuntimeError, match="built without gRPC"):
         library.search("grpc://127.0.0.1:1")
 

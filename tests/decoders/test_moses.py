@@ -68,6 +68,15 @@ def test_leaving_hopeless_hypotheses_unscored_changes_no_list(moses, czech):
     assert skipping == scoring != ""
 
 
+def test_an_arpa_file_and_a_mixture(moses, czech, arpa, tmp_path):
+    morphlm.mix([czech["local"], arpa], mix := tmp_path / "m.mix", weights=[3, 1])
+    result = moses(
+        "phrase", {f"name=A path={mix} oov-feature=1": "A= 0.3 -0.1", f"name=B path={czech['arpa']}": "B= 0.1"}
+    )
+    assert_feature(result, "A", mix, counts_oov=True)
+    assert_feature(result, "B", czech["arpa"])
+
+
 def test_refuses_incremental_search(moses, czech):
     result = moses("incremental", {f"path={czech['local']}": "MorphLM0= 0.3"})
     assert result.returncode == 1 and "error: morphlm: incremental search" in result.stderr

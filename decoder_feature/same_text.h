@@ -1,0 +1,21 @@
+// Whether the parts of a mixture read the same tokens. It takes all that `shared_settings` of morphlm.models.mixture
+// takes, and has no SentencePiece to look closer at a model that has no settings.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/mixture.h"
+
+namespace morphlm {
+
+struct PartFile {
+  std::string path;
+  Mixture::Part part;
+  std::string settings;  // the JSON in the first line of an ARPA file, if any
+};
+
+// Throws FileError, which names `mixture` or a part whose settings are unreadable.
+void check_same_text(const std::string& mixture, const std::vector<PartFile>& files);
+
+}  // namespace morphlm
