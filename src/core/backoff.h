@@ -80,10 +80,12 @@ class BackoffModel {
   // The last of `count` words, after the others.
   BackoffScore score_ngram(const std::string_view* words, size_t count) const;
 
+  // For walks by word id. The view lasts as long as the model.
+  NgramTable table() const { return {slots_.data(), words_.size(), slots_.size() - words_.size()}; }
+
  private:
   friend class ArpaReader;
 
-  NgramTable table() const { return {slots_.data(), words_.size(), slots_.size() - words_.size()}; }
   BackoffScore score(const NgramTable& table, const BackoffState& before, uint32_t word, BackoffState& after) const;
 
   size_t order_ = 0;

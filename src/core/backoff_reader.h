@@ -23,9 +23,6 @@ class ArpaReader {
   // By the header, as far as it has been read.
   size_t order() const { return counts_.size(); }
 
-  // The n-grams of a finished model, for walks by word id. The view lasts as long as the model.
-  static NgramTable table_of(const BackoffModel& model) { return model.table(); }
-
   // Lines for the user, on what was odd but could be read.
   const std::vector<std::string>& warnings() const { return warnings_; }
   size_t line_of(uint32_t word) const { return lines_of_words_[word]; }

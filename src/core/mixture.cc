@@ -73,7 +73,7 @@ MixtureScorer::MixtureScorer(const Mixture& mixture, const std::shared_ptr<Float
   for (const Mixture::Part& part : mixture.parts) {
     spells_ |= mixture.rule.takes_novelty(scorers_.size());
     scorers_.push_back(part.neural ? std::make_unique<Scorer>(part.neural, normalisers) : nullptr);
-    tables_.push_back(part.backoff ? ArpaReader::table_of(*part.backoff) : NgramTable());
+    tables_.push_back(part.backoff ? part.backoff->table() : NgramTable());
   }
 }
 
