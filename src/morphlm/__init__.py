@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from morphlm.models.model import LanguageModel, Model, load
     from morphlm.models.perplexity import Evaluation
     from morphlm.models.remote.pull import pull
+    from morphlm.training.adapting.adapt import adapt
     from morphlm.training.clbl import train
     from morphlm.training.kneser_ney import train_kn
     from morphlm.training.mixing import mix
@@ -28,6 +29,7 @@ _HOMES = {
     "models.perplexity": ["Evaluation"],
     "models.kenlm_api": ["ARPALoadComplain", "Config", "FullScoreReturn", "LoadMethod", "State"],
     "models.model": ["LanguageModel", "Model", "load"],
+    "training.adapting.adapt": ["adapt"],
     "training.clbl": ["train"],
     "training.kneser_ney": ["train_kn"],
     "training.mixing": ["mix"],
@@ -44,6 +46,7 @@ __all__ = [
     "Model",
     "MorphlmError",
     "State",
+    "adapt",
     "build_plugin",
     "compare",
     "filter_text",

@@ -19,6 +19,7 @@ from morphlm.memory_limit import load_blas_within, memory_limit
 COMMANDS = {
     "demo": ["demo"],
     "training": ["train", "train-kn", "mix"],
+    "adapting": ["adapt"],
     "querying": ["score", "perplexity", "predict", "sample", "info"],
     "comparing": ["compare"],
     "filtering": ["filter"],

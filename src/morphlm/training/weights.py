@@ -24,6 +24,7 @@ class Weight:
     decay: float
     squares: Floats
     momentum: Floats | None = None
+    anchor: Floats | None = None  # what decay pulls the values toward, if not 0
 
     @classmethod
     def by_adagrad(cls, values: NDArray[Any], rate: float, l2: float = 0) -> "Weight":
@@ -36,10 +37,16 @@ class Weight:
 
     def shrink(self, share: float) -> None:
         """The decay of a share of an epoch, all at once. Under AdaGrad, it is the steps that L2 would have taken."""
-        if self.decay and self.momentum is None:
-            self.values *= np.exp(-self.rate * self.decay * share / np.sqrt(self.squares))[:, None]
-        elif self.decay:
-            self.values *= np.float32(np.exp(-self.decay * share))
+        if not self.decay:
+            return
+        if self.momentum is None:
+            kept = np.exp(-self.rate * self.decay * share / np.sqrt(self.squares))
+            kept = kept[:, None] if self.values.ndim > 1 else kept
+        else:
+            kept = np.asarray(np.exp(-self.decay * share), np.float32)
+        self.values *= kept
+        if self.anchor is not None:
+            self.values += (1 - kept) * self.anchor
 
 
 def word_weights(

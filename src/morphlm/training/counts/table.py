@@ -30,8 +30,17 @@ class CountsTable:
     ngrams: int
 
 
-def fit_counts(network: ClblBackend, corpus: Corpus, held: Sequence[str], progress: Progress) -> CountsTable:
-    """The counts of `corpus` that best add to `network` on the sentences `held`. With none, they are not fitted."""
+def fit_counts(
+    network: ClblBackend,
+    corpus: Corpus,
+    held: Sequence[str],
+    progress: Progress,
+    learnt: NDArray[np.bool_] | None = None,
+) -> CountsTable:
+    """The counts of `corpus` that best add to `network` on the sentences `held`. With none, they are not fitted.
+
+    Only words that the network has `learnt` are judged by: those of `corpus`, unless it has had other text too.
+    """
     text = corpus.with_beginnings(corpus.tokens)
     surprise = np.zeros(len(text), np.float32)
     surprise[text != len(corpus.words)] = _surprise(network, corpus, corpus.tokens, progress)
@@ -45,7 +54,7 @@ def fit_counts(network: ClblBackend, corpus: Corpus, held: Sequence[str], progre
     with threadpool_limits(1, "blas"):
         if held:
             progress(_STAGE, 0.6, "")
-            held_text, probabilities = _held_out(network, corpus, held)
+            held_text, probabilities = _held_out(network, corpus, held, corpus.counts > 0 if learnt is None else learnt)
             trust.fit(held_out := HeldOut.of(evidence, kept, held_text, probabilities), _STEPS)
             kept = _worth_keeping(evidence, trust.weights(np.arange(evidence.words, len(kept))), held_out)
             progress(_STAGE, 0.9, "")
@@ -65,11 +74,13 @@ def _surprise(network: ClblBackend, corpus: Corpus, tokens: Numbers, progress: P
     return surprise
 
 
-def _held_out(network: ClblBackend, corpus: Corpus, held: Sequence[str]) -> tuple[Numbers, NDArray[np.float64]]:
+def _held_out(
+    network: ClblBackend, corpus: Corpus, held: Sequence[str], learnt: NDArray[np.bool_]
+) -> tuple[Numbers, NDArray[np.float64]]:
     """The sentences as a text, and the network's probability at each place, or 0 if the word is not from training."""
     found = corpus.numbered(held)
     log10 = network.score_sentences([encode(sentence) for sentence in held]).log10.astype(np.float64)
-    probabilities = np.where((found >= 0) & (corpus.counts[found] > 0), 10**log10, 0)[:_MOST_HELD_OUT]
+    probabilities = np.where((found >= 0) & learnt[found], 10**log10, 0)[:_MOST_HELD_OUT]
     text = corpus.with_beginnings(np.where(found >= 0, found, corpus.unknown)[:_MOST_HELD_OUT].astype(np.int32))
     by_place = np.zeros(len(text))
     by_place[text != len(corpus.words)] = probabilities

@@ -1,0 +1,118 @@
+"""Tables of counts, taken out of their hash table so that they can be renumbered and joined."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.models import _core
+from morphlm.models.clbl_file import NGRAM
+from morphlm.training.counts.table import CountsTable
+
+Places = NDArray[np.int64]
+Numbers = NDArray[Any]
+
+_NO_NODE = 0xFFFFFFFF
+_LEAST_GAMMA = 1e-14  # the core refuses less, which a product of many tables could reach
+
+
+@dataclass(frozen=True)
+class Level:
+    """The n-grams of one length, with the α and γ of src/core/counts.h."""
+
+    suffix: Places  # among the n-grams that are a word shorter
+    oldest: Places
+    alpha: Numbers
+    gamma: Numbers
+
+
+@dataclass(frozen=True)
+class Ngrams:
+    gamma: Numbers  # after each word, and after `<s>`
+    levels: list[Level]  # from length 2
+
+    @classmethod
+    def of(cls, section: memoryview | NDArray[np.uint8], words: int) -> "Ngrams":
+        """`words` includes `<s>`."""
+        slots = np.frombuffer(section, NGRAM)
+        nodes, left = np.arange(words), np.flatnonzero(slots["suffix"] < len(slots))
+        levels: list[Level] = []
+        while True:
+            place = np.full(len(slots), -1)
+            place[nodes] = np.arange(len(nodes))
+            suffix = place[slots["suffix"][left]]
+            nodes, left = left[suffix >= 0], left[suffix < 0]
+            if not len(nodes):
+                return cls(slots["gamma"][:words].copy(), levels)
+            found = slots[nodes]
+            levels.append(Level(suffix[suffix >= 0], found["oldest"].astype(np.int64), found["alpha"], found["gamma"]))
+
+    def bigrams(self) -> Places | None:
+        return np.column_stack([self.levels[0].oldest, self.levels[0].suffix]) if self.levels else None
+
+    def renumbered(self, numbers: Places) -> "Ngrams":
+        """`numbers` has the new number of each word, and last that of `<s>`."""
+        gamma = np.ones(numbers[-1] + 1, np.float32)
+        gamma[numbers] = self.gamma
+        levels = [replace(level, oldest=numbers[level.oldest]) for level in self.levels]
+        levels[:1] = [replace(level, suffix=numbers[level.suffix]) for level in levels[:1]]
+        return Ngrams(gamma, levels)
+
+    def weakened(self, trust: NDArray[np.floating]) -> "Ngrams":
+        """After each history, the counts weigh less against the order below, by the product of its words' `trust`."""
+        scale, gamma, levels = trust, self.gamma, []
+        total = gamma + scale * (1 - gamma)
+        first = gamma / total
+        for level, history in zip(self.levels, self._histories(), strict=True):
+            alpha = level.alpha * (scale / total)[history]
+            scale = scale[level.suffix] * trust[level.oldest]
+            total = level.gamma + scale * (1 - level.gamma)
+            levels.append(replace(level, alpha=alpha, gamma=level.gamma / total))
+        return Ngrams(first, levels)
+
+    def under(self, upper: "Ngrams") -> "Ngrams":
+        """One table in which, after each history, `upper` takes its share first and these have what it leaves."""
+        words, nothing = len(self.gamma), Level(*np.empty((4, 0), np.int64))
+        places = [np.arange(words)] * 2  # of each table's shorter n-grams, among the joined ones
+        stacked = []  # with a row of α and of γ for each table
+        for both in zip_longest(self.levels, upper.levels, fillvalue=nothing):
+            keys = [place[level.suffix] * words + level.oldest for place, level in zip(places, both, strict=True)]
+            joined, inverse = np.unique(np.concatenate(keys), return_inverse=True)
+            places = np.split(inverse, [len(keys[0])])
+            alpha, gamma = np.zeros((2, len(joined)), np.float32), np.ones((2, len(joined)), np.float32)
+            for row, (place, level) in enumerate(zip(places, both, strict=True)):
+                alpha[row, place], gamma[row, place] = level.alpha, level.gamma
+            stacked.append(Level(joined // words, joined % words, alpha, gamma))
+        left, levels = upper.gamma, []
+        for level, history in zip(stacked, Ngrams(left, stacked)._histories(), strict=True):
+            alpha = level.alpha[1] + left[history] * level.alpha[0]
+            levels.append(replace(level, alpha=alpha, gamma=level.gamma.prod(0)))
+            left = level.gamma[1]
+        return Ngrams(self.gamma * upper.gamma, levels)
+
+    def _histories(self) -> Iterator[Places]:
+        """For each level, the place of each n-gram without its last word."""
+        words, history = len(self.gamma), np.empty(0, np.int64)
+        for shorter, level in zip([None, *self.levels], self.levels, strict=False):
+            if shorter is None:
+                history = level.oldest
+            else:
+                keys = shorter.suffix * words + shorter.oldest
+                order = np.argsort(keys)
+                history = order[np.searchsorted(keys[order], history[level.suffix] * words + level.oldest)]
+            yield history
+
+    def table(self) -> CountsTable:
+        words = len(self.gamma)
+        starts = np.cumsum([0, words, *(len(level.oldest) for level in self.levels)])
+        ngrams = np.zeros(starts[-1], NGRAM)
+        ngrams["suffix"][:words], ngrams["oldest"][:words], ngrams["gamma"][:words] = _NO_NODE, range(words), self.gamma
+        for level, shorter, start, stop in zip(self.levels, starts, starts[1:], starts[2:], strict=False):
+            part = ngrams[start:stop]
+            part["suffix"], part["oldest"] = shorter + level.suffix, level.oldest
+            part["alpha"], part["gamma"] = np.minimum(level.alpha, 1), level.gamma
+        ngrams["gamma"] = np.maximum(ngrams["gamma"], _LEAST_GAMMA)
+        return CountsTable(_core.ngram_table(ngrams, words), len(ngrams) - words)

@@ -1,0 +1,97 @@
+"""A .mlm file, read back into the tables that it was written from."""
+
+import json
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.errors import ModelError
+from morphlm.models.clbl import ClblBackend
+from morphlm.models.clbl_file import ClblTables, Floats
+from morphlm.models.loading import is_address, open_backend
+from morphlm.models.mixture import MixtureBackend
+from morphlm.text.files import StrPath
+from morphlm.text.sentences import decode
+from morphlm.training.adapting.ngrams import Ngrams
+from morphlm.training.adapting.pair_search import find_pairs
+from morphlm.training.recipe import choose_recipe
+
+
+@dataclass(frozen=True)
+class Stored:
+    backend: ClblBackend
+    tables: ClblTables
+    unigram: NDArray[np.float64]  # about how likely the network makes each word, on average
+    ngrams: Ngrams | None
+
+
+def open_neural(model: StrPath) -> ClblBackend:
+    """Raises ModelError, with what to do instead, for any other kind of model."""
+    name = os.fspath(model)
+    if is_address(name):
+        raise ModelError(f"{name}: a served model cannot be adapted. Copy it with `morphlm pull`, and adapt the copy.")
+    backend = open_backend(name)
+    if isinstance(backend, ClblBackend):
+        return backend
+    if isinstance(backend, MixtureBackend):
+        raise ModelError(f"{name}: is a mixture. Adapt its .mlm component, and run `morphlm mix` again.")
+    raise ModelError(
+        f"{name}: is a back-off model, and only a .mlm model can be adapted. "
+        "Train a model on the new text, and join the two with `morphlm mix`."
+    )
+
+
+def read_stored(backend: ClblBackend) -> Stored:
+    def numbers(section: str, kind: type[Any] = np.float32) -> NDArray[Any]:
+        return np.frombuffer(backend.core.section(section), kind).copy()
+
+    dim, width, facts = backend.dim, int(backend.shape["width"]), backend.info()
+    words, counts = list(map(decode, backend.vocabulary)), backend.counts.astype(np.int64)
+    factors = bytes(backend.core.section("factors")).split(b"\n") if backend.shape["factors"] else []
+    prefixes, suffixes = ([n for n in range(32) if mask >> n & 1] for mask in numbers("factor_scheme", np.uint32))
+    columns = backend.rows("transforms").reshape(backend.order - 1, -1, dim)
+    ngrams = Ngrams.of(backend.core.section("ngrams"), len(words) + 1) if facts["ngrams"] else None
+    network, pairs = {}, None
+    if columns.shape[1] > width:
+        pairs = find_pairs(numbers("pair_index", np.uint64), counts, ngrams.bigrams() if ngrams else None)
+        found = np.lexsort(pairs.T[::-1])[np.count_nonzero(pairs[:, 0] < 0) :]
+        pairs = pairs[found]
+        network = {
+            "hidden_biases": numbers("hidden_biases"),
+            "hidden_outputs": backend.rows("hidden_outputs"),
+            "pair_vectors": backend.rows("pair_vectors")[found],
+        }
+    tables = ClblTables(
+        words=words,
+        counts=counts,
+        class_starts=numbers("class_starts", np.int32),
+        class_vectors=backend.rows("class_vectors"),
+        class_biases=numbers("class_biases"),
+        output_vectors=backend.rows("output_vectors"),
+        output_biases=numbers("output_biases"),
+        context_vectors=backend.rows("context_vectors"),
+        transforms=np.delete(columns, slice(dim, width), 1).transpose(0, 2, 1).copy(),
+        factors=list(map(decode, factors)),
+        factor_costs=numbers("factor_costs"),
+        prefix_lengths=prefixes,
+        suffix_lengths=suffixes,
+        context_factors=backend.rows("context_factors"),
+        output_factors=backend.rows("output_factors"),
+        unknown_tokens=10 ** -float(backend.shape["unseen_log10"]),
+        self_normalised=bool(backend.shape["self_normalised"]),
+        metadata=json.loads(bytes(backend.core.section("metadata"))),
+        network=network,
+        pairs=pairs,
+    )
+    return Stored(backend, tables, _unigram(tables, numbers("unigrams")), ngrams)
+
+
+def _unigram(tables: ClblTables, log10: Floats) -> NDArray[np.float64]:
+    """Training discounts each count, and adaptation leaves its own distribution in the section "unigrams"."""
+    facts, unigram = tables.metadata["training"], 10 ** log10.astype(np.float64)
+    if "adapted" not in facts:
+        unigram *= 1 - choose_recipe(facts["preset"], facts["tokens"]).discount / np.maximum(tables.counts, 1)
+    return np.asarray(unigram / unigram.sum())

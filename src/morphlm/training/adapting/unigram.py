@@ -1,0 +1,44 @@
+"""Moves a model's biases toward the word frequencies of the new text, which gradient steps would take long to do."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+
+from morphlm.training.adapting.vocabulary import Grown
+
+_LARGEST_SHARE, _TOKENS_FOR_HALF = 0.4, 8000
+_LISTED_OCCURRENCES = 3  # that a listed word gains
+_MOST_FOR_A_LIST = 0.03  # of all probability
+
+
+def with_frequencies(grown: Grown, counts: NDArray[np.int64], listed: NDArray[np.bool_], share: float) -> Grown:
+    """The model in which the words of a text with these `counts` have a `share` of the unigram distribution.
+
+    The `listed` words gain a little each, and so do new words that the text lacks.
+    """
+    tables, class_of, new = grown.tables, grown.class_of, grown.is_new
+    before, listed = np.where(new, 0, grown.unigram), listed | (new & (counts == 0))
+    gain = min(_LISTED_OCCURRENCES / np.maximum(tables.counts, 1).sum(), _MOST_FOR_A_LIST / max(listed.sum(), 1))
+    after = (1 - share) * (before + gain * listed) + share * counts / max(counts.sum(), 1)
+    after /= after.sum()
+    by_class = np.log(np.bincount(class_of, after) / np.bincount(class_of, before))
+    by_word = np.log(after / grown.unigram) - by_class[class_of]
+    moved = replace(
+        tables,
+        class_biases=(tables.class_biases + by_class).astype(np.float32),
+        output_biases=(tables.output_biases + by_word).astype(np.float32),
+    )
+    return replace(grown, tables=moved, unigram=after)
+
+
+def share_of_text(grown: Grown, counts: NDArray[np.int64], held: NDArray[np.int32]) -> float:
+    """How much of the unigram distribution a text earns: more as it grows, unless the `held` tokens call for less."""
+    tokens = int(counts.sum())
+    least = tokens / (tokens + int(grown.tables.counts.sum()))
+    most = _LARGEST_SHARE * tokens / (tokens + _TOKENS_FOR_HALF)
+    if least >= most or not len(held):
+        return max(least, most)
+    old, new = grown.unigram[held], counts[held] / tokens
+    return float(minimize_scalar(lambda share: -np.log(old + share * (new - old)).sum(), bounds=(least, most)).x)

@@ -1,0 +1,124 @@
+"""Makes room for new words in a stored model: each gets a class, and vectors and a bias to start from."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from morphlm.errors import MorphlmError
+from morphlm.models.clbl_file import ClblTables, Floats
+from morphlm.text.corpus import MAX_WORDS
+from morphlm.text.factors import Factors, affix_factors
+from morphlm.text.sentences import END, UNKNOWN, encode
+from morphlm.training.adapting.stored import Stored
+
+_RARE_BELOW = 12  # occurrences
+_LONGEST_ENDING = 4
+_FEWEST_SHARING = 5
+
+
+@dataclass(frozen=True)
+class Grown:
+    """A stored model with more words, sorted by class again. Its biases give each word its share of `unigram`."""
+
+    tables: ClblTables
+    factors: Factors
+    unigram: NDArray[np.float64]  # a new word has that of the rarest, so the sum is above 1
+    numbers: NDArray[np.int64]  # of each stored word, and last of `<s>`
+
+    @property
+    def class_of(self) -> NDArray[np.int32]:
+        return classes_of(self.tables)
+
+    @property
+    def is_new(self) -> NDArray[np.bool_]:
+        return ~np.isin(np.arange(len(self.unigram)), self.numbers)
+
+
+def classes_of(tables: ClblTables) -> NDArray[np.int32]:
+    return np.repeat(np.arange(len(tables.class_biases), dtype=np.int32), np.diff(tables.class_starts))
+
+
+def grow(stored: Stored, new: Sequence[str]) -> Grown:
+    old, words = stored.tables, [*stored.tables.words, *new]
+    if len(words) > MAX_WORDS:
+        raise MorphlmError(f"the new words would take the model past the limit of {MAX_WORDS:,} word types")
+    old_classes, classes = classes_of(old), _classes_by_ending(old, new)
+    class_of = np.append(old_classes, classes)
+    order = np.argsort(class_of, kind="stable")
+    numbers = np.append(np.argsort(order)[: len(old.words)], len(words))
+
+    factors, context_factors, output_factors = _factors(stored, words)
+    composition = factors.weights[len(old.words) :]
+    # A new word is like the rarest of its class, where its factors say nothing.
+    rarity = np.maximum(old.counts, 1.0) ** -2
+    rarity[old.words.index(UNKNOWN)] *= 1e-9
+    rarity /= np.bincount(old_classes, rarity)[old_classes]
+    typical = sparse.csr_array((rarity.astype(np.float32), (old_classes, np.arange(len(rarity)))))
+    context = _or_else(composition @ context_factors, old.context_vectors[old.words.index(UNKNOWN)])
+    output = _or_else(composition @ output_factors, (typical @ old.output_vectors)[classes])
+    once = stored.unigram.min()
+    biases = (typical @ (old.output_biases - np.log(stored.unigram / once)))[classes]
+
+    tables = replace(
+        old,
+        words=[words[number] for number in order],
+        counts=np.append(old.counts, np.zeros(len(new), np.int64))[order],
+        class_starts=np.searchsorted(class_of[order], np.arange(len(old.class_starts))).astype(np.int32),
+        output_vectors=np.vstack([old.output_vectors, output])[order],
+        output_biases=np.append(old.output_biases, biases.astype(np.float32))[order],
+        context_vectors=np.insert(old.context_vectors, -1, context, 0)[np.append(order, len(words))],
+        factors=factors.names,
+        context_factors=context_factors,
+        output_factors=output_factors,
+        pairs=None if old.pairs is None else numbers[old.pairs],
+    )
+    unigram = np.append(stored.unigram, np.full(len(new), once))[order]
+    return Grown(tables, replace(factors, weights=factors.weights[order]), unigram, numbers)
+
+
+def _or_else(vectors: Floats, fallback: Floats) -> Floats:
+    return np.where(vectors.any(1, keepdims=True), vectors, fallback)
+
+
+def _classes_by_ending(old: ClblTables, new: Sequence[str]) -> NDArray[np.int32]:
+    """The commonest class of the rare words that share the longest ending, of those endings that several have."""
+    votes = defaultdict[str, Counter[int]](Counter)
+    rare = old.counts <= max(_RARE_BELOW - 1, np.median(old.counts))
+    for word, number, is_rare in zip(old.words, classes_of(old).tolist(), rare, strict=True):
+        if is_rare:
+            for ending in _endings(word):
+                votes[ending][number] += 1
+    chosen = {
+        ending: classes.most_common(1)[0][0]
+        for ending, classes in votes.items()
+        if classes.total() >= _FEWEST_SHARING or not ending
+    }
+    return np.array([next(chosen[ending] for ending in _endings(word) if ending in chosen) for word in new], np.int32)
+
+
+def _endings(word: str) -> list[str]:
+    """The longest first, down to the empty one."""
+    return [word[start:] for start in range(max(len(word) - _LONGEST_ENDING, 0), len(word) + 1)]
+
+
+def _factors(stored: Stored, words: Sequence[str]) -> tuple[Factors, Floats, Floats]:
+    """The factors of all the words, and their context and output vectors.
+
+    An affix that only now has two words joins, with vectors of 0. Morphs stay as they are. The file does not say how
+    each word was segmented, so all are cut as unseen words would be.
+    """
+    old = stored.tables
+    if old.prefix_lengths or old.suffix_lengths:
+        factors = affix_factors(words, old.prefix_lengths, old.suffix_lengths)
+        numbers = {name: number for number, name in enumerate(old.factors)}
+        rows = [numbers.get(name, -1) for name in factors.names]
+        context, output = (np.pad(table, ((0, 1), (0, 0)))[rows] for table in (old.context_factors, old.output_factors))
+        return factors, context, output
+    found = [[] if word in (END, UNKNOWN) else stored.backend.core.factors(encode(word))[0] for word in words]
+    columns, starts = [row for rows in found for row in rows], np.cumsum([0, *map(len, found)])
+    weights = sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), (len(words), len(old.factors)))
+    return Factors(list(old.factors), weights, old.factor_costs), old.context_factors, old.output_factors
