@@ -2,13 +2,14 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError
-from morphlm.models.clbl_file import Sections, write_sections
+from morphlm.models.clbl_file import write_sections
 from morphlm.models.mismatch import check_against_words
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
@@ -54,7 +55,7 @@ def adapt(
 
     with replacing(output) as draft, scratch_folder() as folder:
         raw = list(read_corpus(valid)) if valid is not None else []
-        held = [settings.apply(sentence) for sentence in raw]
+        held: Sequence[str] = [settings.apply(sentence) for sentence in raw]
         listed = read_word_list(words, settings) if words is not None else []
         if listed and settings.units != "words":
             log.warning(f"{model} is a model of {settings.units}, so a list can only add {settings.units} to it")
@@ -74,37 +75,37 @@ def adapt(
             check_against_words(whole.words, settings, raw, valid)
 
         threads = threads or min(usable_cores(), _MOST_DEFAULT_THREADS)
-        learner = Learner(stored, grown, is_listed, len(whole.tokens), epochs, threads, seed, progress)
-        corpus, scratch = whole, folder / "epoch.mlm"
-        if valid is None and len(whole.tokens) >= _FEWEST_TO_HOLD_OUT:
-            corpus, held = preparation.hold_out(whole)
-        if not paths:
-            learnt = learner.list_only()
-        elif fresh := without_most_repeats(corpus, held):
-            learnt = learner.watched(corpus, fresh, scratch)
-        else:
-            log.info("there is too little text to validate on, so the number of epochs is fixed")
-            corpus, held = whole, held if valid is not None else []
-            learnt = learner.unwatched(whole)
+        learner = Learner(stored, grown, is_listed, whole, epochs, threads, seed, folder / "epoch.mlm", progress)
+        learnt, trial = _learn(learner, held) if paths else (learner.list_only(), None)
+        held = held or (trial or learnt).held
+        perplexity = learner.perplexity(trial or learnt, held) if held else None
         facts = {"tokens": len(whole.tokens), "new_words": len(new), "epochs": learnt.epochs}
-        sections = _finished(learner, learnt, facts)
-        perplexity = learner.validation(corpus, held, scratch).perplexity(sections) if held else None
-        if len(corpus.tokens) < (1 - _MOST_LEFT_OUT) * len(whole.tokens):
-            log.info("training again, with the held-out text")
-            sections = _finished(learner, learner.unwatched(whole, learnt), facts)
+        metadata = _with_history(json.loads(learnt.sections["metadata"]), facts)
+        sections = learnt.sections | {"metadata": json.dumps(metadata).encode()}
+        if backend.is_open:
+            sections |= learner.opening(learnt, trial)
         with naming(output), draft.open("wb") as stream:
             write_sections(stream, sections)
-    return facts | {"ngrams": json.loads(sections["metadata"]).get("ngrams", 0), "validation_perplexity": perplexity}
+    return facts | {"ngrams": metadata.get("ngrams", 0), "validation_perplexity": perplexity}
 
 
-def _finished(learner: Learner, learnt: Learnt, facts: dict[str, int]) -> Sections:
-    """With the counts, and with the stored model's description, to which the `facts` are added."""
-    metadata = learner.stored.tables.metadata
+def _learn(learner: Learner, held: Sequence[str]) -> tuple[Learnt, Learnt | None]:
+    """The model, and the trial that went before it if there was one."""
+    corpus = whole = learner.whole
+    if not held and len(whole.tokens) >= _FEWEST_TO_HOLD_OUT:
+        corpus, held = preparation.hold_out(whole)
+    if not (fresh := without_most_repeats(corpus, held)):
+        log.info("there is too little text to validate on, so the number of epochs is fixed")
+        return learner.unwatched(), None
+    learnt = learner.watched(corpus, fresh)
+    if len(corpus.tokens) >= (1 - _MOST_LEFT_OUT) * len(whole.tokens):
+        return learnt, None
+    log.info("training again, with the held-out text")
+    return learner.unwatched(learnt), learnt
+
+
+def _with_history(metadata: dict[str, Any], facts: dict[str, int]) -> dict[str, Any]:
+    """`info` shows the `facts`, summed over every time that the model was adapted."""
     earlier = metadata["training"].get("adapted", {})
     adapted = {name: earlier.get(name, 0) + value for name, value in ({"times": 1} | facts).items()}
-    metadata = metadata | {"training": metadata["training"] | {"adapted": adapted}}
-    sections = learnt.sections | {"unigrams": np.log10(learnt.unigram).astype(np.float32)}
-    if ngrams := learner.counts(learnt):
-        table = ngrams.table()
-        sections["ngrams"], metadata["ngrams"] = table.section, table.ngrams
-    return sections | {"metadata": json.dumps(metadata).encode()}
+    return metadata | {"training": metadata["training"] | {"adapted": adapted}}

@@ -1,5 +1,6 @@
-"""Teaches a grown model a text: first the frequencies, then the network, then the counts."""
+"""Teaches a grown model a text: first the frequencies, then the network, the counts, and the odds of unseen words."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -8,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.models.clbl_file import Sections, sections_of
+from morphlm.models.clbl import ClblBackend
+from morphlm.models.clbl_file import Sections, sections_of, weight_sections
 from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
 from morphlm.training.adapting.network import ContinuedNetwork, Rehearser
@@ -19,97 +21,127 @@ from morphlm.training.adapting.stored import Stored
 from morphlm.training.adapting.unigram import share_of_text, with_frequencies
 from morphlm.training.adapting.vocabulary import Grown
 from morphlm.training.checkpoint import Run
-from morphlm.training.counts.table import fit_counts
+from morphlm.training.counts.table import CountsTable, fit_counts
 from morphlm.training.fitting import fit
 from morphlm.training.recipe import Recipe
+from morphlm.training.unseen.odds import odds_weights
+from morphlm.training.unseen.opening import opening_sections
 from morphlm.training.validation import Validation
 
 _EPOCHS_UNWATCHED = 4
+_POWER = 1
 
 
 @dataclass(frozen=True)
 class Learnt:
-    sections: Sections  # without counts
-    unigram: NDArray[np.float64]
-    epochs: int = 0
-    share: float = 0  # the new text's, of the unigram distribution
-    ngrams: Ngrams | None = None  # the new text's
+    sections: Sections  # of a closed model
+    corpus: Corpus
+    held: Sequence[str]
+    epochs: int
+    share: float  # the new text's, of the unigram distribution
+    counts: CountsTable | None  # the new text's own
 
 
 @dataclass(frozen=True)
 class Learner:
-    """Each method starts from the stored model. A corpus has the words of `grown`."""
+    """Each way of learning starts from the stored model. A corpus has the words of `grown`."""
 
     stored: Stored
     grown: Grown
     listed: NDArray[np.bool_]
-    tokens: int  # of the whole new text
+    whole: Corpus
     epochs: int | None
     threads: int
     seed: int
+    scratch: Path
     progress: Progress
 
     def list_only(self) -> Learnt:
-        start = with_frequencies(self.grown, np.zeros(len(self.listed), np.int64), self.listed, 0)
-        return Learnt(sections_of(start.tables), start.unigram)
+        start = with_frequencies(self.grown, self.whole.counts, self.listed, 0)
+        return self._finished(start, Learnt(sections_of(start.tables), self.whole, [], 0, 0, None))
 
-    def watched(self, corpus: Corpus, held: Sequence[str], scratch: Path) -> Learnt:
+    def watched(self, corpus: Corpus, held: Sequence[str]) -> Learnt:
         """Stops by the sentences `held`, and weighs the counts on them if the model has counts."""
-        known = self.known(corpus)
-        found = corpus.numbered(held)
+        known, found = self._known(corpus), corpus.numbered(held)
         share = share_of_text(self.grown, corpus.counts, found[(found >= 0) & known[found]])
         start, network, trainer = self._set_up(corpus, share)
-        run, validation = Run(""), self.validation(corpus, held, scratch)
-        fit(network, trainer, validation, run, start.tables.metadata, lambda: None, self.progress)
+        run = Run(identity="")
+        fit(network, trainer, self._validation(corpus, held), run, start.tables.metadata, lambda: None, self.progress)
         del network, trainer
-        ngrams = None
-        if self.stored.ngrams:
-            table = fit_counts(validation.open(run.best), corpus, held, self.progress, known)
-            ngrams = Ngrams.of(table.section, len(corpus.words) + 1)
-        return Learnt(run.best, start.unigram, int(np.argmin(run.perplexities)) + 1, share, ngrams)
+        counts = fit_counts(self._open(run.best), corpus, held, self.progress, known) if self.stored.ngrams else None
+        return self._finished(
+            start, Learnt(run.best, corpus, held, int(np.argmin(run.perplexities)) + 1, share, counts)
+        )
 
-    def unwatched(self, corpus: Corpus, trial: Learnt | None = None) -> Learnt:
-        """With the epochs, the share and the counts of a `trial` on most of the text, if there was one."""
+    def unwatched(self, trial: Learnt | None = None) -> Learnt:
+        """The whole text, in the way that a `trial` on most of it found best. Without one, it is not counted."""
         epochs = trial.epochs if trial else self.epochs or _EPOCHS_UNWATCHED
-        share = trial.share if trial else share_of_text(self.grown, corpus.counts, corpus.tokens[:0])
-        start, network, trainer = self._set_up(corpus, share)
+        share = trial.share if trial else share_of_text(self.grown, self.whole.counts, self.whole.tokens[:0])
+        start, network, trainer = self._set_up(self.whole, share)
         for epoch in range(1, epochs + 1):
             weights = trainer.run_epoch(epoch, partial(self._report, epoch, len(network.tokens)))
-        sections = sections_of(network.tables(weights, start.tables.metadata))
-        return Learnt(sections, start.unigram, epochs, share, trial.ngrams if trial else None)
+        sections, counts = sections_of(network.tables(weights, start.tables.metadata)), None
+        del network, trainer, weights
+        if trial and trial.counts:
+            counts = fit_counts(self._open(sections), self.whole, [], self.progress, like=trial.counts)
+        return self._finished(start, Learnt(sections, self.whole, [], epochs, share, counts))
 
-    def counts(self, learnt: Learnt) -> Ngrams | None:
-        """The stored counts and the new ones, each trusted as far as a history's words are typical of its text."""
-        if not self.stored.ngrams:
-            return None
-        old = np.append(np.minimum(self.grown.unigram / learnt.unigram, 1 / (1 - learnt.share)), 1) * (1 - learnt.share)
-        ngrams = self.stored.ngrams.renumbered(self.grown.numbers)
-        ngrams = ngrams.weakened(old) if learnt.share else ngrams
-        return ngrams.under(learnt.ngrams.weakened(np.maximum(1 - old, 0))) if learnt.ngrams else ngrams
+    def perplexity(self, learnt: Learnt, sentences: Sequence[str]) -> float:
+        return self._validation(learnt.corpus, sentences).perplexity(learnt.sections)
 
-    def known(self, corpus: Corpus) -> NDArray[np.bool_]:
-        """The words that either text has. Only those are validated, as in training."""
-        return np.asarray(self.grown.tables.counts + corpus.counts > 0)
-
-    def validation(self, corpus: Corpus, held: Sequence[str], scratch: Path) -> Validation:
-        return Validation(held, Corpus(corpus.words, np.flatnonzero(self.known(corpus)).astype(np.int32)), scratch)
+    def opening(self, learnt: Learnt, trial: Learnt | None) -> Sections:
+        """What makes the model open again. Only a `trial` can tell how often held-out words are unseen."""
+        earlier, corpus = self.stored.backend, None if trial else learnt.corpus
+        sections = opening_sections(self._open(learnt.sections), corpus, learnt.held, earlier, self.progress)
+        if trial:
+            sections |= weight_sections(odds_weights(self._open(trial.sections), trial.corpus, trial.held, earlier))
+        return sections
 
     def _set_up(self, corpus: Corpus, share: float) -> tuple[Grown, ContinuedNetwork, Rehearser]:
         start = with_frequencies(self.grown, corpus.counts, self.listed, share)
-        network = ContinuedNetwork(start, corpus, self._recipe, rehearsed_tokens(self.stored.tables, self.tokens))
+        network = ContinuedNetwork(start, corpus, self._recipe, self._rehearsed)
         return start, network, Rehearser(network, self._drawn, self.threads, self.seed)
+
+    def _finished(self, start: Grown, learnt: Learnt) -> Learnt:
+        """With its unigrams, and with the counts of both texts, each trusted as far as a history is typical of it."""
+        sections = learnt.sections | {"unigrams": np.log10(start.unigram).astype(np.float32)}
+        metadata = self.stored.tables.metadata
+        if self.stored.ngrams:
+            ngrams = self.stored.ngrams.renumbered(self.grown.numbers)
+            is_old = np.minimum((1 - learnt.share) * np.append(self.grown.unigram / start.unigram, 1), 1)
+            if learnt.share:
+                ngrams = ngrams.weakened(is_old)
+            if learnt.counts:
+                ngrams = ngrams.under(Ngrams.of(learnt.counts.section, len(is_old)).weakened((1 - is_old) ** _POWER))
+            table = ngrams.table()
+            sections["ngrams"], metadata = table.section, metadata | {"ngrams": table.ngrams}
+        return replace(learnt, sections=sections | {"metadata": json.dumps(metadata).encode()})
+
+    def _known(self, corpus: Corpus) -> NDArray[np.bool_]:
+        """The words that either text has. Only those are validated, as in training."""
+        return np.asarray(self.grown.tables.counts + corpus.counts > 0)
+
+    def _validation(self, corpus: Corpus, sentences: Sequence[str]) -> Validation:
+        each_once = np.flatnonzero(self._known(corpus)).astype(np.int32)
+        return Validation(sentences, Corpus(corpus.words, each_once), self.scratch)
+
+    def _open(self, sections: Sections) -> ClblBackend:
+        return self._validation(self.whole, []).open(sections)
 
     def _report(self, epoch: int, tokens: int, done: int) -> None:
         self.progress(f"epoch {epoch}", done / tokens, "")
 
     @cached_property
     def _recipe(self) -> Recipe:
-        recipe = recipe_for(self.stored.tables, self.tokens)
+        recipe = recipe_for(self.stored.tables, len(self.whole.tokens))
         return replace(recipe, epochs=self.epochs or recipe.epochs)
+
+    @cached_property
+    def _rehearsed(self) -> int:
+        return rehearsed_tokens(self.stored.tables, len(self.whole.tokens))
 
     @cached_property
     def _drawn(self) -> NDArray[np.int32]:
         self.progress("drawing text to rehearse", 0, "")
-        wanted = self._recipe.epochs * rehearsed_tokens(self.stored.tables, self.tokens)
-        text = draw_text(self.stored.tables, wanted, np.random.default_rng(self.seed))
+        text = draw_text(self.stored.tables, self._recipe.epochs * self._rehearsed, np.random.default_rng(self.seed))
         return self.grown.numbers.astype(np.int32)[text]

@@ -9,7 +9,7 @@ from morphlm.training.recipe import Recipe, choose_recipe
 _MORPHOLOGY = {"++": "both", "+c": "context", "+o": "output", "": "none"}
 _NOISE_SAMPLES = 25
 _SELF_NORMALISATION = 0.1
-_SCARCE, _AMPLE = 30_000, 1_000_000  # tokens of new text
+_FEW, _SCARCE, _AMPLE = 2000, 30_000, 1_000_000  # tokens of new text
 _LEAST_REHEARSED, _REHEARSED_A_TOKEN = 5000, 0.4
 
 
@@ -27,6 +27,7 @@ def recipe_for(stored: ClblTables, tokens: int) -> Recipe:
     kind, unit = stored.metadata["kind"], stored.metadata["training"].get("unit", "words")
     base = choose_recipe("default", int(stored.counts.sum()) + tokens, unit, "deep")
     plenty = min(max(math.log(tokens / _SCARCE, _AMPLE / _SCARCE), 0), 1)
+    held_back = min(tokens / _FEW, 1) ** 0.5  # dropout also moves the network away from what it rehearses
 
     def between(scarce: float, ample: float) -> float:
         return scarce + plenty * (ample - scarce)
@@ -47,7 +48,7 @@ def recipe_for(stored: ClblTables, tokens: int) -> Recipe:
         l2=between(0.7, 1) * base.l2,
         discount=between(0.1, base.discount),
         forgetting=between(2, base.forgetting),
-        context_dropout=between(2, 1) * base.context_dropout,
-        prediction_dropout=between(1.5, 1) * base.prediction_dropout,
-        hidden_dropout=between(2, 1) * base.hidden_dropout,
+        context_dropout=held_back * between(2, 1) * base.context_dropout,
+        prediction_dropout=held_back * between(1.5, 1) * base.prediction_dropout,
+        hidden_dropout=held_back * between(2, 1) * base.hidden_dropout,
     )

@@ -1,7 +1,7 @@
 """From a trained network and its texts to the section "ngrams": gather, weigh, prune, and weigh again."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,7 @@ _TOKENS_AT_ONCE = 1 << 17
 class CountsTable:
     section: NDArray[np.uint8]
     ngrams: int
+    trust: NDArray[np.float64] | None = None  # the parameters that weighed them
 
 
 def fit_counts(
@@ -36,10 +37,12 @@ def fit_counts(
     held: Sequence[str],
     progress: Progress,
     learnt: NDArray[np.bool_] | None = None,
+    like: CountsTable | None = None,
 ) -> CountsTable:
     """The counts of `corpus` that best add to `network` on the sentences `held`. With none, they are not fitted.
 
     Only words that the network has `learnt` are judged by: those of `corpus`, unless it has had other text too.
+    The weighing starts as that of the table `like` ended.
     """
     text = corpus.with_beginnings(corpus.tokens)
     surprise = np.zeros(len(text), np.float32)
@@ -50,6 +53,8 @@ def fit_counts(
     if len(kept) == evidence.words:
         return _table(evidence, kept, np.empty(0, np.float32))
     trust = Trust(evidence)
+    if like is not None and like.trust is not None:
+        trust.parameters = like.trust
     reserve_blas_buffers("numpy", 1)
     with threadpool_limits(1, "blas"):
         if held:
@@ -59,7 +64,8 @@ def fit_counts(
             kept = _worth_keeping(evidence, trust.weights(np.arange(evidence.words, len(kept))), held_out)
             progress(_STAGE, 0.9, "")
             trust.fit(HeldOut.of(evidence, kept, held_text, probabilities), _STEPS_AGAIN)
-        return _table(evidence, kept, trust.weights(np.flatnonzero(kept)[evidence.words :]))
+        table = _table(evidence, kept, trust.weights(np.flatnonzero(kept)[evidence.words :]))
+    return replace(table, trust=trust.parameters)
 
 
 def _surprise(network: ClblBackend, corpus: Corpus, tokens: Numbers, progress: Progress) -> Floats:
