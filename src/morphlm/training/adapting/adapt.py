@@ -16,17 +16,18 @@ from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths, refuse_overwrite, replacing
 from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.sentences import read_corpus
-from morphlm.training import preparation
 from morphlm.training.adapting.learning import Learner, Learnt
 from morphlm.training.adapting.stored import open_neural, read_stored
 from morphlm.training.adapting.vocabulary import grow
 from morphlm.training.adapting.word_list import read_word_list
 from morphlm.training.clbl import _MOST_DEFAULT_THREADS, _check_range
+from morphlm.training.preparation import MOST_HELD_OUT
 from morphlm.training.repeats import without_most_repeats
 
 log = logging.getLogger(__name__)
 
 _FEWEST_TO_HOLD_OUT = 1500  # tokens
+_ENOUGH_HELD_OUT, _TOKENS_A_RUN = 6000, 1000
 _MOST_LEFT_OUT = 0.03  # if a larger share of the text was held out, it is all learnt again
 
 
@@ -93,7 +94,9 @@ def _learn(learner: Learner, held: Sequence[str]) -> tuple[Learnt, Learnt | None
     """The model, and the trial that went before it if there was one."""
     corpus = whole = learner.whole
     if not held and len(whole.tokens) >= _FEWEST_TO_HOLD_OUT:
-        corpus, held = preparation.hold_out(whole)
+        size = min(max(len(whole.tokens) // 50, _ENOUGH_HELD_OUT), len(whole.tokens) // 5, MOST_HELD_OUT)
+        corpus, held = whole.hold_out(size, max(size // _TOKENS_A_RUN, 1))
+        log.info(f"no validation text was given: {len(whole.tokens) - len(corpus.tokens):,} tokens are held out")
     if not (fresh := without_most_repeats(corpus, held)):
         log.info("there is too little text to validate on, so the number of epochs is fixed")
         return learner.unwatched(), None

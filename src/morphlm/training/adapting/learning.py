@@ -90,8 +90,8 @@ class Learner:
         return self._validation(learnt.corpus, sentences).perplexity(learnt.sections)
 
     def opening(self, learnt: Learnt, trial: Learnt | None) -> Sections:
-        """What makes the model open again. Only a `trial` can tell how often held-out words are unseen."""
-        earlier, corpus = self.stored.backend, None if trial else learnt.corpus
+        """What makes the model open again. The odds of an unseen word change only if held-out text vouches for it."""
+        earlier, corpus = self.stored.backend, learnt.corpus if learnt.held else None
         sections = opening_sections(self._open(learnt.sections), corpus, learnt.held, earlier, self.progress)
         if trial:
             sections |= weight_sections(odds_weights(self._open(trial.sections), trial.corpus, trial.held, earlier))

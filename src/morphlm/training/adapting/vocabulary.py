@@ -28,7 +28,7 @@ class Grown:
     factors: Factors
     unigram: NDArray[np.float64]  # a new word has that of the rarest, so the sum is above 1
     numbers: NDArray[np.int64]  # of each stored word, and last of `<s>`
-    spelt: NDArray[np.float64]  # what an open model gave each new word, with no history; otherwise 0
+    as_unseen: NDArray[np.float64]  # what the stored model gave each new word, with no history; 0 for the others
 
     @property
     def class_of(self) -> NDArray[np.int32]:
@@ -78,10 +78,10 @@ def grow(stored: Stored, new: Sequence[str]) -> Grown:
         pairs=None if old.pairs is None else numbers[old.pairs],
     )
     unigram = np.append(stored.unigram, np.full(len(new), once))[order]
-    spelt = np.zeros(len(words))
-    if new and stored.backend.is_open:
-        spelt[len(old.words) :] = 10.0 ** stored.backend.score_ngrams([(encode(word),) for word in new]).log10
-    return Grown(tables, replace(factors, weights=factors.weights[order]), unigram, numbers, spelt[order])
+    as_unseen = np.zeros(len(words))
+    if new:
+        as_unseen[len(old.words) :] = 10.0 ** stored.backend.score_ngrams([(encode(word),) for word in new]).log10
+    return Grown(tables, replace(factors, weights=factors.weights[order]), unigram, numbers, as_unseen[order])
 
 
 def _or_else(vectors: Floats, fallback: Floats) -> Floats:
