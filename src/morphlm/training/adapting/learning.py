@@ -29,7 +29,7 @@ from morphlm.training.unseen.opening import opening_sections
 from morphlm.training.validation import Validation
 
 _EPOCHS_UNWATCHED = 4
-_POWER = 1
+_FAVOUR_NEW = 0.3  # a power under 1: the new counts were weighed on text of their kind, and the old were not
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,9 @@ class Learner:
             if learnt.share:
                 ngrams = ngrams.weakened(is_old)
             if learnt.counts:
-                ngrams = ngrams.under(Ngrams.of(learnt.counts.section, len(is_old)).weakened((1 - is_old) ** _POWER))
+                ngrams = ngrams.under(
+                    Ngrams.of(learnt.counts.section, len(is_old)).weakened((1 - is_old) ** _FAVOUR_NEW)
+                )
             table = ngrams.table()
             sections["ngrams"], metadata = table.section, metadata | {"ngrams": table.ngrams}
         return replace(learnt, sections=sections | {"metadata": json.dumps(metadata).encode()})

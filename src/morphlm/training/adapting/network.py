@@ -26,7 +26,7 @@ from morphlm.training.trainer import Trainer
 from morphlm.training.weights import Weight
 
 # AdaGrad's accumulators are not stored. These are the squared gradients that an old occurrence is taken to have left.
-_SQUARES_OF_VECTORS = 0.1
+_SQUARES_OF_VECTORS = 0.2
 _SQUARES_OF_BIASES = 0.3
 _STIFFER_BELOW = 5000  # tokens: a shorter text has more to lose from noise in what is known than to teach it
 _L2_OF_BIASES = 1

@@ -43,7 +43,7 @@ def recipe_for(stored: ClblTables, tokens: int) -> Recipe:
         batch=min(max((tokens + rehearsed_tokens(stored, tokens)) // 100, 16), 3000),
         epochs=6,
         warm_up=20,
-        rate=between(0.05, base.rate),
+        rate=between(0.08, base.rate),
         dense_rate=between(0.0003 * min(tokens / _SCARCE, 1) ** 0.5, base.dense_rate / 2),
         l2=between(0.7, 1) * base.l2,
         discount=between(0.1, base.discount),
