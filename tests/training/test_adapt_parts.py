@@ -90,6 +90,12 @@ def test_a_list_is_read_as_people_save_it(tmp_path):
     assert read_word_list(path, TextSettings(lowercase=True, zero_digits=True)) == ["žirafa", "0,0", ",", "word"]
 
 
+def test_tokens_with_commas_and_escapes_are_not_columns(tmp_path):
+    words = ["&apos;", "&quot;", "2,5letý", "tak,že"]
+    (tmp_path / "words").write_text("\n".join(words), encoding="utf-8")
+    assert read_word_list(tmp_path / "words", TextSettings()) == words
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
