@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "core/backoff_reader.h"
 
 namespace morphlm {
 namespace {

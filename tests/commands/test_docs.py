@@ -11,7 +11,9 @@ from support import output_of
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["training", "scoring", "completion", "kenlm", "filtering", "embeddings"])
+@pytest.mark.parametrize(
+    "page", ["training", "scoring", "adapting", "comparing", "completion", "kenlm", "filtering", "embeddings"]
+)
 def test_the_examples_run(page, corpus, mlm, arpa, tmp_path, monkeypatch):
     for name in ("valid.txt", "test.txt"):
         shutil.copy(corpus / name, tmp_path)

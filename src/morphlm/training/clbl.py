@@ -9,7 +9,6 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError
 from morphlm.models import _core
 from morphlm.models.clbl_file import Sections, write_sections
@@ -27,7 +26,8 @@ from morphlm.training.checkpoint import Run, checkpoint_path, save_checkpoint, s
 from morphlm.training.counts.table import fit_counts
 from morphlm.training.fitting import fit
 from morphlm.training.network import Network
-from morphlm.training.recipe import choose_recipe
+from morphlm.training.options import check_choice, check_range, thread_count
+from morphlm.training.recipe import NOISE_SAMPLES, SELF_NORMALISATION, choose_recipe
 from morphlm.training.repeats import without_most_repeats
 from morphlm.training.trainer import Trainer
 from morphlm.training.unit_statistics import unit_of
@@ -42,10 +42,7 @@ Counts = Literal["auto", "yes", "no"]
 Vocabulary = Literal["auto", "open", "closed"]
 Morphology = Literal["both", "context", "output", "none"]
 
-_MOST_DEFAULT_THREADS = 8  # each thread's updates go stale while the others' land
-_NOISE_SAMPLES = 25
 _NCE_VALIDATION = 400  # sentences; without classes, each token costs a pass over the vocabulary
-_SELF_NORMALISATION = 0.1
 _EPOCHS_UNWATCHED = 4  # with too little new text to tell when learning by heart begins
 _MOST_UNKNOWN = 0.005  # of the tokens
 _LEAST_GAIN_OF_COUNTS = 0.01  # in validation perplexity
@@ -80,17 +77,17 @@ def train(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Train a model and write it to `output`. The options are those of `morphlm train`; so is the summary returned."""
-    _check_choice("preset", preset, get_args(Preset))
-    _check_choice("network", network, get_args(NetworkKind))
-    _check_choice("counts", counts, get_args(Counts))
-    _check_choice("vocabulary", vocabulary, get_args(Vocabulary))
-    _check_choice("morphology", morphology, get_args(Morphology))
-    _check_range("order", order, 2, _core.MAX_ORDER)
-    _check_range("dim", dim, 1, _core.MAX_DIM)
-    _check_range("epochs", epochs, 1, 1000)
-    _check_range("threads", threads, 1, 256)
+    check_choice("preset", preset, get_args(Preset))
+    check_choice("network", network, get_args(NetworkKind))
+    check_choice("counts", counts, get_args(Counts))
+    check_choice("vocabulary", vocabulary, get_args(Vocabulary))
+    check_choice("morphology", morphology, get_args(Morphology))
+    check_range("order", order, 2, _core.MAX_ORDER)
+    check_range("dim", dim, 1, _core.MAX_DIM)
+    check_range("epochs", epochs, 1, 1000)
+    threads = thread_count(threads)
     class_file = classes if isinstance(classes, str | os.PathLike) and classes != "none" else None
-    _check_range("classes", classes if isinstance(classes, int) else None, 1, preparation.MAX_CLASSES)
+    check_range("classes", classes if isinstance(classes, int) else None, 1, preparation.MAX_CLASSES)
     if segmentation is not None and morphology == "none":
         raise MorphlmError("a segmentation is of no use with --morphology none")
     if self_normalise and classes == "none":
@@ -116,8 +113,8 @@ def train(
         recipe = replace(
             choose_recipe(preset, len(corpus.tokens), unit, network),
             morphology=morphology,
-            noise_samples=_NOISE_SAMPLES if classes == "none" else 0,
-            self_normalisation=_SELF_NORMALISATION if self_normalise else 0,
+            noise_samples=NOISE_SAMPLES if classes == "none" else 0,
+            self_normalisation=SELF_NORMALISATION if self_normalise else 0,
             **chosen,  # type: ignore[arg-type]
         )
         if vocabulary == "auto":
@@ -143,7 +140,7 @@ def train(
         facts = {"preset": preset, "tokens": len(corpus.tokens), "min_count": min_count, "seed": seed, "unit": unit}
         metadata = {"kind": recipe.kind, "text": settings.stored(), "training": facts}
         run = start_run(model, f"{metadata} {held}", checkpoint if resume else None)
-        trainer = Trainer(model, threads or min(usable_cores(), _MOST_DEFAULT_THREADS), seed)
+        trainer = Trainer(model, threads, seed)
         measured = held or corpus.sentences(corpus.tokens[: preparation.MOST_HELD_OUT])
         measured = measured[:_NCE_VALIDATION] if recipe.noise_samples else measured
         validation = Validation(measured, corpus, folder / "epoch.mlm")
@@ -192,13 +189,3 @@ def _add_counts(
         return run.best, alone, 0
     log.info(f"{table.ngrams:,} counted n-grams bring validation perplexity to {perplexity:.4g}")
     return sections, perplexity, table.ngrams
-
-
-def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise MorphlmError(f"{name} is {value!r}, and must be one of {', '.join(choices)}")
-
-
-def _check_range(name: str, value: int | None, least: int, most: int) -> None:
-    if value is not None and not least <= value <= most:
-        raise MorphlmError(f"{name} is {value}, and must be from {least} to {most}")

@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 
 from morphlm.training.unit_statistics import Unit
 
+NOISE_SAMPLES = 25  # for a model without classes
+SELF_NORMALISATION = 0.1
+
 _SCARCE, _AMPLE = 1_000_000, 10_000_000  # tokens of words
 _ORDERS = {"pieces": 8, "letters": 10}
 _TIMES_AS_AMPLE = {"words": 1, "pieces": 4, "letters": 20}  # a token of a small vocabulary is harder to learn by heart

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError
 from morphlm.models.clbl_file import write_sections
 from morphlm.models.mismatch import check_against_words
@@ -20,7 +19,7 @@ from morphlm.training.adapting.learning import Learner, Learnt
 from morphlm.training.adapting.stored import open_neural, read_stored
 from morphlm.training.adapting.vocabulary import grow
 from morphlm.training.adapting.word_list import read_word_list
-from morphlm.training.clbl import _MOST_DEFAULT_THREADS, _check_range
+from morphlm.training.options import check_range, thread_count
 from morphlm.training.preparation import MOST_HELD_OUT
 from morphlm.training.repeats import without_most_repeats
 
@@ -45,8 +44,8 @@ def adapt(
 ) -> dict[str, Any]:
     """Go on training `model` on `texts`, and write it to `output`. The options are those of `morphlm adapt`; so is
     the summary returned. With `words`, there need be no texts."""
-    _check_range("epochs", epochs, 1, 1000)
-    _check_range("threads", threads, 1, 256)
+    check_range("epochs", epochs, 1, 1000)
+    threads = thread_count(threads)
     paths = [] if texts is None else as_paths(texts)
     if not paths and words is None:
         raise MorphlmError("there is nothing to adapt to. Give a TEXT, a list with --words, or both.")
@@ -75,7 +74,6 @@ def adapt(
         if valid is not None:
             check_against_words(whole.words, settings, raw, valid)
 
-        threads = threads or min(usable_cores(), _MOST_DEFAULT_THREADS)
         learner = Learner(stored, grown, is_listed, whole, epochs, threads, seed, folder / "epoch.mlm", progress)
         learnt, trial = _learn(learner, held) if paths else (learner.list_only(), None)
         held = held or (trial or learnt).held

@@ -4,11 +4,9 @@ import math
 from dataclasses import replace
 
 from morphlm.models.clbl_file import ClblTables
-from morphlm.training.recipe import Recipe, choose_recipe
+from morphlm.training.recipe import NOISE_SAMPLES, SELF_NORMALISATION, Recipe, choose_recipe
 
 _MORPHOLOGY = {"++": "both", "+c": "context", "+o": "output", "": "none"}
-_NOISE_SAMPLES = 25
-_SELF_NORMALISATION = 0.1
 _FEW, _SCARCE, _AMPLE = 2000, 30_000, 1_000_000  # tokens of new text
 _LEAST_REHEARSED, _REHEARSED_A_TOKEN = 5000, 0.4
 
@@ -38,8 +36,8 @@ def recipe_for(stored: ClblTables, tokens: int) -> Recipe:
         dim=dim,
         hidden=span - dim,
         morphology=_MORPHOLOGY[kind.partition("LBL")[2]],
-        noise_samples=0 if kind.startswith("C") else _NOISE_SAMPLES,
-        self_normalisation=_SELF_NORMALISATION if stored.self_normalised else 0,
+        noise_samples=0 if kind.startswith("C") else NOISE_SAMPLES,
+        self_normalisation=SELF_NORMALISATION if stored.self_normalised else 0,
         batch=min(max((tokens + rehearsed_tokens(stored, tokens)) // 100, 16), 3000),
         epochs=6,
         warm_up=20,
