@@ -8,7 +8,7 @@
 namespace morphlm {
 namespace {
 
-constexpr size_t kRecent = 128, kPlaces = 4096, kMostAtOnce = 27;
+constexpr size_t kFewestRecent = 64, kMostRecent = 1024, kPlaces = 8192, kMostAtOnce = 27;
 
 }  // namespace
 
@@ -18,9 +18,10 @@ Predictor::Predictor(const Model& model)
       positions_(model.shape.order - 1),
       width_(model.shape.width),
       span_(model.network->span),
-      keys_(kRecent),
+      keys_(kMostRecent),
+      ring_(kFewestRecent),
       place_of_(kPlaces),
-      projections_(new float[kRecent * positions_ * span_]),
+      projections_(new float[kMostRecent * positions_ * span_]),
       q_values_(kMostAtOnce * width_) {}
 
 // z = Σ_j q̃(w_j) W_j, and then the network.
@@ -60,17 +61,22 @@ void Predictor::expect(const Word* words, size_t count) {
 }
 
 const float* Predictor::recent(const Word& word) const {
-  const size_t place = place_of_[word.key % kPlaces];
+  const size_t place = place_of_[word.key % kPlaces].row;
   return keys_[place] == (word.key | 1) ? &projections_[place * positions_ * span_] : nullptr;
 }
 
 void Predictor::project(const Word* const* words, size_t count) {
-  if (next_ + count > kRecent) next_ = 0;
+  if (next_ + count > ring_ && (2 * std::exchange(returned_, 0) < ring_ || (ring_ *= 2) > kMostRecent)) {
+    ring_ = std::min(ring_, kMostRecent);
+    next_ = 0;
+  }
   Quantised rounded[kMostAtOnce];
   for (size_t i = 0; i < count; ++i) {
     rounded[i] = compose(*words[i], &q_values_[i * width_]);
     keys_[next_ + i] = words[i]->key | 1;
-    place_of_[words[i]->key % kPlaces] = next_ + i;
+    Place& place = place_of_[words[i]->key % kPlaces];
+    returned_ += place.tag == static_cast<uint16_t>(words[i]->key >> 48);
+    place = {static_cast<uint16_t>(next_ + i), static_cast<uint16_t>(words[i]->key >> 48)};
   }
   kernels_.affine(model_.projection.map, rounded, count, &projections_[next_ * positions_ * span_]);
   next_ += count;

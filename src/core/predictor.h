@@ -31,9 +31,14 @@ class Predictor {
   const Kernels& kernels_;
   const size_t positions_, width_, span_;
 
-  // A ring of q̃(w) W_j, for all j, of recent words that the file holds no such rows for.
+  // A ring of q̃(w) W_j, for all j, of recent words that the file holds no such rows for. For running text it stays small
+  // enough for the processor's cache. It grows when most words come back after they have left it, as in a decoder.
+  struct Place {
+    uint16_t row, tag;
+  };
   std::vector<uint64_t> keys_;
-  std::vector<uint16_t> place_of_;  // by key
+  size_t ring_, returned_ = 0;
+  std::vector<Place> place_of_;  // by key
   std::unique_ptr<float[]> projections_;
   size_t next_ = 0;
 

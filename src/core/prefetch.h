@@ -14,4 +14,11 @@ inline void prefetch_rows(const Matrix& matrix, size_t first, size_t count) {
   __builtin_prefetch(matrix.scales + first);
 }
 
+inline void prefetch_start(const Affine& map) {
+  const size_t count = map.count < kRowsAhead ? map.count : kRowsAhead;
+  prefetch_bytes(map.matrix->values + map.first * map.matrix->width, count * map.matrix->width);
+  prefetch_bytes(map.matrix->scales + map.first, count * sizeof(float));
+  prefetch_bytes(map.biases + map.first, count * sizeof(float));
+}
+
 }  // namespace morphlm

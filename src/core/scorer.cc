@@ -65,15 +65,14 @@ float Scorer::score(const Word* history, const Word& word) {
   const uint64_t key = key_of(history);
   if (normalise_) normalisers_.prefetch(mix(key, model.class_of[w]));  // these loads overlap with the sums of `predict`
   prefetch_query(model, history, w);
-  if (const Affine members = over_words(model.class_of[w]); normalise_ && members.count > 1) {
-    prefetch_rows(model.output_vectors, members.first, std::min(members.count, 4 * kPanel));
-  }
   Recent& recent = recent_[key % kRecent];
   if (!recent.context.p.values || recent.context.key != key) {
     if (normalise_) normalisers_.prefetch(key);
     recent.context = {key, predictor_.predict(history, &recent_values_[key % kRecent * width_])};
-    recent.class_log_z = class_log_z(recent.context);
+    recent.class_log_z = NAN;
   }
+  if (normalise_) prefetch_start(over_words(model.class_of[w]));
+  if (std::isnan(recent.class_log_z)) recent.class_log_z = class_log_z(recent.context);
   return score(history, recent.context, recent.class_log_z, word);
 }
 
@@ -141,7 +140,7 @@ void Scorer::normalise_words() {
   for (size_t c = 0, rank = 0; rank < pending_.size(); rank = class_ends_[c++]) {
     const Affine members = over_words(c);
     if (members.count == 1 || rank == class_ends_[c]) continue;
-    prefetch_rows(model_->output_vectors, members.first, std::min(members.count, 4 * kPanel));
+    prefetch_start(members);
     for (size_t ahead = rank; ahead < class_ends_[c]; ++ahead) {
       normalisers_.prefetch(mix(pending_[by_class_[ahead]].context.key, c));
     }

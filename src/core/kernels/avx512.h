@@ -37,8 +37,10 @@ inline size_t list_positive(Floats x, uint32_t first, uint32_t* places, float* v
   return __builtin_popcount(positive);
 }
 
+// Here and below, GCC would copy each sum to another register and back if the instruction were an intrinsic.
 inline __m512i add_products(__m512i sums, const int8_t* row, const int16_t* x) {
-  return _mm512_dpwssd_epi32(sums, _mm512_cvtepi8_epi16(load_half(row)), _mm512_loadu_si512(x));
+  asm("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(_mm512_cvtepi8_epi16(load_half(row))), "v"(_mm512_loadu_si512(x)));
+  return sums;
 }
 
 inline int32_t integer_dot(const int8_t* row, const int16_t* x, size_t width) {
@@ -96,15 +98,18 @@ class Operands {
   }
 
   template <size_t kCount>
-  void multiply(const Weight* weights, size_t first, Ints (*dots)[1]) const {
+  [[gnu::always_inline]] void multiply(const Weight* weights, size_t first, Ints (*dots)[1]) const {
     has_low_ ? multiply<kCount, 2>(weights, first, dots) : multiply<kCount, 1>(weights, first, dots);
   }
 
-  void multiply_rows(const int8_t* rows, size_t which, Ints* dots) const {
-    __m512i sums[kPanel] = {};
-    for (size_t k = 0; k < width_; k += 32) {
+  [[gnu::always_inline]] void multiply_rows(const int8_t* rows, size_t which, Ints* dots) const {
+    __m512i sums[kPanel];
 #pragma GCC unroll 16
-      for (size_t i = 0; i < kPanel; ++i) sums[i] = add_products(sums[i], rows + i * width_ + k, xs_[which].values + k);
+    for (size_t i = 0; i < kPanel; ++i) sums[i] = __m512i{};
+    for (size_t k = 0; k < width_; k += 32) {
+      const int8_t* row = rows + k;
+#pragma GCC unroll 16
+      for (size_t i = 0; i < kPanel; ++i, row += width_) sums[i] = add_products(sums[i], row, xs_[which].values + k);
     }
     const auto add = [](__m512i a, __m512i b) { return _mm512_add_epi32(a, b); };
     __m512i a[8], b[4], c[2];
@@ -123,17 +128,20 @@ class Operands {
 
   // Several sums for each vector, where there are too few vectors to cover the latency of one. The sums may wrap around.
   template <size_t kCount, size_t kParts>
-  void multiply(const Weight* weights, size_t first, Ints (*dots)[1]) const {
+  [[gnu::always_inline]] void multiply(const Weight* weights, size_t first, Ints (*dots)[1]) const {
     constexpr size_t kChains = kCount * kParts > 6 ? 1 : kCount * kParts > 3 ? 2 : 4;
     const __m512i* panel = reinterpret_cast<const __m512i*>(weights);
-    __m512i sums[kCount][kParts][kChains] = {};
+    __m512i sums[kCount][kParts][kChains];
+#pragma GCC unroll 32
+    for (size_t n = 0; n < kCount * kParts * kChains; ++n) sums[n / kChains / kParts][n / kChains % kParts][n % kChains] = __m512i{};
     for (size_t stretch = 0; stretch < width_ / 32; ++stretch, panel += 8) {
+      const int32_t* parts = parts_[stretch][0][first];
+      asm("" : "+r"(parts));  // or GCC works out each address apart
 #pragma GCC unroll 256
       for (size_t n = 0; n < 8 * kCount * kParts; ++n) {
         const size_t k = n / (kCount * kParts), g = n / kParts % kCount, part = n % kParts;
         __m512i& sum = sums[g][part][k % kChains];
-        // As an intrinsic, GCC copies each sum to another register and back.
-        asm("vpdpbusd %2%{1to16%}, %1, %0" : "+v"(sum) : "v"(panel[k]), "m"(parts_[stretch][part][first + g][k]));
+        asm("vpdpbusd %2%{1to16%}, %1, %0" : "+v"(sum) : "v"(panel[k]), "m"(parts[(part * kMostOperands + g) * 8 + k]));
       }
     }
 #pragma GCC unroll 16

@@ -66,21 +66,6 @@ inline void finish(const Ints* dots, float scale, const float* scales, const flo
   }
 }
 
-// kCount vectors at a time, and then the rest in a smaller group.
-template <size_t kCount>
-void panel_affine(const Weight* panel, const float* scales, const float* biases, const Operands& operands,
-                  const Quantised* xs, size_t first, size_t many, float* out, size_t out_step) {
-  for (; first + kCount <= many; first += kCount) {
-    Ints dots[kCount][kVectors];
-    operands.multiply<kCount>(panel, first, dots);
-#pragma GCC unroll 16
-    for (size_t g = 0; g < kCount; ++g) finish(dots[g], xs[first + g].scale, scales, biases, out + (first + g) * out_step);
-  }
-  if constexpr (kCount > 1) {
-    if (first < many) panel_affine<kCount - 1>(panel, scales, biases, operands, xs, first, many, out, out_step);
-  }
-}
-
 // The last panel overlaps the one before.
 inline size_t panel_start(size_t next, size_t count) { return next + kPanel <= count ? next : count - kPanel; }
 
@@ -88,6 +73,36 @@ void turn_all(const Matrix& matrix, size_t count, void* panels) {
   for (size_t next = 0; next < count; next += kPanel) {
     turn(matrix.values + panel_start(next, count) * matrix.width, matrix.width, static_cast<Weight*>(panels) + next * matrix.width);
   }
+}
+
+// Panels from row `begin` up to row `end` of the map, times kCount vectors at a time and then the rest in a smaller group.
+template <size_t kCount>
+[[gnu::noinline]] void sweep(const Affine& map, const Weight* panels, size_t begin, size_t end, const Operands& operands,
+                             const Quantised* xs, size_t first, size_t many, float* out) {
+  const size_t count = map.count, step = kPanel * map.matrix->width;
+  const float *const scales = map.matrix->scales + map.first, *const biases = map.biases + map.first;
+  const size_t whole = first + (many - first) / kCount * kCount;
+  const Weight* panel = panels;
+  for (size_t next = begin; next < end && first < whole; next += kPanel, panel += step) {
+    const size_t at = panel_start(next, count);
+    for (size_t group = first; group < whole; group += kCount) {
+      Ints dots[kCount][kVectors];
+      operands.multiply<kCount>(panel, group, dots);
+#pragma GCC unroll 16
+      for (size_t g = 0; g < kCount; ++g) finish(dots[g], xs[group + g].scale, scales + at, biases + at, out + (group + g) * count + at);
+    }
+  }
+  if constexpr (kCount > 1) {
+    if (whole < many) sweep<kCount - 1>(map, panels, begin, end, operands, xs, whole, many, out);
+  }
+}
+
+// A panel's worth of rows, with their scales and biases, into the second-level cache.
+inline void prefetch_panel(const Affine& map, size_t row) {
+  const size_t width = map.matrix->width;
+  for (size_t k = 0; k < kPanel * width; k += 64) __builtin_prefetch(map.matrix->values + row * width + k, 0, 2);
+  __builtin_prefetch(map.matrix->scales + row);
+  __builtin_prefetch(map.biases + row);
 }
 
 void affine(const Affine& map, const Quantised* xs, size_t many, float* out) {
@@ -99,19 +114,16 @@ void affine(const Affine& map, const Quantised* xs, size_t many, float* out) {
     }
     return;
   }
-  const bool turned = panels || many >= kFewestToTurn;
-  const Operands operands(xs, turned ? many : 0, width);
+  const Operands operands(xs, panels || many >= kFewestToTurn ? many : 0, width);
+  if (panels) return sweep<kGroup>(map, static_cast<const Weight*>(panels), 0, count, operands, xs, 0, many, out);
   for (size_t next = 0; next < count; next += kPanel) {
     const size_t at = panel_start(next, count), row = first + at;
     const int8_t* const rows = matrix->values + row * width;
-    if (!panels && (many > 2 || next + 4 * kPanel < count)) {  // a large batch goes on to the next class
-      for (size_t k = 0; k < kPanel * width; k += 64) __builtin_prefetch(rows + 4 * kPanel * width + k, 0, 2);
-    }
-    if (turned) {
-      alignas(64) Weight own[kPanel * kMaxWidth];
-      if (!panels) turn(rows, width, own);
-      const Weight* const panel = panels ? static_cast<const Weight*>(panels) + next * width : own;
-      panel_affine<kGroup>(panel, matrix->scales + row, biases + row, operands, xs, 0, many, out + at, count);
+    if (many > 2 || next + kRowsAhead < count) prefetch_panel(map, row + kRowsAhead);  // a large batch goes on to the next class
+    if (many >= kFewestToTurn) {
+      alignas(64) Weight panel[kPanel * kMaxWidth];
+      turn(rows, width, panel);
+      sweep<kGroup>(map, panel, next, next + 1, operands, xs, 0, many, out);
       continue;
     }
     for (size_t g = 0; g < many; ++g) {
