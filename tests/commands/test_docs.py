@@ -9,6 +9,7 @@ import pytest
 from support import output_of
 
 DOCS = Path(__file__).parents[2] / "docs"
+PAGES = ["training", "scoring", "adapting", "comparing", "completion", "kenlm", "filtering", "embeddings"]
 
 
 @pytest.mark.parametrize(
