@@ -6,21 +6,28 @@ add_subdirectory(proto)
 add_subdirectory(src/core)
 add_subdirectory(src/core/training)
 add_subdirectory(src/core/embeddings)
+add_subdirectory(lm_server/direct)
 
 file(GLOB_RECURSE declarations CONFIGURE_DEPENDS src/morphlm/*.pxd)
 
-# Builds src/morphlm/<path>.pyx into the extension module of that path, linked with the libraries that follow.
+# Builds <path>.pyx, of src/morphlm or else of lm_server, into the extension module of that path, linked with the
+# libraries that follow.
 function(cython_module path)
   cmake_path(GET path FILENAME name)
   cmake_path(GET path PARENT_PATH package)
   set(source ${PROJECT_SOURCE_DIR}/src/morphlm/${path}.pyx)
+  if(EXISTS ${source})
+    set(package morphlm/${package})
+  else()
+    set(source ${PROJECT_SOURCE_DIR}/lm_server/${path}.pyx)
+  endif()
   add_custom_command(
     OUTPUT ${name}.cc
-    COMMAND Python::Interpreter -m cython --cplus -3 ${source} -o ${name}.cc
+    COMMAND Python::Interpreter -m cython --cplus -3 -I ${PROJECT_SOURCE_DIR}/src ${source} -o ${name}.cc
     DEPENDS ${source} ${declarations})
   python_add_library(${name} MODULE WITH_SOABI ${name}.cc)
   target_link_libraries(${name} PRIVATE ${ARGN})
-  install(TARGETS ${name} DESTINATION morphlm/${package} COMPONENT ${name})
+  install(TARGETS ${name} DESTINATION ${package} COMPONENT ${name})
 endfunction()
 
 cython_module(models/_core morphlm_core)
@@ -32,7 +39,8 @@ cython_module(models/_mixing morphlm_core)
 cython_module(training/_trainer morphlm_training)
 cython_module(embeddings/_skipgram morphlm_embeddings)
 cython_module(rescoring/_envelope)
+cython_module(morphlm_server/_direct morphlm_direct)
 
 # What `morphlm plugin` compiles.
-install(DIRECTORY decoder_feature proto DESTINATION morphlm/sources COMPONENT sources)
+install(DIRECTORY decoder_feature lm_server/front proto DESTINATION morphlm/sources COMPONENT sources)
 install(DIRECTORY src/core DESTINATION morphlm/sources/src COMPONENT sources PATTERN training EXCLUDE)

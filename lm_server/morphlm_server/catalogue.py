@@ -10,6 +10,7 @@ import grpc
 
 from morphlm.errors import ModelError, MorphlmError, quote
 from morphlm.models import _core
+from morphlm_server._direct import Direct
 from morphlm_server.gate import Refusal
 from morphlm_server.snapshot import Snapshot, Snapshots, Stamp
 
@@ -17,18 +18,23 @@ log = logging.getLogger(__name__)
 
 NAME = re.compile(r"\w[\w.-]{0,99}")
 RETIRED_SECONDS = 60
+BOUNDS = [round(step * 10.0**power, 5) for power in range(-4, 2) for step in (1, 2.5, 5)]  # of answers' seconds
 
 
 class HostedModel:
     """Requests read `current` and `retired` without a lock, and keep the snapshot that they got to the end."""
 
-    def __init__(self, name: str, source: str, snapshots: Snapshots) -> None:
-        self._name, self._source, self._snapshots = name, source, snapshots
-        self.retired: Snapshot | None = None
+    def __init__(self, name: str, source: str, snapshots: Snapshots, direct: Direct) -> None:
+        self._name, self._source, self._snapshots, self._direct = name, source, snapshots, direct
         self._retired_at = 0.0
         self.replacements = {"loaded": 0, "refused": 0}
-        self.current = self._load()
+        self._offer(self._load(), None)
         log.info("%s: version %s, from %s", name, self.current.version, source)
+
+    def _offer(self, current: Snapshot, retired: Snapshot | None) -> None:
+        self.retired = retired
+        self.current = current
+        self._direct.route(self._name, current.answers, retired.answers if retired else None)
 
     def _load(self) -> Snapshot:
         self._stamps: list[Stamp] = []
@@ -43,8 +49,8 @@ class HostedModel:
 
     def look(self) -> None:
         """Reload if the files have changed, and have been still since the last look."""
-        if time.monotonic() - self._retired_at > RETIRED_SECONDS:
-            self.retired = None
+        if self.retired and time.monotonic() - self._retired_at > RETIRED_SECONDS:
+            self._offer(self.current, None)
         before, self._last_seen = self._last_seen, [stamp() for stamp in self._stamps]
         if self._loaded_from != self._last_seen == before:
             self.reload()
@@ -58,11 +64,11 @@ class HostedModel:
             self.replacements["refused"] += 1
             log.warning("%s: keeping version %s: %s", self._name, self.current.version, str(error) or repr(error))
             return
-        if new.version != self.current.version:
-            self.retired, self._retired_at = self.current, time.monotonic()
-            self.current = new
+        if new.version != (old := self.current).version:
+            self._retired_at = time.monotonic()
+            self._offer(new, old)
             self.replacements["loaded"] += 1
-            log.info("%s: version %s replaces %s", self._name, new.version, self.retired.version)
+            log.info("%s: version %s replaces %s", self._name, new.version, old.version)
 
 
 class Catalogue:
@@ -73,8 +79,9 @@ class Catalogue:
             if not NAME.fullmatch(name):
                 raise MorphlmError(f"{quote(name)} cannot name a model. Use up to 100 letters, digits, _, . and -.")
         snapshots = Snapshots(cache)
-        self.entries = {name: HostedModel(name, source, snapshots) for name, source in sources.items()}
-        self._only = next(iter(self.entries)) if len(self.entries) == 1 else ""
+        self._only = next(iter(sources)) if len(sources) == 1 else ""
+        self.direct = Direct(BOUNDS, self._only)
+        self.entries = {name: HostedModel(name, source, snapshots, self.direct) for name, source in sources.items()}
         self._loading = threading.Lock()
 
     def find(self, name: str, version: str) -> Snapshot:

@@ -6,6 +6,7 @@ watch ends. A client that leaves while another arrives then freezes the whole se
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import grpc
 from grpc_health.v1 import health_pb2
@@ -13,16 +14,36 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthServicer
 
 from morphlm.models.remote.protocol import SERVICE
+from morphlm_server.gate import Refusal
 
 Send = Callable[[HealthCheckResponse | None], None]
 """Sends an answer, or with None ends the call."""
 
+PATHS = [f"/grpc.health.v1.Health/{each.name}" for each in health_pb2.DESCRIPTOR.services_by_name["Health"].methods]
+
 _KNOWN = ("", SERVICE)
+_SERVING = HealthCheckResponse(status=HealthCheckResponse.SERVING)
+_UNKNOWN = HealthCheckResponse(status=HealthCheckResponse.SERVICE_UNKNOWN)
+
+
+def first_answer(path: str, request: bytes) -> bytes:
+    """For the native front, which takes calls only while it serves, and itself tells watchers when it stops."""
+    if path.endswith("/List"):
+        return bytes(_listed(_SERVING).SerializeToString())
+    if HealthCheckRequest.FromString(request).service in _KNOWN:
+        return _SERVING.SerializeToString()
+    if path.endswith("/Watch"):
+        return _UNKNOWN.SerializeToString()
+    raise Refusal(grpc.StatusCode.NOT_FOUND, "no such service")
+
+
+def _listed(answer: HealthCheckResponse) -> Any:
+    return health_pb2.HealthListResponse(statuses=dict.fromkeys(_KNOWN, answer))  # type: ignore[attr-defined]
 
 
 class Health(HealthServicer):
     def __init__(self) -> None:
-        self._answer = HealthCheckResponse(status=HealthCheckResponse.SERVING)
+        self._answer = _SERVING
         self._watching: dict[grpc.ServicerContext, Send] = {}
 
     def Check(self, request: HealthCheckRequest, call: grpc.ServicerContext) -> HealthCheckResponse:
@@ -31,10 +52,10 @@ class Health(HealthServicer):
         return self._answer
 
     def List(self, request: object, call: grpc.ServicerContext) -> object:
-        return health_pb2.HealthListResponse(statuses=dict.fromkeys(_KNOWN, self._answer))  # type: ignore[attr-defined]
+        return _listed(self._answer)
 
     def Watch(self, request: HealthCheckRequest, call: grpc.ServicerContext, send: Send) -> None:  # type: ignore[override]
-        send(self._answer if request.service in _KNOWN else HealthCheckResponse(status="SERVICE_UNKNOWN"))
+        send(self._answer if request.service in _KNOWN else _UNKNOWN)
         self._watching[call] = send
         if not call.add_callback(lambda: self._forget(call)):
             self._forget(call)

@@ -8,12 +8,11 @@ import ssl
 from dataclasses import replace
 from pathlib import Path
 
-import grpc
-
 from morphlm.errors import MorphlmError, quote
 from morphlm.models.remote.address import Address, Endpoint
 from morphlm.models.remote.protocol import read_pem
 from morphlm.text.files import StrPath
+from morphlm_server.front import Front
 
 
 class Listener:
@@ -35,16 +34,11 @@ class Listener:
         ips = [ip for endpoint in self.address.replicas for ip in endpoint.resolve()]
         return not all(ipaddress.ip_address(ip).is_loopback for ip in ips)
 
-    def bind(self, server: grpc.Server) -> None:
+    def bind(self, front: Front) -> None:
         """Afterwards `address` is where clients find the server."""
         target = str(self.address.replicas[0]) if self.address.replicas else self.address.target()
-        try:
-            if self._credentials is None:
-                port = server.add_insecure_port(target)
-            else:
-                port = server.add_secure_port(target, self._credentials)
-        except RuntimeError:
-            raise MorphlmError(f"cannot listen on {self._listen}") from None
+        if not (port := front.listen(target, self._credentials)):
+            raise MorphlmError(f"cannot listen on {self._listen}")
         for endpoint in self.address.replicas:
             host = socket.gethostname() if endpoint.host in ("0.0.0.0", "::") else endpoint.host
             self.address = replace(self.address, replicas=(Endpoint(host, port),))
@@ -79,7 +73,7 @@ def _check_socket(path: Path) -> None:
         raise MorphlmError(f"cannot listen on unix:{path}: {error.strerror or error}") from None
 
 
-def _credentials(cert: StrPath | None, key: StrPath | None) -> grpc.ServerCredentials | None:
+def _credentials(cert: StrPath | None, key: StrPath | None) -> tuple[bytes, bytes] | None:
     if cert is None and key is None:
         return None
     if cert is None or key is None:
@@ -89,4 +83,4 @@ def _credentials(cert: StrPath | None, key: StrPath | None) -> grpc.ServerCreden
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert, key, password="")
     except ssl.SSLError:
         raise MorphlmError(f"{cert}, {key}: expected a PEM certificate and its own key, with no passphrase") from None
-    return grpc.ssl_server_credentials([pair])
+    return pair

@@ -1,50 +1,50 @@
 """Prometheus metrics. No label holds text from a request."""
 
+import threading
+from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client import CollectorRegistry, Metric, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
 from morphlm.models import _core
-from morphlm_server.catalogue import Catalogue
-from morphlm_server.gate import Gate
-
-_SECONDS = [step * 10.0**power for power in range(-4, 2) for step in (1, 2.5, 5)]
+from morphlm_server.catalogue import BOUNDS, Catalogue
+from morphlm_server.front import Front
 
 
-class Metrics(Collector):
-    def __init__(self, catalogue: Catalogue, gate: Gate, cache: _core.Cache) -> None:
-        self._catalogue, self._gate, self._cache = catalogue, gate, cache
-        self.registry = registry = CollectorRegistry()
-        self._requests = Counter("morphlm_requests", "Requests, by status.", ["method", "code"], registry=registry)
-        self._seconds = Histogram(
-            "morphlm_request_seconds",
-            "From a request's arrival to its answer.",
-            ["method", "model"],
-            registry=registry,
-            buckets=[round(seconds, 5) for seconds in _SECONDS],
-        )
-        self._series: dict[tuple[str, str], tuple[Counter, Histogram]] = {}
-        ProcessCollector(registry=registry)
-        registry.register(self)
+class Metrics:
+    """What a dispatcher counts."""
 
-    def answered(self, method: str, model: str, seconds: float) -> None:
-        if (key := (method, model)) not in self._series:  # `labels` costs more than the counting
-            self._series[key] = self._requests.labels(method, "OK"), self._seconds.labels(method, model)
-        requests, times = self._series[key]
-        requests.inc()
-        times.observe(seconds)
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.answered = catalogue.direct.count
+        self._failures, self._lock = Counter[tuple[str, str]](), threading.Lock()
 
     def failed(self, method: str, code: str) -> None:
-        self._requests.labels(method, code).inc()
+        with self._lock:
+            self._failures[method, code] += 1
+
+    def failures(self) -> Counter[tuple[str, str]]:
+        with self._lock:
+            return self._failures.copy()
+
+
+class Page(Collector):
+    def __init__(self, metrics: Metrics, catalogue: Catalogue, front: Front, cache: _core.Cache) -> None:
+        self._metrics, self._catalogue, self._front, self._cache = metrics, catalogue, front, cache
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        self.registry.register(self)
 
     def collect(self) -> Iterator[Metric]:
-        yield CounterMetricFamily("morphlm_cache_hits", "Normalisers found in the cache.", self._cache.hits)
-        yield CounterMetricFamily("morphlm_cache_misses", "Normalisers computed.", self._cache.misses)
-        yield GaugeMetricFamily("morphlm_cache_bytes", "The size of the normaliser cache.", self._cache.size)
-        yield GaugeMetricFamily("morphlm_requests_active", "Requests being answered.", len(self._gate.requests))
-        yield GaugeMetricFamily("morphlm_streams_open", "Open streams.", len(self._gate.streams))
+        yield from self._requests()
+        cache, direct, admitted = self._cache, self._catalogue.direct, self._front.admitted
+        yield CounterMetricFamily("morphlm_cache_hits", "Normalisers found in the cache.", cache.hits + direct.hits)
+        yield CounterMetricFamily("morphlm_cache_misses", "Normalisers computed.", cache.misses + direct.misses)
+        yield GaugeMetricFamily("morphlm_cache_bytes", "The size of the normaliser cache.", cache.size)
+        yield GaugeMetricFamily("morphlm_requests_active", "Requests being answered.", admitted(streams=False))
+        yield GaugeMetricFamily("morphlm_streams_open", "Open streams.", admitted(streams=True))
         versions = GaugeMetricFamily("morphlm_model_info", "Each model's version.", labels=["model", "version"])
         replacements = CounterMetricFamily("morphlm_replacements", "Changed models.", labels=["model", "result"])
         for name, entry in self._catalogue.entries.items():
@@ -52,3 +52,18 @@ class Metrics(Collector):
             for result, count in entry.replacements.items():
                 replacements.add_metric([name, result], count)
         yield from (versions, replacements)
+
+    def _requests(self) -> Iterator[Metric]:
+        outcomes = self._metrics.failures()
+        for method, code, count in self._front.failures():
+            outcomes[method, code] += count
+        explanation = "From a request's arrival to its answer."
+        times = HistogramMetricFamily("morphlm_request_seconds", explanation, labels=["method", "model"])
+        for method, model, counts, seconds in self._catalogue.direct.times():
+            outcomes[method, "OK"] += sum(counts)
+            buckets = zip([*map(str, BOUNDS), "+Inf"], accumulate(counts), strict=True)
+            times.add_metric([method, model], list(buckets), seconds)
+        requests = CounterMetricFamily("morphlm_requests", "Requests, by status.", labels=["method", "code"])
+        for labels, count in outcomes.items():
+            requests.add_metric(labels, count)
+        yield from (requests, times)

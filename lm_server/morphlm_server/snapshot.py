@@ -16,10 +16,12 @@ from typing import BinaryIO
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models import _core, mixture
 from morphlm.models.backend import Backend
+from morphlm.models.clbl import ClblBackend
 from morphlm.models.loading import Loader, is_address
 from morphlm.models.open_mixture import mixture_of
 from morphlm.models.remote.backend import RemoteBackend
 from morphlm.text.scratch import scratch_folder
+from morphlm_server._direct import Answers
 
 Stamp = Callable[[], object]
 """Gives another value once a source has changed."""
@@ -45,6 +47,9 @@ class Snapshot:
             digest = hashlib.sha256(repr([(part.digest, weight) for part, weight in parts]).encode()).hexdigest()
         self.version = digest[:16]
         self.listable = self.backend.listable
+        self.answers: Answers | None = None
+        if isinstance(backend := self.backend, ClblBackend):
+            self.answers = Answers(backend.core, self.version, bool(backend.settings), backend.settings.revision)
 
     @cached_property
     def info_json(self) -> str:

@@ -4,6 +4,7 @@ import sys
 import threading
 from contextlib import ExitStack
 
+import fronts
 import grpc
 import pytest
 
@@ -11,13 +12,19 @@ import morphlm
 from morphlm.models.mixture import write_mixture
 from morphlm.models.remote.address import Address
 from morphlm.v1.language_model_pb2_grpc import LanguageModelStub
-from morphlm_server import Server, service
+from morphlm_server import Server, service, snapshot
 
 
 @pytest.fixture(autouse=True)
 def no_client_settings(monkeypatch):
     for name in ("MORPHLM_TOKEN", "MORPHLM_CA_FILE", "MORPHLM_TIMEOUT"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="module", autouse=True, params=["python", "native"])
+def front(request, tmp_path_factory):
+    with fronts.using(request.param, tmp_path_factory) as name:
+        yield name
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +39,7 @@ def files(corpus, mlm, arpa):
 
 
 @pytest.fixture(scope="module")
-def server(files):
+def server(files, front):
     with Server(files, metrics="127.0.0.1:0") as running:
         yield running
 
@@ -94,7 +101,13 @@ def status_of():
 
 
 @pytest.fixture
-def held(monkeypatch):
+def in_python(monkeypatch):
+    """Makes servers that start in this process leave every request to `service`."""
+    monkeypatch.setattr(snapshot, "Answers", lambda *_: None)
+
+
+@pytest.fixture
+def held(monkeypatch, in_python):
     """Makes servers in this process hold each batch of sentences. Gives the events of its arrival and release."""
     arrived, release = threading.Event(), threading.Event()
 

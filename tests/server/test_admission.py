@@ -104,7 +104,7 @@ def test_tls_and_a_token_from_files_saved_on_windows(spawn, mlm, keys, stub_of, 
     with pytest.raises(ModelError, match="needs a token"):
         morphlm.load(address)
     process.terminate()
-    assert len(process.communicate()[1].splitlines()) == 2  # the version and "stopping": no noise from gRPC
+    assert len(process.communicate()[1].splitlines()) == 3  # the version, the front and "stopping": no noise from gRPC
 
 
 def test_requests_past_the_limit_are_refused_and_the_client_waits(serve, mlm, stub_of, status_of, held):

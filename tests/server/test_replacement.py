@@ -75,7 +75,7 @@ def test_the_old_model_stays_if_the_new_one_is_bad(serve, live, files, scores, s
 
 @pytest.mark.parametrize(("replacements", "answering"), [(["kn"], "neural"), (["kn", "small"], "small")])
 def test_a_split_batch_is_scored_by_one_version(
-    serve, live, files, scores, sentences, monkeypatch, replacements, answering
+    serve, live, files, scores, sentences, monkeypatch, in_python, replacements, answering
 ):
     server, pending = serve({"m": live}), list(replacements)
 
@@ -149,5 +149,5 @@ def test_sighup_reloads(spawn, live):
     process, address = spawn(live)
     Path(live).write_text("some text\n")
     process.send_signal(signal.SIGHUP)
-    assert "keeping version" in process.stderr.readline() + process.stderr.readline()
+    assert "keeping version" in "".join(process.stderr.readline() for _ in range(3))
     assert morphlm.load(address).order == 4

@@ -1,4 +1,4 @@
-"""Commands that put a model inside a decoder."""
+"""Commands that put a model inside a decoder, and that build the server's native front."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +9,7 @@ import morphlm
 from morphlm.cli.console import ThreadsOption, command_group
 
 app = command_group()
-plugin = command_group("Build the feature for a decoder. Needs CMake and a C++ compiler.")
+plugin = command_group("Build the feature for a decoder, or the server's native front. Needs CMake and a C++ compiler.")
 app.add_typer(plugin, name="plugin")
 
 TreeOption = Annotated[Path, typer.Option(metavar="DIR", help="The decoder's source tree, already built.")]
@@ -39,3 +39,12 @@ def moses(tree: TreeOption, output: OutputOption, threads: ThreadsOption = None)
 def library(output: OutputOption, threads: ThreadsOption = None) -> None:
     """Build DIR/libmorphlm.so and its C header, for any other decoder."""
     print(morphlm.build_plugin("library", output, threads=threads))
+
+
+@plugin.command()
+def server(threads: ThreadsOption = None) -> None:
+    """Build the native front, with which `morphlm serve` answers small calls several times as quickly.
+
+    It goes to $MORPHLM_FRONT_DIR, or else to ~/.cache/morphlm, where a server finds it when it starts.
+    """
+    print(morphlm.build_plugin("server", threads=threads))

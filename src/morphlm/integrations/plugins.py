@@ -1,4 +1,4 @@
-"""Builds the decoder plug-ins and the C library with CMake, from the C++ sources that the package installs."""
+"""Builds the decoder plug-ins, the C library and the server's front with CMake, from sources that the package has."""
 
 import logging
 import os
@@ -10,15 +10,16 @@ import sysconfig
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from morphlm.cores import usable_cores
 from morphlm.errors import InputError, MorphlmError
 from morphlm.models import _core
+from morphlm.models.remote import native_front
 from morphlm.text.files import StrPath, replacing
 from morphlm.text.scratch import scratch_folder
 
-Kind = Literal["cdec", "moses", "library"]
+Kind = Literal["cdec", "moses", "library", "server"]
 
 _log = logging.getLogger(__name__)
 _SOURCES = Path(_core.__file__).parents[1] / "sources"  # beside what was compiled, even in an editable install
@@ -31,34 +32,44 @@ _TREES = {
 }
 
 
-def build_plugin(kind: Kind, output: StrPath, *, tree: StrPath | None = None, threads: int | None = None) -> Path:
+def build_plugin(
+    kind: Kind, output: StrPath | None = None, *, tree: StrPath | None = None, threads: int | None = None
+) -> Path:
     """Build the feature for the decoder whose built source is in `tree`, or the C library, into the folder `output`.
 
     Returns the path of the library or program. Without gRPC's C++ library it can open only .mlm files.
+    The native front of the "server" takes no `output`, as it goes where the server looks for it.
     """
-    if kind not in _PRODUCTS or (tree is None) != (kind == "library"):
-        raise MorphlmError("a plug-in is for 'cdec' or 'moses', with a tree, or is the 'library', without one")
+    if kind not in get_args(Kind) or (tree is not None) != (kind in _TREES):
+        raise MorphlmError("a plug-in is for 'cdec' or 'moses', with a tree, or the 'library' or 'server', without one")
+    if (output is None) != (kind == "server"):
+        raise MorphlmError("every plug-in needs an output folder, but for the server's, which takes none")
     if platform.system() != "Linux":
         raise MorphlmError("plug-ins can be built only on Linux")
     settings = {"CMAKE_BUILD_TYPE": "Release"} | ({} if tree is None else _decoder_settings(kind, Path(tree)))
     cmake = shutil.which("cmake", path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]))
     if not cmake:
         raise MorphlmError("building a plug-in needs CMake. Run `pip install cmake`.")
-    folder = Path(output).absolute()
-    folder.mkdir(parents=True, exist_ok=True)
+    if output is None:
+        source, products = native_front.SOURCES, {"libmorphlm_front.so": native_front.native_front_path()}
+    else:
+        source = _SOURCES / "decoder_feature"
+        products = {name: Path(output, name).absolute() for name in _PRODUCTS[kind]}
+    first = next(iter(products.values()))
+    first.parent.mkdir(parents=True, exist_ok=True)
     with scratch_folder() as build, ExitStack() as stack:
-        drafts = {name: stack.enter_context(replacing(folder / name)) for name in _PRODUCTS[kind]}
-        _run(cmake, "-S", _SOURCES / "decoder_feature", "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
-        if b"MORPHLM_SERVED:INTERNAL=ON" not in Path(build, "CMakeCache.txt").read_bytes():
+        drafts = {name: stack.enter_context(replacing(path)) for name, path in products.items()}
+        _run(cmake, "-S", source, "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
+        if b"MORPHLM_SERVED:INTERNAL=OFF" in Path(build, "CMakeCache.txt").read_bytes():
             _log.warning(
                 "gRPC's C++ library was not found, so this build opens only .mlm files and no grpc:// address. "
                 "On Debian or Ubuntu, install libgrpc++-dev, protobuf-compiler-grpc and pkg-config."
             )
-        _log.info("compiling %s", _PRODUCTS[kind][0])
+        _log.info("compiling %s", first.name)
         _run(cmake, "--build", build, "--parallel", str(threads or usable_cores()))
         for name, draft in drafts.items():
             shutil.copy(Path(build, name), draft)
-    return folder / _PRODUCTS[kind][0]
+    return first
 
 
 def _decoder_settings(kind: Kind, tree: Path) -> dict[str, str]:

@@ -1,0 +1,130 @@
+#include "direct/answers.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "direct/wire.h"
+
+namespace morphlm {
+namespace {
+
+constexpr size_t kMaxBatch = 100'000;  // MAX_BATCH of morphlm/models/remote/protocol.py
+
+bool asks_for_unk(const Runs& ngrams) {
+  return std::any_of(ngrams.ends.begin(), ngrams.ends.end(), [&](size_t end) { return ngrams.words[end - 1] == "<unk>"; });
+}
+
+}  // namespace
+
+std::optional<NgramsRequest> NgramsRequest::parse(std::string_view message) {
+  NgramsRequest request;
+  auto& [words, ends] = request.ngrams;
+  words.reserve(message.size() / 4);
+  size_t end = 0;
+  wire::Reader in(message);
+  while (in.has_more()) {
+    switch (in.number()) {
+      case wire::bytes(1): request.model = in.bytes(); break;
+      case wire::bytes(2): request.version = in.bytes(); break;
+      case wire::bytes(3): words.push_back(in.bytes()); break;
+      case wire::bytes(4):
+        for (wire::Reader lengths(in.bytes()); lengths.has_more();) {
+          const size_t length = lengths.number();
+          if (!length || ends.size() == kMaxBatch) return {};
+          ends.push_back(end += length);
+        }
+        break;
+      case wire::number(5): request.unk_as_word = in.number(); break;
+      default: return {};
+    }
+  }
+  if (!in.is_sound() || end != words.size()) return {};
+  return request;
+}
+
+std::optional<SentencesRequest> SentencesRequest::parse(std::string_view message) {
+  SentencesRequest request;
+  wire::Reader in(message);
+  while (in.has_more()) {
+    switch (in.number()) {
+      case wire::bytes(1): request.model = in.bytes(); break;
+      case wire::bytes(2): request.version = in.bytes(); break;
+      case wire::bytes(3): request.sentences.push_back(in.bytes()); break;
+      case wire::bytes(4): request.prepared.push_back(in.bytes()); break;
+      case wire::number(5): request.no_bos = in.number(); break;
+      case wire::number(6): request.no_eos = in.number(); break;
+      case wire::number(7): request.tokens = in.number(); break;
+      case wire::number(9): request.text_revision = in.number(); break;
+      default: return {};
+    }
+    if (request.sentences.size() + request.prepared.size() > kMaxBatch) return {};
+  }
+  if (!in.is_sound() || (!request.sentences.empty() && !request.prepared.empty())) return {};
+  return request;
+}
+
+Answers::Answers(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, std::string version,
+                 bool changes_text, uint32_t text_revision)
+    : version(std::move(version)),
+      model_(std::move(model)),
+      cache_(std::move(cache)),
+      changes_text_(changes_text),
+      text_revision_(text_revision) {}
+
+std::optional<Answers::Lookups> Answers::answer(const NgramsRequest& request, std::string& out) {
+  if (!request.unk_as_word && model_->unseen && asks_for_unk(request.ngrams)) return {};
+  std::unique_ptr<Scorer> scorer = borrow();
+  const TokenScores scores = score_ngrams(*scorer, request.ngrams);
+  std::string unknown;
+  for (size_t i = 0; i < scores.oov.size(); ++i) {
+    if (scores.oov[i]) wire::put_number(unknown, i);
+  }
+  wire::put_bytes(out, 1, version);
+  wire::put_list(out, 2, scores.log10);
+  wire::put_bytes(out, 3, unknown);
+  return give_back(std::move(scorer));
+}
+
+std::optional<Answers::Lookups> Answers::answer(const SentencesRequest& request, std::string& out) {
+  const bool plain = !request.sentences.empty();
+  if (plain ? changes_text_ || !std::all_of(request.sentences.begin(), request.sentences.end(), wire::is_utf8)
+            : std::max(request.text_revision, 1u) < text_revision_) {
+    return {};
+  }
+  std::unique_ptr<Scorer> scorer = borrow();
+  const TokenScores scores =
+      score_sentences(*scorer, plain ? request.sentences : request.prepared, !request.no_bos, !request.no_eos);
+  std::vector<double> totals;
+  std::string counts;
+  int64_t start = 0;
+  for (const int64_t end : scores.ends) {
+    totals.push_back(std::accumulate(scores.log10.begin() + start, scores.log10.begin() + end, 0.0));
+    wire::put_number(counts, end - std::exchange(start, end));
+  }
+  wire::put_bytes(out, 1, version);
+  wire::put_list(out, 2, totals);
+  if (request.tokens) {
+    wire::put_bytes(out, 3, counts);
+    wire::put_list(out, 4, scores.log10);
+    wire::put_list(out, 5, scores.oov);
+  }
+  return give_back(std::move(scorer));
+}
+
+std::unique_ptr<Scorer> Answers::borrow() {
+  const std::lock_guard lock(mutex_);
+  if (idle_.empty()) return std::make_unique<Scorer>(model_, cache_);
+  std::unique_ptr<Scorer> scorer = std::move(idle_.back());
+  idle_.pop_back();
+  return scorer;
+}
+
+Answers::Lookups Answers::give_back(std::unique_ptr<Scorer> scorer) {
+  const Lookups lookups = scorer->take_lookups();
+  const std::lock_guard lock(mutex_);
+  idle_.push_back(std::move(scorer));
+  return lookups;
+}
+
+}  // namespace morphlm

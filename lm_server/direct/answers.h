@@ -1,0 +1,62 @@
+// The scoring calls of proto/ for a neural model, from the bytes of a request to those of its answer.
+// Whatever is unusual or wrong is declined, so morphlm_server/service.py alone words errors and knows text settings.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/batch.h"
+
+namespace morphlm {
+
+struct Request {
+  std::string_view model, version;
+};
+
+struct NgramsRequest : Request {
+  static std::optional<NgramsRequest> parse(std::string_view message);
+
+  Runs ngrams;
+  bool unk_as_word = false;
+};
+
+struct SentencesRequest : Request {
+  static std::optional<SentencesRequest> parse(std::string_view message);
+
+  std::vector<std::string_view> sentences, prepared;
+  bool no_bos = false, no_eos = false, tokens = false;
+  uint32_t text_revision = 0;
+};
+
+// One version of a model, for any number of threads.
+class Answers {
+ public:
+  using Lookups = Normalisers::Lookups;
+
+  // `changes_text` and `text_revision` are of the model's text settings.
+  Answers(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, std::string version, bool changes_text,
+          uint32_t text_revision);
+
+  // These write to `out`, and give what they asked of the cache. Nothing, if they decline.
+  std::optional<Lookups> answer(const NgramsRequest& request, std::string& out);
+  std::optional<Lookups> answer(const SentencesRequest& request, std::string& out);
+
+  const std::string version;
+
+ private:
+  std::unique_ptr<Scorer> borrow();
+  Lookups give_back(std::unique_ptr<Scorer> scorer);
+
+  const std::shared_ptr<const Model> model_;
+  const std::shared_ptr<FloatCache> cache_;
+  const bool changes_text_;
+  const uint32_t text_revision_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Scorer>> idle_;
+};
+
+}  // namespace morphlm

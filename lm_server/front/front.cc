@@ -1,0 +1,118 @@
+#include "front.h"
+
+#include <grpc/grpc_security.h>
+#if __has_include(<grpc/credentials.h>)  // where later versions declare the credentials
+#include <grpc/credentials.h>
+#endif
+
+#include <cstdlib>
+#include <utility>
+
+#include "call.h"
+
+namespace morphlm {
+namespace {
+
+// Bytes of a request that the poller scores itself: always, and if no other client could be kept waiting. The first is
+// about ten n-grams, and the second some milliseconds of sentences.
+constexpr size_t kTiny = 400, kSmall = 32 << 10;
+
+}  // namespace
+
+Front::Front(const Shortcut& shortcut, std::string token, size_t limit, const std::vector<grpc_arg>& options)
+    : shortcut(shortcut), gate(std::move(token), limit) {
+  [[maybe_unused]] static const bool initialised = (grpc_init(), true);
+  const grpc_channel_args arguments{options.size(), const_cast<grpc_arg*>(options.data())};
+  events_ = grpc_completion_queue_create_for_next(nullptr);
+  server_ = grpc_server_create(&arguments, nullptr);
+  grpc_server_register_completion_queue(server_, events_, nullptr);
+}
+
+Front::~Front() {
+  for (std::thread& thread : threads_) thread.join();
+  grpc_server_destroy(server_);
+  grpc_completion_queue_destroy(events_);
+}
+
+const Method* Front::find(std::string_view path) const {
+  for (const Method& method : methods_) {
+    if (method.path == path) return &method;
+  }
+  return nullptr;
+}
+
+int Front::listen(const char* target, const char* key, const char* certificate) {
+  grpc_ssl_pem_key_cert_pair pair{key, certificate};
+  grpc_server_credentials* const credentials =
+      key ? grpc_ssl_server_credentials_create(nullptr, &pair, 1, 0, nullptr) : grpc_insecure_server_credentials_create();
+  const int port = grpc_server_add_http2_port(server_, target, credentials);
+  grpc_server_credentials_release(credentials);
+  return port;
+}
+
+void Front::start(size_t scorers) {
+  grpc_server_start(server_);
+  new Call(*this);
+  threads_.emplace_back(&Front::poll, this);
+  while (scorers--) {
+    threads_.emplace_back([this] {
+      while (Call* const call = for_scorers_.pop()) call->score();
+    });
+  }
+}
+
+void Front::poll() {
+  for (bool shut_down = false; !shut_down || calls_;) {
+    const grpc_event event = grpc_completion_queue_next(events_, gpr_inf_future(GPR_CLOCK_MONOTONIC), nullptr);
+    if (event.tag == this) {
+      shut_down = true;
+    } else {
+      const auto [call, then] = *static_cast<Call::Step*>(event.tag);
+      (call->*then)(event.success);
+    }
+  }
+  for_scorers_.close();
+  for_python.close();
+  const std::lock_guard lock(mutex_);
+  stopped_ = true;
+  on_stopped_.notify_all();
+}
+
+void Front::await(grpc_call** call, grpc_call_details* details, grpc_metadata_array* metadata, void* tag) {
+  ++calls_;
+  if (grpc_server_request_call(server_, call, details, metadata, events_, events_, tag) != GRPC_CALL_OK) std::abort();
+}
+
+void Front::assign(Call& call) {
+  const size_t size = call.request().size();
+  if (size <= kTiny || (size <= kSmall && gate.admitted(false) + gate.admitted(true) == 1)) return call.score();
+  for_scorers_.push(&call);
+}
+
+bool Front::park(Call* watch) {
+  const std::lock_guard lock(mutex_);
+  if (!stopping_) watches_.insert(watch);
+  return !stopping_;
+}
+
+bool Front::unpark(Call* watch) {
+  const std::lock_guard lock(mutex_);
+  return watches_.erase(watch);
+}
+
+void Front::stop() {
+  std::unique_lock lock(mutex_);
+  if (std::exchange(stopping_, true)) return;
+  const std::unordered_set<Call*> watches = std::exchange(watches_, {});
+  lock.unlock();
+  grpc_server_shutdown_and_notify(server_, events_, this);
+  for (Call* watch : watches) watch->say_not_serving();
+  gate.close();
+}
+
+bool Front::has_stopped(double wait_seconds) {
+  std::unique_lock lock(mutex_);
+  return on_stopped_.wait_for(lock, std::chrono::duration<double>(wait_seconds), [this] { return stopped_; });
+}
+
+}  // namespace morphlm

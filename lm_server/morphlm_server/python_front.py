@@ -1,0 +1,90 @@
+"""The front that needs no build: grpcio's server, in which every call takes the GIL."""
+
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from grpc_health.v1.health_pb2_grpc import add_HealthServicer_to_server
+
+from morphlm_server._direct import Direct
+from morphlm_server.dispatch import METHODS, Dispatcher
+from morphlm_server.front import OPTIONS, Front, most_threads
+from morphlm_server.gate import Gate, Refusal
+from morphlm_server.health import Health
+
+
+class PythonFront(Front):
+    note = "front: Python" + (
+        ". Run `morphlm plugin server` once for quicker calls." if sys.platform == "linux" else ""
+    )
+
+    def __init__(self, dispatcher: Dispatcher, direct: Direct, token: str | None, max_requests: int) -> None:
+        self._gate, self._health = Gate(token, max_requests), Health()
+        self._threads = ThreadPoolExecutor(most_threads(max_requests), "morphlm_server")
+        handlers = [_Handlers(dispatcher, direct, self._gate)]
+        self._server = grpc.server(self._threads, handlers, options=list(OPTIONS.items()))
+        add_HealthServicer_to_server(self._health, self._server)
+
+    def listen(self, target: str, key_pair: tuple[bytes, bytes] | None) -> int:
+        try:
+            if key_pair is None:
+                return self._server.add_insecure_port(target)
+            return self._server.add_secure_port(target, grpc.ssl_server_credentials([key_pair]))
+        except RuntimeError:
+            return 0
+
+    def start(self) -> None:
+        self._server.start()
+
+    def stop(self, grace: float) -> None:
+        stopped = self._server.stop(grace)
+        try:
+            self._health.close()
+            self._gate.close()
+            stopped.wait()
+        finally:
+            self._server.stop(None)
+            self._threads.shutdown(wait=False)
+
+    def admitted(self, streams: bool) -> int:
+        return len(self._gate.streams if streams else self._gate.requests)
+
+
+class _Handlers(grpc.GenericRpcHandler):
+    """To gRPC every method takes a stream of bytes, so that the gate comes before a message is read or parsed."""
+
+    def __init__(self, dispatcher: Dispatcher, direct: Direct, gate: Gate) -> None:
+        self._dispatcher, self._direct, self._gate = dispatcher, direct, gate
+        self._by_path: dict[str, grpc.RpcMethodHandler[Any, Any]] = {
+            path: grpc.stream_stream_rpc_method_handler(partial(self._many, method))
+            if method.server_streaming
+            else grpc.stream_unary_rpc_method_handler(partial(self._one, method))
+            for path, method in METHODS.items()
+        }
+
+    def service(self, handler_call_details: grpc.HandlerCallDetails) -> "grpc.RpcMethodHandler[Any, Any] | None":
+        return self._by_path.get(handler_call_details.method)
+
+    def _one(self, method: MethodDescriptor, requests: Iterator[bytes], call: grpc.ServicerContext) -> bytes:
+        [answer] = self._many(method, requests, call)
+        return answer
+
+    def _many(self, method: MethodDescriptor, requests: Iterator[bytes], call: grpc.ServicerContext) -> Iterator[bytes]:
+        name, endless = method.name, method.client_streaming
+        try:
+            with self._gate.admitting(call, endless):
+                for data in requests:
+                    answer = self._direct.answer(name, data)
+                    yield from self._dispatcher.answers(method, data) if answer is None else [answer]
+                    if not endless:
+                        return
+                if endless:
+                    return
+                raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "expected a request")
+        except Exception as error:
+            status = self._dispatcher.status_of(name, error)
+        call.abort(*status)
