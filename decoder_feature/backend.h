@@ -41,6 +41,9 @@ class Source {
 
   // scores[i] is log10 P(last word of ngrams[i] | the others).
   virtual void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) = 0;
+
+  // The next call of `score`, if there is one, will be for these n-grams. A distant source starts on them now.
+  virtual void announce(const Lexicon&, const std::vector<Ngram>&) {}
 };
 
 // Shared by all threads.

@@ -78,7 +78,7 @@ void Connection::call(const std::function<grpc::Status(Stub&, grpc::ClientContex
     Stub stub(channel);
     grpc::ClientContext context;
     context.set_deadline(deadline);
-    authorise(context);
+    if (!token_.empty()) context.AddMetadata("authorization", "Bearer " + token_);
     const grpc::Status status = attempt(stub, context);
     if (status.ok()) break;
     if (!is_transient(status)) fail(explain(status));
@@ -110,47 +110,5 @@ std::string Connection::explain(const grpc::Status& status) const {
 }
 
 void Connection::fail(const std::string& reason) const { throw std::runtime_error(name_ + ": " + reason); }
-
-void Connection::authorise(grpc::ClientContext& context) const {
-  if (!token_.empty()) context.AddMetadata("authorization", "Bearer " + token_);
-}
-
-NgramStream::NgramStream(Connection& connection)
-    : timeout_(connection.timeout_), stub_(connection.channels_.current()) {
-  connection.authorise(context_);
-  stream_ = stub_.AsyncStreamNgrams(&context_, &queue_, this);
-  open_ = await(1);
-}
-
-NgramStream::~NgramStream() {
-  open_ ? stream_->WritesDone(this) : context_.TryCancel();
-  grpc::Status status;
-  stream_->Finish(&status, this);
-  await(open_ + 1);
-}
-
-bool NgramStream::ask(const v1::NgramsRequest& request, v1::NgramScores& answer) {
-  if (!open_) return false;
-  stream_->Read(&answer, this);
-  stream_->Write(request, this);
-  return open_ = await(2);
-}
-
-// Whether all succeeded in time. In any case none is pending afterwards.
-bool NgramStream::await(int operations) {
-  const auto deadline = Connection::Clock::now() + timeout_;
-  bool all_ok = true;
-  for (; operations; --operations) {
-    void* tag;
-    bool ok = false;
-    if (queue_.AsyncNext(&tag, &ok, deadline) == grpc::CompletionQueue::TIMEOUT) {
-      context_.TryCancel();
-      queue_.Next(&tag, &ok);
-      ok = false;
-    }
-    all_ok = all_ok && ok;
-  }
-  return all_ok;
-}
 
 }  // namespace morphlm

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <grpcpp/client_context.h>
-#include <grpcpp/completion_queue.h>
 
 #include <atomic>
 #include <chrono>
@@ -34,7 +33,6 @@ class Connection {
  private:
   friend class NgramStream;
 
-  void authorise(grpc::ClientContext& context) const;
   std::string explain(const grpc::Status& status) const;
 
   const std::string name_;
@@ -43,26 +41,6 @@ class Connection {
   const std::chrono::milliseconds timeout_;
   Channels channels_;
   std::atomic<bool> has_answered_ = false;
-};
-
-// The quick way to ask for n-grams, for one thread. It is asynchronous only so that each answer can have a deadline.
-class NgramStream {
- public:
-  explicit NgramStream(Connection& connection);
-  ~NgramStream();
-
-  // False if the stream has ended, which makes it useless.
-  bool ask(const v1::NgramsRequest& request, v1::NgramScores& answer);
-
- private:
-  bool await(int operations);
-
-  const std::chrono::milliseconds timeout_;
-  Connection::Stub stub_;
-  grpc::ClientContext context_;
-  grpc::CompletionQueue queue_;
-  std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::NgramsRequest, v1::NgramScores>> stream_;
-  bool open_;
 };
 
 }  // namespace morphlm

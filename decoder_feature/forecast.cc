@@ -9,73 +9,86 @@
 namespace morphlm {
 namespace {
 
-// A call costs as much as about 80 more n-grams in it. These limits gave the least total on searches of cdec.
-constexpr size_t kRulesAhead = 100, kSpansAhead = 30, kSpansAheadOfEarlier = 4;
-constexpr size_t kMaxUnvaried = 1000, kMaxRemembered = 1'000'000, kRecentJoins = 1 << 15;
+// These limits gave the least total time on searches of cdec, where a call costs as much as about 50 more n-grams in it.
+constexpr size_t kRulesAhead = 60, kSpansAhead = 8, kSpansAheadOfEarlier = 4;
+constexpr size_t kMaxUnvaried = 1000, kMaxWords = 4'000'000, kSlots = 1 << 16;
+
+uint32_t hash_words(const morphlm_word* words, size_t size) {
+  return hash_bytes({reinterpret_cast<const char*>(words), size * sizeof *words});
+}
 
 }  // namespace
 
-Forecast::Forecast(size_t state_size) : state_size_(state_size), recent_joins_(kRecentJoins) {}
+Forecast::Forecast(size_t state_size)
+    : state_words_(state_size / sizeof(morphlm_word)), numbers_(kSlots), fillings_(kSlots), recent_joins_(kSlots) {}
+
+Forecast::Join Forecast::Join::reversed() const {
+  Join join = *this;
+  std::reverse_copy(spans.begin(), spans.begin() + gaps, join.spans.begin());
+  return join;
+}
 
 void Forecast::observe(const morphlm_item* items, size_t count) {
-  if (parts_.size() + last_span_.size() > kMaxRemembered) *this = Forecast(state_size_);
+  if (words_.size() > kMaxWords) *this = Forecast(state_words_ * sizeof(morphlm_word));
   if (unvaried_.size() == kMaxUnvaried) unvaried_.erase(unvaried_.begin(), unvaried_.begin() + kMaxUnvaried / 2);
 
+  const Join before = std::exchange(latest_, {});
+  same_spans_ = same_rule_ = false;
   Join join;
   rule_.clear();
   for (const morphlm_item* item = items; item != items + count; ++item) {
     rule_.push_back(item->state ? 0 : item->word);
-    if (item->state) join.spans.push_back(number(item->state, state_size_, 0));
+    if (!item->state) continue;
+    if (join.gaps == kMostGaps) return;
+    join.spans[join.gaps++] = number(item->state, state_words_, false);
   }
-  same_spans_ = same_rule_ = false;
-  if (join.spans.empty()) {
-    latest_ = join;
-    return;
-  }
-  join.rule = number(rule_.data(), count * sizeof(morphlm_word), 1);
+  if (!join.gaps) return;
+  join.rule = number(rule_.data(), count, true);
 
-  const std::vector<uint32_t>& now = join.spans;
-  const std::vector<uint32_t>& before = latest_.spans;
-  same_spans_ = now == before || std::equal(now.rbegin(), now.rend(), before.begin(), before.end());
-  if (same_spans_) link(latest_.rule, {join.rule, now != before});
+  same_spans_ = join.spans == before.spans || join.reversed().spans == before.spans;
+  if (same_spans_) link(before.rule, {join.rule, join.spans != before.spans});
 
-  for (size_t gap = 0; gap < join.spans.size(); ++gap) {
+  for (size_t gap = 0; gap < join.gaps; ++gap) {
     uint64_t rest = mix(0, join.rule);
-    for (size_t other = 0; other < join.spans.size(); ++other) rest = mix(rest, other == gap ? 0 : join.spans[other]);
-    const auto [last, is_new] = last_span_.try_emplace(rest, join.spans[gap]);
-    same_rule_ = same_rule_ || !is_new;
-    link(std::exchange(last->second, join.spans[gap]), {join.spans[gap]});
+    for (size_t other = 0; other < join.gaps; ++other) rest = mix(rest, other == gap ? 0 : join.spans[other]);
+    const Filling now{static_cast<uint32_t>(rest >> 32), join.spans[gap]};
+    const Filling last = std::exchange(fillings_[rest % kSlots], now);
+    if (last.rest != now.rest || !last.span) continue;
+    same_rule_ = true;
+    link(last.span, {now.span});
   }
   is_fresh(join);
-  latest_ = join;
-  unvaried_.push_back(std::move(join));
+  unvaried_.push_back(latest_ = join);
 }
 
-void Forecast::foresee(const Visit& visit) {
+void Forecast::foresee_next(const Visit& visit) {
   if (same_spans_ || !same_rule_) {
-    Join join = latest_;
     for (const Link& next : walk(latest_.rule, kRulesAhead)) {
+      Join join = next.reversed ? latest_.reversed() : latest_;
       join.rule = next.part;
-      join.spans = latest_.spans;
-      if (next.reversed) std::reverse(join.spans.begin(), join.spans.end());
       offer(join, visit);
     }
   }
+  if (!same_spans_) vary_spans(latest_, kSpansAhead, visit);
+}
+
+void Forecast::foresee_later(const Visit& visit) {
   if (same_spans_) return;  // the decoder is still going through the rules
-  vary_spans(latest_, kSpansAhead, visit);
-  for (Join& join : unvaried_) vary_spans(join, kSpansAheadOfEarlier, visit);
+  for (const Join& join : unvaried_) vary_spans(join, kSpansAheadOfEarlier, visit);
   unvaried_.clear();
 }
 
-uint32_t Forecast::number(const void* words, size_t bytes, uint64_t kind) {
-  const uint64_t hash = hash_bytes({static_cast<const char*>(words), bytes}, kind);
-  const auto [found, is_new] = numbers_.try_emplace(hash, parts_.size());
-  if (is_new) {
-    std::vector<morphlm_word>& copy = parts_.emplace_back().words;
-    copy.resize(bytes / sizeof(morphlm_word));
-    std::memcpy(copy.data(), words, bytes);
-  }
-  return found->second;
+uint32_t Forecast::number(const void* words, size_t size, bool is_rule) {
+  const uint64_t hash = hash_bytes({static_cast<const char*>(words), size * sizeof(morphlm_word)}, is_rule);
+  uint32_t& found = numbers_[hash % kSlots];
+  if (found && parts_[found].hash == hash) return found;
+  Part part{hash, static_cast<uint32_t>(words_.size()), static_cast<uint32_t>(size)};
+  words_.resize(part.start + size);
+  morphlm_word* const copy = &words_[part.start];
+  std::memcpy(copy, words, size * sizeof *copy);
+  for (size_t side = 0; side < 2; ++side) part.edges[side] = hash_words(copy + side * (size / 2), size / 2);
+  parts_.push_back(part);
+  return found = parts_.size() - 1;
 }
 
 void Forecast::link(uint32_t from, Link to) {
@@ -101,30 +114,38 @@ const std::vector<Forecast::Link>& Forecast::walk(uint32_t start, size_t limit) 
   }
 }
 
-void Forecast::vary_spans(Join& join, size_t limit, const Visit& visit) {
-  for (uint32_t& span : join.spans) {
-    const uint32_t original = span;
+void Forecast::vary_spans(Join join, size_t limit, const Visit& visit) {
+  for (size_t gap = 0; gap < join.gaps; ++gap) {
+    const uint32_t original = join.spans[gap];
     for (const Link& next : walk(original, limit)) {
-      span = next.part;
+      join.spans[gap] = next.part;
       offer(join, visit);
     }
-    span = original;
+    join.spans[gap] = original;
   }
 }
 
-// Notes the join, and says whether it is new to the notes.
+// Notes the join, and says whether its n-grams are new to the notes. An edge at either end of a rule is in none of them.
 bool Forecast::is_fresh(const Join& join) {
-  uint64_t hash = mix(0, join.rule);
-  for (const uint32_t span : join.spans) hash = mix(hash, span);
-  return std::exchange(recent_joins_[hash % kRecentJoins], hash >> 32) != hash >> 32;
+  const Part& rule = parts_[join.rule];
+  const bool starts_with_gap = !words_[rule.start], ends_with_gap = !words_[rule.start + rule.size - 1];
+  uint64_t hash = rule.hash;
+  for (size_t gap = 0; gap < join.gaps; ++gap) {
+    const uint32_t* const edges = parts_[join.spans[gap]].edges;
+    const uint64_t left = gap == 0 && starts_with_gap ? 0 : edges[0];
+    hash = mix(hash, left << 32 | (gap + 1 == join.gaps && ends_with_gap ? 0 : edges[1]));
+  }
+  return std::exchange(recent_joins_[hash % kSlots], hash >> 32) != hash >> 32;
 }
 
 void Forecast::offer(const Join& join, const Visit& visit) {
   if (!is_fresh(join)) return;
-  items_.clear();
+  const Part& rule = parts_[join.rule];
+  items_.resize(rule.size);
   auto span = join.spans.begin();
-  for (const morphlm_word word : parts_[join.rule].words) {
-    items_.push_back({word ? nullptr : parts_[*span++].words.data(), word});
+  for (size_t at = 0; at < rule.size; ++at) {
+    const morphlm_word word = words_[rule.start + at];
+    items_[at] = {word ? nullptr : &words_[parts_[*span++].start], word};
   }
   visit(items_.data(), items_.size());
 }

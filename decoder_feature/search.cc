@@ -5,9 +5,16 @@
 #include <cstring>
 #include <numeric>
 #include <stdexcept>
-#include <unordered_set>
+#include <utility>
 
 namespace morphlm {
+namespace {
+
+// N-grams that get a call of their own, which nothing waits for. Fewer go with the next that the decoder needs.
+constexpr size_t kWorthACall = 48, kExpectedInACall = 1000;
+constexpr size_t kPrefetched = 64, kAskedSlots = 1 << 15;
+
+}  // namespace
 
 Search::Search(std::shared_ptr<Backend> backend)
     : backend_(std::move(backend)),
@@ -19,7 +26,9 @@ Search::Search(std::shared_ptr<Backend> backend)
   look_up("<s>");
   look_up("</s>");
   lexicon_[MORPHLM_BOS].oov = false;
-  if (backend_->is_distant()) forecast_.emplace(state_size(context_ + 1));
+  if (!backend_->is_distant()) return;
+  forecast_.emplace(state_size(context_ + 1));
+  asked_.resize(kAskedSlots);
 }
 
 morphlm_word Search::look_up(std::string_view spelling) {
@@ -31,8 +40,7 @@ morphlm_word Search::look_up(std::string_view spelling) {
 morphlm_score Search::join(const morphlm_item* items, size_t count, void* state) {
   morphlm_score score{0, 0, lay_out(items, count)};
   if (forecast_) forecast_->observe(items, count);
-  wanted_.clear();
-  wanted_keys_.clear();
+  wanted_.resize(0);
   keys_.clear();
   for (const uint32_t start : targets_) backend_->scores.prefetch(keys_.emplace_back(key(&run_[start])));
   for (const morphlm_word word : waiting_) score.estimate += estimate(word);
@@ -45,10 +53,10 @@ morphlm_score Search::join(const morphlm_item* items, size_t count, void* state)
     if (float log10; backend_->scores.find(keys_[i], log10)) {
       score.log10 += log10;
     } else {
-      want(&run_[targets_[i]], keys_[i]);
+      add(wanted_, &run_[targets_[i]], keys_[i]);
     }
   }
-  if (!wanted_.empty()) score.log10 += ask();
+  if (wanted_.size()) score.log10 += ask();
   return score;
 }
 
@@ -115,38 +123,107 @@ uint64_t Search::key(const morphlm_word* ngram) const {
   return mix(version_, sum);
 }
 
-void Search::want(const morphlm_word* ngram, uint64_t key) {
-  std::copy_n(ngram, context_ + 1, wanted_.emplace_back().begin());
-  wanted_keys_.push_back(key);
+void Search::Batch::resize(size_t size) {
+  ngrams.resize(size);
+  keys.resize(size);
 }
 
-// Gathers all guesses before it drops the known ones, so that the reads of the large cache overlap.
-void Search::want_foreseen() {
-  std::unordered_set<uint64_t> asked(wanted_keys_.begin(), wanted_keys_.end());
-  size_t kept = wanted_.size();
-  forecast_->foresee([this](const morphlm_item* items, size_t count) {
-    lay_out(items, count);
-    for (const uint32_t start : targets_) {
-      want(&run_[start], key(&run_[start]));
-      backend_->scores.prefetch(wanted_keys_.back());
+void Search::add(Batch& batch, const morphlm_word* ngram, uint64_t key) const {
+  std::copy_n(ngram, context_ + 1, batch.ngrams.emplace_back().begin());
+  batch.keys.push_back(key);
+}
+
+// Scores the batch into `answers_` and the cache, and leaves it empty even if that fails.
+void Search::fetch(Batch& batch) {
+  const struct Emptier {
+    Batch& batch;
+    ~Emptier() { batch.resize(0); }
+  } emptier{batch};
+  answers_.resize(batch.size());
+  source_->score(lexicon_, batch.ngrams, answers_.data());
+  for (size_t i = 0; i < batch.size(); ++i) backend_->scores.insert(batch.keys[i], answers_[i]);
+}
+
+// The sum of the wanted scores. It waits for at most one new call of the source.
+double Search::ask() {
+  double sum = 0;
+  if (ahead_.size()) {
+    fetch(ahead_);
+    sum = take_known();
+  }
+  const auto visit = [this](const morphlm_item* items, size_t count) { guess(items, count); };
+  const size_t needed = wanted_.size();
+  if (needed && is_distant()) {
+    for (const uint64_t key : wanted_.keys) is_unasked(key);
+    if (forecast_) forecast_->foresee_next(visit);
+    sift_guesses();
+    wanted_.ngrams.insert(wanted_.ngrams.end(), later_.ngrams.begin(), later_.ngrams.end());
+    wanted_.keys.insert(wanted_.keys.end(), later_.keys.begin(), later_.keys.end());
+    later_.resize(0);
+    source_->announce(lexicon_, wanted_.ngrams);
+  }
+  if (forecast_) {  // while the call is under way
+    forecast_->foresee_later(visit);
+    sift_guesses();
+  }
+  if (needed) fetch(wanted_);
+  sum = std::accumulate(answers_.begin(), answers_.begin() + needed, sum);
+  if (later_.size() >= kWorthACall) ask_ahead();
+  return sum;
+}
+
+// Takes those that are in the cache by now out of `wanted_`, and returns their sum.
+double Search::take_known() {
+  double sum = 0;
+  size_t kept = 0;
+  for (size_t i = 0; i < wanted_.size(); ++i) {
+    if (float log10; backend_->scores.find(wanted_.keys[i], log10)) {
+      sum += log10;
+    } else {
+      wanted_.ngrams[kept] = wanted_.ngrams[i];
+      wanted_.keys[kept++] = wanted_.keys[i];
     }
-  });
-  for (size_t i = kept; i < wanted_.size(); ++i) {
-    if (float known; backend_->scores.find(wanted_keys_[i], known) || !asked.insert(wanted_keys_[i]).second) continue;
-    wanted_[kept] = wanted_[i];
-    wanted_keys_[kept++] = wanted_keys_[i];
   }
   wanted_.resize(kept);
+  return sum;
 }
 
-// The sum of the wanted scores, in one call of the source.
-double Search::ask() {
-  const size_t needed = wanted_.size();
-  if (forecast_) want_foreseen();
-  answers_.resize(wanted_.size());
-  source_->score(lexicon_, wanted_, answers_.data());
-  for (size_t i = 0; i < wanted_.size(); ++i) backend_->scores.insert(wanted_keys_[i], answers_[i]);
-  return std::accumulate(answers_.begin(), answers_.begin() + needed, 0.0);
+void Search::expect(const morphlm_item* items, size_t count) {
+  if (!is_distant()) return;
+  forecast_.reset();
+  guess(items, count);
+  if (guesses_.size() >= kPrefetched) sift_guesses();
+  if (later_.size() < kExpectedInACall) return;
+  if (ahead_.size()) fetch(ahead_);
+  ask_ahead();
+}
+
+// Notes the key, and says whether it is new to the notes.
+bool Search::is_unasked(uint64_t key) { return std::exchange(asked_[key % kAskedSlots], key >> 32) != key >> 32; }
+
+// Gathers guesses before the known ones are dropped, so that the reads of the large cache overlap.
+void Search::guess(const morphlm_item* items, size_t count) {
+  lay_out(items, count);
+  for (const uint32_t start : targets_) {
+    const uint64_t guessed = key(&run_[start]);
+    if (!is_unasked(guessed)) continue;
+    backend_->scores.prefetch(guessed);
+    add(guesses_, &run_[start], guessed);
+  }
+}
+
+void Search::sift_guesses() {
+  for (size_t i = 0; i < guesses_.size(); ++i) {
+    if (float known; backend_->scores.find(guesses_.keys[i], known)) continue;
+    later_.ngrams.push_back(guesses_.ngrams[i]);
+    later_.keys.push_back(guesses_.keys[i]);
+  }
+  guesses_.resize(0);
+}
+
+void Search::ask_ahead() {
+  std::swap(ahead_, later_);
+  source_->announce(lexicon_, ahead_.ngrams);
 }
 
 }  // namespace morphlm

@@ -24,16 +24,34 @@ class Search {
   morphlm_word look_up(std::string_view spelling);
   morphlm_score join(const morphlm_item* items, size_t count, void* state);
 
+  // A join that is likely to come. A distant source scores it in advance, and nothing else is guessed from then on.
+  void expect(const morphlm_item* items, size_t count);
+
  private:
+  // N-grams for the source, with their keys.
+  struct Batch {
+    std::vector<Ngram> ngrams;
+    std::vector<uint64_t> keys;
+
+    size_t size() const { return keys.size(); }
+    void resize(size_t size);
+  };
+
+  bool is_distant() const { return !asked_.empty(); }
   uint32_t lay_out(const morphlm_item* items, size_t count);
   morphlm_word checked(morphlm_word word) const;
   void add_word(morphlm_word word);
   void add_span(const void* state);
   float estimate(morphlm_word word);
   uint64_t key(const morphlm_word* ngram) const;
-  void want(const morphlm_word* ngram, uint64_t key);
-  void want_foreseen();
+  void add(Batch& batch, const morphlm_word* ngram, uint64_t key) const;
+  void fetch(Batch& batch);
   double ask();
+  double take_known();
+  bool is_unasked(uint64_t key);
+  void guess(const morphlm_item* items, size_t count);
+  void sift_guesses();
+  void ask_ahead();
 
   const std::shared_ptr<Backend> backend_;
   const std::unique_ptr<Source> source_;
@@ -49,12 +67,15 @@ class Search {
   std::vector<uint32_t> targets_;  // where in `run_` the n-grams to be scored start
   std::vector<uint64_t> keys_;     // of the same n-grams
 
-  // What the source is asked for.
-  std::vector<Ngram> wanted_;
-  std::vector<uint64_t> wanted_keys_;
+  Batch wanted_;  // what the join waits for
   std::vector<float> answers_;
 
-  std::optional<Forecast> forecast_;  // only for a distant source
+  // Only for a distant source.
+  std::optional<Forecast> forecast_;
+  Batch guesses_;                // not yet looked up in the cache
+  Batch later_;                  // not in the cache, and not yet asked for
+  Batch ahead_;                  // announced to the source, which scores them while the decoder goes on
+  std::vector<uint32_t> asked_;  // parts of recent keys; newer ones overwrite
 };
 
 }  // namespace morphlm

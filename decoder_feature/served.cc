@@ -5,15 +5,17 @@
 #include <mutex>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 
 #include "backend.h"
 #include "connection.h"
+#include "ngram_stream.h"
 
 namespace morphlm {
 namespace {
 
 constexpr size_t kScoreBytes = size_t{64} << 20;  // a miss costs a call, so collisions must be rare
-constexpr size_t kRequestBytes = size_t{512} << 10;  // which also keeps below the limit on the number of n-grams
+constexpr size_t kRequestBytes = size_t{192} << 10;  // which also keeps below the limit on the number of n-grams
 // During a replacement only some replicas have a version, and each try goes to the next.
 constexpr int kReplicaTries = 16;
 constexpr int kRestarts = 4;  // with the current version, when no replica has the one that was described
@@ -25,13 +27,24 @@ struct Vocabulary {
   float unseen = 0;  // NaN if the model is open
 };
 
+// Appends a string or a packed list, in the encoding of Protocol Buffers.
+void put_field(std::string& message, int field, std::string_view contents) {
+  message += static_cast<char>(field << 3 | 2);
+  size_t size = contents.size();
+  for (; size >= 128; size >>= 7) message += static_cast<char>(size | 128);
+  message += static_cast<char>(size);
+  message += contents;
+}
+
 class ServedSource : public Source {
  public:
   ServedSource(Connection& connection, std::shared_ptr<const Vocabulary> vocabulary, size_t order)
       : connection_(connection), vocabulary_(std::move(vocabulary)), order_(order) {
-    request_.set_model(connection.model());
-    request_.set_version(vocabulary_->version);
-    request_.set_unk_as_word(true);
+    v1::NgramsRequest header;
+    header.set_model(connection.model());
+    header.set_version(vocabulary_->version);
+    header.set_unk_as_word(true);
+    header_ = header.SerializeAsString();
   }
 
   uint64_t version() const override { return hash_bytes(vocabulary_->version); }
@@ -44,56 +57,84 @@ class ServedSource : public Source {
   }
 
   float estimate(const Word& word) override {
-    request_.clear_words();
-    request_.clear_lengths();
-    request_.add_words(word.spelling.data(), word.spelling.size());
-    request_.add_lengths(1);
-    ask();
+    if (const size_t announced = std::exchange(announced_, 0)) {  // after a failure, `score` sends them anew
+      receive();
+      early_.assign(answer_.log10().begin(), answer_.log10().begin() + announced);
+    }
+    request_ = header_;
+    put_field(request_, v1::NgramsRequest::kWordsFieldNumber, word.spelling);
+    send(std::string(1, 1));
+    receive();
     return answer_.log10(0);
   }
 
+  void announce(const Lexicon& lexicon, const std::vector<Ngram>& ngrams) override {
+    announced_ = send(lexicon, ngrams, 0);
+  }
+
   void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) override {
-    for (auto ngram = ngrams.begin(); ngram != ngrams.end();) {
-      request_.clear_words();
-      request_.clear_lengths();
-      for (size_t bytes = 0; ngram != ngrams.end() && bytes < kRequestBytes;) bytes += append(lexicon, *ngram++);
-      ask();
-      scores = std::copy(answer_.log10().begin(), answer_.log10().end(), scores);
+    size_t done = std::copy(early_.begin(), early_.end(), scores) - scores;
+    for (early_.clear(); done < ngrams.size();) {
+      const size_t count = announced_ ? std::exchange(announced_, 0) : send(lexicon, ngrams, done);
+      receive();
+      std::copy_n(answer_.log10().begin(), count, scores + done);
+      done += count;
     }
   }
 
  private:
-  // Returns about the bytes that it takes.
-  size_t append(const Lexicon& lexicon, const Ngram& ngram) {
-    size_t first = 0, bytes = 0;
-    while (ngram[first + 1] == MORPHLM_BOS) ++first;  // the service takes one <s> for all the padding
-    for (size_t j = first; j < order_; ++j) {
-      const std::string_view spelling = lexicon[ngram[j]].word.spelling;
-      request_.add_words(spelling.data(), spelling.size());
-      bytes += spelling.size() + 4;
+  // Sends as many from `first` on as fit a request, and returns their number.
+  size_t send(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, size_t first) {
+    while (fields_.size() < lexicon.size()) {
+      const std::string_view spelling = lexicon[fields_.size()].word.spelling;
+      put_field(fields_.emplace_back(), v1::NgramsRequest::kWordsFieldNumber, spelling);
     }
-    request_.add_lengths(order_ - first);
-    return bytes;
+    request_ = header_;
+    std::string lengths;  // each is below 128, and so is its own encoding
+    for (auto ngram = ngrams.begin() + first; ngram != ngrams.end() && request_.size() < kRequestBytes; ++ngram) {
+      size_t start = 0;
+      while (start + 1 < order_ && (*ngram)[start + 1] == MORPHLM_BOS) ++start;  // one <s> stands for all the padding
+      for (size_t j = start; j < order_; ++j) request_ += fields_[(*ngram)[j]];
+      lengths += static_cast<char>(order_ - start);
+    }
+    send(lengths);
+    return lengths.size();
   }
 
-  void ask() {
+  void send(const std::string& lengths) {
+    put_field(request_, v1::NgramsRequest::kLengthsFieldNumber, lengths);
+    asked_ = lengths.size();
     if (!stream_) stream_.emplace(connection_);
-    bool answered = stream_->ask(request_, answer_);
+    stream_->send(request_);
+  }
+
+  void receive() {
+    const std::string& version = vocabulary_->version;
+    bool answered = stream_->receive(answer_);
     // While replicas take up a new version one by one, the next may still or already have this search's.
-    for (int tries = 0; !answered || answer_.version() != request_.version(); ++tries, answered = true) {
+    for (int tries = 0; !answered || answer_.version() != version; ++tries, answered = true) {
       if (tries == kReplicaTries) connection_.fail("the model was replaced in the middle of a sentence");
       stream_.reset();
-      connection_.call([&](auto& stub, auto& context) { return stub.ScoreNgrams(&context, request_, &answer_); });
+      v1::NgramsRequest request;
+      request.ParseFromString(request_);
+      connection_.call([&](auto& stub, auto& context) { return stub.ScoreNgrams(&context, request, &answer_); });
     }
-    if (answer_.log10_size() != request_.lengths_size()) connection_.fail("the server's answer is incomplete");
+    if (answer_.log10_size() != asked_) connection_.fail("the server's answer is incomplete");
   }
 
   Connection& connection_;
   const std::shared_ptr<const Vocabulary> vocabulary_;
   const size_t order_;
-  std::optional<NgramStream> stream_;
-  v1::NgramsRequest request_;
+
+  // Encoded fields, end to end, are an encoded message. So each word is encoded once, and a request only copies them.
+  std::string header_, request_;
+  std::vector<std::string> fields_;  // by morphlm_word
+
+  int asked_ = 0;             // n-grams in `request_`
+  size_t announced_ = 0;      // n-grams that were sent for the next `score`
+  std::vector<float> early_;  // or their scores, if they had to make way for an estimate
   v1::NgramScores answer_;
+  std::optional<NgramStream> stream_;
 };
 
 class ServedBackend : public Backend {
