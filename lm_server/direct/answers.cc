@@ -4,12 +4,14 @@
 #include <numeric>
 #include <utility>
 
+#include "direct/spreading.h"
 #include "direct/wire.h"
 
 namespace morphlm {
 namespace {
 
 constexpr size_t kMaxBatch = 100'000;  // MAX_BATCH of morphlm/models/remote/protocol.py
+constexpr size_t kBytesForACore = 4000;  // of sentences: about a millisecond, many times the start of a thread
 
 bool asks_for_unk(const Runs& ngrams) {
   return std::any_of(ngrams.ends.begin(), ngrams.ends.end(), [&](size_t end) { return ngrams.words[end - 1] == "<unk>"; });
@@ -25,8 +27,8 @@ std::optional<NgramsRequest> NgramsRequest::parse(std::string_view message) {
   wire::Reader in(message);
   while (in.has_more()) {
     switch (in.number()) {
-      case wire::bytes(1): request.model = in.bytes(); break;
-      case wire::bytes(2): request.version = in.bytes(); break;
+      case wire::bytes(1): request.model = in.text(); break;
+      case wire::bytes(2): request.version = in.text(); break;
       case wire::bytes(3): words.push_back(in.bytes()); break;
       case wire::bytes(4):
         for (wire::Reader lengths(in.bytes()); lengths.has_more();) {
@@ -48,9 +50,9 @@ std::optional<SentencesRequest> SentencesRequest::parse(std::string_view message
   wire::Reader in(message);
   while (in.has_more()) {
     switch (in.number()) {
-      case wire::bytes(1): request.model = in.bytes(); break;
-      case wire::bytes(2): request.version = in.bytes(); break;
-      case wire::bytes(3): request.sentences.push_back(in.bytes()); break;
+      case wire::bytes(1): request.model = in.text(); break;
+      case wire::bytes(2): request.version = in.text(); break;
+      case wire::bytes(3): request.sentences.push_back(in.text()); break;
       case wire::bytes(4): request.prepared.push_back(in.bytes()); break;
       case wire::number(5): request.no_bos = in.number(); break;
       case wire::number(6): request.no_eos = in.number(); break;
@@ -65,15 +67,17 @@ std::optional<SentencesRequest> SentencesRequest::parse(std::string_view message
 }
 
 Answers::Answers(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, std::string version,
-                 bool changes_text, uint32_t text_revision)
+                 bool changes_text, uint32_t text_revision, size_t cores)
     : version(std::move(version)),
       model_(std::move(model)),
       cache_(std::move(cache)),
       changes_text_(changes_text),
-      text_revision_(text_revision) {}
+      text_revision_(text_revision),
+      cores_(cores) {}
 
 std::optional<Answers::Lookups> Answers::answer(const NgramsRequest& request, std::string& out) {
   if (!request.unk_as_word && model_->unseen && asks_for_unk(request.ngrams)) return {};
+  const Spreading busy(cores_, 1);
   std::unique_ptr<Scorer> scorer = borrow();
   const TokenScores scores = score_ngrams(*scorer, request.ngrams);
   std::string unknown;
@@ -88,28 +92,42 @@ std::optional<Answers::Lookups> Answers::answer(const NgramsRequest& request, st
 
 std::optional<Answers::Lookups> Answers::answer(const SentencesRequest& request, std::string& out) {
   const bool plain = !request.sentences.empty();
-  if (plain ? changes_text_ || !std::all_of(request.sentences.begin(), request.sentences.end(), wire::is_utf8)
-            : std::max(request.text_revision, 1u) < text_revision_) {
-    return {};
-  }
-  std::unique_ptr<Scorer> scorer = borrow();
-  const TokenScores scores =
-      score_sentences(*scorer, plain ? request.sentences : request.prepared, !request.no_bos, !request.no_eos);
+  if (plain ? changes_text_ : std::max(request.text_revision, 1u) < text_revision_) return {};
+  const std::vector<std::string_view>& sentences = plain ? request.sentences : request.prepared;
+  size_t bytes = 0;
+  for (const std::string_view sentence : sentences) bytes += sentence.size();
+  const Spreading spreading(cores_, std::min(sentences.size(), bytes / kBytesForACore));
+  std::vector<std::pair<TokenScores, Lookups>> parts(spreading.parts());
+  spreading.run([&](size_t part) {
+    const auto bound = [&](size_t at) { return sentences.begin() + at * sentences.size() / parts.size(); };
+    std::unique_ptr<Scorer> scorer = borrow();
+    parts[part].first = score_sentences(*scorer, {bound(part), bound(part + 1)}, !request.no_bos, !request.no_eos);
+    parts[part].second = give_back(std::move(scorer));
+  });
+
+  TokenScores tokens;
   std::vector<double> totals;
   std::string counts;
-  int64_t start = 0;
-  for (const int64_t end : scores.ends) {
-    totals.push_back(std::accumulate(scores.log10.begin() + start, scores.log10.begin() + end, 0.0));
-    wire::put_number(counts, end - std::exchange(start, end));
+  Lookups lookups;
+  for (const auto& [scores, of_part] : parts) {
+    int64_t start = 0;
+    for (const int64_t end : scores.ends) {
+      totals.push_back(std::accumulate(scores.log10.begin() + start, scores.log10.begin() + end, 0.0));
+      if (request.tokens) wire::put_number(counts, end - start);
+      start = end;
+    }
+    lookups.hits += of_part.hits;
+    lookups.misses += of_part.misses;
+    if (!request.tokens) continue;
+    tokens.log10.insert(tokens.log10.end(), scores.log10.begin(), scores.log10.end());
+    tokens.oov.insert(tokens.oov.end(), scores.oov.begin(), scores.oov.end());
   }
   wire::put_bytes(out, 1, version);
   wire::put_list(out, 2, totals);
-  if (request.tokens) {
-    wire::put_bytes(out, 3, counts);
-    wire::put_list(out, 4, scores.log10);
-    wire::put_list(out, 5, scores.oov);
-  }
-  return give_back(std::move(scorer));
+  wire::put_bytes(out, 3, counts);
+  wire::put_list(out, 4, tokens.log10);
+  wire::put_list(out, 5, tokens.oov);
+  return lookups;
 }
 
 std::unique_ptr<Scorer> Answers::borrow() {

@@ -37,9 +37,9 @@ class Answers {
  public:
   using Lookups = Normalisers::Lookups;
 
-  // `changes_text` and `text_revision` are of the model's text settings.
+  // `changes_text` and `text_revision` are of the model's text settings. A batch of sentences may use all `cores`.
   Answers(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, std::string version, bool changes_text,
-          uint32_t text_revision);
+          uint32_t text_revision, size_t cores);
 
   // These write to `out`, and give what they asked of the cache. Nothing, if they decline.
   std::optional<Lookups> answer(const NgramsRequest& request, std::string& out);
@@ -55,6 +55,7 @@ class Answers {
   const std::shared_ptr<FloatCache> cache_;
   const bool changes_text_;
   const uint32_t text_revision_;
+  const size_t cores_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Scorer>> idle_;
 };

@@ -14,6 +14,24 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "packed floats are copi
 constexpr uint64_t number(int field) { return field << 3; }
 constexpr uint64_t bytes(int field) { return field << 3 | 2; }
 
+// Without overlong forms, surrogates or anything above U+10FFFF, as a field of type string must be.
+inline bool is_utf8(std::string_view text) {
+  constexpr uint32_t kLeast[] = {0, 0x80, 0x800, 0x10000};
+  for (size_t at = 0; at < text.size();) {
+    const auto lead = static_cast<uint8_t>(text[at++]);
+    if (lead < 0x80) continue;
+    const size_t more = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
+    if (lead < 0xC0 || lead > 0xF4 || more > text.size() - at) return false;
+    uint32_t point = lead & (0x3F >> more);
+    for (const size_t end = at + more; at < end; ++at) {
+      if ((text[at] & 0xC0) != 0x80) return false;
+      point = point << 6 | (text[at] & 0x3F);
+    }
+    if (point < kLeast[more] || point > 0x10FFFF || (point >= 0xD800 && point < 0xE000)) return false;
+  }
+  return true;
+}
+
 // Past a fault it reads zeros and empty strings, and is no longer sound.
 class Reader {
  public:
@@ -44,12 +62,18 @@ class Reader {
     return taken;
   }
 
+  std::string_view text() {
+    const std::string_view taken = bytes();
+    if (!is_utf8(taken)) give_up();
+    return taken;
+  }
+
+ private:
   void give_up() {
     rest_ = {};
     sound_ = false;
   }
 
- private:
   std::string_view rest_;
   bool sound_ = true;
 };
@@ -70,24 +94,6 @@ inline void put_bytes(std::string& out, int field, std::string_view contents) {
 template <class Fixed>
 void put_list(std::string& out, int field, const std::vector<Fixed>& values) {
   put_bytes(out, field, {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Fixed)});
-}
-
-// Without overlong forms, surrogates or anything above U+10FFFF, as a field of type string must be.
-inline bool is_utf8(std::string_view text) {
-  constexpr uint32_t kLeast[] = {0, 0x80, 0x800, 0x10000};
-  for (size_t at = 0; at < text.size();) {
-    const auto lead = static_cast<uint8_t>(text[at++]);
-    if (lead < 0x80) continue;
-    const size_t more = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
-    if (lead < 0xC0 || lead > 0xF4 || more > text.size() - at) return false;
-    uint32_t point = lead & (0x3F >> more);
-    for (const size_t end = at + more; at < end; ++at) {
-      if ((text[at] & 0xC0) != 0x80) return false;
-      point = point << 6 | (text[at] & 0x3F);
-    }
-    if (point < kLeast[more] || point > 0x10FFFF || (point >= 0xD800 && point < 0xE000)) return false;
-  }
-  return true;
 }
 
 }  // namespace morphlm::wire

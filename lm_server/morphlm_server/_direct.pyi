@@ -5,7 +5,7 @@ from morphlm.models._core import CoreModel
 class Answers:
     """One version of a neural model. It keeps the model's file mapped."""
 
-    def __init__(self, model: CoreModel, version: str, changes_text: bool, text_revision: int) -> None: ...
+    def __init__(self, model: CoreModel, version: str, changes_text: bool, revision: int, cores: int) -> None: ...
 
 class Direct:
     """Answers the usual scoring requests of neural models without the GIL, and keeps the times of all answers."""

@@ -32,9 +32,9 @@ cdef extern from "direct/direct.h" namespace "morphlm" nogil:
 cdef class Answers:
     cdef shared_ptr[CoreAnswers] answers
 
-    def __cinit__(self, CoreModel model not None, str version, bool changes_text, uint32_t text_revision):
+    def __cinit__(self, CoreModel model not None, str version, bool changes_text, uint32_t revision, size_t cores):
         cdef string name = version.encode()
-        self.answers = make_shared[CoreAnswers](model.model, model.cache.cache, name, changes_text, text_revision)
+        self.answers = make_shared[CoreAnswers](model.model, model.cache.cache, name, changes_text, revision, cores)
 
 
 cdef shared_ptr[CoreAnswers] shared(Answers answers):

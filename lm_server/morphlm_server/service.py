@@ -10,7 +10,7 @@ import numpy as np
 
 import morphlm.v1.language_model_pb2 as messages
 from morphlm.models.backend import UNKNOWN, TokenScores
-from morphlm.models.remote.protocol import MAX_BATCH, pieces, running_bytes
+from morphlm.models.remote.protocol import MAX_BATCH, pieces_of
 from morphlm.text.sentences import decode
 from morphlm_server.gate import Refusal
 from morphlm_server.snapshot import Snapshot
@@ -86,7 +86,7 @@ def draw_unseen(model: Snapshot, request: messages.DrawRequest) -> messages.Draw
 def read_vocabulary(model: Snapshot, request: messages.ModelRequest) -> Iterator[messages.VocabularyChunk]:
     _check_listable(model)
     words, typical = model.backend.vocabulary, UNKNOWN if model.backend.is_open else _UNSEEN
-    for run in pieces(running_bytes(words)):
+    for run in pieces_of(words):
         unseen, *log10 = model.backend.score_ngrams([(word,) for word in (typical, *words[run])]).log10.tolist()
         yield messages.VocabularyChunk(words=words[run], log10=log10, unseen_log10=unseen)
 

@@ -13,6 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO
 
+from morphlm.cores import usable_cores
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models import _core, mixture
 from morphlm.models.backend import Backend
@@ -49,7 +50,8 @@ class Snapshot:
         self.listable = self.backend.listable
         self.answers: Answers | None = None
         if isinstance(backend := self.backend, ClblBackend):
-            self.answers = Answers(backend.core, self.version, bool(backend.settings), backend.settings.revision)
+            settings = backend.settings
+            self.answers = Answers(backend.core, self.version, bool(settings), settings.revision, usable_cores())
 
     @cached_property
     def info_json(self) -> str:

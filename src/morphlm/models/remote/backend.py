@@ -12,7 +12,7 @@ import morphlm.v1.language_model_pb2 as messages
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models.backend import UNKNOWN, Backend, Ngram, TokenScores, joined
 from morphlm.models.remote.connection import Connection
-from morphlm.models.remote.protocol import MAX_REQUEST_BYTES, pieces, running_bytes
+from morphlm.models.remote.protocol import MAX_REQUEST_BYTES, fits_one_piece, pieces, pieces_of, running_bytes
 from morphlm.text.settings import TextSettings
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class RemoteBackend(Backend):
 
     def novelty(self, histories: Sequence[Ngram], besides: Ngram = ()) -> NDArray[np.float32]:
         """If `besides` takes several messages, each takes its share off the whole."""
-        ngrams, runs = joined([(*history, UNKNOWN) for history in histories]), list(pieces(running_bytes(besides)))
+        ngrams, runs = joined([(*history, UNKNOWN) for history in histories]), list(pieces_of(besides))
         parts = [self._ask_ngrams(*ngrams, besides=besides[run]).log10 for run in runs]
         if len(parts) == 1:
             return parts[0]
@@ -116,23 +116,25 @@ class RemoteBackend(Backend):
         return known
 
     def _ask_ngrams(self, words: Sequence[bytes], lengths: Sequence[int], **wanted: Any) -> TokenScores:
-        starts = np.cumsum([0, *lengths])
-        runs = list(pieces(running_bytes(words)[starts]))
-        requests = [
-            messages.NgramsRequest(words=words[starts[run.start] : starts[run.stop]], lengths=lengths[run], **wanted)
-            for run in runs
-        ]
+        if fits_one_piece(words):
+            runs, requests = [slice(None)], [messages.NgramsRequest(words=words, lengths=lengths, **wanted)]
+        else:
+            starts = np.cumsum([0, *lengths])
+            runs = list(pieces(running_bytes(words)[starts]))
+            parts = ((words[starts[run.start] : starts[run.stop]], lengths[run]) for run in runs)
+            requests = [messages.NgramsRequest(words=part, lengths=sizes, **wanted) for part, sizes in parts]
         answers = self._ask("ScoreNgrams", requests)
         oov = np.zeros(len(lengths), np.bool_)
         for run, answer in zip(runs, answers, strict=True):
-            oov[run][np.asarray(answer.oov, np.intp)] = True
+            if answer.oov:
+                oov[run][np.asarray(answer.oov, np.intp)] = True
         return TokenScores(_joined(answers, "log10", np.float32), oov, np.arange(1, len(lengths) + 1))
 
     def _ask_sentences(self, sentences: Sequence[bytes], bos: bool, eos: bool, **wanted: Any) -> list[Any]:
         wanted["text_revision"] = self.settings.revision
         requests = [
             messages.SentencesRequest(prepared=sentences[run], no_bos=not bos, no_eos=not eos, **wanted)
-            for run in pieces(running_bytes(sentences))
+            for run in pieces_of(sentences)
         ]
         return self._ask("ScoreSentences", requests)
 
@@ -188,4 +190,5 @@ def _settings_of(description: messages.Description) -> TextSettings:
 
 
 def _joined(answers: Iterable[Any], field: str, dtype: type[np.generic]) -> NDArray[Any]:
-    return np.concatenate([np.asarray(getattr(answer, field), dtype) for answer in answers])
+    parts = [np.array(getattr(answer, field), dtype) for answer in answers]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -21,6 +21,7 @@ _BALANCING = {"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig":
 _OPTIONS = {
     "grpc.service_config": json.dumps(_BALANCING),
     "grpc.enable_http_proxy": 0,
+    "grpc.enable_retries": 0,  # Connection retries, so gRPC need not keep a copy of each call
     "grpc.max_receive_message_length": 1 << 28,
     "grpc.use_local_subchannel_pool": 1,  # or a new channel inherits the back-off of an old one
     "grpc.initial_reconnect_backoff_ms": 100,

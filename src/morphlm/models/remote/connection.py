@@ -43,7 +43,7 @@ class Connection:
         start, pause, down_since = time.monotonic(), 0.01, math.inf
         while True:
             try:
-                with calling():
+                with calling:
                     stub = self._channels.stub(after_failure=down_since < math.inf)
                     left = self._timeout - (time.monotonic() - start) if deadline else None
                     result = read(getattr(stub, method)(request, timeout=left, metadata=self._metadata))
@@ -69,7 +69,7 @@ class Connection:
             case grpc.StatusCode.UNIMPLEMENTED:
                 return "is not a morphlm server"
             case grpc.StatusCode.UNAVAILABLE | grpc.StatusCode.CANCELLED if not _is_busy(error):
-                with calling():
+                with calling:
                     return f"cannot reach the server: {self._channels.cause(details)}"
         return details
 

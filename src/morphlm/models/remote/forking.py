@@ -2,8 +2,6 @@
 
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 
 class _Barrier:
@@ -11,19 +9,17 @@ class _Barrier:
         self._reset()
         os.register_at_fork(before=self._close, after_in_parent=self._open, after_in_child=self._reset)
 
-    @contextmanager
-    def calling(self) -> Iterator[None]:
-        thread = threading.get_ident()
-        try:
-            with self._changed:
-                self._changed.wait_for(lambda: not self._forks)
-                self._callers.add(thread)
-            yield
-        finally:
-            with self._changed:
-                self._callers.discard(thread)
-                if self._forks:
-                    self._changed.notify_all()
+    def __enter__(self) -> None:
+        with self._lock:
+            while self._forks:
+                self._changed.wait()
+            self._callers.add(threading.get_ident())
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers.discard(threading.get_ident())
+            if self._forks:
+                self._changed.notify_all()
 
     def _close(self) -> None:
         with self._changed:
@@ -36,9 +32,10 @@ class _Barrier:
             self._changed.notify_all()
 
     def _reset(self) -> None:
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()  # taken by itself on each call, as that needs no Python
+        self._changed = threading.Condition(self._lock)
         self._callers: set[int] = set()
         self._forks: int = 0
 
 
-calling = _Barrier().calling
+calling = _Barrier()

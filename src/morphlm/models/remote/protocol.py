@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,15 @@ def running_bytes(strings: Sequence[bytes]) -> NDArray[np.int64]:
     """Entry i bounds the room that the first i strings take in a message."""
     sizes = np.fromiter(map(len, strings), np.int64, len(strings))
     return np.concatenate(([0], np.cumsum(sizes + _FRAME_BYTES)))
+
+
+def fits_one_piece(strings: Sequence[bytes]) -> bool:
+    """The usual case, told without arrays."""
+    return len(strings) <= MAX_BATCH and sum(map(len, strings)) + _FRAME_BYTES * len(strings) <= _PIECE_BYTES
+
+
+def pieces_of(strings: Sequence[bytes]) -> Iterable[slice]:
+    return [slice(None)] if fits_one_piece(strings) else pieces(running_bytes(strings))
 
 
 def pieces(running: NDArray[np.int64]) -> Iterator[slice]:
