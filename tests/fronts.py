@@ -8,11 +8,14 @@ from contextlib import contextmanager
 import pytest
 from support import run
 
+once = pytest.mark.parametrize("front", ["python"], indirect=True)
+"""For a test of tests/server that does not depend on the front."""
 
-def native_folder(tmp_path_factory):
-    """What `morphlm plugin server` fills. The processes of one run share a build."""
+
+def built(tmp_path_factory):
+    """The folder that `morphlm plugin server` fills, or None without Linux or gRPC. A run builds it once."""
     if sys.platform != "linux":
-        pytest.skip("the native front is built on Linux")
+        return None
     base = tmp_path_factory.getbasetemp()
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "front"
     with folder.with_suffix(".lock").open("w") as lock:
@@ -20,7 +23,7 @@ def native_folder(tmp_path_factory):
         if not any(folder.glob("*.so")):
             result = run("plugin", "server", env={"MORPHLM_FRONT_DIR": str(folder)})
             if "gRPC's library was not found" in result.stderr:
-                pytest.skip("needs gRPC's library")
+                return None
             assert result.returncode == 0, result.stderr
     return folder
 
@@ -28,7 +31,9 @@ def native_folder(tmp_path_factory):
 @contextmanager
 def using(front, tmp_path_factory):
     """`front` is "native" or "python"."""
-    folder = native_folder(tmp_path_factory) if front == "native" else tmp_path_factory.mktemp("no-front")
+    folder = built(tmp_path_factory) if front == "native" else tmp_path_factory.mktemp("no-front")
+    if not folder:
+        pytest.skip("the native front needs Linux and gRPC's library")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MORPHLM_FRONT_DIR", str(folder))
         yield front

@@ -6,6 +6,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import fronts
 import pytest
 from c_library import Library
 from support import output_of, run, shared
@@ -18,6 +19,13 @@ from morphlm_server import Server
 def on_linux():
     if sys.platform != "linux":
         pytest.skip("the plug-ins are built on Linux")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def front(on_linux, tmp_path_factory):
+    """The native one, if it can be built."""
+    with fronts.using("native" if fronts.built(tmp_path_factory) else "python", tmp_path_factory) as name:
+        yield name
 
 
 @pytest.fixture(scope="session")

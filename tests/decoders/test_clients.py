@@ -10,13 +10,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import fronts
 import grpc
 import pytest
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 
 import morphlm
 from morphlm.models.remote.protocol import SERVICE
-from morphlm_server import Server, gate, health
+from morphlm_server import Server, gate, health, snapshot
 from morphlm_server.catalogue import Catalogue
 
 HERE = Path(__file__).parent
@@ -115,11 +116,13 @@ def port_of(server):
 
 
 @pytest.fixture(scope="module")
-def places(folder):
-    """What the cases' addresses name."""
+def places(folder, front, tmp_path_factory):
+    """What the cases' addresses name. Tests change how `plain` answers, so it does all in Python."""
     keys = {"tls_cert": folder / "ours.pem", "tls_key": folder / "ours.key"}
     with ExitStack() as stack:
-        plain = stack.enter_context(Server({"lm": MODEL, "kůň": MODEL, "other": OTHER}, "127.0.0.2:0"))
+        with fronts.using("python", tmp_path_factory), pytest.MonkeyPatch.context() as patch:
+            patch.setattr(snapshot, "Answers", lambda *_: None)
+            plain = stack.enter_context(Server({"lm": MODEL, "kůň": MODEL, "other": OTHER}, "127.0.0.2:0"))
         tls = stack.enter_context(Server({"lm": MODEL}, "127.0.0.2:0", token="right", **keys))
         stack.enter_context(Server({"lm": MODEL}, f"unix:{folder}/a #%zz"))
         (closed := stack.enter_context(socket.socket())).bind(("127.0.0.2", 0))
@@ -177,14 +180,14 @@ def test_only_a_busy_server_is_waited_for(client, places, monkeypatch, message, 
     assert_outcome(client, f"grpc://lm.test:{places['plain']}/lm", {}, error)
 
 
-def test_health_is_that_of_the_service(client, monkeypatch):
+def test_health_is_that_of_the_service(client, monkeypatch, tmp_path_factory):
     def watch(self, request, call, send):
         send(HealthCheckResponse(status="SERVING" if request.service == SERVICE else "NOT_SERVING"))
         self._watching[call] = send
 
     watch.experimental_non_blocking = True
     monkeypatch.setattr(health.Health, "Watch", watch)
-    with Server({"lm": MODEL}) as server:
+    with fronts.using("python", tmp_path_factory), Server({"lm": MODEL}) as server:
         assert_outcome(client, server.addresses["lm"], {}, SCORES)
 
 

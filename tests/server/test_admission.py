@@ -6,6 +6,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
 
+import fronts
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2
@@ -171,6 +172,7 @@ def test_a_dead_servers_socket_is_taken_over_and_a_live_ones_is_not(serve, mlm, 
     assert morphlm.load(address).order == 4
 
 
+@fronts.once
 def test_bad_options_are_named(mlm, keys, tmp_path):
     (tmp_path / "empty.mlm").touch()
     for options, cause in [
@@ -192,5 +194,6 @@ def test_bad_options_are_named(mlm, keys, tmp_path):
             Server(**{"models": {"m": mlm}} | options)
 
 
+@fronts.once
 def test_two_files_of_one_name_need_names(mlm, arpa):
     assert "NAME=MODEL" in error_of("serve", mlm, arpa, "--listen", "127.0.0.1:0")

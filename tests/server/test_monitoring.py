@@ -1,5 +1,6 @@
 """Metrics and reflection."""
 
+from queue import Queue
 from urllib.request import ProxyHandler, build_opener
 
 from google.protobuf.descriptor_pool import DescriptorPool
@@ -30,6 +31,22 @@ def test_metrics_count_requests_and_one_cache_for_all_clients(serve, mlm, senten
     assert second["morphlm_request_seconds_count", "ScoreSentences", "m"] == 2
     assert second["morphlm_requests_total", "Describe", "NOT_FOUND"] == 1
     assert "intruder" not in str(second)
+
+
+def test_metrics_count_streams_and_refusals(serve, mlm, stub_of, status_of):
+    server = serve({"m": mlm}, metrics="127.0.0.1:0", token="t")
+    stub, requests, token = stub_of(server.addresses["m"]), Queue(), [("authorization", "bearer t")]
+    stream = stub.StreamNgrams(iter(requests.get, None), metadata=token)
+    for _ in range(3):
+        requests.put(messages.NgramsRequest(words=[b"na"], lengths=[1]))
+        next(stream)
+    assert status_of(stub.Describe, messages.ModelRequest()) == "UNAUTHENTICATED"
+    page = scrape(server)
+    requests.put(None)
+    assert (page["morphlm_streams_open",], page["morphlm_requests_active",]) == (1, 0)
+    assert page["morphlm_requests_total", "OK", "StreamNgrams"] == 3
+    assert page["morphlm_request_seconds_bucket", "+Inf", "StreamNgrams", "m"] == 3
+    assert page["morphlm_requests_total", "Describe", "UNAUTHENTICATED"] == 1
 
 
 def test_replicas_share_the_load(serve, mlm):

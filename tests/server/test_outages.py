@@ -4,6 +4,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
 
+import fronts
 import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -15,6 +16,7 @@ from morphlm.models.remote import connection as remote_connection
 from morphlm.v1 import language_model_pb2 as messages
 
 
+@fronts.once
 def test_a_server_that_is_down_gets_one_line():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
@@ -25,6 +27,7 @@ def test_a_server_that_is_down_gets_one_line():
     assert line.startswith(f"error: {address}: cannot reach the server: nothing is listening")
 
 
+@fronts.once
 def test_tls_to_a_plain_port_gets_one_line(server):
     [line] = run("info", server.addresses["kn"].replace("grpc", "grpcs")).stderr.splitlines()
     assert "does not speak TLS" in line
@@ -45,6 +48,7 @@ def test_a_client_fails_while_its_server_is_down_and_recovers(serve, mlm, tmp_pa
         assert waiting.result() == morphlm.load(mlm).score("na .")
 
 
+@fronts.once
 def test_a_call_has_a_deadline(server, held, monkeypatch):
     monkeypatch.setenv("MORPHLM_TIMEOUT", "1")
     model = morphlm.load(server.addresses["kn"])

@@ -8,6 +8,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import fronts
 import numpy as np
 import pytest
 
@@ -51,6 +52,7 @@ def test_a_changed_file_is_noticed_even_in_a_mixture(serve, live, files, scores,
     eventually(lambda: np.array_equal(mixed.score_batch(sentences), expected))
 
 
+@fronts.once
 def test_the_old_model_stays_if_the_new_one_is_bad(serve, live, files, scores, sentences, caplog):
     server, whole = serve({"m": live}), live.read_bytes()
     model = morphlm.load(server.addresses["m"])
@@ -145,6 +147,7 @@ def test_a_client_refuses_a_server_that_came_back_with_other_text_settings(serve
         model.score("NA .")
 
 
+@fronts.once
 def test_sighup_reloads(spawn, live):
     process, address = spawn(live)
     Path(live).write_text("some text\n")

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import fronts
 import numpy as np
 import pytest
 from hypothesis import given
@@ -41,6 +42,7 @@ def test_every_call_equals_the_local_one(server, files, sentences, name):
         assert ask(served) == ask(local)
 
 
+@fronts.once
 def test_the_command_line_takes_an_address(spawn, mlm, corpus, tmp_path):
     _, address = spawn(mlm, listen=f"unix:{tmp_path}/a b.sock")
     assert address.endswith("?model=model")
@@ -55,6 +57,7 @@ def test_a_17_mb_batch_is_split(server, mlm):
     assert np.array_equal(served.score_batch(batch), local.score_batch(batch))
 
 
+@fronts.once
 def test_more_ngrams_than_one_request_takes(server, mlm):
     ngrams = [[b"na", b"." if i % 7 else b"?"] for i in range(2 * MAX_BATCH + 1)]
     served, local = (open_backend(model).score_ngrams(ngrams) for model in (server.addresses["neural"], mlm))
@@ -134,6 +137,7 @@ if __name__ == "__main__":
 """
 
 
+@fronts.once
 def test_a_model_in_use_survives_fork_and_spawn(server, mlm, sentences, tmp_path):
     (tmp_path / "pools.py").write_text(POOLS)
     command = [sys.executable, "-Wignore", tmp_path / "pools.py", server.addresses["neural"], *sentences[:6]]

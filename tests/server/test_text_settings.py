@@ -1,9 +1,12 @@
 """Clients that cut text themselves, and models whose text settings are newer than theirs."""
 
+import fronts
 import pytest
 
 import morphlm
 import morphlm.v1.language_model_pb2 as messages
+
+pytestmark = fronts.once
 
 LINES = ["แม่ ไม่ ได้", "İki IŞIK, kůň.", "na hradu"]
 
