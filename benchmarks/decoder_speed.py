@@ -10,15 +10,15 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from corpora import default_model, kneser_ney, probing
 from measuring import best_seconds, chosen, data, made, peer, print_table
-from server_process import serving
+from server_process import FRONTS, serving
 
 import morphlm
 from morphlm.integrations.plugins import Kind
@@ -29,17 +29,16 @@ Command = list[str | Path]
 
 @dataclass(frozen=True)
 class Search:
-    label: str
     alone: Command
-    added: Command
+    added: Callable[[str], Command]  # given the model's name or address
+    model: Path
     source: Path
-    repeatable: bool = True  # a server's caches would be warm in a second round
 
 
-def plugin(kind: Kind, tree: Path, name: str) -> Path:
+def plugin(kind: Kind, tree: Path | None, name: str) -> Path:
     """Built again only when the installed sources or the tree are others."""
     sources = sorted(path for path in (Path(_core.__file__).parents[1] / "sources").rglob("*") if path.is_file())
-    digest = hashlib.sha256(b"".join([bytes(tree), *(path.read_bytes() for path in sources)])).hexdigest()[:8]
+    digest = hashlib.sha256(b"".join([bytes(tree or Path()), *(path.read_bytes() for path in sources)])).hexdigest()[:8]
     return made(f"{kind}-{digest}/{name}", lambda path: morphlm.build_plugin(kind, path.parent, tree=tree)).resolve()
 
 
@@ -52,65 +51,82 @@ def link_models(corpus: str, folder: Path) -> Path:
 
 
 @contextmanager
-def cdec(tree: Path, folder: Path, served: bool = False) -> Iterator[Search]:
+def reached(model: Path, front: str | None) -> Iterator[str]:
+    """The model's name in the decoder's folder, or else its address on a new server with that front."""
+    with serving(model, front=front) if front else nullcontext((None, "")) as (_, host):
+        yield f"grpc://{host}" if front else model.name
+
+
+def cdec(tree: Path, folder: Path) -> Search:
     task, model = data("decoders/cdec").resolve(), link_models("cs", folder)
     with tarfile.open(task / "grammars.tar.xz") as grammars:
         grammars.extractall(folder, filter="data")
     (folder / "shared").write_text((task / "weights").read_text() + "LanguageModel 0.1\nMorphLM 0.1\n")
     library = plugin("cdec", tree, "libmorphlm_cdec.so")
     decoder: Command = [next(tree.glob("**/decoder/cdec")), "-c", task / "cdec.ini", "-w"]
-    with serving(model) if served else nullcontext((None, "")) as (_, host):
-        feature = f"External {library} model={f'grpc://{host}' if served else model.name}"
-        commands = [*decoder, task / "weights"], [*decoder, "shared", "-F", feature]
-        yield Search(f"cdec, {'served' if served else 'local'}", *commands, task / "input.sgm", repeatable=not served)
+
+    def added(name: str) -> Command:
+        return [*decoder, "shared", "-F", f"External {library} model={name}"]
+
+    return Search([*decoder, task / "weights"], added, model, task / "input.sgm")
 
 
-def moses(tree: Path, folder: Path, label: str, settings: str) -> AbstractContextManager[Search]:
+def moses(tree: Path, folder: Path, settings: str = "moses.ini", threads: int = 1) -> Search:
     task = data("decoders/moses").resolve()
     for path in task.iterdir():
         (folder / path.name).symlink_to(path)
-    link_models("multi30k", folder)
     shared = (task / settings).read_text().replace("LM0= 0.5", "LM0= 0.25\nMorphLM0= 0.25")
-    (folder / "added.ini").write_text(shared + "[feature]\nMorphLM path=cs.mlm\n")
-    decoder: Command = [plugin("moses", tree, "moses"), "-v", "0", "-f"]
-    return nullcontext(Search(label, [*decoder, settings], [*decoder, "added.ini"], task / "input.en"))
+    decoder: Command = [plugin("moses", tree, "moses"), "-v", "0", "-threads", str(threads), "-f"]
+
+    def added(name: str) -> Command:
+        (folder / "added.ini").write_text(f"{shared}[feature]\nMorphLM path={name}\n")
+        return [*decoder, "added.ini"]
+
+    return Search([*decoder, settings], added, link_models("multi30k", folder), task / "input.en")
 
 
-PARTS = {
-    "cdec": ("MORPHLM_CDEC", cdec),
-    "cdec-served": ("MORPHLM_CDEC", partial(cdec, served=True)),
-    "moses": ("MORPHLM_MOSES", partial(moses, label="phrase-based Moses", settings="moses.ini")),
-    "moses-chart": ("MORPHLM_MOSES", partial(moses, label="chart Moses", settings="chart.ini")),
+PARTS = {  # a label, the decoder's variable, its search, and whether the model is served
+    "cdec": ("cdec, local", "MORPHLM_CDEC", cdec, False),
+    "cdec-served": ("cdec, served", "MORPHLM_CDEC", cdec, True),
+    "moses": ("phrase-based Moses, local", "MORPHLM_MOSES", moses, False),
+    "moses-served": ("phrase-based Moses, served, 2 threads", "MORPHLM_MOSES", partial(moses, threads=2), True),
+    "moses-chart": ("chart Moses, local", "MORPHLM_MOSES", partial(moses, settings="chart.ini"), False),
 }
 
 
-def measure(search: Search, folder: Path, rounds: int, sentences: int | None) -> list[object]:
-    """Loading is what a command takes on no input."""
-
-    def seconds(lines: list[bytes], rounds: int) -> list[float]:
-        run = partial(subprocess.run, input=b"".join(lines), cwd=folder, capture_output=True, check=True)
-        jobs = {"alone": partial(run, search.alone), "added": partial(run, search.added)}
-        return list(best_seconds(jobs, rounds).values())
-
+def measure(search: Search, folder: Path, front: str | None, rounds: int, sentences: int | None) -> list[object]:
+    """Loading is what a command takes on no input. Each round has a new server, so that its cache starts cold."""
     lines = search.source.read_bytes().splitlines(keepends=True)[:sentences]
-    loading, whole = seconds([], 2), seconds(lines, rounds if search.repeatable else 1)
-    alone, added = (total - start for total, start in zip(whole, loading, strict=True))
-    return [search.label, len(lines), *(f"{value:.2f}" for value in (alone, added, added / alone))]
+    run = partial(subprocess.run, cwd=folder, capture_output=True, check=True)
+    best: dict[str, float] = {}
+    for _ in range(rounds):
+        with reached(search.model, front) as name:
+            commands = {"alone": search.alone, "added": search.added(name)}
+            jobs = {
+                f"{side}{part}": partial(run, command, input=text)
+                for part, text in {" loading": b"", "": b"".join(lines)}.items()
+                for side, command in commands.items()
+            }
+            best = {job: min(seconds, best.get(job, seconds)) for job, seconds in best_seconds(jobs, 1).items()}
+    alone, added = (best[side] - best[f"{side} loading"] for side in ("alone", "added"))
+    return [len(lines), *(f"{value:.2f}" for value in (alone, added, added / alone))]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3, help="the quickest counts")
     parser.add_argument("--sentences", type=int, help="translate only the first so many")
+    parser.add_argument("--front", choices=FRONTS, default="native", help="of the server")
     parser.add_argument("--prepare", action="store_true", help="make the models and plug-ins, and time nothing")
     parts, options = chosen(PARTS, parser)
 
     def rows() -> Iterator[list[object]]:
-        for variable, prepared in parts:
+        for label, variable, prepare, served in parts:
             if tree := peer(variable):
-                with tempfile.TemporaryDirectory() as folder, prepared(tree.resolve(), Path(folder)) as search:
+                with tempfile.TemporaryDirectory() as folder:
+                    search, front = prepare(tree.resolve(), Path(folder)), options.front if served else None
                     if not options.prepare:
-                        yield measure(search, Path(folder), options.rounds, options.sentences)
+                        yield [label, *measure(search, Path(folder), front, options.rounds, options.sentences)]
 
     print_table(["search, without loading", "sentences", "seconds with KenLM alone", "with the model", "ratio"], rows())
 

@@ -15,13 +15,14 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 from corpora import default_model, kneser_ney, text
 from measuring import print_table
-from server_process import serving
+from server_process import FRONTS, serving
 
 import morphlm
 from morphlm.text.sentences import read_corpus
@@ -58,6 +59,7 @@ def main() -> int:
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--pause", type=float, default=0.4, help="mean seconds between a client's requests")
     parser.add_argument("--replace-every", type=int, default=10, help="seconds")
+    parser.add_argument("--front", choices=FRONTS, default="native")
     options = parser.parse_args()
     logging.getLogger("morphlm").setLevel(logging.ERROR)
 
@@ -67,8 +69,8 @@ def main() -> int:
     done, memory, turns = threading.Event(), [], cycle(files)
     with tempfile.TemporaryDirectory() as folder:
         live = shutil.copyfile(next(turns), Path(folder) / "live")
-        replica = live, "--cache-mb", CACHE_MB
-        with serving(*replica) as (kept, first), serving(*replica) as (doomed, second):
+        replica = partial(serving, live, "--cache-mb", CACHE_MB, front=options.front)
+        with replica() as (kept, first), replica() as (doomed, second):
             with ThreadPoolExecutor(options.clients) as pool:
                 work = f"grpc://{first},{second}", sentences, expected, options.pause, done
                 clients = [pool.submit(client, *work) for _ in range(options.clients)]

@@ -1,23 +1,19 @@
-"""Batches through a server on loopback beside the same in process, and a small call beside gRPC's own health check."""
+"""Batches through a server on loopback beside the same in process."""
 
+import argparse
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import cycle, islice
-from queue import SimpleQueue
 from typing import Any
 
-import grpc
 from corpora import default_model, kneser_ney, text
-from grpc_health.v1 import health_pb2, health_pb2_grpc
 from measuring import best_seconds, print_table
-from server_process import serving
+from server_process import FRONTS, serving
 
 import morphlm
-import morphlm.v1.language_model_pb2 as messages
 from morphlm.text.sentences import batches, read_corpus
-from morphlm.v1.language_model_pb2_grpc import LanguageModelStub
 
-ROUNDS, SENTENCES, CALLS = 5, 3000, 1000
+ROUNDS, SENTENCES = 5, 3000
 
 
 def ngrams_of(sentences: Sequence[str]) -> list[list[str]]:
@@ -54,29 +50,13 @@ def batch_rows(host: str) -> Iterator[list[object]]:
             min(size, len(rounds[0])),
             f"{local * 1e3:.1f}",
             f"{served * 1e3:.1f}",
-            f"{local / served:.0%}",
+            f"{served / local:.2f}",
         ]
 
 
-def call_rows(host: str) -> Iterator[list[object]]:
-    request = messages.NgramsRequest(model="neural", words="<s> to je to je dobře".encode().split(), lengths=[3, 3])
-    with grpc.insecure_channel(host, [("grpc.enable_http_proxy", 0)]) as channel:
-        stub, health = LanguageModelStub(channel), health_pb2_grpc.HealthStub(channel)
-        requests = SimpleQueue[object]()
-        stream = stub.StreamNgrams(iter(requests.get, None))
-        calls: dict[str, Callable[[], object]] = {
-            "health check": lambda: health.Check(health_pb2.HealthCheckRequest()),
-            "ScoreNgrams": lambda: stub.ScoreNgrams(request),
-            "StreamNgrams": lambda: (requests.put(request), next(stream)),
-        }
-        best = best_seconds({name: lambda call=call: [call() for _ in range(CALLS)] for name, call in calls.items()})
-        requests.put(None)
-    for name, seconds in best.items():
-        yield [name, f"{seconds / CALLS * 1e6:.0f}", f"{seconds / best['health check']:.2f}×"]
-
-
 if __name__ == "__main__":
-    with serving(f"neural={default_model('cs')}", f"kn={kneser_ney('cs')}") as (_, host):
-        print_table(["model", "work", "batch", "in process, ms", "served, ms", "speed served"], batch_rows(host))
-        print()
-        print_table(["call from Python", "round trip, µs", "against a health check"], call_rows(host))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--front", choices=FRONTS, default="native")
+    models = f"neural={default_model('cs')}", f"kn={kneser_ney('cs')}"
+    with serving(*models, front=parser.parse_args().front) as (_, host):
+        print_table(["model", "work", "batch", "in process, ms", "served, ms", "ratio"], batch_rows(host))
