@@ -9,8 +9,8 @@
 namespace morphlm {
 namespace {
 
-// These limits gave the least total time on searches of cdec, where a call costs as much as about 50 more n-grams in it.
-constexpr size_t kRulesAhead = 60, kSpansAhead = 8, kSpansAheadOfEarlier = 4;
+// On searches of cdec, higher limits add some 50 n-grams for each call that they save, which is about what it costs.
+constexpr size_t kRulesAhead = 60, kSpansAhead = 6, kSpansAheadOfEarlier = 4;
 constexpr size_t kMaxUnvaried = 1000, kMaxWords = 4'000'000, kSlots = 1 << 16;
 
 uint32_t hash_words(const morphlm_word* words, size_t size) {

@@ -11,7 +11,7 @@ namespace morphlm {
 namespace {
 
 // N-grams that get a call of their own, which nothing waits for. Fewer go with the next that the decoder needs.
-constexpr size_t kWorthACall = 48, kExpectedInACall = 1000;
+constexpr size_t kWorthACall = 24, kExpectedInACall = 1000;
 constexpr size_t kPrefetched = 64, kAskedSlots = 1 << 15;
 
 }  // namespace
@@ -133,22 +133,28 @@ void Search::add(Batch& batch, const morphlm_word* ngram, uint64_t key) const {
   batch.keys.push_back(key);
 }
 
-// Scores the batch into `answers_` and the cache, and leaves it empty even if that fails.
-void Search::fetch(Batch& batch) {
+// Starts on `batch`, and leaves it empty. Nothing else may be under way.
+void Search::send(Batch& batch) {
+  std::swap(sent_, batch);
+  source_->announce(lexicon_, sent_.ngrams);
+}
+
+// Puts the scores of what was sent into `answers_` and the cache. Even if that fails, it is no longer under way.
+void Search::receive() {
+  answers_.resize(sent_.size());
   const struct Emptier {
     Batch& batch;
     ~Emptier() { batch.resize(0); }
-  } emptier{batch};
-  answers_.resize(batch.size());
-  source_->score(lexicon_, batch.ngrams, answers_.data());
-  for (size_t i = 0; i < batch.size(); ++i) backend_->scores.insert(batch.keys[i], answers_[i]);
+  } emptier{sent_};
+  source_->score(lexicon_, sent_.ngrams, answers_.data());
+  for (size_t i = 0; i < sent_.size(); ++i) backend_->scores.insert(sent_.keys[i], answers_[i]);
 }
 
 // The sum of the wanted scores. It waits for at most one new call of the source.
 double Search::ask() {
   double sum = 0;
-  if (ahead_.size()) {
-    fetch(ahead_);
+  if (sent_.size()) {
+    receive();
     sum = take_known();
   }
   const auto visit = [this](const morphlm_item* items, size_t count) { guess(items, count); };
@@ -160,15 +166,15 @@ double Search::ask() {
     wanted_.ngrams.insert(wanted_.ngrams.end(), later_.ngrams.begin(), later_.ngrams.end());
     wanted_.keys.insert(wanted_.keys.end(), later_.keys.begin(), later_.keys.end());
     later_.resize(0);
-    source_->announce(lexicon_, wanted_.ngrams);
   }
+  if (needed) send(wanted_);
   if (forecast_) {  // while the call is under way
     forecast_->foresee_later(visit);
     sift_guesses();
   }
-  if (needed) fetch(wanted_);
+  if (needed) receive();
   sum = std::accumulate(answers_.begin(), answers_.begin() + needed, sum);
-  if (later_.size() >= kWorthACall) ask_ahead();
+  if (later_.size() >= kWorthACall) send(later_);
   return sum;
 }
 
@@ -194,8 +200,8 @@ void Search::expect(const morphlm_item* items, size_t count) {
   guess(items, count);
   if (guesses_.size() >= kPrefetched) sift_guesses();
   if (later_.size() < kExpectedInACall) return;
-  if (ahead_.size()) fetch(ahead_);
-  ask_ahead();
+  if (sent_.size()) receive();
+  send(later_);
 }
 
 // Notes the key, and says whether it is new to the notes.
@@ -219,11 +225,6 @@ void Search::sift_guesses() {
     later_.keys.push_back(guesses_.keys[i]);
   }
   guesses_.resize(0);
-}
-
-void Search::ask_ahead() {
-  std::swap(ahead_, later_);
-  source_->announce(lexicon_, ahead_.ngrams);
 }
 
 }  // namespace morphlm

@@ -45,13 +45,13 @@ class Search {
   float estimate(morphlm_word word);
   uint64_t key(const morphlm_word* ngram) const;
   void add(Batch& batch, const morphlm_word* ngram, uint64_t key) const;
-  void fetch(Batch& batch);
+  void send(Batch& batch);
+  void receive();
   double ask();
   double take_known();
   bool is_unasked(uint64_t key);
   void guess(const morphlm_item* items, size_t count);
   void sift_guesses();
-  void ask_ahead();
 
   const std::shared_ptr<Backend> backend_;
   const std::unique_ptr<Source> source_;
@@ -68,13 +68,13 @@ class Search {
   std::vector<uint64_t> keys_;     // of the same n-grams
 
   Batch wanted_;  // what the join waits for
+  Batch sent_;    // what the source is scoring, perhaps while the decoder goes on
   std::vector<float> answers_;
 
   // Only for a distant source.
   std::optional<Forecast> forecast_;
   Batch guesses_;                // not yet looked up in the cache
   Batch later_;                  // not in the cache, and not yet asked for
-  Batch ahead_;                  // announced to the source, which scores them while the decoder goes on
   std::vector<uint32_t> asked_;  // parts of recent keys; newer ones overwrite
 };
 
