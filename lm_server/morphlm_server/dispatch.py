@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
@@ -20,7 +21,7 @@ from morphlm_server.service import ANSWERS
 
 log = logging.getLogger(__name__)
 
-_REFLECT = reflection_pb2.DESCRIPTOR.services_by_name["ServerReflection"].methods_by_name["ServerReflectionInfo"]
+_REFLECT: Any = reflection_pb2.DESCRIPTOR.services_by_name["ServerReflection"].methods_by_name["ServerReflectionInfo"]
 
 METHODS: dict[str, MethodDescriptor] = {
     **{f"/{SERVICE}/{each.name}": each for each in messages.DESCRIPTOR.services_by_name["LanguageModel"].methods},

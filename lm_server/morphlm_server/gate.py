@@ -1,4 +1,7 @@
-"""Who gets in, and how many at once. A call is refused before its message is read."""
+"""Who gets in, and how many at once. A call is refused before its message is read.
+
+lm_server/front/gate.cc does the same for the native front, and tests/server holds both to the same cases.
+"""
 
 import hmac
 import threading

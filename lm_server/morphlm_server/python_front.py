@@ -25,7 +25,7 @@ class PythonFront(Front):
     def __init__(self, dispatcher: Dispatcher, direct: Direct, token: str | None, max_requests: int) -> None:
         self._gate, self._health = Gate(token, max_requests), Health()
         self._threads = ThreadPoolExecutor(most_threads(max_requests), "morphlm_server")
-        handlers = [_Handlers(dispatcher, direct, self._gate)]
+        handlers: list[grpc.GenericRpcHandler] = [_Handlers(dispatcher, direct, self._gate)]
         self._server = grpc.server(self._threads, handlers, options=list(OPTIONS.items()))
         add_HealthServicer_to_server(self._health, self._server)
 
