@@ -10,7 +10,7 @@ namespace morphlm {
 namespace {
 
 // On searches of cdec, higher limits add some 50 n-grams for each call that they save, which is about what it costs.
-constexpr size_t kRulesAhead = 60, kSpansAhead = 6, kSpansAheadOfEarlier = 4;
+constexpr size_t kRulesAhead = 60, kSpansAhead = 10, kSpansAheadOfEarlier = 4;
 constexpr size_t kMaxUnvaried = 1000, kMaxWords = 4'000'000, kSlots = 1 << 16;
 
 uint32_t hash_words(const morphlm_word* words, size_t size) {
