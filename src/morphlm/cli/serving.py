@@ -3,8 +3,9 @@
 import logging
 import re
 import signal
+from contextlib import suppress
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Annotated
 
 import typer
@@ -65,10 +66,17 @@ def serve(
         if server.metrics_url:
             log.info("metrics at %s", server.metrics_url)
         print(*server.addresses.values(), sep="\n", flush=True)
-        while signals.get() == signal.SIGHUP:
+        while _next_of(signals) == signal.SIGHUP:
             server.reload()
         signal.signal(signal.SIGINT, usual[signal.SIGINT])
         log.info("stopping")
+
+
+def _next_of(signals: SimpleQueue[int]) -> int:
+    """A signal that reaches another thread, or comes just before a wait, is handled only when that wait ends."""
+    while True:
+        with suppress(Empty):
+            return signals.get(timeout=0.2)
 
 
 def _by_name(arguments: list[str]) -> dict[str, str]:
