@@ -154,7 +154,7 @@ def test_calls_bring_the_scores_of_the_next_joins(served, mlm, sentences):
             return [join(*parts)[1].log10 for parts in joins * 2]
 
         assert search(served.search(server.addresses["lm"])) == pytest.approx(search(served.search(mlm)))
-        assert 40 <= calls() <= 80  # of 800 different joins, only the first row of each grid is not foreseen
+        assert 40 <= calls() <= 100  # for 800 different joins: the first row of each grid, and two for a row of spans
 
 
 def test_a_search_keeps_to_its_version(served, mlm, other_mlm, sentences, tmp_path):
