@@ -65,4 +65,8 @@ int morphlm_join(morphlm_search* search, const morphlm_item* items, size_t count
   return guarded([&] { return *score = search->join(items, count, state), 1; });
 }
 
+int morphlm_expect(morphlm_search* search, const morphlm_item* items, size_t count) {
+  return guarded([&] { return search->expect(items, count), 1; });
+}
+
 const char* morphlm_error() { return last_error.c_str(); }

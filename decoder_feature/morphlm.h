@@ -52,6 +52,10 @@ morphlm_word morphlm_lookup(morphlm_search* search, const char* spelling, size_t
  * an item, or NULL. Over all the joins that make <s> ... </s>, `log10` adds up to the score of the sentence. */
 int morphlm_join(morphlm_search* search, const morphlm_item* items, size_t count, void* state, morphlm_score* score);
 
+/* Optional: says that this join is likely to come, and returns 1. A server then scores many such joins in one call, while
+ * the decoder goes on. It changes no score, and for a file it does nothing. */
+int morphlm_expect(morphlm_search* search, const morphlm_item* items, size_t count);
+
 /* One line about this thread's last failure, valid until its next. */
 const char* morphlm_error(void);
 

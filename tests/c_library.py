@@ -40,7 +40,10 @@ class Library:
             self._c.morphlm_close(model)
 
     def begin(self, model):
-        """A function that joins spellings, word numbers and states, and returns the new state and the score."""
+        """A function that joins spellings, word numbers and states, and returns the new state and the score.
+
+        Its attribute `expect` takes the same.
+        """
         search, size = c_void_p(self._call("begin", model)), self._call("state_size", model)
 
         def item(part):
@@ -55,5 +58,9 @@ class Library:
             self._call("join", search, items, c_size_t(len(parts)), state, ctypes.byref(score))
             return state, score
 
+        def expect(*parts):
+            self._call("expect", search, (Item * len(parts))(*map(item, parts)), c_size_t(len(parts)))
+
+        join.expect = expect
         weakref.finalize(join, self._c.morphlm_end, search)
         return join

@@ -59,6 +59,12 @@ class Joiner {
     return score;
   }
 
+  // In place of `join`, for one that is only likely to come.
+  void expect() {
+    or_stop(morphlm_expect(search_.get(), items_.data(), items_.size()));
+    items_.clear();
+  }
+
  private:
   std::unique_ptr<morphlm_search, void (*)(morphlm_search*)> search_;
   std::vector<morphlm_word> words_;

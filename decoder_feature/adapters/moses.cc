@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "adapters/joiner.h"
+#include "adapters/moses_expansions.h"
 #include "adapters/moses_stacks.h"
 #include "moses/ChartHypothesis.h"
 #include "moses/ExportInterface.h"
@@ -86,6 +87,7 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
     if (options->search.algo == Moses::ChartIncremental) stop_decoder("incremental search works only with KenLM");
     model_ = open_or_stop(path_);
     state_size_ = morphlm_state_size(model_.get());
+    is_served_ = path_.find("://") != std::string::npos;
   }
 
   bool IsUseable(const Moses::FactorMask& mask) const override { return mask[factor_]; }
@@ -113,12 +115,15 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
   FFState* EvaluateWhenApplied(const Moses::Hypothesis& hypothesis, const FFState* before,
                                Scores* scores) const override {
     Sentence& sentence = this->sentence();
-    if (sentence.may_skip && sentence.headroom.of(hypothesis) < 0) return nullptr;  // about half of them
     Joiner& joiner = sentence.joiner;
-    joiner.add_span(State::of(before).bytes());
-    const Moses::TargetPhrase& phrase = hypothesis.GetCurrTargetPhrase();
-    for (size_t at = 0; at < phrase.GetSize(); ++at) add(joiner, phrase.GetWord(at));
-    if (hypothesis.IsSourceCompleted()) joiner.add(MORPHLM_EOS);
+    if (is_served_) {
+      sentence.expansions.foresee(hypothesis, [&](const Moses::Hypothesis& from, const Moses::Phrase& phrase, bool ends) {
+        extend(joiner, from.GetFFState(state_index_), phrase, ends);
+        joiner.expect();
+      });
+    }
+    if (sentence.may_skip && sentence.headroom.of(hypothesis) < 0) return nullptr;  // about half of them
+    extend(joiner, before, hypothesis.GetCurrTargetPhrase(), hypothesis.IsSourceCompleted());
     return finish(joiner, 0, *scores);
   }
 
@@ -135,6 +140,12 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
   }
 
  private:
+  void extend(Joiner& joiner, const FFState* before, const Moses::Phrase& phrase, bool ends_sentence) const {
+    joiner.add_span(State::of(before).bytes());
+    for (size_t at = 0; at < phrase.GetSize(); ++at) add(joiner, phrase.GetWord(at));
+    if (ends_sentence) joiner.add(MORPHLM_EOS);
+  }
+
   // `child(at)` is the state of the span that fills the non-terminal at that place in the rule.
   template <class Child>
   State* apply(const Moses::TargetPhrase& rule, Scores& scores, Child child) const {
@@ -176,6 +187,7 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
     Joiner joiner;
     bool may_skip;
     Headroom headroom;
+    Expansions expansions;
   };
 
   // One object serves all threads, and each thread decodes one sentence at a time.
@@ -187,7 +199,7 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
 
   Sentence& sentence() const {
     std::unique_ptr<Sentence>& sentence = this_threads_sentence();
-    if (!sentence) sentence.reset(new Sentence{Joiner(model_), scores_last_and_lowers(), {}});
+    if (!sentence) sentence.reset(new Sentence{Joiner(model_), scores_last_and_lowers(), {}, {}});
     return *sentence;
   }
 
@@ -203,6 +215,8 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
   Moses::FactorType factor_ = 0;
   ModelHandle model_;
   size_t state_size_ = 0;
+  bool is_served_ = false;
+  const size_t state_index_ = GetStatefulFeatureFunctions().size() - 1;  // the base class has just listed this one
 };
 
 class Factory : public Moses::FeatureFactory {

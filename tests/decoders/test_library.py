@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import struct
+from contextlib import ExitStack
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -137,15 +138,16 @@ def test_refuses_a_served_model_of_a_higher_order(served, tmp_path):
         served.search(server.addresses["lm"])
 
 
+def calls_of(server):
+    with build_opener(ProxyHandler({})).open(server.metrics_url) as page:
+        counts = re.findall(r'morphlm_request_seconds_count{.*Ngrams".* (\S+)', page.read().decode())
+    return sum(map(float, counts))
+
+
 def test_calls_bring_the_scores_of_the_next_joins(served, mlm, sentences):
     """Two searches that go through lists as decoders do: of rules after each span, and of spans in a gap."""
     words = sorted({word for sentence in sentences for word in sentence.split()})
     with Server({"lm": mlm}, metrics="127.0.0.1:0") as server:
-
-        def calls():
-            with build_opener(ProxyHandler({})).open(server.metrics_url) as page:
-                counts = re.findall(r'morphlm_request_seconds_count{.*Ngrams".* (\S+)', page.read().decode())
-            return sum(map(float, counts))
 
         def search(join):
             spans = [join(*words[at : at + 3])[0] for at in range(0, 60, 3)]
@@ -154,7 +156,8 @@ def test_calls_bring_the_scores_of_the_next_joins(served, mlm, sentences):
             return [join(*parts)[1].log10 for parts in joins * 2]
 
         assert search(served.search(server.addresses["lm"])) == pytest.approx(search(served.search(mlm)))
-        assert 40 <= calls() <= 100  # for 800 different joins: the first row of each grid, and two for a row of spans
+        # For 800 different joins: the first row of each grid, and two for a row of spans.
+        assert 40 <= calls_of(server) <= 100
 
 
 def test_a_search_keeps_to_its_version(served, mlm, other_mlm, sentences, tmp_path):
