@@ -12,9 +12,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 PAGES = ["training", "scoring", "adapting", "comparing", "completion", "kenlm", "filtering", "embeddings"]
 
 
-@pytest.mark.parametrize(
-    "page", ["training", "scoring", "adapting", "comparing", "completion", "kenlm", "filtering", "embeddings"]
-)
+@pytest.mark.parametrize("page", PAGES)
 def test_the_examples_run(page, corpus, mlm, arpa, tmp_path, monkeypatch):
     for name in ("valid.txt", "test.txt"):
         shutil.copy(corpus / name, tmp_path)

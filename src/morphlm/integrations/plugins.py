@@ -37,7 +37,7 @@ def build_plugin(
 ) -> Path:
     """Build the feature for the decoder whose built source is in `tree`, or the C library, into the folder `output`.
 
-    Returns the path of the library or program. Without gRPC's C++ library it can open only .mlm files.
+    Returns the path of the library or program. Without gRPC's C++ library it can open only files.
     The native front of the "server" takes no `output`, as it goes where the server looks for it.
     """
     if kind not in get_args(Kind) or (tree is not None) != (kind in _TREES):
@@ -62,7 +62,7 @@ def build_plugin(
         _run(cmake, "-S", source, "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
         if b"MORPHLM_SERVED:INTERNAL=OFF" in Path(build, "CMakeCache.txt").read_bytes():
             _log.warning(
-                "gRPC's C++ library was not found, so this build opens only .mlm files and no grpc:// address. "
+                "gRPC's C++ library was not found, so this build opens only files, and no grpc:// address. "
                 "On Debian or Ubuntu, install libgrpc++-dev, protobuf-compiler-grpc and pkg-config."
             )
         _log.info("compiling %s", first.name)
