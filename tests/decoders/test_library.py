@@ -8,7 +8,6 @@ import re
 import shutil
 import signal
 import struct
-from contextlib import ExitStack
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
