@@ -9,7 +9,7 @@ import pytest
 from support import error_of, output_of, start
 
 import morphlm
-from morphlm.filtering import measuring
+from morphlm import processes
 from morphlm.text import files
 
 
@@ -115,7 +115,7 @@ def test_a_bad_line_stops_the_filter_unless_it_is_skipped(mlm, tmp_path, monkeyp
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_workers_skip_bad_lines_however_they_are_started(mlm, tmp_path, monkeypatch, caplog, method):
-    monkeypatch.setattr(measuring, "_START_METHOD", method)
+    monkeypatch.setattr(processes, "_START_METHOD", method)
     (tmp_path / "in").write_bytes(b'{"text": "na"}\n\xe9\n{}\n' * 1500)
     morphlm.filter_text(mlm, tmp_path / "in", tmp_path / "out", field="text", skip_bad=True, threads=2)
     assert (tmp_path / "out").read_text() == '{"text": "na"}\n' * 1500 and "3,000 bad line(s) of 4,500" in caplog.text

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from morphlm.errors import InputError
-from morphlm.text import stretches
+from morphlm.text import numbering, stretches
 from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings, text_settings
 
 
-def tokens_of(path, settings):
-    corpus = Corpus.read([path], settings)
+def tokens_of(path, settings, processes=1):
+    corpus = Corpus.read([path], settings, processes=processes)
     return [corpus.words[token] for token in corpus.tokens]
 
 
@@ -23,6 +23,24 @@ def test_stretches_give_the_tokens_of_whole_lines(tmp_path, monkeypatch, options
     expected = [token for line in lines if line for token in [*settings.apply(line).split(), "</s>"]]
     monkeypatch.setattr(stretches, "STRETCH_BYTES", size)
     assert tokens_of(tmp_path / "text", settings) == expected
+
+
+@pytest.mark.parametrize("options", [{}, {"tokenize": True}, {"units": "characters"}])
+def test_several_processes_read_what_one_line_at_a_time_gives(tmp_path, monkeypatch, options):
+    settings = text_settings(**{"tokenize": False, "lowercase": True, "zero_digits": False} | options)
+    lines = ["", " ", *(f" Kůň{n % 7}, a  žába{n}." * (n % 4) for n in range(60)), "", ""]
+    (tmp_path / "text").write_text("\n".join(lines), encoding="utf-8")
+    expected = [token for line in lines if line.strip() for token in [*settings.apply(line).split(), "</s>"]]
+    monkeypatch.setattr(stretches, "STRETCH_BYTES", 24)
+    monkeypatch.setattr(numbering, "_LINES_AT_ONCE", 2)
+    assert tokens_of(tmp_path / "text", settings, 2) == expected
+
+
+def test_a_fault_far_into_a_text_has_its_line_number(tmp_path, monkeypatch):
+    monkeypatch.setattr(numbering, "_LINES_AT_ONCE", 10)
+    (tmp_path / "text").write_bytes(b"a b\n" * 500 + b"k\xf9\xf2\n")
+    with pytest.raises(InputError, match="line 501: is not UTF-8"):
+        tokens_of(tmp_path / "text", TextSettings(), 2)
 
 
 def test_a_line_may_be_longer_than_the_limit_and_a_word_may_not(tmp_path, monkeypatch):

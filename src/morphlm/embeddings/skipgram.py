@@ -99,7 +99,7 @@ def train_vectors(
     refuse_overwrite(output, *paths)
     with vector_writer(output) as write:
         settings = text_settings(tokenize, lowercase, False, language=language)
-        text = prepare(Corpus.read(paths, settings, progress), max(min_count, 1))
+        text = prepare(Corpus.read(paths, settings, progress, threads), max(min_count, 1))
         log.info(
             f"{len(text.words):,} words, in {text.counts.sum():,} tokens of {len(text.sentences):,} distinct passages"
         )

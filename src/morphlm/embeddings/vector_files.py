@@ -14,8 +14,8 @@ from morphlm.embeddings.search import Floats
 from morphlm.embeddings.vectors import Vectors
 from morphlm.errors import InputError, quote, summarise
 from morphlm.progress import Progress, silent
-from morphlm.text.corpus import MAX_WORDS
 from morphlm.text.files import BOM, StrPath, lines_or_faults, open_input, write_text
+from morphlm.text.numbering import MAX_WORDS
 from morphlm.text.sentences import WHITE_SPACE, split_words
 
 log = logging.getLogger(__name__)

@@ -1,32 +1,19 @@
 """A training text as numbers: four bytes a token, and a vocabulary."""
 
-import logging
-from array import array
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.errors import InputError, MorphlmError
 from morphlm.progress import Progress, silent
 from morphlm.text.files import StrPath
-from morphlm.text.json_lines import LINES_SAMPLED, advice_on_json
-from morphlm.text.sentences import BEGIN, END, UNKNOWN, WHITE_SPACE, batches, split_words
+from morphlm.text.numbering import number_text
+from morphlm.text.sentences import END, UNKNOWN, split_words
 from morphlm.text.settings import TextSettings
-from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
-from morphlm.text.stretches import read_stretches
-from morphlm.text.units import CUT_TWICE, SPACE, are_characters
 
-log = logging.getLogger(__name__)
-
-MAX_TOKENS = 2**32 - 1
-MAX_WORDS = 5_000_000
 CHUNK = 1 << 21  # tokens handled at once where NumPy would otherwise make 8-byte copies of them all
-_SAMPLE = 20_000  # characters
 
 
 @dataclass(frozen=True)
@@ -35,21 +22,10 @@ class Corpus:
     tokens: NDArray[np.int32]  # `</s>` ends each sentence
 
     @classmethod
-    def read(cls, paths: Sequence[StrPath], settings: TextSettings, progress: Progress = silent) -> "Corpus":
-        numbers = defaultdict[bytes, int](count().__next__)
-        _ = numbers[END.encode()], numbers[UNKNOWN.encode()]
-        tokens = array("i")
-        for batch in batches(chain.from_iterable(_prepared(path, settings) for path in paths)):
-            for text in batch:
-                tokens.extend(map(numbers.__getitem__, text.split()))
-            if len(tokens) > MAX_TOKENS or len(numbers) > MAX_WORDS:
-                raise MorphlmError(f"the text is past the limit of {MAX_TOKENS:,} tokens or {MAX_WORDS:,} word types")
-            progress("reading", 0, f"{len(tokens):,} tokens")
-        if not tokens:
-            raise MorphlmError("the text has no tokens")
-        if BEGIN.encode() in numbers:
-            raise MorphlmError(f"lower-casing turns a word of the text into {BEGIN}, which is reserved")
-        return cls([word.decode() for word in numbers], np.frombuffer(tokens, np.int32))
+    def read(
+        cls, paths: Sequence[StrPath], settings: TextSettings, progress: Progress = silent, processes: int = 1
+    ) -> "Corpus":
+        return cls(*number_text(paths, settings, progress, processes))
 
     @cached_property
     def end(self) -> int:
@@ -119,35 +95,3 @@ class Corpus:
 
     def _chunks(self) -> Iterator[NDArray[np.int32]]:
         return (self.tokens[start : start + CHUNK] for start in range(0, len(self.tokens), CHUNK))
-
-
-def _prepared(path: StrPath, settings: TextSettings) -> Iterator[bytes]:
-    """The tokens of a text, a stretch at a time, with `</s>` after each sentence. Blank lines are skipped."""
-    of_words = settings.units == "words"
-    inside, sample, unsampled = False, Counter[str](), _SAMPLE if of_words else 0
-    stretches = read_stretches(path, whole_words=of_words)
-    head = list(islice(stretches, LINES_SAMPLED))
-    if advice := advice_on_json([raw for raw, _ in head]):
-        log.warning("%s", InputError(path, None, advice))
-    if settings.units == "characters" and are_characters(split_words(" ".join(raw[:_SAMPLE] for raw, _ in head))):
-        log.warning("%s", InputError(path, None, CUT_TWICE))
-    for raw, is_last in chain(head, stretches):
-        text = settings.apply(raw) if settings else raw
-        if unsampled > 0:
-            sample.update(split_words(text[:unsampled]))
-            if (unsampled := unsampled - len(text)) <= 0:
-                _check_spacing(path, sample)
-        if text.strip(WHITE_SPACE):
-            if inside and settings.units == "characters" and raw[0] == " ":
-                text = f"{SPACE} {text}"
-            inside = True
-        if is_last and inside:
-            text, inside = f"{text} {END}", False
-        yield text.encode()
-    if unsampled > 0:
-        _check_spacing(path, sample)
-
-
-def _check_spacing(path: StrPath, sample: Counter[str]) -> None:
-    if is_unspaced(sample):
-        log.warning("%s", InputError(path, None, HOW_TO_CUT))

@@ -59,7 +59,7 @@ def adapt(
         listed = read_word_list(words, settings) if words is not None else []
         if listed and settings.units != "words":
             log.warning(f"{model} is a model of {settings.units}, so a list can only add {settings.units} to it")
-        text = Corpus.read(paths, settings, progress) if paths else Corpus([], np.empty(0, np.int32))
+        text = Corpus.read(paths, settings, progress, threads) if paths else Corpus([], np.empty(0, np.int32))
 
         progress("reading the model", 0, "")
         stored = read_stored(backend)

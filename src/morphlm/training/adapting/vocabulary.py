@@ -10,8 +10,8 @@ from scipy import sparse
 
 from morphlm.errors import MorphlmError
 from morphlm.models.clbl_file import ClblTables, Floats
-from morphlm.text.corpus import MAX_WORDS
 from morphlm.text.factors import Factors, affix_factors
+from morphlm.text.numbering import MAX_WORDS
 from morphlm.text.sentences import END, UNKNOWN, encode
 from morphlm.training.adapting.stored import Stored
 

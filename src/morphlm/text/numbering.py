@@ -1,0 +1,94 @@
+"""From text files to numbered tokens. One process reads, and any number of them cut the text and look up its words."""
+
+import logging
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, count, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.cores import usable_cores
+from morphlm.errors import InputError, MorphlmError
+from morphlm.processes import map_in_processes
+from morphlm.progress import Progress
+from morphlm.text.files import StrPath
+from morphlm.text.json_lines import LINES_SAMPLED, advice_on_json
+from morphlm.text.sentences import BEGIN, END, UNKNOWN, WHITE_SPACE, batches, split_words
+from morphlm.text.settings import TextSettings
+from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
+from morphlm.text.stretches import read_stretches
+from morphlm.text.units import CUT_TWICE, SPACE, are_characters
+
+log = logging.getLogger(__name__)
+
+MAX_TOKENS = 2**32 - 1
+MAX_WORDS = 5_000_000
+_SAMPLE = 20_000  # characters
+_LINES_AT_ONCE = 50_000
+
+
+def number_text(
+    paths: Sequence[StrPath], settings: TextSettings, progress: Progress, processes: int
+) -> tuple[list[str], NDArray[np.int32]]:
+    """`</s>`, `<unk>` and then the words as they first come; and the tokens. Blank lines are skipped."""
+    numbers, tokens = defaultdict[bytes, int](count().__next__), array("i")
+    end, _ = numbers[END.encode()], numbers[UNKNOWN.encode()]
+    stretches = batches(chain.from_iterable(_stretches(path, settings) for path in paths), _LINES_AT_ONCE)
+    processes = min(processes, usable_cores())
+    for _, (words, places) in map_in_processes(partial(_numbered, settings), stretches, processes, "reading"):
+        found = np.fromiter(map(numbers.__getitem__, words.split()), np.int32)[places]
+        before = np.append(tokens[-1] if tokens else end, found)[:-1]
+        tokens.frombytes(found[(found != end) | (before != end)].tobytes())
+        if len(tokens) > MAX_TOKENS or len(numbers) > MAX_WORDS:
+            raise MorphlmError(f"the text is past the limit of {MAX_TOKENS:,} tokens or {MAX_WORDS:,} word types")
+        progress("reading", 0, f"{len(tokens):,} tokens")
+    if not tokens:
+        raise MorphlmError("the text has no tokens")
+    if BEGIN.encode() in numbers:
+        raise MorphlmError(f"lower-casing turns a word of the text into {BEGIN}, which is reserved")
+    return [word.decode() for word in numbers], np.frombuffer(tokens, np.int32)
+
+
+def _numbered(settings: TextSettings, stretches: list[str]) -> tuple[bytes, NDArray[np.int32]]:
+    """The distinct tokens with spaces between them, and each token's place among those."""
+    text = " ".join(map(partial(_cut, settings), stretches) if settings else stretches)
+    numbers = defaultdict[bytes, int](count().__next__)
+    places = np.fromiter(map(numbers.__getitem__, text.replace("\n", f" {END} ").encode().split()), np.int32)
+    return b" ".join(numbers), places
+
+
+def _cut(settings: TextSettings, stretch: str) -> str:
+    text = settings.apply(raw := stretch.removesuffix("\n"))
+    gap = f"{SPACE} " * (settings.units == "characters" and raw.startswith(" ") and bool(text))
+    return f"{gap}{text}{stretch[len(raw) :]}"
+
+
+def _stretches(path: StrPath, settings: TextSettings) -> Iterator[str]:
+    """One that ends its line has the line's end. For characters, one starts with a space only between two words."""
+    of_words, of_characters = settings.units == "words", settings.units == "characters"
+    inside, sample, unsampled = False, Counter[str](), _SAMPLE if of_words else 0
+    stretches = read_stretches(path, whole_words=of_words)
+    head = list(islice(stretches, LINES_SAMPLED))
+    if advice := advice_on_json([raw for raw, _ in head]):
+        log.warning("%s", InputError(path, None, advice))
+    if of_characters and are_characters(split_words(" ".join(raw[:_SAMPLE] for raw, _ in head))):
+        log.warning("%s", InputError(path, None, CUT_TWICE))
+    for raw, is_last in chain(head, stretches):
+        if unsampled > 0:
+            sample.update(split_words(settings.apply(raw[:unsampled])))
+            if (unsampled := unsampled - len(raw)) <= 0:
+                _check_spacing(path, sample)
+        if of_characters:
+            raw = raw if inside else raw.lstrip(WHITE_SPACE)
+            inside = not is_last and (inside or bool(raw))
+        yield raw + "\n" * is_last
+    if unsampled > 0:
+        _check_spacing(path, sample)
+
+
+def _check_spacing(path: StrPath, sample: Counter[str]) -> None:
+    if is_unspaced(sample):
+        log.warning("%s", InputError(path, None, HOW_TO_CUT))
