@@ -3,6 +3,7 @@ against their equation."""
 
 import random
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -13,7 +14,10 @@ from support import invented_text
 import morphlm
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import NGRAM
+from morphlm.text.corpus import Corpus
+from morphlm.training import ngrams as counting
 from morphlm.training.counts import evidence, trust
+from morphlm.training.pairs import Pairs
 
 BEGIN = 5  # the last of six words
 
@@ -23,7 +27,7 @@ def as_text(sentences):
 
 
 def spelt(found, number):
-    return () if number == evidence.NONE else (found.oldest[number], *spelt(found, found.suffix[number]))
+    return () if number == counting.NONE else (found.oldest[number], *spelt(found, found.suffix[number]))
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -33,12 +37,17 @@ def test_the_evidence_is_what_a_dictionary_counts(sentences, order, crowded):
     counts = Counter(s[at : at + n] for s in padded for n in range(2, order + 1) for at in range(len(s) - n + 1))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(evidence, "_MOST_NGRAMS", 20 if crowded else 10**6)
-        found = evidence.gather(text, text.astype(np.float32), BEGIN + 1, order)
+        patch.setattr(counting, "_BLOCK", 6)
+        patch.setattr(counting, "CHUNK", 17)
+        patch.setattr(evidence, "_ONE_OCCASION", 9)
+        found = evidence.gather(text, text.astype(np.float32), BEGIN + 1, order, threads=2)
     numbers = {spelt(found, number): number for number in range(found.words, len(found.count))}
     assert len(numbers) <= 20 if crowded else numbers.keys() == counts.keys()
     for ngram, number in numbers.items():
         history = found.history[number]
         assert (found.count[number], found.surprise[number]) == (counts[ngram], ngram[-1])
+        starts = [at for at in range(len(text)) if tuple(text[at : at + len(ngram)]) == ngram]
+        assert found.occasions[number] == 1 + (np.diff(starts) > 9).sum()
         assert spelt(found, history) == ngram[:-1]
         assert found.followers[history] == sum(other[:-1] == ngram[:-1] for other in counts)
     for length, (_, ngrams) in enumerate(found.find(text), 2):
@@ -114,3 +123,15 @@ def test_counts_that_do_not_pay_are_left_out_unless_asked_for(tmp_path):
     options = {"valid": tmp_path / "valid", "dim": 8, "epochs": 2, "network": "linear", "threads": 1}
     assert morphlm.train(tmp_path / "train", tmp_path / "m.mlm", **options)["ngrams"] == 0
     assert morphlm.train(tmp_path / "train", tmp_path / "m.mlm", counts="yes", **options)["ngrams"] > 0
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.integers(1, 4), max_size=9), min_size=1, max_size=12), st.integers(1, 3))
+def test_each_token_gets_the_frequent_pair_before_it(sentences, least):
+    text = as_text(sentences)
+    before = [pair for sentence in sentences for pair in (None, *pairwise([BEGIN, *sentence]))]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("morphlm.training.pairs.CHUNK", 7)
+        pairs = Pairs.of(Corpus(["</s>", "<unk>", *"abc"], text[text != BEGIN]), least)
+    found = [None if row < 0 else tuple(pairs.words[row]) for row in pairs.at]
+    assert found == [pair if before.count(pair) >= least else None for pair in before]

@@ -5,39 +5,42 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import shared
+from support import error_of, output_of, shared
 
 import morphlm
 from morphlm.text.sentences import read_corpus
 
 
-def textbook_model(lines, order):
-    """Interpolated modified Kneser-Ney, by its recursive definition."""
+def textbook_model(lines, order, prune):
+    """Interpolated modified Kneser-Ney, by its recursive definition. A pruned n-gram is discounted to nothing."""
     padded = [("<s>", *line.split(), "</s>") for line in lines]
     seen = Counter(s[i : i + n] for s in padded for n in range(1, order + 1) for i in range(len(s) - n + 1))
     before = Counter(ngram[1:] for ngram in seen)
     counts = {g: c if len(g) == order or g[0] == "<s>" else before[g] for g, c in seen.items() if g != ("<s>",)}
-    discounts, followers = {}, {}
+    discounts, followers, taken = {}, {}, {}
     for length in range(1, order + 1):
         n = Counter(count for ngram, count in counts.items() if len(ngram) == length)
         discounts[length] = [0] + [k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[k + 1] / n[k] for k in (1, 2, 3)]
     for ngram, count in counts.items():
-        followers.setdefault(ngram[:-1], []).append(count)
+        gone = seen[ngram] <= prune[min(len(ngram), len(prune)) - 1]
+        taken[ngram] = count if gone else discounts[len(ngram)][min(count, 3)]
+        followers.setdefault(ngram[:-1], []).append(ngram)
 
     def probability(ngram):
         lower = probability(ngram[1:]) if len(ngram) > 1 else 1 / (len(followers[()]) + 1)
         if ngram[:-1] not in followers:
             return lower
-        d, count, others = discounts[len(ngram)], counts.get(ngram, 0), followers[ngram[:-1]]
-        return (count - d[min(count, 3)] + lower * sum(d[min(other, 3)] for other in others)) / sum(others)
+        own, others = counts.get(ngram, 0) - taken.get(ngram, 0), followers[ngram[:-1]]
+        return (own + lower * sum(map(taken.get, others))) / sum(map(counts.get, others))
 
     return probability
 
 
-@pytest.mark.parametrize("order", [2, 3, 4])
-def test_it_follows_the_definition(corpus, sentences, tmp_path, order):
-    morphlm.train_kn(corpus / "train.txt", tmp_path / "m.arpa", order=order)
-    expected = textbook_model(list(read_corpus(corpus / "train.txt")), order)
+@pytest.mark.parametrize(("order", "prune"), [(2, [0]), (3, [0]), (4, [0]), (4, [0, 0, 1]), (4, [0, 1, 2, 5])])
+def test_it_follows_the_definition(corpus, sentences, tmp_path, monkeypatch, order, prune):
+    monkeypatch.setattr("morphlm.training.ngrams._BLOCK", 1000)
+    morphlm.train_kn(corpus / "train.txt", tmp_path / "m.arpa", order=order, prune=prune, threads=2)
+    expected = textbook_model(list(read_corpus(corpus / "train.txt")), order, prune)
     padded = [("<s>", *sentence.split(), "</s>") for sentence in sentences[:25]]
     ngrams = [words[max(end - order, 0) : end] for words in padded for end in range(2, len(words) + 1)]
     found = morphlm.load(tmp_path / "m.arpa").score_ngrams(ngrams)
@@ -45,13 +48,28 @@ def test_it_follows_the_definition(corpus, sentences, tmp_path, order):
 
 
 @pytest.mark.skipif("MORPHLM_KENLM" not in os.environ, reason="needs MORPHLM_KENLM, the folder of KenLM's programs")
-def test_it_agrees_with_lmplz(corpus, arpa, sentences, tmp_path):
-    lmplz = [Path(os.environ["MORPHLM_KENLM"]) / "lmplz", "-o", "4", "-S", "100M"]
-    subprocess.run(
-        [*lmplz, "--text", corpus / "train.txt", "--arpa", tmp_path / "m.arpa"], check=True, capture_output=True
-    )
-    expected = morphlm.load(tmp_path / "m.arpa").score_batch(sentences)
-    np.testing.assert_allclose(morphlm.load(arpa).score_batch(sentences), expected, atol=1e-3)
+@pytest.mark.parametrize("prune", ["0", "0,0,1", "0,1,2,5", "2"])
+def test_it_agrees_with_lmplz(corpus, sentences, tmp_path, prune):
+    text, ours, theirs = corpus / "train.txt", tmp_path / "ours.arpa", tmp_path / "theirs.arpa"
+    lmplz = [Path(os.environ["MORPHLM_KENLM"]) / "lmplz", "-o", "4", "-S", "100M", "--prune", *prune.split(",")]
+    subprocess.run([*lmplz, "--text", text, "--arpa", theirs], check=True, capture_output=True)
+    output_of("train-kn", text, "-o", ours, "--prune", prune)
+    assert len({path.read_bytes().partition(b"\n\n")[0] for path in (ours, theirs)}) == 1  # the numbers of n-grams
+    np.testing.assert_allclose(*(morphlm.load(path).score_batch(sentences) for path in (ours, theirs)), atol=1e-3)
+
+
+@pytest.mark.parametrize("prune", [[2], [0, 3], [10**12]])
+def test_a_pruned_model_sums_to_one(corpus, sentences, tmp_path, prune):
+    morphlm.train_kn(corpus / "train.txt", tmp_path / "m.arpa", prune=prune)
+    rows = morphlm.load(tmp_path / "m.arpa").next_scores([" ".join(text.split()[:3]) for text in sentences[:20]])
+    np.testing.assert_allclose((10.0**rows).sum(1), 1, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("prune", "cause"), [("0,1,0", "never fall"), ("-1", "0 or more"), ("0,0,1,1,1", "order is 4"), ("0 0 1", "commas")]
+)
+def test_bad_thresholds_are_refused(corpus, tmp_path, prune, cause):
+    assert cause in error_of("train-kn", corpus / "train.txt", "-o", tmp_path / "m.arpa", f"--prune={prune}")
 
 
 def test_czech_perplexity_is_that_of_lmplz(tmp_path):

@@ -1,6 +1,6 @@
 """Commands that make a model."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import typer
 
@@ -8,6 +8,8 @@ import morphlm
 from morphlm.cli.console import JsonOption, SeedOption, ThreadsOption, command_group, progress_bar, show
 
 app = command_group()
+
+Number = TypeVar("Number", int, float)
 
 Texts = Annotated[
     list[str],
@@ -118,6 +120,14 @@ def train_kn(
     texts: Texts,
     output: Output,
     order: Annotated[int, typer.Option(help="The n of the n-grams, 2 to 16.")] = 4,
+    prune: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N,N,...",
+            help="For each length, drop the n-grams that occur N times or fewer, as lmplz does. The last N holds on.",
+        ),
+    ] = None,
+    threads: ThreadsOption = None,
     tokenize: Tokenize = False,
     language: Language = "en",
     lowercase: Lowercase = False,
@@ -125,11 +135,14 @@ def train_kn(
     units: Units = "words",
 ) -> None:
     """Estimate an interpolated modified Kneser-Ney model (ARPA)."""
+    thresholds = [] if prune is None else _numbers("--prune", prune, int, "0,0,1")
     with progress_bar() as progress:
         morphlm.train_kn(
             texts,
             output,
             order=order,
+            prune=thresholds,
+            threads=threads,
             tokenize=tokenize,
             language=language,
             units=units,
@@ -152,8 +165,12 @@ def mix(
     json: JsonOption = False,
 ) -> None:
     """Interpolate models (.mix), with weights that are fitted on held-out text or given."""
-    try:
-        given = None if weights is None else [float(weight) for weight in weights.split(",")]
-    except ValueError:
-        raise morphlm.MorphlmError(f"--weights is {weights!r}: expected numbers and commas, as in 0.7,0.3") from None
+    given = None if weights is None else _numbers("--weights", weights, float, "0.7,0.3")
     show(morphlm.mix(models, output, valid=valid, weights=given), as_json=json)
+
+
+def _numbers(option: str, value: str, kind: type[Number], example: str) -> list[Number]:
+    try:
+        return [kind(number) for number in value.split(",")]
+    except ValueError:
+        raise morphlm.MorphlmError(f"{option} is {value!r}: expected numbers and commas, as in {example}") from None

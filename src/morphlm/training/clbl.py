@@ -23,7 +23,7 @@ from morphlm.text.sentences import read_corpus
 from morphlm.text.settings import text_settings
 from morphlm.training import preparation
 from morphlm.training.checkpoint import Run, checkpoint_path, save_checkpoint, start_run
-from morphlm.training.counts.table import fit_counts
+from morphlm.training.counts.table import CountsTable, fit_counts
 from morphlm.training.fitting import fit
 from morphlm.training.network import Network
 from morphlm.training.options import check_choice, check_range, thread_count
@@ -105,7 +105,7 @@ def train(
         held = [settings.apply(sentence) for sentence in raw]
         morphs = read_segmentation(segmentation, segmentation_encoding) if segmentation is not None else None
         class_map = read_classes(class_file) if class_file is not None else None
-        corpus = Corpus.read(paths, settings, progress)
+        corpus = Corpus.read(paths, settings, progress, threads)
 
         chosen = {name: value for name, value in {"order": order, "dim": dim, "epochs": epochs}.items() if value}
         if (unit := unit_of(corpus, settings.units != "words")) != "words":
@@ -149,7 +149,8 @@ def train(
 
         sections, perplexity, ngrams = run.best, min(run.perplexities), 0
         if counts == "yes" or (counts == "auto" and not plain):
-            sections, perplexity, ngrams = _add_counts(run, corpus, fresh, validation, counts == "yes", progress)
+            table = fit_counts(validation.open(run.best), corpus, fresh, progress, threads=threads)
+            sections, perplexity, ngrams = _add_counts(run, table, validation, counts == "yes")
         summary = {
             "kind": recipe.kind,
             "network": recipe.network,
@@ -175,12 +176,9 @@ def _is_closed(corpus: Corpus) -> bool:
     return closed
 
 
-def _add_counts(
-    run: Run, corpus: Corpus, held: list[str], validation: Validation, always: bool, progress: Progress
-) -> tuple[Sections, float, int]:
+def _add_counts(run: Run, table: CountsTable, validation: Validation, always: bool) -> tuple[Sections, float, int]:
     """The best network with its counts, or alone if they do not pay; its perplexity; and the number of n-grams."""
     alone = min(run.perplexities)
-    table = fit_counts(validation.open(run.best), corpus, held, progress)
     metadata = json.loads(bytes(run.best["metadata"])) | {"ngrams": table.ngrams}
     sections = run.best | {"ngrams": table.section, "metadata": json.dumps(metadata).encode()}
     perplexity = validation.perplexity(sections)

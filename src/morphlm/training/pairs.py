@@ -1,11 +1,13 @@
 """The pairs of words that end histories often enough to have a vector of their own."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.text.corpus import Corpus
+from morphlm.text.corpus import CHUNK, Corpus
+from morphlm.training.ngrams import NgramCounter
 
 
 @dataclass(frozen=True)
@@ -17,13 +19,22 @@ class Pairs:
     def of(cls, corpus: Corpus, least_count: float, earlier: NDArray[np.int64] | None = None) -> "Pairs":
         """The `earlier` pairs are kept however rare they are. The rows are sorted."""
         begin = len(corpus.words)
-        last = np.roll(np.where(corpus.tokens == corpus.end, begin, corpus.tokens), 1)
-        keys = np.roll(last, 1).astype(np.int64) * (begin + 1) + last
-        keys[last == begin] = -1  # the first word of a sentence has no word before it to pair
-        distinct, counts = np.unique(keys, return_counts=True)
-        kept = distinct[(counts >= least_count) & (distinct >= 0)]
+        kept = _frequent(corpus, least_count) if least_count < math.inf else np.empty(0, np.int64)
         if earlier is not None:
             kept = np.union1d(kept, earlier @ [begin + 1, 1])
-        rows = np.searchsorted(kept, keys).astype(np.int32)
-        rows[np.append(kept, -2)[rows] != keys] = -1
-        return cls(np.column_stack(np.divmod(kept, begin + 1)), rows)
+        at, listed = np.empty(len(corpus.tokens), np.int32), np.append(kept, -1)
+        for start in range(0, len(at), CHUNK):
+            before = corpus.tokens.take(np.arange(start - 2, min(start + CHUNK, len(at)) - 1), mode="wrap")
+            before[before == corpus.end] = begin  # no pair ends so, and a sentence's first word has none
+            keys = before[:-1].astype(np.int64) * (begin + 1) + before[1:]
+            rows = np.searchsorted(kept, keys)
+            at[start : start + CHUNK] = np.where(listed[rows] == keys, rows, -1)
+        return cls(np.column_stack(np.divmod(kept, begin + 1)), at)
+
+
+def _frequent(corpus: Corpus, least_count: float) -> NDArray[np.int64]:
+    counter = NgramCounter(corpus.with_beginnings(corpus.tokens), len(corpus.words) + 1)
+    counter.keep(lambda block: np.ones(len(block.count), np.bool_))
+    counter.lengthen()
+    pairs = counter.keep(lambda block: (block.count >= least_count) & (block.last != corpus.end))
+    return pairs.history.astype(np.int64) * counter.words + pairs.last

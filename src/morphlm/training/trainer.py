@@ -9,6 +9,7 @@ from scipy.linalg.blas import saxpy
 from threadpoolctl import threadpool_limits
 
 from morphlm.memory_limit import reserve_blas_buffers
+from morphlm.models.clbl_file import Floats
 from morphlm.training._trainer import Worker
 from morphlm.training.network import Network, Weights
 
@@ -16,6 +17,7 @@ _BATCHES_A_CALL = 8  # few enough that Ctrl-C and the progress bar answer at onc
 _BATCHES_IN_FLIGHT = 2
 _FEWEST_SNAPSHOTS = 6  # an epoch is cut into stretches; after each, L2 is applied and the weights go into the average
 _TOKENS_A_SNAPSHOT = 400_000
+_MOST_FOR_BLAS = 1 << 28  # numbers in a call, as its sizes have 32 bits
 
 
 class Trainer:
@@ -51,6 +53,10 @@ class Trainer:
                 list(pool.map(Worker.finish, self._workers))
                 for name, weight in network.weights.items():
                     weight.shrink(1 / snapshots)
-                    if weight.values.size:
-                        saxpy(weight.values.reshape(-1), average[name].reshape(-1), a=share)
+                    _add_share(weight.values.reshape(-1), share, average[name].reshape(-1))
         return average if network.recipe.averaged else network.values
+
+
+def _add_share(values: Floats, share: float, total: Floats) -> None:
+    for start in range(0, len(values), _MOST_FOR_BLAS):
+        saxpy(values[start : start + _MOST_FOR_BLAS], total[start : start + _MOST_FOR_BLAS], a=share)

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models.clbl_file import Floats
+from morphlm.training.ngrams import NONE, Block, NgramCounter, Numbers
 
-Numbers = NDArray[np.int32]
-
-NONE = -1
 _MOST_NGRAMS = 6_000_000  # considered, in equal shares by length; past its share, a length loses its rarest
 _ONE_OCCASION = 1500  # tokens: an n-gram that comes back sooner is probably still in the same document
 
@@ -51,48 +50,47 @@ class Evidence:
             yield histories, ngrams
 
 
-def gather(text: Numbers, surprise: Floats, words: int, order: int) -> Evidence:
+def gather(text: Numbers, surprise: Floats, words: int, order: int, threads: int = 1) -> Evidence:
     """`text` has `<s>`, the last of the `words`, before each sentence. `surprise` has the network's -ln P by place."""
-    numbers, nothing = np.arange(words, dtype=np.int32), np.full(words, NONE, np.int32)
-    places = np.argsort(text, kind="stable").astype(np.uint32)
-    count, occasions, mean = np.ones((3, words), np.float32)
-    firsts, *tallies = _tally(text[places], places, surprise)
-    for column, tally in zip((count, occasions, mean), tallies, strict=True):
-        column[text[places[firsts]]] = tally
-    columns, followers = [(nothing, nothing, numbers, numbers, count, occasions, mean)], []
-
-    starts, least, ngram_at = [0, words], 1, text.copy()
-    for length in range(2, order + 1):
-        places = (np.flatnonzero((ngram_at[:-1] >= 0) & (text[1:] != words - 1)) + 1).astype(np.uint32)
-        keys = ngram_at[places - 1].astype(np.int64) * words + text[places]
-        places = places[np.argsort(keys, kind="stable")]
-        keys.sort()
-        firsts, count, occasions, mean = _tally(keys, places, surprise)
-        del keys
-        ends = places[firsts]
-        followers.append(np.bincount(ngram_at[ends - 1] - starts[-2], minlength=starts[-1] - starts[-2]))
-        while np.count_nonzero(kept := count >= least) > _MOST_NGRAMS // (order - 1):
-            least += 1  # never lowered again, so that an n-gram's history and suffix are kept with it
-        ends = ends[kept]
-        links = ngram_at[ends - 1], ngram_at[ends], text[ends - (length - 1)], text[ends]
-        columns.append((*links, count[kept], occasions[kept], mean[kept]))
-        ngram_at.fill(NONE)
-        numbered = np.where(kept, np.cumsum(kept, dtype=np.int32) + (starts[-1] - 1), NONE)
-        ngram_at[places] = np.repeat(numbered, np.diff(firsts, append=len(places)))
-        starts.append(starts[-1] + len(ends))
-    followers.append(np.zeros(starts[-1] - starts[-2], np.intp))
-    joined = (np.concatenate(column) for column in zip(*columns, strict=True))
-    return Evidence(starts, *joined, np.concatenate(followers).astype(np.float32))  # type: ignore[call-arg]
+    counter, starts, least = NgramCounter(text, words, threads), [0, 0], 0
+    columns, followers = [], []
+    for length in range(1, order + 1):
+        if length > 1:
+            counter.lengthen()
+            least = _least_count(counter, max(least, 1), _MOST_NGRAMS // (order - 1))
+            followers.append(np.zeros(starts[-1] - starts[-2], np.float32))
+            for block in counter.blocks:
+                np.add.at(followers[-1], block.history[block.history != NONE], np.float32(1))
+        links = counter.keep(partial(_occurs, least))
+        oldest = columns[-1][2][links.history] if columns else links.last
+        below = starts[-2] if columns else NONE
+        tallies = np.concatenate(counter.each(partial(_tally, surprise)), 1)
+        columns.append((links.history + below, links.suffix + below, oldest, links.last, *tallies))
+        starts.append(starts[-1] + len(links.last))
+    followers.append(np.zeros(starts[-1] - starts[-2], np.float32))
+    joined = (np.concatenate(column) for column in (*zip(*columns, strict=True), followers))
+    return Evidence(starts[1:], *joined)
 
 
-def _tally(
-    keys: NDArray[np.integer], places: NDArray[np.uint32], surprise: Floats
-) -> tuple[NDArray[np.intp], Floats, Floats, Floats]:
-    """Of each run of equal keys, in which the places ascend: where it starts, its length, occasions and surprise."""
-    new = np.ones(len(keys), np.bool_)
-    new[1:] = keys[1:] != keys[:-1]
-    firsts = np.flatnonzero(new)
-    count = np.diff(firsts, append=len(keys)).astype(np.float32)
-    new[1:] |= np.diff(places) > _ONE_OCCASION
-    occasions = np.add.reduceat(new, firsts, dtype=np.float32)
-    return firsts, count, occasions, np.divide(np.add.reduceat(surprise[places], firsts), count, dtype=np.float32)
+def _occurs(least: int, block: Block) -> NDArray[np.bool_]:
+    return block.count >= least
+
+
+def _least_count(counter: NgramCounter, least: int, most: int) -> int:
+    """It is never lower than at the length before, so that an n-gram's history and suffix are kept with it."""
+    while sum(np.count_nonzero(_occurs(least, block)) for block in counter.blocks) > most:
+        least += 1
+    return least
+
+
+def _tally(surprise: Floats, block: Block) -> Floats:
+    """Three rows: the count, the occasions and the surprise of the n-grams that are kept. For an unused word, ones."""
+    count, places = block.count[block.kept], block.places[np.repeat(block.kept, block.count)]
+    tallies, used = np.ones((3, len(count)), np.float32), count > 0
+    starts = (np.cumsum(count, dtype=np.intp) - count)[used]
+    new = np.diff(places, prepend=np.uint32(0)) > _ONE_OCCASION
+    new[starts] = True
+    tallies[0, used] = count[used]
+    tallies[1, used] = np.add.reduceat(new, starts, dtype=np.uint32)
+    tallies[2, used] = np.add.reduceat(surprise[places], starts) / tallies[0, used]
+    return tallies

@@ -1,6 +1,7 @@
 """From a trained network and its texts to the section "ngrams": gather, weigh, prune, and weigh again."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,8 +15,9 @@ from morphlm.models.clbl_file import NGRAM, Floats
 from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, encode
-from morphlm.training.counts.evidence import Evidence, Numbers, gather
+from morphlm.training.counts.evidence import Evidence, gather
 from morphlm.training.counts.trust import HeldOut, Trust, totals
+from morphlm.training.ngrams import Numbers
 
 _STAGE = "weighing counts"
 _PRICE = 1e-8  # the nats a token that an n-gram must gain: 1% of perplexity for a million, which take 24 MB
@@ -38,6 +40,7 @@ def fit_counts(
     progress: Progress,
     learnt: NDArray[np.bool_] | None = None,
     like: CountsTable | None = None,
+    threads: int = 1,
 ) -> CountsTable:
     """The counts of `corpus` that best add to `network` on the sentences `held`. With none, they are not fitted.
 
@@ -45,9 +48,8 @@ def fit_counts(
     The weighing starts as that of the table `like` ended.
     """
     text = corpus.with_beginnings(corpus.tokens)
-    surprise = np.zeros(len(text), np.float32)
-    surprise[text != len(corpus.words)] = _surprise(network, corpus, corpus.tokens, progress)
-    evidence = gather(text, surprise, len(corpus.words) + 1, network.order)
+    surprise = _surprise(network, corpus.words, text, threads, progress)
+    evidence = gather(text, surprise, len(corpus.words) + 1, network.order, threads)
     del text, surprise
     kept = np.ones(len(evidence.count), np.bool_)
     if len(kept) == evidence.words:
@@ -68,15 +70,20 @@ def fit_counts(
     return replace(table, trust=trust.parameters)
 
 
-def _surprise(network: ClblBackend, corpus: Corpus, tokens: Numbers, progress: Progress) -> Floats:
-    """-ln P of each token. The text is scored in stretches, each as if it began a sentence."""
-    spellings = np.array([b"\n" if word == END else encode(word) for word in corpus.words], object)
-    surprise = np.empty(len(tokens), np.float32)
-    for start in range(0, len(tokens), _TOKENS_AT_ONCE):
-        progress(_STAGE, 0.5 * start / len(tokens), "")
-        stretch = tokens[start : start + _TOKENS_AT_ONCE]
-        log10 = network.score_sentences(b" ".join(spellings[stretch].tolist()).split(b"\n")).log10
-        surprise[start : start + len(stretch)] = log10[: len(stretch)] * -np.log(10)
+def _surprise(network: ClblBackend, words: Sequence[str], text: Numbers, threads: int, progress: Progress) -> Floats:
+    """-ln P at each place, and 0 for `<s>`. The text is scored in stretches, each as if it began a sentence."""
+    spellings = np.array([b"\n" if word == END else encode(word) for word in words], object)
+    surprise = np.zeros(len(text), np.float32)
+
+    def score(start: int) -> int:
+        places = start + np.flatnonzero(text[start : start + _TOKENS_AT_ONCE] != len(words))
+        log10 = network.score_sentences(b" ".join(spellings[text[places]].tolist()).split(b"\n")).log10
+        surprise[places] = log10[: len(places)] * -np.log(10)
+        return start
+
+    with ThreadPoolExecutor(threads) as pool:
+        for start in pool.map(score, range(0, len(text), _TOKENS_AT_ONCE)):
+            progress(_STAGE, 0.5 * start / len(text), "")
     return surprise
 
 

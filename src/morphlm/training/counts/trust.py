@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from morphlm.models.clbl_file import Floats
-from morphlm.training.counts.evidence import NONE, Evidence, Numbers
+from morphlm.training.counts.evidence import Evidence
+from morphlm.training.ngrams import NONE, Numbers
 
 Doubles = NDArray[np.float64]
 

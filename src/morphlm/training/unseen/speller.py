@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from morphlm.models._core import COSTS_PER_NAT
 from morphlm.models.clbl_file import SPELLER_NODE
+from morphlm.training.ngrams import NgramCounter
 from morphlm.training.smoothing import count_ngrams, estimate
 
 _ORDER = 8
@@ -34,13 +35,13 @@ class Automaton:
 def estimate_speller(words: Sequence[str]) -> Automaton:
     text, alphabet = _as_letters(words)
     begin = len(alphabet) + 1
-    levels = count_ngrams(text, begin, _ORDER)
+    levels = count_ngrams(NgramCounter(text, begin + 1), [0] * _ORDER)
     starts = np.cumsum([0, 1, *(len(level.counts) for level in levels)])  # of each length from 0, and the end
     nodes = np.zeros(starts[-1] + 1, SPELLER_NODE)
-    parents = np.concatenate([level.prefix + start for level, start in zip(levels, starts, strict=False)])
+    parents = np.concatenate([level.history + start for level, start in zip(levels, starts, strict=False)])
     nodes["children"] = np.searchsorted(parents, np.arange(len(nodes))) + 1
     nodes["suffix"][1:-1] = np.concatenate([level.suffix + start for level, start in zip(levels, starts, strict=False)])
-    nodes["letter"][1:-1] = np.concatenate([np.arange(begin + 1), *(text[level.place] for level in levels[1:])])
+    nodes["letter"][1:-1] = np.concatenate([level.last for level in levels])
     for (first, last), (probabilities, back_offs) in zip(pairwise(starts[1:]), estimate(levels), strict=True):
         nodes["cost"][first:last] = _costs(probabilities)
         nodes["back_off"][first:last] = 0 if back_offs is None else _costs(back_offs)
