@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "core/training/row_kernels.h"
 
 namespace morphlm {
 
@@ -11,6 +14,7 @@ Exchange::Exchange(Bigrams following, Bigrams preceding, const int64_t* sizes, s
       preceding_(preceding),
       sizes_(sizes),
       classes_(classes),
+      proposals_(std::min(kProposed, classes)),
       size_penalty_(size_penalty),
       class_of_(class_of),
       pairs_(classes * classes),
@@ -18,8 +22,9 @@ Exchange::Exchange(Bigrams following, Bigrams preceding, const int64_t* sizes, s
       unit_tokens_(units),
       class_tokens_(classes),
       class_sizes_(classes),
-      gains_(classes),
       small_x_ln_x_(1 << 16),
+      logs_((2 * classes + 1) * classes),
+      proposed_(units * proposals_),
       after_{std::vector<int64_t>(classes), {}},
       before_(after_) {
   for (size_t x = 1; x < small_x_ln_x_.size(); ++x) small_x_ln_x_[x] = x * std::log(x);
@@ -36,26 +41,65 @@ Exchange::Exchange(Bigrams following, Bigrams preceding, const int64_t* sizes, s
   }
 }
 
-void Exchange::improve(size_t first, size_t last) {
+void Exchange::tabulate() {
+  constexpr float kSmoothing = 0.4f;  // (x + 1) ln (x + 1) - x ln x is about 1 + ln (x + 0.4)
+  const auto ln = [](int64_t x) { return std::log(x + kSmoothing); };
+  auto out = std::transform(transposed_.begin(), transposed_.end(), logs_.begin(), ln);
+  out = std::transform(pairs_.begin(), pairs_.end(), out, ln);
+  std::transform(class_tokens_.begin(), class_tokens_.end(), out, ln);
+}
+
+void Exchange::propose(size_t first, size_t last) {
+  Profile profile{std::vector<int64_t>(classes_), {}};
+  std::vector<int32_t> rows, order(classes_);
+  std::vector<float> weights, gains(classes_);
   for (size_t unit = first; unit < last; ++unit) {
-    if (class_sizes_[class_of_[unit]] == sizes_[unit]) continue;  // no class may become empty
-    const int64_t loops = read_profile(following_, unit, after_), tokens = unit_tokens_[unit];
-    read_profile(preceding_, unit, before_);
-    place(unit, class_of_[unit], loops, -1);
-    for (size_t c = 0; c < classes_; ++c) {
-      // The unit's three ways into the cell (c, c) add up; add_gains counts two of them as if each were alone.
-      const int64_t own = pairs_[c * classes_ + c], after = after_.counts[c], before = before_.counts[c];
-      const double overlap = loops || (after && before) ? x_ln_x(own + after + before + loops) - x_ln_x(own + after) -
-                                                              x_ln_x(own + before) + x_ln_x(own)
-                                                        : 0;
-      gains_[c] = overlap - 2 * (x_ln_x(class_tokens_[c] + tokens) - x_ln_x(class_tokens_[c])) -
-                  size_penalty_ * (class_tokens_[c] * sizes_[unit] + tokens * class_sizes_[c]);
+    rows.assign(1, 2 * classes_);
+    weights.assign(1, -2.0f * unit_tokens_[unit]);
+    for (const bool before : {false, true}) {
+      read_profile(before ? preceding_ : following_, unit, profile);
+      for (const int32_t d : profile.classes) {
+        rows.push_back(before * classes_ + d);
+        weights.push_back(profile.counts[d]);
+      }
     }
-    add_gains(after_, transposed_);
-    add_gains(before_, pairs_);
-    class_of_[unit] = std::max_element(gains_.begin(), gains_.end()) - gains_.begin();
+    row_kernels().sum_rows(logs_.data(), rows.data(), weights.data(), rows.size(), classes_, gains.data());
+    for (size_t c = 0; c < classes_; ++c) gains[c] -= size_cost(unit, c);
+    std::iota(order.begin(), order.end(), 0);
+    std::partial_sort(order.begin(), order.begin() + proposals_, order.end(), [&](int32_t a, int32_t b) { return gains[a] > gains[b]; });
+    std::copy_n(order.begin(), proposals_, &proposed_[unit * proposals_]);
+  }
+}
+
+void Exchange::improve(size_t first, size_t last, bool anywhere) {
+  for (size_t unit = first; unit < last; ++unit) {
+    const size_t own = class_of_[unit];
+    if (class_sizes_[own] == sizes_[unit]) continue;  // no class may become empty
+    const int64_t loops = read_profile(following_, unit, after_);
+    read_profile(preceding_, unit, before_);
+    place(unit, own, loops, -1);
+    double best = gain(unit, own, loops);
+    for (size_t i = 0; i < (anywhere ? classes_ : proposals_); ++i) {
+      const size_t c = anywhere ? i : proposed_[unit * proposals_ + i];
+      if (const double other = c == own ? best : gain(unit, c, loops); other > best) best = other, class_of_[unit] = c;
+    }
     place(unit, class_of_[unit], loops, 1);
   }
+}
+
+// What the objective gains if the unit, which is in no class and whose profiles are in hand, joins class c.
+double Exchange::gain(size_t unit, size_t c, int64_t loops) const {
+  const auto growth = [&](int64_t x, int64_t by) { return x_ln_x(x + by) - x_ln_x(x); };
+  const int64_t *const to = &pairs_[c * classes_], *const from = &transposed_[c * classes_];
+  double sum = -2 * growth(class_tokens_[c], unit_tokens_[unit]) - size_cost(unit, c);
+  for (const int32_t d : after_.classes) sum += growth(to[d], after_.counts[d]);
+  for (const int32_t d : before_.classes) sum += growth(from[d], before_.counts[d]);
+  // The unit's three ways into the cell (c, c) add up, and two of them were counted as if each were alone.
+  return sum + growth(to[c] + after_.counts[c], before_.counts[c] + loops) - growth(to[c], before_.counts[c]);
+}
+
+double Exchange::size_cost(size_t unit, size_t c) const {
+  return size_penalty_ * (class_tokens_[c] * sizes_[unit] + unit_tokens_[unit] * class_sizes_[c]);
 }
 
 // Returns how often the unit is its own neighbour, which the profile leaves out.
@@ -86,13 +130,6 @@ void Exchange::place(size_t unit, size_t c, int64_t loops, int sign) {
   count(c, c, loops);
   class_tokens_[c] += sign * unit_tokens_[unit];
   class_sizes_[c] += sign * sizes_[unit];
-}
-
-void Exchange::add_gains(const Profile& profile, const std::vector<int64_t>& table) {
-  for (const int32_t d : profile.classes) {
-    const int64_t* row = &table[d * classes_];
-    for (size_t c = 0; c < classes_; ++c) gains_[c] += x_ln_x(row[c] + profile.counts[d]) - x_ln_x(row[c]);
-  }
 }
 
 double Exchange::x_ln_x(int64_t x) const { return x < 1 << 16 ? small_x_ln_x_[x] : x * std::log(x); }

@@ -1,5 +1,8 @@
 // Word classes by the exchange algorithm (Kneser & Ney 1993) on Brown's objective: the likelihood of a class
 // bigram model, Σ N(c, d) ln N(c, d) - 2 Σ N(c) ln N(c).
+//
+// To try a word in every class takes a logarithm for each class and each class of its neighbours. To first order the gains
+// are a sum of rows of one table, so that proposes a few classes, and only those are tried.
 #pragma once
 
 #include <cstddef>
@@ -23,10 +26,18 @@ class Exchange {
   Exchange(Bigrams following, Bigrams preceding, const int64_t* sizes, size_t units, size_t classes,
            double size_penalty, int32_t* class_of);
 
-  // Moves each of these units to its best class.
-  void improve(size_t first, size_t last);
+  // Brings the table that `propose` reads up to date.
+  void tabulate();
+
+  // Finds the likeliest classes of these units. Threads may do so at once for different units.
+  void propose(size_t first, size_t last);
+
+  // Moves each of these units to the best of its proposed classes, or with `anywhere` of all.
+  void improve(size_t first, size_t last, bool anywhere);
 
  private:
+  static constexpr size_t kProposed = 12;
+
   // A unit's counts by the class of the neighbour.
   struct Profile {
     std::vector<int64_t> counts;
@@ -35,16 +46,19 @@ class Exchange {
 
   int64_t read_profile(const Bigrams& bigrams, size_t unit, Profile& profile) const;
   void place(size_t unit, size_t c, int64_t loops, int sign);
-  void add_gains(const Profile& profile, const std::vector<int64_t>& table);
+  double gain(size_t unit, size_t c, int64_t loops) const;
+  double size_cost(size_t unit, size_t c) const;
   double x_ln_x(int64_t x) const;
 
   const Bigrams following_, preceding_;
   const int64_t* const sizes_;
-  const size_t classes_;
+  const size_t classes_, proposals_;
   const double size_penalty_;
   int32_t* const class_of_;
   std::vector<int64_t> pairs_, transposed_, unit_tokens_, class_tokens_, class_sizes_;
-  std::vector<double> gains_, small_x_ln_x_;
+  std::vector<double> small_x_ln_x_;
+  std::vector<float> logs_;  // by the class c of a unit: a row of ln N(c, d) for each d, the same of N(d, c), and ln N(c)
+  std::vector<int32_t> proposed_;
   Profile after_, before_;
 };
 

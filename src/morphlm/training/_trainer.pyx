@@ -55,7 +55,9 @@ cdef extern from "core/training/exchange.h" namespace "morphlm" nogil:
 
     cdef cppclass CExchange "morphlm::Exchange":
         CExchange(Bigrams, Bigrams, const int64_t*, size_t, size_t, double, int32_t*) except +
-        void improve(size_t, size_t) except +
+        void tabulate()
+        void propose(size_t, size_t) except +
+        void improve(size_t, size_t, bint) except +
 
 
 cdef const int32_t* ints(const int32_t[::1] array) except? NULL:
@@ -143,6 +145,14 @@ cdef class Exchange:
     def __dealloc__(self):
         del self.exchange
 
-    def improve(self, size_t first, size_t last):
+    def tabulate(self):
         with nogil:
-            self.exchange.improve(first, last)
+            self.exchange.tabulate()
+
+    def propose(self, size_t first, size_t last):
+        with nogil:
+            self.exchange.propose(first, last)
+
+    def improve(self, size_t first, size_t last, bint anywhere):
+        with nogil:
+            self.exchange.improve(first, last, anywhere)

@@ -1,6 +1,8 @@
 """Finds word classes by the exchange algorithm."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +14,16 @@ from morphlm.training._trainer import Exchange
 from morphlm.training.recipe import Recipe
 
 _PASSES = 10
-_UNITS_AT_ONCE = 2000
+_HEAVY_ONE_IN = 4  # of as many units as there are classes, the commonest change a class too much for proposals
+_UNITS_A_CLASS = 8  # moved before the table of proposals is renewed
 _LONGEST_ENDING = 4
 _FEWEST_SHARING = 5  # rare words with one ending that make a group
 
 
-def exchange_classes(corpus: Corpus, classes: int, recipe: Recipe, progress: Progress) -> NDArray[np.int32]:
-    """The class of each word."""
+def exchange_classes(
+    corpus: Corpus, classes: int, recipe: Recipe, progress: Progress, threads: int = 1
+) -> NDArray[np.int32]:
+    """The class of each word, which does not depend on the threads."""
     unit_of = _units(corpus, classes, recipe)
     sizes = np.bincount(unit_of)
     following = _bigrams(corpus, unit_of)
@@ -28,10 +33,16 @@ def exchange_classes(corpus: Corpus, classes: int, recipe: Recipe, progress: Pro
     class_of = np.arange(len(sizes), dtype=np.int32) % classes
     penalty = recipe.class_size_penalty * classes / len(unit_of)
     exchange = Exchange(matrices[0], matrices[1], sizes, classes, penalty, class_of)
-    for done in range(_PASSES):
-        for first in range(0, len(sizes), _UNITS_AT_ONCE):
-            exchange.improve(first, min(first + _UNITS_AT_ONCE, len(sizes)))
-            progress("finding classes", (done + first / len(sizes)) / _PASSES, "")
+    heavy, step = classes // _HEAVY_ONE_IN, _UNITS_A_CLASS * classes
+    with ThreadPoolExecutor(threads) as pool:
+        for done in range(_PASSES):
+            exchange.improve(0, heavy, anywhere=True)
+            for first, last in pairwise([*range(heavy, len(sizes), step), len(sizes)]):
+                exchange.tabulate()
+                bounds = np.linspace(first, last, 4 * threads + 1, dtype=int)
+                list(pool.map(exchange.propose, bounds[:-1], bounds[1:]))
+                exchange.improve(first, last, anywhere=False)
+                progress("finding classes", (done + first / len(sizes)) / _PASSES, "")
     return class_of[unit_of]
 
 

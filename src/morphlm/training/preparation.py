@@ -55,7 +55,7 @@ def check_coverage(path: StrPath, listed: Collection[str], corpus: Corpus, other
 
 
 def choose_classes(
-    corpus: Corpus, classes: int | dict[str, str] | None, recipe: Recipe, progress: Progress
+    corpus: Corpus, classes: int | dict[str, str] | None, recipe: Recipe, progress: Progress, threads: int = 1
 ) -> tuple[Corpus, NDArray[np.int32]]:
     """The corpus with its words sorted by class, and the class of each."""
     if isinstance(classes, dict):
@@ -64,7 +64,7 @@ def choose_classes(
         class_of = np.zeros(len(corpus.words), np.int32)
     else:
         count = min(classes or round(math.sqrt(len(corpus.words))), len(corpus.words))
-        class_of = exchange_classes(corpus, count, recipe, progress)
+        class_of = exchange_classes(corpus, count, recipe, progress, threads)
     order = np.lexsort((-corpus.counts, class_of))
     return corpus.keep(order), class_of[order]
 
