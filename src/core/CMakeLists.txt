@@ -1,13 +1,14 @@
 # The scoring core. It stands alone, so that the decoder plug-ins can build it without Python.
 
 # Adds `source` to `target` once per instruction set, with MORPHLM_ISA naming the namespace of each copy.
-# Further arguments are flags for the AVX-512 copy.
+# A further argument, vnni, adds a copy for AVX-512 with VNNI.
 function(morphlm_kernels target source)
   set(sets portable)
   set(flags_avx2 -mavx2 -mfma)
-  set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512 ${ARGN})
+  set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+  set(flags_vnni ${flags_avx512} -mavx512vnni)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    list(APPEND sets avx2 avx512)
+    list(APPEND sets avx2 avx512 ${ARGN})
   endif()
   cmake_path(GET source STEM stem)
   foreach(isa IN LISTS sets)
@@ -30,5 +31,5 @@ target_compile_options(morphlm_core PRIVATE -Wall -Wextra)
 target_include_directories(morphlm_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 find_package(Threads REQUIRED)
 target_link_libraries(morphlm_core PUBLIC Threads::Threads)
-morphlm_kernels(morphlm_core kernels/kernels.cc -mavx512vnni)
+morphlm_kernels(morphlm_core kernels/kernels.cc vnni)
 target_sources(morphlm_core PRIVATE mixture.cc mixture_rule.cc)

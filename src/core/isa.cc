@@ -8,6 +8,7 @@ namespace morphlm {
 namespace {
 
 constexpr const char* kNames[] = {"portable", "avx2", "avx512"};
+constexpr char kWithoutVnni[] = "avx512bw";
 
 Isa widest() {
 #if defined(__x86_64__)
@@ -20,10 +21,14 @@ Isa widest() {
   return Isa::kPortable;
 }
 
+std::string asked_for() {
+  const char* const variable = std::getenv("MORPHLM_ISA");
+  return variable ? variable : "";
+}
+
 Isa choose() {
-  const char* variable = std::getenv("MORPHLM_ISA");
-  if (!variable || !*variable) return widest();
-  const std::string forced = variable;
+  const std::string forced = asked_for() == kWithoutVnni ? "avx512" : asked_for();
+  if (forced.empty()) return widest();
   for (const Isa candidate : {Isa::kPortable, Isa::kAvx2, Isa::kAvx512}) {
     if (forced != kNames[static_cast<int>(candidate)]) continue;
     if (candidate > widest()) throw std::runtime_error("MORPHLM_ISA=" + forced + ": this processor lacks that instruction set");
@@ -39,11 +44,13 @@ Isa isa() {
   return chosen;
 }
 
-Isa integer_isa() {
+bool has_vnni() {
 #if defined(__x86_64__)
-  if (!__builtin_cpu_supports("avx512vnni") && isa() == Isa::kAvx512) return Isa::kAvx2;
+  static const bool usable = isa() == Isa::kAvx512 && __builtin_cpu_supports("avx512vnni") && asked_for() != kWithoutVnni;
+  return usable;
+#else
+  return false;
 #endif
-  return isa();
 }
 
 const char* isa_name() { return kNames[static_cast<int>(isa())]; }

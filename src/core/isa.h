@@ -10,24 +10,26 @@ enum class Isa { kPortable, kAvx2, kAvx512 };
 Isa isa();
 const char* isa_name();
 
-// The same for the kernels of scoring, which use AVX-512 only with VNNI: without that, AVX2 is as quick.
-Isa integer_isa();
+// Whether that set is AVX-512, and scoring may use its dot products of bytes. MORPHLM_ISA=avx512bw leaves those out.
+bool has_vnni();
 
 }  // namespace morphlm
 
 // Declares the table `name` that each copy of a kernel source defines, and `name()`, which returns the chosen one.
-#define MORPHLM_DECLARE_KERNELS(Table, name) MORPHLM_DECLARE_KERNELS_BY(Table, name, isa)
+// `widest` is the table for AVX-512.
+#define MORPHLM_DECLARE_KERNELS(Table, name) MORPHLM_DECLARE_KERNELS_WITH(Table, name, avx512::name)
 #if defined(__x86_64__)
-#define MORPHLM_DECLARE_KERNELS_BY(Table, name, choice)                                                \
-  namespace portable { extern const Table name; }                                                      \
-  namespace avx2 { extern const Table name; }                                                          \
-  namespace avx512 { extern const Table name; }                                                        \
-  inline const Table& name() {                                                                         \
-    const Isa chosen = choice();                                                                       \
-    return chosen == Isa::kAvx512 ? avx512::name : chosen == Isa::kAvx2 ? avx2::name : portable::name; \
+#define MORPHLM_DECLARE_KERNELS_WITH(Table, name, widest)                                          \
+  namespace portable { extern const Table name; }                                                  \
+  namespace avx2 { extern const Table name; }                                                      \
+  namespace avx512 { extern const Table name; }                                                    \
+  namespace vnni { extern const Table name; }                                                      \
+  inline const Table& name() {                                                                     \
+    const Isa chosen = isa();                                                                      \
+    return chosen == Isa::kAvx512 ? (widest) : chosen == Isa::kAvx2 ? avx2::name : portable::name; \
   }
 #else
-#define MORPHLM_DECLARE_KERNELS_BY(Table, name, choice) \
-  namespace portable { extern const Table name; }       \
-  inline const Table& name() { return choice(), portable::name; }
+#define MORPHLM_DECLARE_KERNELS_WITH(Table, name, widest) \
+  namespace portable { extern const Table name; }         \
+  inline const Table& name() { return isa(), portable::name; }
 #endif

@@ -55,6 +55,6 @@ struct Kernels {
   float (*log_sum_exp)(const float* x, size_t count);
 };
 
-MORPHLM_DECLARE_KERNELS_BY(Kernels, kernels, integer_isa)
+MORPHLM_DECLARE_KERNELS_WITH(Kernels, kernels, has_vnni() ? vnni::kernels : avx512::kernels)
 
 }  // namespace morphlm

@@ -51,7 +51,7 @@ def test_core_is_exact_on_the_stored_numbers(tmp_path, monkeypatch):
         np.testing.assert_allclose(found, list(token_scores(tables, sentence)), atol=1e-3)
 
 
-@pytest.mark.parametrize("isa", ["avx2", "avx512"])
+@pytest.mark.parametrize("isa", ["avx2", "avx512bw", "avx512"])
 @pytest.mark.parametrize(("dim", "hidden"), [(20, 0), (160, 96)])
 def test_each_instruction_set_agrees_with_the_portable_one(tmp_path, isa, dim, hidden):
     path, text = save(random_tables(2, dim=dim, hidden=hidden), tmp_path / "m.mlm"), "\n".join(random_sentences(50))

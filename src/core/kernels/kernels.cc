@@ -2,7 +2,9 @@
 #include "core/kernels.h"
 
 #if defined(__AVX512VNNI__)
-#include "core/kernels/avx512.h"
+#include "core/kernels/vnni.h"
+#elif defined(__AVX512BW__)
+#include "core/kernels/avx512bw.h"
 #elif defined(__AVX2__)
 #include "core/kernels/avx2.h"
 #else
