@@ -17,7 +17,7 @@ def main() -> None:
     ours, theirs = morphlm.load(default_model("cs")), kenlm.Model(str(kneser_ney("cs")))
     candidates = defaultdict(list)
     for word in ours.vocabulary():
-        candidates[word[:2]].append(word.encode())
+        candidates[word[:2]].append(word)
     sentences = [line.split() for line in read_corpus(text("cs", "test"))]
     cases = [(words[:at], word) for words in sentences for at, word in enumerate(words) if len(word) > 2][::EVERY]
     contexts, states = [" ".join(before) for before, _ in cases], []
@@ -33,7 +33,7 @@ def main() -> None:
         for state, (_, word) in zip(states, cases, strict=True):
             words = candidates[word[:2]]
             scores = [score(state, candidate, after) for candidate in words]
-            found["KenLM"].append([words[i].decode() for i in heapq.nlargest(3, range(len(words)), scores.__getitem__)])
+            found["KenLM"].append([words[i] for i in heapq.nlargest(3, range(len(words)), scores.__getitem__)])
 
     def by_morphlm() -> None:
         model = models.pop()
