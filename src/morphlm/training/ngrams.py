@@ -36,7 +36,7 @@ class Block:
 
     @property
     def kept(self) -> NDArray[np.bool_]:
-        return np.asarray(self.rows) != NONE
+        return np.asarray(self.rows != NONE)
 
     def owners(self) -> NDArray[np.intp]:
         """For each place, the number in the block of its n-gram."""

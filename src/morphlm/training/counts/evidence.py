@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +54,8 @@ class Evidence:
 def gather(text: Numbers, surprise: Floats, words: int, order: int, threads: int = 1) -> Evidence:
     """`text` has `<s>`, the last of the `words`, before each sentence. `surprise` has the network's -ln P by place."""
     counter, starts, least = NgramCounter(text, words, threads), [0, 0], 0
-    columns, followers = [], []
+    columns: list[tuple[NDArray[Any], ...]] = []
+    followers: list[NDArray[Any]] = []
     for length in range(1, order + 1):
         if length > 1:
             counter.lengthen()
