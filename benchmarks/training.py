@@ -28,6 +28,7 @@ from morphlm.text.settings import TextSettings
 from morphlm.training.network import Network
 from morphlm.training.preparation import choose_classes, choose_factors
 from morphlm.training.recipe import choose_recipe
+from morphlm.training.threads import Threads
 from morphlm.training.trainer import Trainer
 
 
@@ -39,7 +40,7 @@ def czech_network() -> Network:
 
 
 def epoch_seconds(threads: int) -> float:
-    trainer, start = Trainer(NETWORK, threads, 1), time.perf_counter()
+    trainer, start = Trainer(NETWORK, Threads(NETWORK, threads), 1), time.perf_counter()
     trainer.run_epoch(1, lambda done: None)
     return time.perf_counter() - start
 

@@ -1,10 +1,12 @@
 """Tables for the SIMD kernels."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 
-def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
+def aligned_zeros(rows: int, width: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """A table that starts a cache line. NumPy's own start 16 bytes into one, so that half of all loads span two."""
-    memory = np.zeros(rows * width + 16, np.float32)
-    return memory[-memory.ctypes.data % 64 // 4 :][: rows * width].reshape(rows, width)
+    memory = np.zeros(rows * width + 64, dtype)
+    return memory[-memory.ctypes.data % 64 // memory.itemsize :][: rows * width].reshape(rows, width)

@@ -1,4 +1,4 @@
-"""Running under `ulimit -v` or `ulimit -d`.
+"""How much memory there is, and running under `ulimit -v` or `ulimit -d`.
 
 OpenBLAS maps a buffer for each of its threads as it loads, and later one for each thread that calls it. It cannot
 report a failure: it tries again for ever, or ends the process. So room is checked first, and MemoryError raised.
@@ -9,7 +9,10 @@ import mmap
 import os
 import resource
 import sys
+from contextlib import suppress
 from importlib import import_module
+from itertools import product
+from pathlib import Path
 from typing import Literal
 
 from morphlm.cores import usable_cores
@@ -20,6 +23,7 @@ _BUFFER = 34 * _MIB  # in NumPy's and SciPy's wheels
 _DEFAULT_BUFFER = 130 * _MIB  # in other builds
 _STACK = 8 * _MIB
 _LIMIT_A_THREAD = 2048 * _MIB
+_CGROUP_LIMITS = (("/sys/fs/cgroup", "memory.max"), ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"))
 _LINKED_TO_BLAS = {"numpy": "numpy.linalg._umath_linalg", "scipy": "scipy.linalg.cython_blas"}
 
 
@@ -27,6 +31,18 @@ def memory_limit() -> int | None:
     """In bytes."""
     limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
     return min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=None)
+
+
+def usable_memory() -> int:
+    """In bytes: the least of the machine's memory, the limits of this process's cgroups, and `memory_limit`."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), memory_limit()]
+    own = Path("/proc/self/cgroup")
+    for line in own.read_text().splitlines() if own.exists() else ():
+        group = Path(line.split(":", 2)[2].lstrip("/"))
+        for folder, (root, name) in product((group, *group.parents), _CGROUP_LIMITS):
+            with suppress(OSError, ValueError):  # there is no such file, or it says "max"
+                limits.append(int(Path(root, folder, name).read_text()))
+    return min(limit for limit in limits if limit)
 
 
 def has_room(size: int) -> bool:

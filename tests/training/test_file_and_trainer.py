@@ -14,6 +14,7 @@ from morphlm.text.settings import TextSettings
 from morphlm.training.network import Network
 from morphlm.training.preparation import choose_classes, choose_factors
 from morphlm.training.recipe import choose_recipe
+from morphlm.training.threads import Threads
 from morphlm.training.trainer import Trainer
 
 
@@ -32,7 +33,7 @@ def test_the_file_scores_as_the_trainer_does(tmp_path, kind, morphology):
     recipe = replace(choose_recipe("default", len(corpus.tokens), "words", kind), morphology=morphology, dim=20)
     corpus, class_of = choose_classes(corpus, 6, recipe, silent)
     network = Network(corpus, class_of, choose_factors(corpus.words, None, recipe, 1, silent), recipe, 1)
-    trainer = Trainer(network, 1, 1)
+    trainer = Trainer(network, Threads(network, 1), 1)
     for epoch in (1, 2, 3):
         v = trainer.run_epoch(epoch, lambda done: None)
     model = morphlm.load(save(network.tables(v, {"kind": recipe.kind, "text": {}, "training": {}}), tmp_path / "m.mlm"))

@@ -15,7 +15,7 @@ from morphlm.models import _core
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import affix_factors
 from morphlm.text.settings import TextSettings
-from morphlm.training._trainer import Worker
+from morphlm.training._trainer import HALF_STEP, SURPRISES_A_NAT, Worker
 from morphlm.training.network import Network
 from morphlm.training.recipe import choose_recipe
 
@@ -43,7 +43,7 @@ def small_network(tmp_path, network="linear", **changes):
 def gradients_of_one_step(network, seed=0):
     before = {name: values.copy() for name, values in network.values.items()}
     worker = Worker(network, len(network.tokens))
-    worker.compose_outputs(0, len(network.class_of))
+    worker.compose_outputs(0, len(network.class_starts) - 1)
     worker.learn(np.arange(len(network.tokens), dtype=np.uint32), seed)
     worker.finish()
     gradients = {name: before[name] - values for name, values in network.values.items()}
@@ -105,6 +105,59 @@ def test_the_deep_networks_gradients(tmp_path, changes):
     network = small_network(tmp_path, "deep", **changes)
     assert len(network.pairs.words) > 1
     assert_agree(network, gradients_of_one_step(network), softmax_loss, network.values, 1e-3)
+
+
+def test_numbers_that_a_position_does_not_read_get_no_gradient(tmp_path):
+    network = small_network(tmp_path, "deep", narrowing=(1, 0.5))
+    unread = slice(10, 19)  # of the older position
+    network.values["transforms"][unread] = 0
+    gradients = gradients_of_one_step(network)
+    assert (
+        np.abs(gradients["transforms"][unread]).max() < 1e-9 < np.abs(gradients["transforms"][unread.start - 1]).max()
+    )
+    assert_agree(network, gradients, softmax_loss, gradients.keys() - {"transforms"}, 1e-3)
+
+
+@pytest.mark.parametrize("dim", [19, 72])
+def test_drawn_classes_give_the_gradient_on_average(tmp_path, dim):
+    exact = gradients_of_one_step(small_network(tmp_path, dim=dim))
+    network = small_network(tmp_path, dim=dim, class_draws=2)
+    steps = [gradients_of_one_step(network, seed) for seed in range(200)]
+    for name in ("class_vectors", "class_biases", "transforms"):
+        errors = [
+            np.linalg.norm(np.mean([step[name] for step in some], 0) - exact[name]) for some in (steps[:1], steps)
+        ]
+        assert errors[1] < errors[0] / 4
+
+
+def test_sampled_rivals_come_near_the_gradient(tmp_path):
+    """With all biases where they belong, no word may be pushed for being seldom drawn."""
+    exact, sampled = small_network(tmp_path, discount=0), small_network(tmp_path, discount=0, rivals=8, fading=1)
+    assert sampled.rival_chances.min() < 0.6
+    for network in (exact, sampled):
+        network.values["output_biases"][:] = np.log(np.maximum(network.corpus.counts, 1))
+    mean = np.mean([gradients_of_one_step(sampled, seed)["transforms"] for seed in range(100)], 0)
+    truth = gradients_of_one_step(exact)["transforms"]
+    assert np.linalg.norm(mean - truth) < 0.1 * np.linalg.norm(truth)
+    assert (sampled.surprises / SURPRISES_A_NAT).mean() == pytest.approx(
+        softmax_loss(exact, exact.values) / len(exact.tokens), rel=0.05
+    )
+
+
+@pytest.mark.parametrize("size", [0.2, 300])
+def test_steps_in_16_bits_are_right_on_average(tmp_path, size):
+    """Even those of a fraction of the smallest difference."""
+    full, half = (small_network(tmp_path, "deep", halves=halves, dim=40) for halves in (False, True))
+    for name in ("factors", "pair_vectors"):
+        half.values[name][:] = np.rint(full.values[name] / HALF_STEP)
+        full.values[name][:] = half.values[name] * HALF_STEP
+    truth = gradients_of_one_step(full)
+    for name in ("factors", "pair_vectors"):
+        half.weights[name].rate *= size * HALF_STEP
+    found = gradients_of_one_step(half)
+    for name in ("factors", "pair_vectors"):
+        assert np.abs(found[name] - size * truth[name]).max() < 4  # a factor takes a step for each class
+        assert (found[name] * truth[name]).sum() == pytest.approx(size * (truth[name] ** 2).sum(), rel=0.15)
 
 
 def test_hidden_units_are_dropped_by_one_mask_forwards_and_backwards(tmp_path):

@@ -1,4 +1,5 @@
-add_library(morphlm_training STATIC contexts.cc exchange.cc factor_sums.cc network.cc outputs.cc projections.cc worker.cc)
+add_library(morphlm_training STATIC class_softmax.cc contexts.cc exchange.cc factor_sums.cc network.cc outputs.cc
+  projections.cc word_softmax.cc worker.cc)
 set_target_properties(morphlm_training PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_compile_options(morphlm_training PRIVATE -Wall -Wextra)
 target_link_libraries(morphlm_training PUBLIC morphlm_core)

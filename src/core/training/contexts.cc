@@ -5,7 +5,7 @@
 #include "core/hash.h"
 #include "core/kernels.h"
 #include "core/training/buffer.h"
-#include "core/training/row_kernels.h"
+#include "core/training/row_table.h"
 
 namespace morphlm {
 namespace {
@@ -35,7 +35,9 @@ class Deep final : public Context {
         span_(dim_ + units_),
         active_(network.batch * units_),
         starts_(network.batch + 1),
-        h_(active_.size()) {}
+        h_(active_.size()),
+        dh_(units_),
+        pair_(dim_) {}
 
   void predict(const Batch& batch, const float* z, float* p) override {
     for (size_t i = 0; i < batch.size(); ++i, z += span_, p += dim_) {
@@ -43,40 +45,51 @@ class Deep final : public Context {
       float* const h = &h_[starts_[i]];
       const size_t count = kernels().rectify(z + dim_, a_.values, units_, reinterpret_cast<uint32_t*>(active), h);
       starts_[i + 1] = starts_[i] + count;
-      kernels_.drop(h, count, mix(~batch.masks, i), net_.hidden_dropout, h);
+      if (net_.hidden_dropout) kernels_.drop(h, count, mix(~batch.masks, i), net_.hidden_dropout, h);
       kernels_.sum_rows(u_.values, active, h, count, dim_, p);
       kernels_.add(z, 1, dim_, p);
-      if (batch.pairs[i] >= 0) kernels_.add(e_.values + batch.pairs[i] * dim_, 1, dim_, p);
+      prefetch_pair(batch, i + 2);
+      if (const float one = 1; batch.pairs[i] >= 0) {
+        e_.sum(&batch.pairs[i], &one, 1, pair_.data());
+        kernels_.add(pair_.data(), 1, dim_, p);
+      }
     }
   }
 
   void learn(const Batch& batch, const float* dp, float* z) override {
     u_gradient_.assign(units_ * dim_, 0);
     a_gradient_.assign(units_, 0);
+    const float undropped = 1 / (1 - net_.hidden_dropout);
     for (size_t i = 0; i < batch.size(); ++i, z += span_, dp += dim_) {
       std::fill_n(std::copy_n(dp, dim_, z), units_, 0.0f);
-      for (size_t at = starts_[i]; at < starts_[i + 1]; ++at) {
-        if (h_[at] == 0) continue;  // dropped
-        const size_t k = active_[at];
-        a_gradient_[k] += z[dim_ + k] = kernels_.dot(dp, u_.values + k * dim_, dim_) / (1 - net_.hidden_dropout);
-        kernels_.add(dp, h_[at], dim_, &u_gradient_[k * dim_]);
+      const size_t first = starts_[i], count = starts_[i + 1] - first;
+      kernels_.sum_rows_back(u_.values, &active_[first], &h_[first], count, dim_, dp, dh_.data(), u_gradient_.data());
+      for (size_t n = 0; n < count; ++n) {
+        const size_t k = active_[first + n];
+        a_gradient_[k] += z[dim_ + k] = dh_[n] * (h_[first + n] == 0 ? 0 : undropped);
       }
-      if (const int32_t pair = batch.pairs[i]; pair >= 0) {
-        kernels_.step_row(dp, dim_, net_.rate_of(e_), e_.squares + pair, e_.values + pair * dim_);
-      }
+      prefetch_pair(batch, i + 2);
+      if (batch.pairs[i] >= 0) e_.step(batch.pairs[i], dp, net_.rate_of(e_.parameter()));
     }
     net_.step(u_, u_gradient_.data());
     net_.step(a_, a_gradient_.data());
   }
 
  private:
+  void prefetch_pair(const Batch& batch, size_t i) const {
+    if (i >= batch.size() || batch.pairs[i] < 0) return;
+    e_.prefetch(batch.pairs[i]);
+    __builtin_prefetch(e_.parameter().squares + batch.pairs[i]);
+  }
+
   const Network& net_;
   const RowKernels& kernels_ = row_kernels();
-  const Parameter a_, u_, e_;
+  const Parameter a_, u_;
+  const RowTable e_;
   const size_t dim_, units_, span_;
   std::vector<int32_t> active_;  // token i's units are from starts_[i]
   std::vector<size_t> starts_;
-  Buffer h_, u_gradient_, a_gradient_;  // h is relu(x A + a) of each active unit, after dropout
+  Buffer h_, dh_, pair_, u_gradient_, a_gradient_;  // h is relu(x A + a) of each active unit, after dropout
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "core/training/factor_sums.h"
 
-#include <cmath>
 #include <numeric>
 
 namespace morphlm {
@@ -10,29 +9,22 @@ FactorSums::FactorSums(const Network& network, const Composition& composition)
       composition_(composition),
       factors_(network.weights.at("factors")),
       kernels_(row_kernels()),
-      touched_(factors_.rows),
+      touched_(factors_.parameter().rows),
       gradient_(network.dim) {}
 
-void FactorSums::prefetch(int32_t factor) const {
-  const float* row = factors_.values + factor * network_.dim;
-  for (size_t k = 0; k < network_.dim; k += 16) __builtin_prefetch(row + k);
-  __builtin_prefetch(row + network_.dim - 1);  // a row need not start a cache line
-}
-
-void FactorSums::compose(const std::vector<int32_t>& words, float* vectors) const {
-  const auto& [starts, rows, weights] = composition_;
-  for (size_t i = 0; i < words.size(); ++i) {
-    if (i + 4 < words.size()) __builtin_prefetch(starts + words[i + 4]);
-    if (i + 2 < words.size()) {
-      __builtin_prefetch(rows + starts[words[i + 2]]);
-      __builtin_prefetch(weights + starts[words[i + 2]]);
+void compose(const Composition& composition, const RowTable& factors, const int32_t* words, size_t count, float* vectors) {
+  const auto& [starts, rows, weights] = composition;
+  for (size_t i = 0; i < count; ++i, vectors += factors.parameter().columns) {
+    if (i + 6 < count) __builtin_prefetch(starts + words[i + 6]);
+    if (i + 4 < count) {
+      __builtin_prefetch(rows + starts[words[i + 4]]);
+      __builtin_prefetch(weights + starts[words[i + 4]]);
     }
-    if (i + 1 < words.size()) {
-      for (int32_t at = starts[words[i + 1]]; at < starts[words[i + 1] + 1]; ++at) prefetch(rows[at]);
+    if (i + 2 < count) {
+      for (int32_t at = starts[words[i + 2]]; at < starts[words[i + 2] + 1]; ++at) factors.prefetch(rows[at]);
     }
     const int32_t first = starts[words[i]];
-    kernels_.sum_rows(factors_.values, rows + first, weights + first, starts[words[i] + 1] - first,
-                      network_.dim, vectors + i * network_.dim);
+    factors.sum(rows + first, weights + first, starts[words[i] + 1] - first, vectors);
   }
 }
 
@@ -59,24 +51,21 @@ void FactorSums::update(const std::vector<int32_t>& words, const float* gradient
 
   constexpr size_t kLookAhead = 6;
   const size_t dim = network_.dim;
-  const float rate = network_.rate_of(factors_);
+  const float rate = network_.rate_of(factors_.parameter());
   mean_squares_.resize(words.size());
   for (size_t i = 0; i < words.size(); ++i) {
     mean_squares_[i] = kernels_.dot(gradients + i * dim, gradients + i * dim, dim) / dim;
   }
   for (size_t f = 0, first = 0; f < factors.size(); first = ends_[f++]) {
     if (f + kLookAhead < factors.size()) {
-      prefetch(factors[f + kLookAhead]);
-      __builtin_prefetch(factors_.squares + factors[f + kLookAhead]);
+      factors_.prefetch(factors[f + kLookAhead]);
+      __builtin_prefetch(factors_.parameter().squares + factors[f + kLookAhead]);
     }
-    float* const squares = factors_.squares + factors[f];
-    float* const row = factors_.values + factors[f] * dim;
-    if (ends_[f] - first == 1) {  // as for most factors; their step is `step_row`'s, in one pass and not three
-      const float weight = weights_[first], total = *squares += weight * weight * mean_squares_[users_[first]];
-      kernels_.add(gradients + users_[first] * dim, -rate * weight / std::sqrt(total), dim, row);
+    if (ends_[f] - first == 1) {  // as for most factors, whose step then takes one pass and not three
+      factors_.step(factors[f], gradients + users_[first] * dim, weights_[first], mean_squares_[users_[first]], rate);
     } else {
       kernels_.sum_rows(gradients, &users_[first], &weights_[first], ends_[f] - first, dim, gradient_.data());
-      kernels_.step_row(gradient_.data(), dim, rate, squares, row);
+      factors_.step(factors[f], gradient_.data(), rate);
     }
   }
 }

@@ -6,7 +6,7 @@
 
 #include "core/training/buffer.h"
 #include "core/training/network.h"
-#include "core/training/row_kernels.h"
+#include "core/training/row_table.h"
 
 namespace morphlm {
 
@@ -34,22 +34,24 @@ class Distinct {
   std::vector<int32_t> numbers_, values_;
 };
 
+// Row i of `vectors` becomes the vector of words[i].
+void compose(const Composition& composition, const RowTable& factors, const int32_t* words, size_t count, float* vectors);
+
 class FactorSums {
  public:
   FactorSums(const Network& network, const Composition& composition);
 
-  // Row i of `vectors` becomes the vector of words[i].
-  void compose(const std::vector<int32_t>& words, float* vectors) const;
+  void compose(const std::vector<int32_t>& words, float* vectors) const {
+    morphlm::compose(composition_, factors_, words.data(), words.size(), vectors);
+  }
 
   // Row i of `gradients` is that of the vector of words[i]. Each factor of these words takes one step.
   void update(const std::vector<int32_t>& words, const float* gradients);
 
  private:
-  void prefetch(int32_t factor) const;
-
   const Network& network_;
   const Composition composition_;
-  const Parameter factors_;
+  const RowTable factors_;
   const RowKernels& kernels_;
   Distinct touched_;
   std::vector<int32_t> numbers_, ends_, users_;  // the composition of the words in hand, turned to go by factor

@@ -1,18 +1,17 @@
 #include "core/training/network.h"
 
-#include "core/training/row_kernels.h"
+#include "core/training/row_table.h"
 
 namespace morphlm {
 
 void Network::step(const Parameter& parameter, const float* gradient) const {
   const RowKernels& kernels = row_kernels();
-  const auto& [values, squares, momentum, rows, columns, full_rate] = parameter;
+  const auto& [values, halves, squares, momentum, rows, columns, full_rate] = parameter;
   const float rate = rate_of(parameter);
   if (momentum) return kernels.step_adam(gradient, rows * columns, rate, squares, momentum, values);
   if (columns == 1) return kernels.step_each(gradient, rows, rate, squares, values);
-  for (size_t row = 0; row < rows; ++row) {
-    kernels.step_row(gradient + row * columns, columns, rate, squares + row, values + row * columns);
-  }
+  const RowTable table(parameter);
+  for (size_t row = 0; row < rows; ++row) table.step(row, gradient + row * columns, rate);
 }
 
 void Network::multiply(const float* a, char transpose_a, const float* b, char transpose_b, int m, int n, int k, float beta,

@@ -5,13 +5,21 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <random>
 #include <string>
 
 namespace morphlm {
 
+constexpr float kSurprisesANat = 8;
+
+using Random = std::mt19937_64;
+
+inline float uniform(Random& random) { return (random() >> 40) * 0x1p-24f; }
+
 // A table of weights, as morphlm/training/weights.py declares it, with its optimiser's state.
 struct Parameter {
-  float* values;
+  float* values;    // null if the table is in 16 bits
+  int16_t* halves;  // or else null; in steps of kHalfStep
   float* squares;   // AdaGrad's sum of squared gradients for each row, or Adam's mean for each number
   float* momentum;  // Adam's; null under AdaGrad
   size_t rows, columns;
@@ -41,14 +49,19 @@ struct Network {
   const int32_t* class_of;
   const float* token_weights;  // of the loss, by predicted word
   const float* forget_rates;   // how often each word of a history is taken as unseen
+  const float* rival_chances;  // of being in a sample of its class; they fall within a class
   const float* log_noise;      // ln (noise_samples * unigram probability)
 
   std::map<std::string, Parameter> weights;
-  float* output_vectors;  // r̃, as of each class's last update
+  float* output_vectors;         // r̃ of the classes that are not sampled, as of each one's last update
+  const int32_t* output_starts;  // each class's first row there
+  uint8_t* surprises;            // for each token, its -ln P when last met, times kSurprisesANat; may be null
 
   size_t batch, noise_samples;  // with noise samples, NCE takes the place of both softmaxes
+  size_t class_draws;           // or 0 for the exact gradient
+  const int32_t* widths;        // for each position, how many of the first numbers of q̃ it reads
   float context_dropout, hidden_dropout, pair_dropout, prediction_dropout, self_normalisation;
-  float patience;  // a class's words are updated once this many tokens per word have fallen in the class
+  float patience;  // a class's words are updated once this many tokens per rival have fallen in the class
   float pace;      // the share of their full size that steps have now
   Sgemm sgemm;
 

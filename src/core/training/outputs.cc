@@ -2,110 +2,28 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "core/training/class_softmax.h"
 #include "core/training/factor_sums.h"
-#include "core/training/thin_products.h"
+#include "core/training/word_softmax.h"
 
 namespace morphlm {
 namespace {
 
-// Every word of a class gets a gradient from every token of it, so a batch touches nearly the whole vocabulary.
-// Passing all that down to the factors each batch would cost several times the matrix products. So a class waits
-// until it has gathered tokens in proportion to its size, which bounds that work per token.
 class FactoredSoftmax final : public Output {
  public:
-  explicit FactoredSoftmax(const Network& network)
-      : net_(network), kernels_(row_kernels()), sums_(network, network.output), waiting_(network.classes) {}
+  explicit FactoredSoftmax(const Network& network) : classes_(network), words_(network) {}
 
-  void learn(const float* p, const std::vector<int32_t>& targets, Random&, float* gradients) override {
-    learn_classes(p, targets, gradients);
-    for (size_t i = 0; i < targets.size(); ++i) waiting_[net_.class_of[targets[i]]].arrived.push_back(i);
-    for (size_t c = 0; c < net_.classes; ++c) {
-      if (!waiting_[c].arrived.empty() && size_of(c) > 1) learn_words(c, p, targets, gradients);
-      waiting_[c].arrived.clear();
-    }
+  void learn(const float* p, const std::vector<int32_t>& targets, Random& random, float* gradients, float* surprises) override {
+    classes_.learn(p, targets, random, gradients, surprises);
+    words_.learn(p, targets, random, gradients, surprises);
   }
-
-  void finish() override {
-    for (size_t c = 0; c < net_.classes; ++c) {
-      if (!waiting_[c].p.empty()) update_words(c);
-    }
-  }
+  void finish() override { words_.finish(); }
+  void compose(size_t first, size_t last) override { words_.compose(first, last); }
 
  private:
-  static constexpr size_t kMostWaiting = 512;  // tokens; bounds the memory of a very large class
-
-  struct Waiting {
-    std::vector<int32_t> arrived;  // this batch's tokens
-    Buffer p, logit_gradients, bias_gradient;
-  };
-
-  size_t size_of(size_t c) const { return net_.class_starts[c + 1] - net_.class_starts[c]; }
-
-  void learn_classes(const float* p, const std::vector<int32_t>& targets, float* gradients) {
-    const size_t count = targets.size(), classes = net_.classes, dim = net_.dim;
-    logits_.resize(count * classes);
-    bias_gradient_.assign(classes, 0);
-    scratch_.resize(classes * dim);
-    net_.multiply(p, 'N', s_.values, 'T', count, classes, dim, 0, logits_.data());
-    for (size_t i = 0; i < count; ++i) {
-      kernels_.softmax_gradient(&logits_[i * classes], t_.values, classes, net_.class_of[targets[i]],
-                                net_.token_weights[targets[i]], net_.self_normalisation, bias_gradient_.data());
-    }
-    net_.multiply(logits_.data(), 'N', s_.values, 'N', count, dim, classes, 0, gradients);
-    net_.multiply(logits_.data(), 'T', p, 'N', classes, dim, count, 0, scratch_.data());
-    net_.step(s_, scratch_.data());
-    net_.step(t_, bias_gradient_.data());
-  }
-
-  void learn_words(size_t c, const float* p, const std::vector<int32_t>& targets, float* gradients) {
-    Waiting& waiting = waiting_[c];
-    const size_t count = waiting.arrived.size(), size = size_of(c), first = net_.class_starts[c], dim = net_.dim;
-    const size_t earlier = waiting.p.size() / dim;
-    for (const int32_t i : waiting.arrived) waiting.p.insert(waiting.p.end(), p + i * dim, p + (i + 1) * dim);
-    waiting.logit_gradients.resize((earlier + count) * size);
-    waiting.bias_gradient.resize(size);
-    float* logits = &waiting.logit_gradients[earlier * size];
-    const float* vectors = net_.output_vectors + first * dim;
-
-    products_.dots(&waiting.p[earlier * dim], count, vectors, size, dim, logits);
-    for (size_t t = 0; t < count; ++t) {
-      const int32_t word = targets[waiting.arrived[t]];
-      kernels_.softmax_gradient(logits + t * size, b_.values + first, size, word - first,
-                                net_.token_weights[word], net_.self_normalisation, waiting.bias_gradient.data());
-    }
-    make_room(scratch_, count * dim);
-    products_.combine({logits, size, 1}, count, vectors, size, dim, scratch_.data());
-    for (size_t t = 0; t < count; ++t) kernels_.add(&scratch_[t * dim], 1, dim, gradients + waiting.arrived[t] * dim);
-    if (earlier + count >= std::min<float>(size * net_.patience, kMostWaiting)) update_words(c);
-  }
-
-  void update_words(size_t c) {
-    Waiting& waiting = waiting_[c];
-    const size_t size = size_of(c), first = net_.class_starts[c], dim = net_.dim;
-    words_.resize(size);
-    std::iota(words_.begin(), words_.end(), first);
-    make_room(scratch_, size * dim);
-    products_.combine({waiting.logit_gradients.data(), 1, size}, size, waiting.p.data(), waiting.p.size() / dim, dim,
-                      scratch_.data());
-    sums_.update(words_, scratch_.data());
-    sums_.compose(words_, net_.output_vectors + first * dim);
-    kernels_.step_each(waiting.bias_gradient.data(), size, net_.rate_of(b_), b_.squares + first, b_.values + first);
-    waiting.p.clear();
-    waiting.logit_gradients.clear();
-    waiting.bias_gradient.clear();
-  }
-
-  const Network& net_;
-  const RowKernels& kernels_;
-  const Parameter s_ = net_.weights.at("class_vectors"), t_ = net_.weights.at("class_biases");
-  const Parameter b_ = net_.weights.at("output_biases");
-  const ThinProducts& products_ = thin_products();
-  FactorSums sums_;
-  std::vector<Waiting> waiting_;
-  std::vector<int32_t> words_;
-  Buffer logits_, bias_gradient_, scratch_;
+  ClassSoftmax classes_;
+  WordSoftmax words_;
 };
 
 // Tells each word from samples of the unigram distribution by logistic regression, taking Z to be 1.
@@ -114,7 +32,7 @@ class NoiseContrast final : public Output {
   explicit NoiseContrast(const Network& network)
       : net_(network), kernels_(row_kernels()), sums_(network, network.output), words_(network.words) {}
 
-  void learn(const float* p, const std::vector<int32_t>& targets, Random& random, float* gradients) override {
+  void learn(const float* p, const std::vector<int32_t>& targets, Random& random, float* gradients, float*) override {
     const size_t dim = net_.dim, candidates = net_.noise_samples + 1;
     words_.clear();
     numbers_.clear();

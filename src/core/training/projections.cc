@@ -23,12 +23,13 @@ void Projections::predict(const std::vector<int32_t>& histories, uint64_t masks,
   masks_ = masks;
   find_uses(histories);
   sums_.compose(words_.values(), q_.data());
-  for (size_t use = 0; use < word_of_use_.size(); ++use) {
-    kernels_.drop(&q_[word_of_use_[use] * dim_], dim_, mix(masks_, use), net_.context_dropout, &x_[use * dim_]);
-  }
   for (size_t j = 0; j < positions_; ++j) {
-    const size_t first = starts_[j], count = starts_[j + 1] - first;
-    net_.multiply(&x_[first * dim_], 'N', w_.values + j * dim_ * span_, 'N', count, span_, dim_, 0, &y_[first * span_]);
+    const size_t first = starts_[j], count = starts_[j + 1] - first, width = net_.widths[j];
+    float* const x = &x_[first * dim_];
+    for (size_t i = 0, use = first; i < count; ++i, ++use) {
+      kernels_.drop(&q_[word_of_use_[use] * dim_], width, mix(masks_, use), net_.context_dropout, x + i * width);
+    }
+    net_.multiply(x, 'N', w_.values + j * dim_ * span_, 'N', count, span_, width, 0, &y_[first * span_]);
   }
   for (size_t at = 0; at < uses_.size(); at += positions_, z += span_) {
     kernels_.sum_rows(y_.data(), &uses_[at], ones_.data(), positions_, span_, z);
@@ -37,21 +38,24 @@ void Projections::predict(const std::vector<int32_t>& histories, uint64_t masks,
 
 // y, x and q come to hold their own gradients.
 void Projections::learn(const float* z_gradients) {
+  std::fill_n(q_.begin(), words_.values().size() * dim_, 0.0f);
   for (size_t j = 0; j < positions_; ++j) {
-    const size_t first = starts_[j], count = starts_[j + 1] - first;
+    const size_t first = starts_[j], count = starts_[j + 1] - first, width = net_.widths[j];
     float *const x = &x_[first * dim_], *const y = y_.data();  // each position in the same, cached, memory
-    std::fill_n(y, count * span_, 0.0f);
-    for (size_t i = 0, at = j; at < uses_.size(); ++i, at += positions_) {
-      kernels_.add(z_gradients + i * span_, 1, span_, y + (uses_[at] - first) * span_);
+    for (size_t i = 0, at = j, written = 0; at < uses_.size(); ++i, at += positions_) {
+      if (const size_t use = uses_[at] - first; use < written) {
+        kernels_.add(z_gradients + i * span_, 1, span_, y + use * span_);
+      } else {  // uses are numbered as they first come
+        std::copy_n(z_gradients + i * span_, span_, y + written++ * span_);
+      }
     }
-    net_.multiply(x, 'T', y, 'N', dim_, span_, count, 0, &w_gradient_[j * dim_ * span_]);
-    net_.multiply(y, 'N', w_.values + j * dim_ * span_, 'T', count, dim_, span_, 0, x);
+    net_.multiply(x, 'T', y, 'N', width, span_, count, 0, &w_gradient_[j * dim_ * span_]);
+    net_.multiply(y, 'N', w_.values + j * dim_ * span_, 'T', count, width, span_, 0, x);
+    for (size_t i = 0, use = first; i < count; ++i, ++use) {
+      kernels_.add_dropped(x + i * width, width, mix(masks_, use), net_.context_dropout, &q_[word_of_use_[use] * dim_]);
+    }
   }
   net_.step(w_, w_gradient_.data());
-  std::fill_n(q_.begin(), words_.values().size() * dim_, 0.0f);
-  for (size_t use = 0; use < word_of_use_.size(); ++use) {
-    kernels_.add_dropped(&x_[use * dim_], dim_, mix(masks_, use), net_.context_dropout, &q_[word_of_use_[use] * dim_]);
-  }
   sums_.update(words_.values(), q_.data());
 }
 

@@ -39,14 +39,14 @@ inline void dot_tile(const float* a, const float* b, size_t dim, Floats fresh, f
   }
 }
 
-void dots(const float* a, size_t m, const float* b, size_t n, size_t dim, float* out) {
+void dots(const float* a, size_t m, const float* b, size_t n, size_t dim, float* out, size_t step) {
   if (n < 4 || dim < kLanes) {
     for (size_t at = 0; at < m * n; ++at) {
       const float *x = a + at / n * dim, *y = b + at % n * dim;
       float sum = 0;
 #pragma omp simd reduction(+ : sum)
       for (size_t k = 0; k < dim; ++k) sum += x[k] * y[k];
-      out[at] = sum;
+      out[at / n * step + at % n] = sum;
     }
     return;
   }
@@ -58,9 +58,9 @@ void dots(const float* a, size_t m, const float* b, size_t n, size_t dim, float*
       for (size_t k = 0; k < 4 * dim; k += 16) __builtin_prefetch(b + (j + 8) * dim + k);
     }
     size_t i = 0;
-    for (; i + 3 <= m; i += 3) dot_tile<3>(a + i * dim, b + j * dim, dim, fresh, out + i * n + j, n);
-    if (m - i == 2) dot_tile<2>(a + i * dim, b + j * dim, dim, fresh, out + i * n + j, n);
-    if (m - i == 1) dot_tile<1>(a + i * dim, b + j * dim, dim, fresh, out + i * n + j, n);
+    for (; i + 3 <= m; i += 3) dot_tile<3>(a + i * dim, b + j * dim, dim, fresh, out + i * step + j, step);
+    if (m - i == 2) dot_tile<2>(a + i * dim, b + j * dim, dim, fresh, out + i * step + j, step);
+    if (m - i == 1) dot_tile<1>(a + i * dim, b + j * dim, dim, fresh, out + i * step + j, step);
   }
 }
 

@@ -16,8 +16,8 @@ struct Strided {
 
 // In both, `b` has n rows of `dim` numbers.
 struct ThinProducts {
-  // out = a bᵀ, where a is m by dim
-  void (*dots)(const float* a, size_t m, const float* b, size_t n, size_t dim, float* out);
+  // out = a bᵀ, where a is m by dim and the rows of `out` are `step` apart
+  void (*dots)(const float* a, size_t m, const float* b, size_t n, size_t dim, float* out, size_t step);
   // out = a b, where a is m by n
   void (*combine)(Strided a, size_t m, const float* b, size_t n, size_t dim, float* out);
 };

@@ -1,6 +1,7 @@
 #include "core/training/worker.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace morphlm {
 
@@ -12,7 +13,8 @@ Worker::Worker(const Network& network)
       output_(make_output(network)),
       z_(network.batch * network.weights.at("transforms").columns),
       p_(network.batch * network.dim),
-      p_gradients_(p_.size()) {}
+      p_gradients_(p_.size()),
+      surprises_(network.batch) {}
 
 void Worker::learn(const uint32_t* places, size_t count, uint64_t seed) {
   random_.seed(seed);
@@ -21,6 +23,9 @@ void Worker::learn(const uint32_t* places, size_t count, uint64_t seed) {
     hidden();
     loss();
     gradient();
+    for (size_t i = 0; net_.surprises && i < batch_.size(); ++i) {
+      net_.surprises[places[done + i]] = std::fmin(std::fmax(kSurprisesANat * surprises_[i] + 0.5f, 0.0f), 255.0f);
+    }
   }
 }
 
@@ -28,17 +33,22 @@ void Worker::learn(const uint32_t* places, size_t count, uint64_t seed) {
 void Worker::hidden() {
   projections_.predict(histories_, batch_.masks, z_.data());
   context_->predict(batch_, z_.data(), p_.data());
-  kernels_.drop(p_.data(), batch_.size() * net_.dim, batch_.masks, net_.prediction_dropout, p_.data());
+  drop(p_);
 }
 
 // From p to the gradient of -ln P(w | h) by p. The output's own weights take their step.
-void Worker::loss() { output_->learn(p_.data(), batch_.targets, random_, p_gradients_.data()); }
+void Worker::loss() { output_->learn(p_.data(), batch_.targets, random_, p_gradients_.data(), surprises_.data()); }
 
 // `hidden` backwards, with a step for each weight on the way. z comes to hold its own gradient.
 void Worker::gradient() {
-  kernels_.drop(p_gradients_.data(), batch_.size() * net_.dim, batch_.masks, net_.prediction_dropout, p_gradients_.data());
+  drop(p_gradients_);
   context_->learn(batch_, p_gradients_.data(), z_.data());
   projections_.learn(z_.data());
+}
+
+void Worker::drop(Buffer& rows) {
+  if (!net_.prediction_dropout) return;
+  kernels_.drop(rows.data(), batch_.size() * net_.dim, batch_.masks, net_.prediction_dropout, rows.data());
 }
 
 void Worker::read_batch(const uint32_t* places, size_t count) {

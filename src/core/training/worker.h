@@ -22,12 +22,15 @@ class Worker {
   // Applies the updates that are still waiting.
   void finish() { output_->finish(); }
 
+  void compose_outputs(size_t first_class, size_t last_class) { output_->compose(first_class, last_class); }
+
  private:
   void read_batch(const uint32_t* places, size_t count);
   void hidden();
   void loss();
   void gradient();
-  bool happens(float chance) { return (random_() >> 40) < chance * (1 << 24); }
+  void drop(Buffer& rows);
+  bool happens(float chance) { return uniform(random_) < chance; }
 
   const Network& net_;
   const RowKernels& kernels_;
@@ -37,7 +40,7 @@ class Worker {
   std::unique_ptr<Output> output_;
   Batch batch_;
   std::vector<int32_t> histories_;
-  Buffer z_, p_, p_gradients_;  // a row a token
+  Buffer z_, p_, p_gradients_, surprises_;  // a row a token
 };
 
 }  // namespace morphlm

@@ -75,7 +75,11 @@ def train(
     self_normalise: Annotated[
         bool, typer.Option("--self-normalise", help="Train so that queries may skip the normalisers.")
     ] = False,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on from an interrupted run's last epoch.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from an interrupted run's checkpoint.")] = False,
+    ray: Annotated[
+        str | None, typer.Option(metavar="local|ADDRESS", help="Train on a Ray cluster; --threads is then per worker.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(help="How many Ray workers.", show_default="one a node")] = None,
     tokenize: Tokenize = False,
     language: Language = "en",
     lowercase: Lowercase = False,
@@ -105,6 +109,8 @@ def train(
             seed=seed,
             self_normalise=self_normalise,
             resume=resume,
+            ray=ray,
+            workers=workers,
             tokenize=tokenize,
             language=language,
             units=units,

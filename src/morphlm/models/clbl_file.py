@@ -134,6 +134,6 @@ def _quantise(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
     scales = np.empty(len(matrix), np.float32)
     for start in range(0, len(matrix), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        scales[rows] = np.maximum(np.abs(matrix[rows]).max(1), 1e-12) / 127
-        values[rows, : matrix.shape[1]] = np.rint(matrix[rows] / scales[rows, None])
+        scales[rows] = np.maximum(np.abs(part := matrix[rows]).max(1), 1e-12) / 127
+        values[rows, : matrix.shape[1]] = np.rint(part / scales[rows, None])
     return values.reshape(-1), scales

@@ -1,5 +1,6 @@
 """The factors of words: affixes of fixed lengths, or morphs. src/core/factors.cc finds them in unseen words."""
 
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -29,17 +30,17 @@ def affix_factors(words: Sequence[str], prefixes: Sequence[int], suffixes: Seque
         yield from (PREFIX + word[:length] for length in prefixes if length <= len(word))
         yield from (SUFFIX + word[-length:] for length in suffixes if length <= len(word))
 
-    users, weights = _tabulate(words, affixes, 2)
+    names, _, weights = _tabulate(words, affixes, 2)
     sizes = np.diff(weights.indptr)
     weights.data /= np.repeat(np.sqrt(sizes), sizes)
-    return Factors(list(users), weights, np.empty(0, np.float32), prefixes, suffixes)
+    return Factors(names, weights, np.empty(0, np.float32), prefixes, suffixes)
 
 
 def morph_factors(words: Sequence[str], segmentation: Mapping[str, Sequence[str]]) -> Factors:
     """The labelled morphs that `segmentation` gives. A word that it lacks is one stem."""
-    users, weights = _tabulate(words, lambda word: segmentation.get(word, [STEM + word]), 1)
-    counts = np.array(list(users.values()), np.float32)
-    return Factors(list(users), weights, -np.log(counts / counts.sum()))
+    names, users, weights = _tabulate(words, lambda word: segmentation.get(word, [STEM + word]), 1)
+    counts = users.astype(np.float32)
+    return Factors(names, weights, -np.log(counts / counts.sum()))
 
 
 def label_by_position(morphs: Sequence[str]) -> list[str]:
@@ -50,8 +51,8 @@ def label_by_position(morphs: Sequence[str]) -> list[str]:
 
 def _tabulate(
     words: Sequence[str], factors_of: Callable[[str], Iterable[str]], least_words: int
-) -> tuple[dict[str, int], csr_array]:
-    """How many words have each factor that is kept, and which."""
+) -> tuple[list[str], NDArray[np.int64], csr_array]:
+    """The factors that are kept, how many words have each, and which."""
 
     def found(word: str) -> Iterable[str]:
         return () if word in (END, UNKNOWN) else factors_of(word)
@@ -59,9 +60,13 @@ def _tabulate(
     counted = Counter(factor for word in words for factor in found(word))
     users = {factor: count for factor, count in counted.most_common() if count >= least_words}
     numbers = {factor: number for number, factor in enumerate(users)}
-    columns: list[int] = []
-    starts = [0]
+    del counted
+    columns, starts = array("i"), array("i", [0])
     for word in words:
         columns.extend(numbers[factor] for factor in found(word) if factor in numbers)
         starts.append(len(columns))
-    return users, csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(words), len(users)))
+    matrix = np.ones(len(columns), np.float32), np.array(columns, np.int32), np.array(starts, np.int32)
+    # The names are made anew: scattered among those that were dropped, they would keep all that memory from the system.
+    names, counts = "\n".join(users), np.fromiter(users.values(), np.int64, len(users))
+    del users, numbers
+    return names.split("\n") if len(counts) else [], counts, csr_array(matrix, shape=(len(words), len(counts)))

@@ -1,17 +1,21 @@
 # cython: boundscheck=False, wraparound=False
 """Bindings of src/core/training. The objects here point into the arrays that they are given, and keep them alive."""
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+import numpy as np
+
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libcpp.map cimport map
 from libcpp.string cimport string
-from libcpp.vector cimport vector
 from scipy.linalg.cython_blas cimport sgemm
 
 cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
+    const float kHalfStep, kSurprisesANat
+
     ctypedef void* Sgemm
 
     cdef struct Parameter:
         float* values
+        int16_t* halves
         float* squares
         float* momentum
         size_t rows, columns
@@ -23,7 +27,8 @@ cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
         const float* weights
 
     cdef cppclass Network:
-        size_t positions, dim, words, classes, token_count, batch, noise_samples
+        size_t positions, dim, words, classes, token_count, batch, noise_samples, class_draws
+        const int32_t* widths
         const int32_t* tokens
         int32_t end
         const int32_t* pair_at
@@ -32,20 +37,25 @@ cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
         const int32_t* class_of
         const float* token_weights
         const float* forget_rates
+        const float* rival_chances
         const float* log_noise
         map[string, Parameter] weights
         float* output_vectors
+        const int32_t* output_starts
+        uint8_t* surprises
         float context_dropout, hidden_dropout, pair_dropout, prediction_dropout, self_normalisation, patience, pace
         Sgemm sgemm
 
-    cdef cppclass FactorSums:
-        FactorSums(Network&, Composition&) except +
-        void compose(vector[int32_t]&, float*)
+    cdef cppclass RowTable:
+        RowTable(Parameter&)
+
+    void compose(Composition&, RowTable&, const int32_t*, size_t, float*)
 
     cdef cppclass CWorker "morphlm::Worker":
         CWorker(Network&) except +
         void learn(const uint32_t*, size_t, uint64_t) except +
         void finish() except +
+        void compose_outputs(size_t, size_t) except +
 
 cdef extern from "core/training/exchange.h" namespace "morphlm" nogil:
     cdef struct Bigrams:
@@ -68,21 +78,43 @@ cdef const int64_t* longs(const int64_t[::1] array) except? NULL:
     return &array[0]
 
 
-cdef float* floats(array) except? NULL:
-    if not array.size:
+cdef void* start_of(array, dtype) except? NULL:
+    """An array that the workers only read may be one that Python cannot write."""
+    if array is None or not array.size:
         return NULL
-    cdef float[::1] flat = memoryview(array).cast("B").cast("f")  # unlike reshape, this never copies
-    return &flat[0]
+    if array.dtype != dtype or not array.flags.c_contiguous:
+        raise TypeError(f"expected a contiguous array of {np.dtype(dtype)}")
+    return <void*><size_t>array.ctypes.data
 
 
-cdef Parameter parameter(weight) except *:
-    cdef float* momentum = <float*>NULL if weight.momentum is None else floats(weight.momentum)
-    rows, columns = (*weight.values.shape, 1)[:2]
-    return Parameter(floats(weight.values), floats(weight.squares), momentum, rows, columns, weight.rate)
+cdef float* floats(array) except? NULL:
+    return <float*>start_of(array, np.float32)
+
+
+cdef Parameter parameter(values, squares=None, momentum=None, rate=0) except *:
+    cdef int16_t* halves = <int16_t*>start_of(values if values.dtype == np.int16 else None, np.int16)
+    rows, columns = (*values.shape, 1)[:2]
+    full = None if values.dtype == np.int16 else values
+    return Parameter(floats(full), halves, floats(squares), floats(momentum), rows, columns, rate)
 
 
 cdef Composition composition(matrix) except *:
     return Composition(ints(matrix.indptr), ints(matrix.indices), floats(matrix.data))
+
+
+HALF_STEP, SURPRISES_A_NAT = kHalfStep, kSurprisesANat
+
+
+def sum_rows(matrix, table, const int32_t[::1] rows):
+    sums = np.zeros((rows.shape[0], table.shape[1]), np.float32)
+    if not (sums.size and matrix.nnz):
+        return sums
+    cdef Composition parts = composition(matrix)
+    cdef float* out = floats(sums)
+    cdef RowTable* factors = new RowTable(parameter(table))
+    compose(parts, factors[0], &rows[0], rows.shape[0], out)
+    del factors
+    return sums
 
 
 cdef class Worker:
@@ -102,8 +134,11 @@ cdef class Worker:
         net.class_starts, net.class_of = ints(network.class_starts), ints(network.class_of)
         net.token_weights, net.forget_rates = floats(network.token_weights), floats(network.forget_rates)
         net.log_noise, net.output_vectors = floats(network.log_noise), floats(network.output_vectors)
+        net.rival_chances, net.class_draws = floats(network.rival_chances), recipe.class_draws
+        net.widths, net.output_starts = ints(network.widths), ints(network.output_starts)
+        net.surprises = <uint8_t*>start_of(network.surprises, np.uint8)
         for name, weight in network.weights.items():
-            net.weights[name.encode()] = parameter(weight)
+            net.weights[name.encode()] = parameter(weight.values, weight.squares, weight.momentum, weight.rate)
         net.batch, net.noise_samples, net.patience = batch, recipe.noise_samples, recipe.patience
         net.hidden_dropout, net.pair_dropout = recipe.hidden_dropout, recipe.pair_dropout
         net.context_dropout, net.prediction_dropout = recipe.context_dropout, recipe.prediction_dropout
@@ -124,11 +159,8 @@ cdef class Worker:
             self.worker.finish()
 
     def compose_outputs(self, size_t first, size_t last):
-        cdef vector[int32_t] words = range(first, last)
-        cdef FactorSums* sums = new FactorSums(self.net, self.net.output)
         with nogil:
-            sums.compose(words, self.net.output_vectors + first * self.net.dim)
-        del sums
+            self.worker.compose_outputs(first, last)
 
 
 cdef class Exchange:

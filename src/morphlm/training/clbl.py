@@ -3,8 +3,8 @@
 import json
 import logging
 import os
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -22,13 +22,16 @@ from morphlm.text.segmentation import read_segmentation
 from morphlm.text.sentences import read_corpus
 from morphlm.text.settings import text_settings
 from morphlm.training import preparation
-from morphlm.training.checkpoint import Run, checkpoint_path, save_checkpoint, start_run
+from morphlm.training.checkpoint import Run, checkpoint_path, start_run
+from morphlm.training.cluster.connection import MAX_WORKERS, connect
 from morphlm.training.counts.table import CountsTable, fit_counts
 from morphlm.training.fitting import fit
 from morphlm.training.network import Network
 from morphlm.training.options import check_choice, check_range, thread_count
-from morphlm.training.recipe import NOISE_SAMPLES, SELF_NORMALISATION, choose_recipe
+from morphlm.training.plan import announce
+from morphlm.training.recipe import NOISE_SAMPLES, SELF_NORMALISATION, at_scale, choose_recipe
 from morphlm.training.repeats import without_most_repeats
+from morphlm.training.threads import Threads
 from morphlm.training.trainer import Trainer
 from morphlm.training.unit_statistics import unit_of
 from morphlm.training.unseen.opening import opening_sections
@@ -74,6 +77,8 @@ def train(
     zero_digits: bool = False,
     language: str | None = None,
     units: StrPath = "words",
+    ray: str | None = None,
+    workers: int | None = None,
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Train a model and write it to `output`. The options are those of `morphlm train`; so is the summary returned."""
@@ -85,7 +90,10 @@ def train(
     check_range("order", order, 2, _core.MAX_ORDER)
     check_range("dim", dim, 1, _core.MAX_DIM)
     check_range("epochs", epochs, 1, 1000)
-    threads = thread_count(threads)
+    check_range("workers", workers, 1, MAX_WORKERS)
+    if workers and not ray:
+        raise MorphlmError("--workers needs --ray. On one machine, use --threads.")
+    threads_given, threads = threads, thread_count(threads)
     class_file = classes if isinstance(classes, str | os.PathLike) and classes != "none" else None
     check_range("classes", classes if isinstance(classes, int) else None, 1, preparation.MAX_CLASSES)
     if segmentation is not None and morphology == "none":
@@ -96,11 +104,13 @@ def train(
     refuse_overwrite(output, *paths, valid, segmentation, class_file, units if settings.pieces else None)
     checkpoint = checkpoint_path(output)
     if checkpoint.exists() and not resume:
-        log.warning(f"{checkpoint} holds an unfinished run, which one epoch will replace. --resume goes on from it.")
+        log.warning(f"{checkpoint} holds an unfinished run, which this one will replace. --resume goes on from it.")
     plain = preset == "paper" or classes == "none" or self_normalise  # the paper's models, and those meant to be quick
     network = network if network != "auto" else "linear" if plain else "deep"
+    is_counted = counts == "yes" or (counts == "auto" and not plain)
+    connecting = connect(ray, workers, threads_given) if ray else nullcontext()
 
-    with replacing(output) as draft, scratch_folder() as folder:
+    with replacing(output) as draft, scratch_folder() as folder, connecting as cluster:
         raw = list(read_corpus(valid)) if valid is not None else []
         held = [settings.apply(sentence) for sentence in raw]
         morphs = read_segmentation(segmentation, segmentation_encoding) if segmentation is not None else None
@@ -110,8 +120,11 @@ def train(
         chosen = {name: value for name, value in {"order": order, "dim": dim, "epochs": epochs}.items() if value}
         if (unit := unit_of(corpus, settings.units != "words")) != "words":
             log.info(f"the tokens are {unit}")
+        recipe = choose_recipe(preset, len(corpus.tokens), unit, network)
+        if preset == "default" and not self_normalise:
+            recipe = at_scale(recipe, len(corpus.tokens), len(corpus.words), unit, epochs)
         recipe = replace(
-            choose_recipe(preset, len(corpus.tokens), unit, network),
+            recipe,
             morphology=morphology,
             noise_samples=NOISE_SAMPLES if classes == "none" else 0,
             self_normalisation=SELF_NORMALISATION if self_normalise else 0,
@@ -133,23 +146,26 @@ def train(
         if not (fresh or epochs or preset == "paper"):
             recipe = replace(recipe, epochs=min(recipe.epochs, _EPOCHS_UNWATCHED))
         wanted = 1 if classes == "none" else classes if isinstance(classes, int) else class_map
+        announce(corpus, recipe, wanted if isinstance(wanted, int) else None, is_counted, threads, cluster)
         corpus, class_of = preparation.choose_classes(corpus, wanted, recipe, progress, threads)
         factors = preparation.choose_factors(corpus.words, morphs, recipe, seed, progress)
         model = Network(corpus, class_of, factors, recipe, seed)
 
         facts = {"preset": preset, "tokens": len(corpus.tokens), "min_count": min_count, "seed": seed, "unit": unit}
         metadata = {"kind": recipe.kind, "text": settings.stored(), "training": facts}
-        run = start_run(model, f"{metadata} {held}", checkpoint if resume else None)
-        trainer = Trainer(model, threads, seed)
         measured = held or corpus.sentences(corpus.tokens[: preparation.MOST_HELD_OUT])
         measured = measured[:_NCE_VALIDATION] if recipe.noise_samples else measured
         validation = Validation(measured, corpus, folder / "epoch.mlm")
-        fit(model, trainer, validation, run, metadata, partial(save_checkpoint, checkpoint, run, model), progress)
-        del model, trainer
+        with cluster.crew(model) if cluster else nullcontext(Threads(model, threads)) as crew:
+            trainer = Trainer(model, crew, seed)
+            run = start_run(model, trainer, f"{metadata} {held}", checkpoint if resume else None)
+            fit(model, trainer, validation, run, metadata, checkpoint, progress)
+        surprises, traffic = model.surprises, {"bytes_sent": crew.bytes_sent} if not isinstance(crew, Threads) else {}
+        del model, factors, crew, trainer
 
         sections, perplexity, ngrams = run.best, min(run.perplexities), 0
-        if counts == "yes" or (counts == "auto" and not plain):
-            table = fit_counts(validation.open(run.best), corpus, fresh, progress, threads=threads)
+        if is_counted:
+            table = fit_counts(validation.open(run.best), corpus, fresh, progress, threads=threads, surprises=surprises)
             sections, perplexity, ngrams = _add_counts(run, table, validation, counts == "yes")
         summary = {
             "kind": recipe.kind,
@@ -158,6 +174,7 @@ def train(
             "open_vocabulary": vocabulary == "open",
             "epochs": int(np.argmin(run.perplexities)) + 1,
             "validation_perplexity": perplexity,
+            **traffic,
         }
         if self_normalise:
             summary["log10_z"] = validation.log_z(sections)

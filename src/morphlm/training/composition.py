@@ -1,12 +1,16 @@
 """Which rows of the factor table make up each word's two vectors."""
 
 from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
+from morphlm.models.clbl_file import Floats
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import Factors
+from morphlm.training._trainer import sum_rows
 
 
 @dataclass(frozen=True)
@@ -47,5 +51,22 @@ def table_rows(context: Side, output: Side, tying: float) -> list[sparse.csr_arr
 def for_workers(matrix: sparse.csr_array) -> sparse.csr_array:
     """In the types that C++ expects."""
     matrix = sparse.csr_array(matrix, dtype=np.float32)
-    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    matrix.indices, matrix.indptr = (np.asarray(part, np.int32) for part in (matrix.indices, matrix.indptr))
     return matrix
+
+
+def lazy_product(matrix: sparse.csr_array, table: NDArray[Any], rows: int) -> Floats:
+    """The first `rows` of `matrix @ table`, for `sections_of`, which asks for a few at a time."""
+    return cast(Floats, _Product(for_workers(matrix), table, np.arange(rows, dtype=np.int32)))
+
+
+class _Product:
+    def __init__(self, matrix: sparse.csr_array, table: NDArray[Any], rows: NDArray[np.int32]) -> None:
+        self._matrix, self._table, self._rows = matrix, table, rows
+        self.shape, self.ndim = (len(rows), table.shape[1]), 2
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> Floats:
+        return sum_rows(self._matrix, self._table, self._rows[rows])

@@ -3,23 +3,33 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from morphlm.errors import ModelError, MorphlmError
-from morphlm.models.clbl_file import sections_of
+from morphlm.models.clbl_file import Sections, sections_of
 from morphlm.progress import Progress
-from morphlm.training.checkpoint import Run
-from morphlm.training.network import Network
+from morphlm.training.checkpoint import Run, save_checkpoint
+from morphlm.training.network import Network, Weights
+from morphlm.training.recipe import Recipe
 from morphlm.training.trainer import Trainer
 from morphlm.training.validation import Validation
 
 log = logging.getLogger(__name__)
 
+SECONDS_BETWEEN_CHECKPOINTS = 300  # within an epoch
 
-def has_stopped(perplexities: Sequence[float], least_gain: float) -> bool:
-    return len(perplexities) > 1 and perplexities[-1] > (1 - least_gain) * min(perplexities[:-1])
+
+def last_epoch(perplexities: Sequence[float], recipe: Recipe) -> int:
+    """The first that gained too little, if any has. Steps that are meant to fade get one more to do it in."""
+    for epoch in range(2, len(perplexities) + 1):
+        if perplexities[epoch - 1] > (1 - recipe.least_gain) * min(perplexities[: epoch - 1]):
+            return min(epoch + bool(recipe.fading), recipe.epochs)
+    return recipe.epochs
 
 
 def fit(
@@ -28,30 +38,46 @@ def fit(
     validation: Validation,
     run: Run,
     metadata: dict[str, Any],
-    after_epoch: Callable[[], None],
+    checkpoint: Path | None,
     progress: Progress,
 ) -> None:
     """Brings `run` to its end."""
-    recipe, tokens = network.recipe, len(network.tokens)
+    recipe, tokens, saved = network.recipe, len(network.tokens), time.monotonic()
+
+    def sections_after(epoch: int, weights: Weights) -> Sections:
+        facts = metadata | {"training": metadata["training"] | {"epochs": epoch}, "recipe": asdict(recipe)}
+        return sections_of(network.tables(weights, facts))
+
+    def save(stretches: int) -> None:
+        nonlocal saved
+        run.stretches = stretches
+        if checkpoint and (not stretches or time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS):
+            is_current = not (stretches or recipe.averaged) and np.argmin(run.perplexities) + 1 == epoch
+            save_checkpoint(checkpoint, run, trainer, with_best=not is_current)
+            saved = time.monotonic()
 
     def report(done: int) -> None:
-        last = f", validation perplexity {run.perplexities[-1]:.1f}" if run.perplexities else ""
-        progress(f"epoch {epoch}", done / tokens, f"{done / (time.monotonic() - start):,.0f} tokens/s{last}")
+        latest = f", validation perplexity {run.perplexities[-1]:.1f}" if run.perplexities else ""
+        progress(f"epoch {epoch}", done / tokens, f"{speed(done):,.0f} tokens/s{latest}")
 
-    while len(run.perplexities) < recipe.epochs and not has_stopped(run.perplexities, recipe.least_gain):
+    def speed(done: int) -> float:
+        return (done - skipped) / (time.monotonic() - start)
+
+    if run.perplexities and not run.best:
+        run.best = sections_after(len(run.perplexities), network.values)
+    while len(run.perplexities) < (last := last_epoch(run.perplexities, recipe)):
         epoch, start = len(run.perplexities) + 1, time.monotonic()
-        weights = trainer.run_epoch(epoch, report)
-        speed = tokens / (time.monotonic() - start)
-        facts = metadata | {"training": metadata["training"] | {"epochs": epoch}, "recipe": asdict(recipe)}
-        sections = sections_of(network.tables(weights, facts))
-        del weights
+        skipped = tokens * run.stretches // trainer.stretches
+        weights = trainer.run_epoch(epoch, report, run.stretches, save, last)
+        rate, sections = speed(tokens), sections_after(epoch, weights)
         try:
+            sections = validation.mapped(sections)
             perplexity = validation.perplexity(sections)
         except ModelError:
             raise MorphlmError(f"training diverged in epoch {epoch}") from None
-        log.info(f"epoch {epoch}: {speed:,.0f} tokens/s, validation perplexity {perplexity:.1f}")
+        log.info(f"epoch {epoch}: {rate:,.0f} tokens/s, validation perplexity {perplexity:.1f}")
         if perplexity < min(run.perplexities, default=math.inf):
             run.best = sections
         del sections
         run.perplexities.append(perplexity)
-        after_epoch()
+        save(0)

@@ -11,6 +11,7 @@ takes the place of the whole bracket.
 """
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,13 @@ from morphlm.aligned_memory import aligned_zeros
 from morphlm.models.clbl_file import ClblTables, Floats
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import Factors
-from morphlm.training.composition import Side, for_workers, table_rows
+from morphlm.training.composition import Side, for_workers, lazy_product, table_rows
 from morphlm.training.pairs import Pairs
 from morphlm.training.recipe import Recipe
+from morphlm.training.rivals import rival_chances
 from morphlm.training.weights import context_weights, word_weights
 
-Weights = dict[str, Floats]
+Weights = dict[str, NDArray[Any]]
 
 
 class Network:
@@ -48,15 +50,31 @@ class Network:
         self.token_weights = (1 - recipe.discount / counts).astype(np.float32)
         self.forget_rates = np.append(recipe.forgetting / (recipe.forgetting + counts), 0).astype(np.float32)
         self.log_noise = np.log(max(recipe.noise_samples, 1) * counts / counts.sum()).astype(np.float32)
-        self.output_vectors = aligned_zeros(len(counts), recipe.dim)
+        self.rival_chances = rival_chances(counts, self.class_starts, recipe.rivals)
+        # A large text takes too long to score again for the counts, so its surprises are noted on the way.
+        self.surprises = np.zeros(len(self.tokens), np.uint8) if recipe.fading and not recipe.noise_samples else None
 
         self.pairs = Pairs.of(corpus, recipe.pairs_from if recipe.order > 2 else math.inf) if recipe.hidden else None
 
         rng = np.random.default_rng(seed)
         smoothed = counts - recipe.discount if recipe.discount else corpus.counts + 1.0
         self.weights = word_weights(recipe, self.output.shape[1], smoothed, class_of, rng)
-        self._of_context = context_weights(recipe, len(self.pairs.words) if self.pairs else 0, rng)
-        self.weights |= self._of_context
+        of_context = context_weights(recipe, len(self.pairs.words) if self.pairs else 0, rng)
+        self.weights |= of_context
+        self._of_context = list(of_context)
+
+    @cached_property
+    def widths(self) -> NDArray[np.int32]:
+        return np.array(self.recipe.widths, np.int32)
+
+    @cached_property
+    def output_starts(self) -> NDArray[np.int32]:
+        is_whole = self.rival_chances[self.class_starts[1:] - 1] == 1
+        return np.append(0, np.cumsum(np.diff(self.class_starts) * is_whole)).astype(np.int32)
+
+    @cached_property
+    def output_vectors(self) -> Floats:
+        return aligned_zeros(self.output_starts[-1], self.recipe.dim)
 
     @property
     def values(self) -> Weights:
@@ -65,24 +83,28 @@ class Network:
     def state(self) -> Weights:
         """Everything that training changes."""
         parts = ((f"{name}.{part}", value) for name, w in self.weights.items() for part, value in vars(w).items())
-        return {name: value for name, value in parts if isinstance(value, np.ndarray)}
+        return {name: value for name, value in (*parts, ("surprises", self.surprises)) if isinstance(value, np.ndarray)}
 
     def tables(self, values: Weights, metadata: dict[str, Any]) -> ClblTables:
-        """The model that `values` make."""
-        dim, factors, table = self.recipe.dim, self._factors, values["factors"]
+        """The model that `values` make. Its large tables are worked out as they are read."""
+        dim, factors, table, words = self.recipe.dim, self._factors, values["factors"], len(self.class_of)
         context_factors, output_factors = (
-            rows[: len(factors.names)] @ table if used else np.zeros((len(factors.names), dim), np.float32)
+            lazy_product(rows if used else sparse.csr_array((len(factors.names), 0)), table, len(factors.names))
             for rows, used in zip(self._rows, self._factored, strict=True)
         )
+        network = {name: values[name] for name in self._of_context if name != "transforms"}
+        if self.pairs:
+            count = len(self.pairs.words)
+            network["pair_vectors"] = lazy_product(sparse.eye_array(count), network["pair_vectors"], count)
         return ClblTables(
             words=self.corpus.words,
             counts=self.corpus.counts,
             class_starts=self.class_starts,
             class_vectors=values["class_vectors"],
             class_biases=values["class_biases"],
-            output_vectors=self.output @ table,
+            output_vectors=lazy_product(self.output, table, words),
             output_biases=values["output_biases"],
-            context_vectors=self.context[: len(self.class_of) + 1] @ table,
+            context_vectors=lazy_product(self.context, table, words + 1),
             transforms=values["transforms"].reshape(self.recipe.order - 1, dim, -1),
             factors=factors.names,
             factor_costs=factors.costs,
@@ -93,6 +115,6 @@ class Network:
             unknown_tokens=float(self.corpus.counts[self.corpus.unknown]),
             self_normalised=self.recipe.self_normalisation > 0,
             metadata=metadata,
-            network={name: values[name] for name in self._of_context if name != "transforms"},
+            network=network,
             pairs=self.pairs.words if self.pairs else None,
         )

@@ -74,6 +74,12 @@ class NgramCounter:
         with ThreadPoolExecutor(self._threads) as pool:
             return list(pool.map(work, self.blocks) if self._threads > 1 else map(work, self.blocks))
 
+    def least_count(self, least: int, most: int) -> int:
+        """The lowest count, from `least` up, that at most so many n-grams reach."""
+        while sum(np.count_nonzero(block.count >= least) for block in self.blocks) > most:
+            least += 1 + least // 32
+        return least
+
     def keep(self, is_kept: Callable[[Block], NDArray[np.bool_]]) -> Links:
         """Numbers some of the n-grams. The history and the suffix of each must have been kept."""
         rows = 0

@@ -3,7 +3,7 @@
 from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError
 
-_MOST_DEFAULT_THREADS = 8  # each thread's updates go stale while the others' land
+MOST_DEFAULT_THREADS = 8  # each thread's updates go stale while the others' land
 
 
 def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
@@ -18,4 +18,4 @@ def check_range(name: str, value: int | None, least: int, most: int) -> None:
 
 def thread_count(threads: int | None) -> int:
     check_range("threads", threads, 1, 256)
-    return threads or min(usable_cores(), _MOST_DEFAULT_THREADS)
+    return threads or min(usable_cores(), MOST_DEFAULT_THREADS)

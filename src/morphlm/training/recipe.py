@@ -9,6 +9,9 @@ NOISE_SAMPLES = 25  # for a model without classes
 SELF_NORMALISATION = 0.1
 
 _SCARCE, _AMPLE = 1_000_000, 10_000_000  # tokens of words
+_LARGE, _VERY_LARGE = 5_000_000, 50_000_000
+_MANY_WORDS, _VERY_MANY_WORDS = 250_000, 1_000_000
+_LEAST_PACE = 0.02
 _ORDERS = {"pieces": 8, "letters": 10}
 _TIMES_AS_AMPLE = {"words": 1, "pieces": 4, "letters": 20}  # a token of a small vocabulary is harder to learn by heart
 
@@ -51,8 +54,14 @@ class Recipe:
     prediction_dropout: float = 0
     forgetting: float = 0  # a history's word seen n times is taken as unseen with odds of this to n
     discount: float = 0  # taken from each word's count, as rare words recur less often than their counts suggest
-    patience: float = 0  # tokens per word that a class gathers before its words are updated
+    class_draws: int = 0  # classes that stand for all in a gradient
+    rivals: int = 0  # words that stand for a larger class
+    narrowing: tuple[float, ...] = ()  # the share of q̃ that each position reads, newest first; the last goes for older
+    run: int = 1  # neighbouring tokens that go into a batch together
+    patience: float = 0  # tokens per rival that a class gathers before its words are updated
     warm_up: int = 0  # batches over which the steps grow to their full size
+    fading: float = 0  # the last share of the run, over which the steps shrink to nearly nothing
+    halves: bool = False  # whether the tables of factors and pairs have 16 bits a number
     averaged: bool = False  # whether an epoch's model is the mean of the weights over it
     noise_samples: int = 0
     self_normalisation: float = 0  # α
@@ -60,6 +69,19 @@ class Recipe:
     @property
     def network(self) -> str:
         return "deep" if self.hidden else "linear"
+
+    @property
+    def widths(self) -> list[int]:
+        """How many of the first numbers of q̃ each position reads, oldest first."""
+        shares = [*self.narrowing, *[self.narrowing[-1] if self.narrowing else 1] * self.order]
+        return [math.ceil(share * self.dim) for share in shares[self.order - 2 :: -1]]
+
+    def faded(self, epochs: float, last: int | None = None) -> float:
+        """The share of their size that steps keep after so many epochs. The `last` may come sooner than planned."""
+        if not self.fading:
+            return 1
+        planned = (1 - epochs / self.epochs) / self.fading
+        return min(1, (min(planned, last - epochs) if last and last < self.epochs else planned) + _LEAST_PACE)
 
     @property
     def kind(self) -> str:
@@ -75,6 +97,34 @@ def choose_recipe(preset: str, tokens: int, unit: Unit = "words", network: str =
     if unit == "words":
         return recipe
     return replace(recipe, order=_ORDERS[unit], dim=32 if unit == "letters" else recipe.dim - 32)
+
+
+def at_scale(recipe: Recipe, tokens: int, words: int, unit: Unit, epochs: int | None) -> Recipe:
+    """The default for a large text or vocabulary, where time is scarce: steps are cheaper, and passes few."""
+    is_large = unit == "words" and tokens >= _LARGE
+    if is_large or words >= _MANY_WORDS:
+        recipe = replace(recipe, class_draws=12, rivals=96, patience=1)
+    if words >= _VERY_MANY_WORDS:
+        recipe = replace(recipe, tying=0)  # which saves a third of the table, and half of the lists of its rows
+    if not is_large:
+        return recipe
+    recipe = replace(
+        recipe,
+        narrowing=(1, 0.75, 0.5, 0.25),
+        halves=True,
+        l2=14,
+        pair_l2=20,
+        dense_rate=0.0015,
+        run=16,
+        batch=_batch(tokens, 4000),
+        epochs=3 if tokens < _VERY_LARGE else 2,
+        averaged=False,
+        fading=0.6,
+    )
+    if epochs != 1:
+        return recipe
+    # One pass is for those in a hurry, and gains least from a larger network.
+    return replace(recipe, dim=96, order=min(recipe.order, 5), hidden=min(recipe.hidden, 192), dense_rate=0.002)
 
 
 def _batch(tokens: int, most: int) -> int:

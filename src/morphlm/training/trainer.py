@@ -1,60 +1,87 @@
-"""Passes over the text, on several threads."""
+"""One epoch: its order, the size of its steps, and the weights that it gives."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise, repeat
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg.blas import saxpy
 from threadpoolctl import threadpool_limits
 
-from morphlm.memory_limit import reserve_blas_buffers
 from morphlm.models.clbl_file import Floats
-from morphlm.training._trainer import Worker
 from morphlm.training.network import Network, Weights
 
-_BATCHES_A_CALL = 8  # few enough that Ctrl-C and the progress bar answer at once
-_BATCHES_IN_FLIGHT = 2
-_FEWEST_SNAPSHOTS = 6  # an epoch is cut into stretches; after each, L2 is applied and the weights go into the average
-_TOKENS_A_SNAPSHOT = 400_000
+# An epoch is cut into stretches. After each, the weights decay and go into the average, and a checkpoint can be taken.
+_FEWEST_STRETCHES, _MOST_STRETCHES = 6, 16
+_TOKENS_A_STRETCH = 400_000
 _MOST_FOR_BLAS = 1 << 28  # numbers in a call, as its sizes have 32 bits
 
 
-class Trainer:
-    def __init__(self, network: Network, threads: int, seed: int) -> None:
-        self._network, self._seed = network, seed
-        # No thread sees the steps that the others are about to take, and too many of those together overshoot.
-        self._batch = max(1, min(network.recipe.batch, _BATCHES_IN_FLIGHT * network.recipe.batch // threads))
-        reserve_blas_buffers("scipy", threads)
-        self._workers = [Worker(network, self._batch) for _ in range(threads)]
+class Crew(Protocol):
+    """Those who take the steps: `Threads`, or a `Cluster` of machines."""
 
-    def run_epoch(self, epoch: int, report: Callable[[int], None]) -> Weights:
-        """Visit every token once, calling `report` with the number done. Returns the epoch's weights."""
-        network = self._network
+    members: int
+    tokens_a_call: int
+
+    def learn(self, places: NDArray[np.uint32], seeds: NDArray[np.int64], pace: float) -> None:
+        """With a seed for each member, and steps that are `pace` times the recipe's."""
+
+    def settle(self, decay: float) -> None:
+        """Brings the network's weights up to date, and applies this share of an epoch's decay."""
+
+
+class Trainer:
+    def __init__(self, network: Network, crew: Crew, seed: int) -> None:
+        self._network, self._crew, self._seed = network, crew, seed
+        self.stretches = min(max(len(network.tokens) // _TOKENS_A_STRETCH, _FEWEST_STRETCHES), _MOST_STRETCHES)
+        self._average = {name: np.zeros_like(v) for name, v in network.values.items() if network.recipe.averaged}
+
+    def state(self, within_epoch: bool) -> Weights:
+        """The arrays that it takes to go on."""
+        return self._network.state() | {f"{name}.average": v for name, v in self._average.items() if within_epoch}
+
+    def run_epoch(
+        self,
+        epoch: int,
+        report: Callable[[int], None],
+        skipped: int = 0,
+        between: Callable[[int], None] = lambda stretches: None,
+        last: int | None = None,
+    ) -> Weights:
+        """Visit every token once, but for the first `skipped` stretches. Returns the epoch's weights.
+
+        `report` is called with the number of tokens done, and `between` with that of stretches. The run ends with
+        the epoch `last`.
+        """
+        network, crew, recipe, tokens = self._network, self._crew, self._network.recipe, len(self._network.tokens)
         rng = np.random.default_rng([self._seed, epoch])
-        places = np.arange(len(network.tokens), dtype=np.uint32)
-        rng.shuffle(places)
-        snapshots = max(_FEWEST_SNAPSHOTS, len(places) // _TOKENS_A_SNAPSHOT)
-        ages = epoch - 1 + np.arange(1, snapshots + 1) / snapshots  # so that the first epoch's poor start counts little
-        average = {name: np.zeros_like(values) for name, values in network.values.items()}
-        bounds = np.linspace(0, len(network.class_of), len(self._workers) + 1, dtype=int)
+        starts = np.arange(0, tokens, recipe.run, dtype=np.uint32)
+        rng.shuffle(starts)
+        stretches = self.stretches
+        ages = epoch - 1 + np.arange(1, stretches + 1) / stretches  # so that the first epoch's poor start counts little
+        for values in () if skipped else self._average.values():
+            values.fill(0)
         done = 0
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(len(self._workers)) as pool:
-            for stretch, share in zip(np.array_split(places, snapshots), ages**2 / (ages**2).sum(), strict=True):
-                list(pool.map(lambda worker, part: worker.compose_outputs(*part), self._workers, pairwise(bounds)))
-                size = _BATCHES_A_CALL * self._batch * len(self._workers)
-                for piece in np.array_split(stretch, max(1, round(len(stretch) / size))):
-                    seeds = rng.integers(1 << 63, size=len(self._workers))
+        with threadpool_limits(1, "blas"):
+            for number, stretch in enumerate(np.array_split(starts, stretches)):
+                places: NDArray[np.uint32] = np.add.outer(stretch, np.arange(recipe.run, dtype=np.uint32)).ravel()
+                pieces = np.array_split(places[places < tokens], max(1, round(len(places) / crew.tokens_a_call)))
+                seeds = rng.integers(1 << 63, size=(len(pieces), crew.members))
+                if number < skipped:
+                    done += sum(map(len, pieces))
+                    continue
+                for piece, of_members in zip(pieces, seeds, strict=True):
                     done += len(piece)
-                    batches = ((epoch - 1) * len(places) + done) / network.recipe.batch
-                    pace = repeat(min(1, batches / max(network.recipe.warm_up, 1)))
-                    list(pool.map(Worker.learn, self._workers, np.array_split(piece, len(self._workers)), seeds, pace))
+                    warmth = min(1, ((epoch - 1) * tokens + done) / recipe.batch / max(recipe.warm_up, 1))
+                    age = epoch - 1 + (done - len(piece) / 2) / tokens
+                    crew.learn(piece, of_members, warmth * recipe.faded(age, last))
                     report(done)
-                list(pool.map(Worker.finish, self._workers))
-                for name, weight in network.weights.items():
-                    weight.shrink(1 / snapshots)
-                    _add_share(weight.values.reshape(-1), share, average[name].reshape(-1))
-        return average if network.recipe.averaged else network.values
+                crew.settle(recipe.faded(ages[number], last) / stretches)
+                for name, total in self._average.items():
+                    _add_share(network.values[name].reshape(-1), ages[number] ** 2 / (ages**2).sum(), total.reshape(-1))
+                if number + 1 < stretches:
+                    between(number + 1)
+        return self._average or network.values
 
 
 def _add_share(values: Floats, share: float, total: Floats) -> None:

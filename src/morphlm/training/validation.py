@@ -12,6 +12,12 @@ from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, encode, split_words
 
 
+class _Mapped(Sections):
+    """Sections whose tables lie in the file of `model`."""
+
+    model: ClblBackend
+
+
 class Validation:
     """Held-out sentences. Only words seen in training count, as in the headline perplexity."""
 
@@ -21,10 +27,27 @@ class Validation:
         self._seen = np.array([word in seen for sentence in sentences for word in (*split_words(sentence), END)])
 
     def open(self, sections: Sections, normalise: bool = True) -> ClblBackend:
+        if isinstance(sections, _Mapped) and normalise:
+            return sections.model
+        return ClblBackend(self._written(sections), None, normalise)
+
+    def mapped(self, sections: Sections) -> Sections:
+        """Moves the tables out of `sections` and into a file, so that a model is in memory once, also when open."""
+        path, names = self._written(sections), list(sections)
+        kinds = {name: sections.pop(name).dtype for name in names if isinstance(sections[name], np.ndarray)}
+        mapped = _Mapped()
+        mapped.model = ClblBackend(path)
+        for name in names:
+            mapped[name] = (
+                np.frombuffer(mapped.model.core.section(name), kinds[name]) if name in kinds else sections[name]
+            )
+        return mapped
+
+    def _written(self, sections: Sections) -> Path:
         self._scratch.unlink(missing_ok=True)  # an earlier model may still be mapped
         with self._scratch.open("wb") as stream:
             write_sections(stream, sections)
-        return ClblBackend(self._scratch, None, normalise)
+        return self._scratch
 
     def perplexity(self, sections: Sections) -> float:
         log10 = self.open(sections).score_sentences(self._sentences).log10[self._seen]

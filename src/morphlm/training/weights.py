@@ -4,6 +4,7 @@ The workers find them by name. A new one for the context network is declared her
 src/core/training/contexts.cc and applied in src/core/context_network.cc; the file and the checkpoint take it as it is.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,14 +13,16 @@ from numpy.typing import NDArray
 
 from morphlm.aligned_memory import aligned_zeros
 from morphlm.models.clbl_file import Floats
+from morphlm.training._trainer import HALF_STEP
 from morphlm.training.recipe import Recipe
 
 _FIRST_SQUARES = 0.01  # where AdaGrad's accumulators start
+_ROWS_AT_ONCE = 1 << 10
 
 
 @dataclass
 class Weight:
-    values: Floats
+    values: NDArray[Any]  # floats, or 16-bit multiples of HALF_STEP
     rate: float
     decay: float
     squares: Floats
@@ -29,7 +32,8 @@ class Weight:
     @classmethod
     def by_adagrad(cls, values: NDArray[Any], rate: float, l2: float = 0) -> "Weight":
         """With one accumulator a row. Suits tables of which a batch touches a few rows."""
-        return cls(np.asarray(values, np.float32), rate, l2, np.full(len(values), _FIRST_SQUARES, np.float32))
+        values = values if values.dtype == np.int16 else np.asarray(values, np.float32)
+        return cls(values, rate, l2, np.full(len(values), _FIRST_SQUARES, np.float32))
 
     @classmethod
     def by_adam(cls, values: NDArray[Any], rate: float, decay: float = 0) -> "Weight":
@@ -37,13 +41,17 @@ class Weight:
 
     def shrink(self, share: float) -> None:
         """The decay of a share of an epoch, all at once. Under AdaGrad, it is the steps that L2 would have taken."""
-        if not self.decay:
+        if not self.decay * share:
             return
         if self.momentum is None:
             kept = np.exp(-self.rate * self.decay * share / np.sqrt(self.squares))
             kept = kept[:, None] if self.values.ndim > 1 else kept
         else:
             kept = np.asarray(np.exp(-self.decay * share), np.float32)
+        if self.values.dtype == np.int16:
+            for rows in _blocks(len(self.values)):
+                self.values[rows] = np.rint(self.values[rows] * kept[rows])
+            return
         self.values *= kept
         if self.anchor is not None:
             self.values += (1 - kept) * self.anchor
@@ -54,8 +62,10 @@ def word_weights(
 ) -> dict[str, Weight]:
     """The factors' vectors, s, t and b. The biases start at the unigram distribution of `counts`."""
     class_mass = np.bincount(class_of, counts)
-    table = rng.standard_normal(dtype=np.float32, out=aligned_zeros(factors, recipe.dim))
-    table *= recipe.spread
+    table = _table(factors, recipe)
+    for rows in _blocks(factors):
+        drawn = rng.standard_normal(table[rows].shape, np.float32) * np.float32(recipe.spread)
+        table[rows] = np.rint(drawn / HALF_STEP) if recipe.halves else drawn
     s = rng.normal(0, recipe.spread, (len(class_mass), recipe.dim))
     return {
         "factors": Weight.by_adagrad(table, recipe.rate, recipe.l2),
@@ -69,12 +79,22 @@ def context_weights(recipe: Recipe, pairs: int, rng: np.random.Generator) -> dic
     """W, whose first columns are C, and for the deep network a, U and E. U and E start at 0: it starts as linear."""
     dim, positions, units = recipe.dim, recipe.order - 1, recipe.hidden
     c = np.tile(np.eye(dim, dtype=np.float32) / positions, (positions, 1))
+    is_read = (np.arange(dim) < np.array(recipe.widths)[:, None]).reshape(-1, 1)
+    c *= is_read
     if not units:
         return {"transforms": Weight.by_adagrad(c, recipe.transform_rate, recipe.l2)}
-    a = rng.normal(0, len(c) ** -0.5, (len(c), units))
+    a = rng.normal(0, is_read.sum() ** -0.5, (len(c), units)) * is_read
     return {
         "transforms": Weight.by_adam(np.hstack([c, a]), recipe.dense_rate, recipe.dense_decay),
         "hidden_biases": Weight.by_adam(np.zeros(units), recipe.dense_rate),
         "hidden_outputs": Weight.by_adam(np.zeros((units, dim)), recipe.dense_rate, recipe.dense_decay),
-        "pair_vectors": Weight.by_adagrad(aligned_zeros(pairs, dim), recipe.pair_rate, recipe.pair_l2),
+        "pair_vectors": Weight.by_adagrad(_table(pairs, recipe), recipe.pair_rate, recipe.pair_l2),
     }
+
+
+def _table(rows: int, recipe: Recipe) -> NDArray[Any]:
+    return aligned_zeros(rows, recipe.dim, np.int16 if recipe.halves else np.float32)
+
+
+def _blocks(rows: int) -> Iterator[slice]:
+    return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, rows, _ROWS_AT_ONCE))

@@ -66,7 +66,7 @@ class Learner:
         share = share_of_text(self.grown, corpus.counts, found[(found >= 0) & known[found]])
         start, network, trainer = self._set_up(corpus, share)
         run = Run(identity="")
-        fit(network, trainer, self._validation(corpus, held), run, start.tables.metadata, lambda: None, self.progress)
+        fit(network, trainer, self._validation(corpus, held), run, start.tables.metadata, None, self.progress)
         del network, trainer
         counts = fit_counts(self._open(run.best), corpus, held, self.progress, known) if self.stored.ngrams else None
         return self._finished(

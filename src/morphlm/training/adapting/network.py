@@ -6,7 +6,6 @@ change reaches every word that has it. The other weights start as stored, and de
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +21,7 @@ from morphlm.training.composition import Side, for_workers, table_rows
 from morphlm.training.network import Network, Weights
 from morphlm.training.pairs import Pairs
 from morphlm.training.recipe import Recipe
+from morphlm.training.threads import Threads
 from morphlm.training.trainer import Trainer
 from morphlm.training.weights import Weight
 
@@ -45,7 +45,7 @@ class ContinuedNetwork(Network):
         self.token_weights = np.where(occurs, 1 - recipe.discount / expected, 1).astype(np.float32)
         self.forget_rates = np.append(occurs * recipe.forgetting / (recipe.forgetting + counts), 0).astype(np.float32)
         self.log_noise = np.log(max(recipe.noise_samples, 1) * expected / expected.sum()).astype(np.float32)
-        self.output_vectors = aligned_zeros(len(counts), recipe.dim)
+        self.rival_chances, self.surprises = np.ones(len(counts), np.float32), None
 
         stiffness = max(_STIFFER_BELOW / len(corpus.tokens), 1)
         seen = stored.counts * stiffness
@@ -138,13 +138,13 @@ class Rehearser(Trainer):
     """Gives each epoch the next stretch of `drawn`, which starts again if it runs out."""
 
     def __init__(self, network: ContinuedNetwork, drawn: NDArray[np.int32], threads: int, seed: int) -> None:
-        super().__init__(network, threads, seed)
+        super().__init__(network, Threads(network, threads), seed)
         self._rehearse, self._drawn = network.rehearse, drawn
         self._size = len(network.tokens) - len(network.corpus.tokens)
 
-    def run_epoch(self, epoch: int, report: Callable[[int], None]) -> Weights:
+    def run_epoch(self, epoch: int, *arguments: Any, **options: Any) -> Weights:
         self._rehearse(self._drawn.take(np.arange((epoch - 1) * self._size, epoch * self._size), mode="wrap"))
-        return super().run_epoch(epoch, report)
+        return super().run_epoch(epoch, *arguments, **options)
 
 
 def _resumed(values: Floats, rate: float, l2: float, squares: NDArray[Any]) -> Weight:

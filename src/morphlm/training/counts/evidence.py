@@ -51,7 +51,7 @@ class Evidence:
             yield histories, ngrams
 
 
-def gather(text: Numbers, surprise: Floats, words: int, order: int, threads: int = 1) -> Evidence:
+def gather(text: Numbers, surprise: NDArray[np.floating], words: int, order: int, threads: int = 1) -> Evidence:
     """`text` has `<s>`, the last of the `words`, before each sentence. `surprise` has the network's -ln P by place."""
     counter, starts, least = NgramCounter(text, words, threads), [0, 0], 0
     columns: list[tuple[NDArray[Any], ...]] = []
@@ -59,7 +59,8 @@ def gather(text: Numbers, surprise: Floats, words: int, order: int, threads: int
     for length in range(1, order + 1):
         if length > 1:
             counter.lengthen()
-            least = _least_count(counter, max(least, 1), _MOST_NGRAMS // (order - 1))
+            # Never lower than at the length before, so that an n-gram's history and suffix are kept with it.
+            least = counter.least_count(max(least, 1), _MOST_NGRAMS // (order - 1))
             followers.append(np.zeros(starts[-1] - starts[-2], np.float32))
             for block in counter.blocks:
                 np.add.at(followers[-1], block.history[block.history != NONE], np.float32(1))
@@ -78,14 +79,7 @@ def _occurs(least: int, block: Block) -> NDArray[np.bool_]:
     return block.count >= least
 
 
-def _least_count(counter: NgramCounter, least: int, most: int) -> int:
-    """It is never lower than at the length before, so that an n-gram's history and suffix are kept with it."""
-    while sum(np.count_nonzero(_occurs(least, block)) for block in counter.blocks) > most:
-        least += 1
-    return least
-
-
-def _tally(surprise: Floats, block: Block) -> Floats:
+def _tally(surprise: NDArray[np.floating], block: Block) -> Floats:
     """Three rows: the count, the occasions and the surprise of the n-grams that are kept. For an unused word, ones."""
     count, places = block.count[block.kept], block.places[np.repeat(block.kept, block.count)]
     tallies, used = np.ones((3, len(count)), np.float32), count > 0
@@ -94,5 +88,5 @@ def _tally(surprise: Floats, block: Block) -> Floats:
     new[starts] = True
     tallies[0, used] = count[used]
     tallies[1, used] = np.add.reduceat(new, starts, dtype=np.uint32)
-    tallies[2, used] = np.add.reduceat(surprise[places], starts) / tallies[0, used]
+    tallies[2, used] = np.add.reduceat(surprise[places], starts, dtype=np.float32) / tallies[0, used]
     return tallies

@@ -15,6 +15,7 @@ from morphlm.models.clbl_file import NGRAM, Floats
 from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, encode
+from morphlm.training._trainer import SURPRISES_A_NAT
 from morphlm.training.counts.evidence import Evidence, gather
 from morphlm.training.counts.trust import HeldOut, Trust, totals
 from morphlm.training.ngrams import Numbers
@@ -41,14 +42,21 @@ def fit_counts(
     learnt: NDArray[np.bool_] | None = None,
     like: CountsTable | None = None,
     threads: int = 1,
+    surprises: NDArray[np.uint8] | None = None,
 ) -> CountsTable:
     """The counts of `corpus` that best add to `network` on the sentences `held`. With none, they are not fitted.
 
     Only words that the network has `learnt` are judged by: those of `corpus`, unless it has had other text too.
-    The weighing starts as that of the table `like` ended.
+    The weighing starts as that of the table `like` ended. With the `surprises` that training recorded, the text is not
+    scored again.
     """
     text = corpus.with_beginnings(corpus.tokens)
-    surprise = _surprise(network, corpus.words, text, threads, progress)
+    surprise: NDArray[np.floating]
+    if surprises is None:
+        surprise = _surprise(network, corpus.words, text, threads, progress)
+    else:
+        surprise = np.zeros(len(text), np.float16)
+        surprise[text != len(corpus.words)] = (np.arange(256) / SURPRISES_A_NAT).astype(np.float16)[surprises]
     evidence = gather(text, surprise, len(corpus.words) + 1, network.order, threads)
     del text, surprise
     kept = np.ones(len(evidence.count), np.bool_)

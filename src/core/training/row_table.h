@@ -1,0 +1,47 @@
+// A table of which a batch touches a few rows, each under AdaGrad, in floats or in 16 bits.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "core/training/network.h"
+#include "core/training/row_kernels.h"
+
+namespace morphlm {
+
+class RowTable {
+ public:
+  explicit RowTable(const Parameter& parameter) : p_(parameter) {}
+
+  const Parameter& parameter() const { return p_; }
+
+  void prefetch(size_t row) const {
+    const size_t size = p_.columns * (p_.halves ? sizeof(int16_t) : sizeof(float));
+    const char* start = (p_.halves ? reinterpret_cast<char*>(p_.halves) : reinterpret_cast<char*>(p_.values)) + row * size;
+    for (size_t k = 0; k < size; k += 64) __builtin_prefetch(start + k);
+    __builtin_prefetch(start + size - 1);  // a row need not start a cache line
+  }
+
+  // out = Σ_i weights[i] * row rows[i]
+  void sum(const int32_t* rows, const float* weights, size_t count, float* out) const {
+    if (p_.halves) return kernels_.sum_halves(p_.halves, rows, weights, count, p_.columns, out);
+    kernels_.sum_rows(p_.values, rows, weights, count, p_.columns, out);
+  }
+
+  void step(size_t row, const float* gradient, float rate) const {
+    step(row, gradient, 1, kernels_.dot(gradient, gradient, p_.columns) / p_.columns, rate);
+  }
+
+  // The same for the gradient `weight * x`, where the mean square of x is known.
+  void step(size_t row, const float* x, float weight, float mean_square, float rate) const {
+    const float total = p_.squares[row] += weight * weight * mean_square, size = -rate * weight / std::sqrt(total);
+    if (p_.halves) return kernels_.add_to_halves(x, size, p_.columns, p_.halves + row * p_.columns);
+    kernels_.add(x, size, p_.columns, p_.values + row * p_.columns);
+  }
+
+ private:
+  const Parameter p_;
+  const RowKernels& kernels_ = row_kernels();
+};
+
+}  // namespace morphlm

@@ -1,0 +1,1 @@
+"""Training on many machines, with the extra `ray`. docs/scaling.md has the method."""

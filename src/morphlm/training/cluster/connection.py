@@ -1,0 +1,80 @@
+"""Starts or joins a Ray cluster, and says how the workers fit on it."""
+
+import logging
+import os
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from morphlm.errors import MorphlmError
+from morphlm.training.network import Network
+from morphlm.training.options import MOST_DEFAULT_THREADS
+
+if TYPE_CHECKING:
+    from morphlm.training.cluster.rounds import Cluster
+
+MAX_WORKERS = 256
+_SECONDS_TO_ANSWER = 10
+
+
+@dataclass(frozen=True)
+class Connection:
+    workers: int
+    threads: int  # of each
+    cores: float  # that each asks for
+    cores_in_all: int  # that the workers can keep busy
+    is_local: bool
+
+    @contextmanager
+    def crew(self, network: Network) -> Iterator["Cluster"]:
+        from morphlm.training.cluster.rounds import Cluster
+
+        cluster = Cluster(network, self.workers, self.threads, self.cores)
+        try:
+            yield cluster
+        finally:
+            cluster.close()
+
+
+@contextmanager
+def connect(address: str, workers: int | None, threads: int | None) -> Iterator[Connection]:
+    """A program that has started Ray itself keeps its own connection."""
+    if address == "local":  # read as Ray is imported
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # despite its name, keeps Ray on loopback
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    elif address.startswith("ray://"):
+        raise MorphlmError("--ray cannot use Ray Client. Run this on a node of the cluster, with auto or HOST:PORT.")
+    try:
+        import ray
+    except ImportError:
+        raise MorphlmError("--ray needs Ray: pip install 'morphlm[ray]'") from None
+    with ExitStack() as stack:
+        if not ray.is_initialized():
+            stack.enter_context(redirect_stdout(sys.stderr))  # where Ray would print of lost workers
+            own = {"include_dashboard": False} if address == "local" else {}
+            try:
+                _knock(address)
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
+            except (OSError, ValueError) as error:
+                raise MorphlmError(f"cannot reach Ray at {address}: {str(error).splitlines()[0]}") from None
+            stack.callback(ray.shutdown)
+        nodes = [cores for node in ray.nodes() if node["Alive"] and (cores := node["Resources"].get("CPU"))]
+        if not nodes:
+            raise MorphlmError(f"the Ray cluster at {address} has no cores")
+        workers = workers or len(nodes)
+        share = min(nodes) / -(-workers // len(nodes))  # so that all fit, and none waits for ever
+        threads = threads or min(max(int(share), 1), MOST_DEFAULT_THREADS)
+        cores = min(int(share), threads) if share >= 1 else int(share * 1000) / 1000
+        yield Connection(workers, threads, cores, max(min(workers * threads, int(sum(nodes))), 1), address == "local")
+
+
+def _knock(address: str) -> None:
+    """Ray itself would try a wrong address for many minutes."""
+    if address not in ("local", "auto"):
+        host, _, port = address.rpartition(":")
+        if not (host and port.isdecimal() and int(port) < 1 << 16):
+            raise ValueError("expected local, auto or HOST:PORT")
+        socket.create_connection((host.strip("[]"), int(port)), _SECONDS_TO_ANSWER).close()

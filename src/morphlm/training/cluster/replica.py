@@ -1,0 +1,85 @@
+"""One worker of a cluster: a copy of the weights, a shard of the text, and threads. It knows nothing of Ray."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from morphlm.aligned_memory import aligned_zeros
+from morphlm.training.cluster.changes import Changes, apply, change_of, merged, size_of
+from morphlm.training.cluster.shards import Shard, with_text
+from morphlm.training.network import Network
+from morphlm.training.threads import Threads
+from morphlm.training.weights import Weight
+
+_WARM_UP = 25  # batches. The pace is one number for a whole round, which may be long.
+
+
+@dataclass(frozen=True)
+class Round:
+    number: int
+    decay: float  # applied after the last round's changes, and before this one's steps
+    pace: float
+    parts: int  # into which the changes are cut
+
+
+class Replica:
+    """It starts empty, and so does one that is restarted."""
+
+    _next: int | None = None  # the round that it has the weights for
+    _batches = 0
+
+    def restore(self, number: int, bare: Network, shard: Shard, weights: dict[str, Weight], threads: int) -> None:
+        """Takes the weights that round `number` starts from."""
+        self._network = with_text(bare, shard)
+        self._network.weights = {name: _copy_of(weight) for name, weight in weights.items()}
+        self._agreed = {name: _copy_of(weight) for name, weight in weights.items()}
+        self._threads, self._next = Threads(self._network, threads), number
+
+    def learn(self, this: Round, places: NDArray[np.uint32], seed: int, *earlier: Changes) -> list[Any]:
+        """After the merged changes of the `earlier` round. Returns its own in parts, and last the places' surprises.
+
+        All are None if it lacks the weights.
+        """
+        if self._next != this.number:
+            return [None] * (this.parts + 1)
+        self._next, own = None, self._network.weights
+        for name, agreed in self._agreed.items():
+            for part in earlier:
+                apply(part[name], agreed)
+            agreed.shrink(this.decay)
+            own[name].values[:] = agreed.values
+            if agreed.momentum is None:
+                own[name].squares[:] = agreed.squares
+        self._take_steps(places, np.random.default_rng(seed), this.pace)
+        self._next, surprises = this.number + 1, self._network.surprises
+        parts = [
+            {name: change_of(own[name], agreed, part, this.parts) for name, agreed in self._agreed.items()}
+            for part in range(this.parts)
+        ]
+        return [*parts, None if surprises is None else surprises[places]]
+
+    def merge(self, *parts: Changes) -> tuple[Changes | None, int]:
+        """The same part from each worker, as one; and their bytes."""
+        if not all(parts):
+            return None, 0
+        return {name: merged([part[name] for part in parts]) for name in parts[0]}, sum(map(size_of, parts))
+
+    def _take_steps(self, places: NDArray[np.uint32], rng: np.random.Generator, pace: float) -> None:
+        threads, recipe = self._threads, self._network.recipe
+        with threadpool_limits(1, "blas"):
+            for piece in np.array_split(places, max(1, round(len(places) / threads.tokens_a_call))):
+                self._batches += -(-len(piece) // recipe.batch)
+                warmth = self._batches / _WARM_UP
+                threads.learn(piece, rng.integers(1 << 63, size=threads.members), min(pace, warmth))
+            threads.settle(0)
+
+
+def _copy_of(weight: Weight) -> Weight:
+    """Ray's own arrays cannot be written."""
+    values = aligned_zeros(weight.values.size, 1, weight.values.dtype).reshape(weight.values.shape)
+    values[:] = weight.values
+    momentum = None if weight.momentum is None else weight.momentum.copy()
+    return replace(weight, values=values, squares=weight.squares.copy(), momentum=momentum)

@@ -1,0 +1,113 @@
+"""`train --ray`, on a local cluster."""
+
+import logging
+import os
+import signal
+import socket
+
+import numpy as np
+import pytest
+from support import ending_of, error_of
+
+import morphlm
+from morphlm.text.corpus import Corpus
+from morphlm.text.factors import affix_factors
+from morphlm.text.settings import TextSettings
+from morphlm.training import recipe
+from morphlm.training.cluster.changes import apply, change_of, merged
+from morphlm.training.cluster.shards import locate, shard_of
+from morphlm.training.network import Network
+from morphlm.training.weights import Weight
+
+
+def stepped(steps):
+    """The change of a table of zeros that took these steps, by row."""
+    before, now = (Weight.by_adagrad(np.zeros((6, 2)), 1) for _ in range(2))
+    for row, step in steps.items():
+        now.values[row], now.squares[row] = step, 1
+    return change_of(now, before, 0, 1)
+
+
+def test_changes_add_up_where_they_differ_and_are_averaged_where_they_agree():
+    total = merged(
+        [stepped({0: (1, 0), 1: (1, 0), 2: (3, 3), 3: (1, 1)}), stepped({0: (1, 0), 1: (0, 2), 3: (-1, -1)})]
+    )
+    apply(total, weight := Weight.by_adagrad(np.ones((6, 2)), 1))
+    assert total.rows.tolist() == [0, 1, 2, 3]
+    np.testing.assert_allclose(weight.values - 1, [(1, 0), (1, 2), (3, 3), (0, 0), (0, 0), (0, 0)], atol=0.02)
+    np.testing.assert_allclose(weight.squares, [2, 2, 1, 2, 0, 0], atol=0.02)
+
+
+@pytest.mark.parametrize("workers", [1, 3, 100])
+def test_each_token_is_in_one_shard_with_its_history(corpus, workers):
+    text = Corpus.read([corpus / "train.txt"], TextSettings())
+    deep = recipe.choose_recipe("default", 100, "words", "deep")
+    network = Network(text, np.zeros(len(text.words), np.int32), affix_factors(text.words, [], []), deep, 0)
+    places = np.arange(len(text.tokens), dtype=np.uint32)
+    owners, within = locate(places, workers)
+    for worker in range(workers):
+        (tokens, pairs), own = shard_of(network, worker, workers), owners == worker
+        assert len(tokens) < 1.04 * len(places) / workers + 1100
+        assert (pairs[within[own]] == network.pairs.at[own]).all()
+        for back in (0, 1, 15):
+            assert (tokens[within[own] - back] == text.tokens[places[own].astype(int) - back]).all()
+
+
+@pytest.fixture
+def on_loopback(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    monkeypatch.setenv("HOME", str(tmp_path))  # without this file Ray asks cloud metadata servers where it runs
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    return pytest.importorskip("ray")
+
+
+def test_workers_end_near_one_machine_even_if_one_is_killed(on_loopback, corpus, tmp_path, monkeypatch, caplog):
+    import psutil  # Ray brings it
+
+    killed = []
+
+    def kill_one(stage, share, status):
+        if stage == "epoch 2" and share > 0.5 and not killed:
+            children = psutil.Process().children(recursive=True)
+            killed.append(next(child.pid for child in children if "ray::Replica" in " ".join(child.cmdline())))
+            os.kill(killed[0], signal.SIGKILL)
+
+    def train(**options):
+        options |= {"valid": corpus / "valid.txt", "dim": 16, "epochs": 3, "counts": "yes", "threads": 1}
+        return morphlm.train(corpus / "train.txt", tmp_path / "m.mlm", **options)
+
+    monkeypatch.setattr(recipe, "_LARGE", 0)
+    alone = train()
+    with caplog.at_level(logging.WARNING, "morphlm"):
+        together = train(ray="local", workers=2, progress=kill_one)
+    assert killed and "is repeated: a worker was restarted" in caplog.text
+    assert together["validation_perplexity"] < 1.1 * alone["validation_perplexity"]
+    assert together["bytes_sent"] > 0 and "bytes_sent" not in alone and not on_loopback.is_initialized()
+
+
+def test_the_command_with_the_recipe_of_small_texts(on_loopback, corpus, arpa, sentences, tmp_path):
+    options = "--valid", corpus / "valid.txt", "--dim", 16, "--epochs", 3, "--ray", "local", "--workers", 3
+    status, errors = ending_of("train", corpus / "train.txt", "-o", tmp_path / "m.mlm", *options)
+    assert status == 0 and "warning" not in errors.lower(), errors
+    neural, kneser_ney = (morphlm.load(path).evaluate(sentences).perplexity for path in (tmp_path / "m.mlm", arpa))
+    assert neural < 0.9 * kneser_ney
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--workers", 2], "needs --ray"),
+        (["--ray", "local", "--workers", 0], "from 1"),
+        (["--ray", "ray://x"], "Client"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(corpus, tmp_path, options, cause):
+    assert cause in error_of("train", corpus / "train.txt", "-o", tmp_path / "m.mlm", *options)
+
+
+def test_an_address_where_nothing_answers_is_one_line(on_loopback, corpus, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for address, cause in {f"127.0.0.1:{closed.getsockname()[1]}": "refused", "127.0.0.1": "HOST:PORT"}.items():
+            assert cause in error_of("train", corpus / "train.txt", "-o", tmp_path / "m.mlm", "--ray", address)
