@@ -2,13 +2,16 @@
 
 import re
 import subprocess
+import sys
 import sysconfig
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, islice
+from functools import partial
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
-from measuring import data, made, save
+from measuring import data, made, peer, save
 
 import morphlm
 from morphlm.text.demo_text import bible_sentences
@@ -49,7 +52,43 @@ def _python(part: str) -> Iterable[str]:
     return _spread([" ".join(tokens) for line in lines if (tokens := re.findall(r"\w+|[^\w\s]", line))], part)
 
 
+def _novels() -> Iterable[str]:
+    """Sentences of the other collections of ELTeC, in the form of the shared ones. Each comes once."""
+    if (folder := peer("MORPHLM_ELTEC")) is None:
+        sys.exit(1)
+    for path in sorted(folder.glob("*/level1/*.xml")):
+        for paragraph in ElementTree.parse(path).iterfind(".//{*}body//{*}p"):
+            tokens = " ".join(re.findall(r"\w+|[^\w\s]", "".join(paragraph.itertext()).lower()))
+            yield from filter(None, re.split(r"(?<=[.!?]) (?=\w)", tokens))
+
+
+def _large(part: str) -> Iterable[str]:
+    """A hundred million tokens without a repeated line. Every 2,000th line validates."""
+    shared = (read_corpus(data(f"{name}.txt.xz")) for name in ("lm/pl/train", "novels/en", "novels/es"))
+    seen, tokens = set[int](), 0
+    for line in chain(*shared, _novels()):
+        if hash(line) not in seen:
+            seen.add(hash(line))
+            is_held = len(seen) % 2000 == 0
+            tokens += 0 if is_held else line.count(" ") + 2
+            if is_held == (part != "train"):
+                yield line
+            if tokens >= 100_000_000:
+                return
+    sys.exit(f"MORPHLM_ELTEC brings the text to only {tokens:,} tokens")
+
+
+def _share(corpus: str, every: int, kept: int, part: str) -> Iterable[str]:
+    """Of `every` so many runs of 100 lines, the first `kept`."""
+    lines = enumerate(read_corpus(text(corpus, part)))
+    return (line for number, line in lines if part != "train" or number // 100 % every < kept)
+
+
 _DERIVED = {
+    "large": _large,
+    "large-tenth": partial(_share, "large", 10, 1),
+    "pl-1M": partial(_share, "pl", 10, 1),
+    "pl-3M": partial(_share, "pl", 10, 3),
     "spoken": _spoken,
     "cs-letters": _letters,
     "cs-small": _small,

@@ -65,9 +65,11 @@ usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), usage.ru_utime + usage.ru_stime)"""
 
 
-def cost_of(*arguments: object, output: StrPath = os.devnull, cwd: Path | None = None) -> tuple[float, float]:
+def cost_of(
+    *arguments: object, output: StrPath = os.devnull, cwd: Path | None = None, python: StrPath = sys.executable
+) -> tuple[float, float]:
     """The peak memory in bytes, and the CPU seconds, of `morphlm ARGUMENTS > output`."""
-    command = [sys.executable, "-c", _PEAK_OF, output, sys.executable, "-m", "morphlm", *map(str, arguments)]
+    command = [sys.executable, "-c", _PEAK_OF, output, python, "-m", "morphlm", *map(str, arguments)]
     peak, seconds = map(float, subprocess.check_output(command, cwd=cwd).split())
     return peak, seconds
 
