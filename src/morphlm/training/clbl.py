@@ -146,7 +146,8 @@ def train(
         if not (fresh or epochs or preset == "paper"):
             recipe = replace(recipe, epochs=min(recipe.epochs, _EPOCHS_UNWATCHED))
         wanted = 1 if classes == "none" else classes if isinstance(classes, int) else class_map
-        announce(corpus, recipe, wanted if isinstance(wanted, int) else None, is_counted, threads, cluster)
+        class_count = wanted if isinstance(wanted, int) else None
+        announce(corpus, recipe, class_count, is_counted, vocabulary == "open", threads, cluster)
         corpus, class_of = preparation.choose_classes(corpus, wanted, recipe, progress, threads)
         factors = preparation.choose_factors(corpus.words, morphs, recipe, seed, progress)
         model = Network(corpus, class_of, factors, recipe, seed)

@@ -1,4 +1,4 @@
-"""What training will cost, from the text's size alone. benchmarks/scale.py sets both estimates beside the truth."""
+"""What training will cost, from the text's size alone. The constants are fitted to the runs of benchmarks/scale.py."""
 
 import logging
 import math
@@ -15,14 +15,16 @@ from morphlm.text.corpus import Corpus
 from morphlm.training.cluster.connection import Connection
 from morphlm.training.pairs import MOST_PAIRS
 from morphlm.training.recipe import Recipe
+from morphlm.training.unseen.speller import MOST_SPELT
 
 log = logging.getLogger(__name__)
 
 _AFFIXES_A_WORD = 0.4
 _TOKENS_A_PAIR = 45
-_PROGRAM = 130e6  # bytes, as are the next four
+_PROGRAM = 130e6  # bytes, as are those down to _WEIGHING
 _A_WORD = 700  # its spelling, and which factors it has
-_A_TOKEN, _A_COUNTED_TOKEN = 9, 30
+_A_SPELT_WORD = 2200
+_A_TOKEN, _A_COUNTED_TOKEN = 9, 22
 _WEIGHING = 400e6  # the counts, from some millions of tokens on
 _SURELY_NEEDED = 0.75  # of the estimate, which can be too high by a quarter
 _DISTINCT = 0.45  # the share of a batch's words at one position that differ
@@ -39,11 +41,17 @@ class _Memory(NamedTuple):
 
 
 def announce(
-    corpus: Corpus, recipe: Recipe, classes: int | None, counted: bool, threads: int, cluster: Connection | None
+    corpus: Corpus,
+    recipe: Recipe,
+    classes: int | None,
+    counted: bool,
+    spelt: bool,
+    threads: int,
+    cluster: Connection | None,
 ) -> None:
     """Says what the run needs, or refuses it."""
     classes = classes or round(math.sqrt(len(corpus.words)))
-    memory, usable = _memory(corpus, recipe, classes, counted, threads), usable_memory()
+    memory, usable = _memory(corpus, recipe, classes, counted, spelt, threads), usable_memory()
     needed = memory.own + (cluster.workers * memory.of_worker if cluster and cluster.is_local else 0)
     if _SURELY_NEEDED * needed > usable:
         raise MorphlmError(
@@ -59,8 +67,8 @@ def announce(
         log.info(f"each of {cluster.workers} workers needs about {memory.of_worker / 1e9:.1f} GB")
 
 
-def _memory(corpus: Corpus, recipe: Recipe, classes: int, counted: bool, threads: int) -> _Memory:
-    """There are two peaks: while an epoch's model is written, and while n-grams are counted."""
+def _memory(corpus: Corpus, recipe: Recipe, classes: int, counted: bool, spelt: bool, threads: int) -> _Memory:
+    """There are three peaks: while an epoch's model is written, while n-grams are counted, and for the speller."""
     words, tokens, dim = len(corpus.words), len(corpus.tokens), recipe.dim
     affixes = 0 if recipe.morphology == "none" else _AFFIXES_A_WORD * words
     identities = np.count_nonzero(corpus.counts >= recipe.identity_from) if affixes else words
@@ -74,8 +82,9 @@ def _memory(corpus: Corpus, recipe: Recipe, classes: int, counted: bool, threads
     steps = dense + batches + (0 if recipe.noise_samples else waiting + 4 * classes * rivals * dim)
     file = (2 * (words + affixes) + pairs) * (dim + 20)
     learning = tables * (1 + recipe.averaged) + steps + min(recipe.epochs, 2) * file + _A_TOKEN * tokens
-    counting = 2 * file + _A_COUNTED_TOKEN * tokens + _WEIGHING * min(tokens / 2e6, 1) if counted else 0
-    return _Memory(_PROGRAM + _A_WORD * words + max(learning, counting), _PROGRAM + 3 * tables + steps)
+    counting = file + _A_COUNTED_TOKEN * tokens + _WEIGHING * min(tokens / 2e6, 1) if counted else 0
+    spelling = file + _A_SPELT_WORD * min(words, MOST_SPELT) if spelt else 0
+    return _Memory(_PROGRAM + _A_WORD * words + max(learning, counting, spelling), _PROGRAM + 3 * tables + steps)
 
 
 def _operations_a_token(recipe: Recipe, words: int, classes: int) -> float:

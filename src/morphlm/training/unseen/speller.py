@@ -15,7 +15,7 @@ from morphlm.training.smoothing import count_ngrams, estimate
 
 _ORDER = 8
 _LONGEST_WORD = 40  # letters; what is longer is not a word form
-_MOST_WORDS = 400_000
+MOST_SPELT = 400_000
 _MOST_LETTERS = 60_000
 _LONGEST_ENDING = 5
 _FEWEST_SHARING = 8  # words that make an ending
@@ -55,7 +55,7 @@ def estimate_speller(words: Sequence[str]) -> Automaton:
 def _as_letters(words: Sequence[str]) -> tuple[NDArray[np.int32], NDArray[np.uint32]]:
     """A text in which each word is a sentence, and the code point of each letter from 1 on."""
     forms = [word for word in words if len(word) <= _LONGEST_WORD] or ["a"]
-    forms = forms[:: 1 + len(forms) // _MOST_WORDS]
+    forms = forms[:: 1 + len(forms) // MOST_SPELT]
     codes = np.frombuffer("".join(forms).encode("utf-32-le"), "<u4")
     distinct, counts = np.unique(codes, return_counts=True)
     alphabet = np.sort(distinct[np.argsort(-counts, kind="stable")[:_MOST_LETTERS]]).astype(np.uint32)
