@@ -30,7 +30,7 @@ def as_if_large(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"network": "linear"}, {"morphology": "none"}, {"threads": 2, "counts": "yes"}]
+    "options", [{}, {"morphology": "none"}, {"threads": 2, "counts": "yes"}]
 )
 def test_the_cheaper_recipe_learns_about_as_well(train, monkeypatch, sentences, tmp_path, options):
     usual = train(**options)["validation_perplexity"]

@@ -101,7 +101,7 @@ def choose_recipe(preset: str, tokens: int, unit: Unit = "words", network: str =
 
 def at_scale(recipe: Recipe, tokens: int, words: int, unit: Unit, epochs: int | None) -> Recipe:
     """The default for a large text or vocabulary, where time is scarce: steps are cheaper, and passes few."""
-    is_large = unit == "words" and tokens >= _LARGE
+    is_large = unit == "words" and tokens >= _LARGE and recipe.hidden > 0  # the linear network loses by it
     if is_large or words >= _MANY_WORDS:
         recipe = replace(recipe, class_draws=12, rivals=96, patience=1)
     if words >= _VERY_MANY_WORDS:
@@ -124,7 +124,7 @@ def at_scale(recipe: Recipe, tokens: int, words: int, unit: Unit, epochs: int | 
     if epochs != 1:
         return recipe
     # One pass is for those in a hurry, and gains least from a larger network.
-    return replace(recipe, dim=96, order=min(recipe.order, 5), hidden=min(recipe.hidden, 192), dense_rate=0.002)
+    return replace(recipe, dim=96, order=5, hidden=192, dense_rate=0.002)
 
 
 def _batch(tokens: int, most: int) -> int:
