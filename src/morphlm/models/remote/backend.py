@@ -35,7 +35,7 @@ class RemoteBackend(Backend):
             raise ModelError(str(error)) from None
         self._model, self.version, self.order = description.model, description.version, description.order
         self.settings, self.is_open = _settings_of(description), description.open_vocabulary
-        self._met = {self.version}
+        self._met = {self.version: (self.order, self.is_open)}
         self._listable = bool(description.info_json)
         self._words: tuple[str, list[bytes]] = ("", [])
 
@@ -149,6 +149,7 @@ class RemoteBackend(Backend):
                 answers.append(answer)
             else:
                 if version in self._met or self._meet(version):
+                    self.order, self.is_open = self._met[version]  # replicas of two versions may take turns
                     return answers
         raise self._unsettled()
 
@@ -171,8 +172,7 @@ class RemoteBackend(Backend):
         if _settings_of(description) != self.settings:
             raise MorphlmError(f"{self._connection.address}: now has other text settings. Load it again.")
         log.warning("%s: the model was replaced, and version %s now answers", self._connection.address, version)
-        self.order, self.is_open = description.order, description.open_vocabulary
-        self._met.add(version)
+        self._met[version] = description.order, description.open_vocabulary
         return True
 
     def _unsettled(self) -> MorphlmError:
