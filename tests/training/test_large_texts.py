@@ -29,9 +29,7 @@ def as_if_large(monkeypatch):
     monkeypatch.setattr(recipe, "_LARGE", 0)
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"morphology": "none"}, {"threads": 2, "counts": "yes"}]
-)
+@pytest.mark.parametrize("options", [{}, {"morphology": "none"}, {"threads": 2, "counts": "yes"}])
 def test_the_cheaper_recipe_learns_about_as_well(train, monkeypatch, sentences, tmp_path, options):
     usual = train(**options)["validation_perplexity"]
     monkeypatch.setattr(recipe, "_LARGE", 0)
