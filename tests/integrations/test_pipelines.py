@@ -61,8 +61,9 @@ def test_datatrove(mlm, sentences, good, tmp_path):
 def test_ray_gives_what_one_process_does_even_if_a_worker_is_killed(mlm, sentences, good, tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps the cluster on loopback
-    monkeypatch.setenv("HOME", str(tmp_path))  # without this file Ray asks cloud metadata servers where it runs
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    home = tmp_path.parent  # one for all tests of a process, in which Ray remembers the token that it keeps there
+    monkeypatch.setenv("HOME", str(home))  # without this file Ray asks cloud metadata servers where it runs
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     ray = pytest.importorskip("ray")
     from morphlm.integrations.ray import measure_dataset
 

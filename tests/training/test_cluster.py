@@ -57,8 +57,9 @@ def test_each_token_is_in_one_shard_with_its_history(corpus, workers):
 def on_loopback(tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-    monkeypatch.setenv("HOME", str(tmp_path))  # without this file Ray asks cloud metadata servers where it runs
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    home = tmp_path.parent  # one for all tests of a process, in which Ray remembers the token that it keeps there
+    monkeypatch.setenv("HOME", str(home))  # without this file Ray asks cloud metadata servers where it runs
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     return pytest.importorskip("ray")
 
 
