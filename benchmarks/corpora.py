@@ -135,6 +135,11 @@ def kneser_ney(corpus: str) -> Path:
     return made(f"{corpus}.arpa", lambda path: morphlm.train_kn(text(corpus, "train"), path, order=order))
 
 
+def exported(corpus: str) -> Path:
+    """The default model, by `export` with no options."""
+    return made(f"{corpus}-exported.arpa", lambda path: morphlm.export(default_model(corpus), path))
+
+
 def mixture(language: str) -> Path:
     models = [kneser_ney(language), default_model(language)]
     return made(f"{language}.mix", lambda path: morphlm.mix(models, path, valid=text(language, "valid")))

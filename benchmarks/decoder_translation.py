@@ -1,4 +1,5 @@
 """The paper's experiment on Multi30k, English to Czech: cdec with Kneser-Ney alone, plus CLBL, and plus CLBL++.
+Last comes cdec alone again, with the default model exported in place of Kneser-Ney.
 
 cdec's own programs align, extract and tune: MORPHLM_CDEC names a tree with cdec, fast_align, atools, run_extractor and
 kbest_cut_mira built. Each step is kept in the work folder, so a second run only does what is missing.
@@ -15,8 +16,8 @@ from functools import cache
 from pathlib import Path
 
 import sacrebleu
-from corpora import kneser_ney, linear_model, plain_model
-from measuring import data, made, peer, print_table
+from corpora import exported, kneser_ney, linear_model, plain_model
+from measuring import chosen, data, made, peer, print_table
 
 import morphlm
 from morphlm.text.files import replacing
@@ -63,10 +64,10 @@ def grammars(part: str) -> Path:
     return made(f"paper.{part}.sgm", lambda path: run(*extractor, source=side(part, "en"), output=path))
 
 
-def configure(name: str, model: Path | None, pop_limit: int) -> Path:
+def configure(name: str, arpa: Path, model: Path | None, pop_limit: int) -> Path:
     settings = ["formalism=scfg", "add_pass_through_rules=true", "scfg_max_span_limit=15"]
     settings.append(f"cubepruning_pop_limit={pop_limit}")
-    features = ["WordPenalty", f"KLanguageModel {kneser_ney('multi30k')}"]
+    features = ["WordPenalty", f"KLanguageModel {arpa}"]
     if model:
         plugin = made("libmorphlm_cdec.so", lambda path: morphlm.build_plugin("cdec", path.parent, tree=tree()))
         features.append(f'External {plugin} model="{model}" name=MorphLM')
@@ -92,32 +93,34 @@ def tune(config: Path, weights: Path, path: Path) -> None:
         path.write_bytes(gzip.decompress(next(Path(folder).glob("*-avg.gz")).read_bytes()))
 
 
-def test_bleu(name: str, model: Path | None, passes: int) -> float:
-    if model:  # so that a model trained anew is tuned anew
-        name += "-" + hashlib.sha256(model.read_bytes()).hexdigest()[:8]
-    config = configure(name, model, TUNING_POP_LIMIT)
+def test_bleu(name: str, arpa: Path, model: Path | None, passes: int) -> float:
+    name += "-" + hashlib.sha256((model or arpa).read_bytes()).hexdigest()[:8]  # a model made anew is tuned anew
+    config = configure(name, arpa, model, TUNING_POP_LIMIT)
     weights = made(f"paper.{name}.weights.0", lambda path: write_first_weights(path, model is not None))
     for number in range(1, passes + 1):
         weights = made(f"paper.{name}.weights.{number}", lambda path, last=weights: tune(config, last, path))
-    decoder = ("cdec", "-c", configure(name, model, TEST_POP_LIMIT), "-w", weights)
+    decoder = ("cdec", "-c", configure(name, arpa, model, TEST_POP_LIMIT), "-w", weights)
     best = made(f"paper.{name}.test.{passes}", lambda path: run(*decoder, source=grammars("test"), output=path))
     return sacrebleu.corpus_bleu(lines(best), [lines(side("test", "cs"))], tokenize="none", force=True).score
+
+
+SYSTEMS = {
+    "clbl": ("+ CLBL", lambda: (kneser_ney("multi30k"), plain_model("multi30k"))),
+    "clbl++": ("+ CLBL++", lambda: (kneser_ney("multi30k"), linear_model("multi30k"))),
+    "exported": ("exported", lambda: (exported("multi30k"), None)),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--passes", type=int, default=2, help="passes of MIRA over dev for each system")
-    passes = parser.parse_args().passes
-    baseline = test_bleu("kn", None, passes)
-
-    def row(label: str, bleu: float) -> tuple[str, str, str]:
-        return label, f"{bleu:.2f}", f"{bleu - baseline:+.2f}"
-
-    rows = [
-        row("Kneser-Ney", baseline),
-        row("+ CLBL", test_bleu("clbl", plain_model("multi30k"), passes)),
-        row("+ CLBL++", test_bleu("clbl++", linear_model("multi30k"), passes)),
-    ]
+    names, options = chosen({name: name for name in SYSTEMS}, parser)
+    baseline = test_bleu("kn", kneser_ney("multi30k"), None, options.passes)
+    scores = {"Kneser-Ney": baseline}
+    for name in names:
+        label, models = SYSTEMS[name]
+        scores[label] = test_bleu(name, *models(), options.passes)
+    rows = [(label, f"{bleu:.2f}", f"{bleu - baseline:+.2f}") for label, bleu in scores.items()]
     print_table(["language models", "test BLEU", "gain"], rows)
 
 

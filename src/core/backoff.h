@@ -82,6 +82,7 @@ class BackoffModel {
 
   // For walks by word id. The view lasts as long as the model.
   NgramTable table() const { return {slots_.data(), words_.size(), slots_.size() - words_.size()}; }
+  const std::vector<NgramSlot>& slots() const { return slots_; }
 
  private:
   friend class ArpaReader;

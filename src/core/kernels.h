@@ -53,6 +53,8 @@ struct Kernels {
   // A row of map.count results for each of up to kMostOperands vectors. The more, the quicker each.
   void (*affine)(const Affine& map, const Quantised* xs, size_t many, float* out);
   float (*log_sum_exp)(const float* x, size_t count);
+  // sum += e^(x + shift), where no exponent is above 0.
+  void (*add_exponentials)(const float* x, size_t count, float shift, float* sum);
 };
 
 MORPHLM_DECLARE_KERNELS_WITH(Kernels, kernels, has_vnni() ? vnni::kernels : avx512::kernels)

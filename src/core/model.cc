@@ -1,12 +1,12 @@
 #include "core/model.h"
 
 #include "core/equation.h"
+#include "core/packed/unpack.h"
 #include "core/tables.h"
 
 namespace morphlm {
-namespace {
 
-Shape read_shape(const ModelFile& file) {
+Shape Shape::read(const ModelFile& file) {
   const Shape shape = *file.array<Shape>("shape", 1);
   if (shape.order < 2 || shape.order > kMaxOrder || !shape.width || shape.width % kWidthStep || shape.width > kMaxWidth ||
       shape.words >= Word::kUnseen - 1 || shape.factors >= StringIndex::kAbsent || !shape.classes ||
@@ -16,11 +16,9 @@ Shape read_shape(const ModelFile& file) {
   return shape;
 }
 
-}  // namespace
-
 Model::Model(const std::string& path)
-    : file(path),
-      shape(read_shape(file)),
+    : file(unpacked(ModelFile(path))),
+      shape(Shape::read(file)),
       index(file, "word_index", shape.words + 1),
       begin(word("<s>")),
       end(word("</s>")),

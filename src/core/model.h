@@ -30,6 +30,8 @@ struct Shape {
   uint32_t classes, projected_words, factors;
   uint32_t self_normalised;
   float unseen_log10;  // log10 of the share of P(<unk>) that a word seen once gets
+
+  static Shape read(const ModelFile& file);  // throws FileError
 };
 
 class Model {

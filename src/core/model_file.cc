@@ -38,14 +38,16 @@ ModelFile::ModelFile(std::string path) : path_(std::move(path)), mapping_(path_)
 
 std::string ModelFile::header(const Sections& sections) {
   std::string table;
+  uint32_t version = kPlainVersion;
   uint64_t offset = aligned(sizeof(Header) + sections.size() * sizeof(SectionRecord));
   for (const auto& [name, content] : sections) {
     SectionRecord entry{{}, offset, content.size(), checksum(content)};
     name.copy(entry.name, sizeof entry.name - 1);
     table += bytes_of(entry);
+    if (name == kPacked) version = kVersion;
     offset += aligned(content.size());
   }
-  Header header{{}, kVersion, kByteOrder, sections.size(), checksum(table)};
+  Header header{{}, version, kByteOrder, sections.size(), checksum(table)};
   kMagic.copy(header.magic, sizeof header.magic);
   return std::string(bytes_of(header)) + table;
 }

@@ -16,7 +16,8 @@ using Sections = std::vector<std::pair<std::string, std::string_view>>;
 
 class ModelFile {
  public:
-  static constexpr uint32_t kVersion = 2;
+  static constexpr uint32_t kPlainVersion = 2, kVersion = 3;
+  static constexpr const char* kPacked = "packed.words";  // the section that makes a file one of version 3
   static constexpr size_t kAlignment = 64;
 
   // Maps the file and verifies its header and every checksum. Throws FileError.
@@ -37,12 +38,24 @@ class ModelFile {
     return reinterpret_cast<const T*>(found.data());
   }
 
+  // Adds a section of so many zeros, in memory, for the caller to fill in.
+  template <class T>
+  T* add(const std::string& name, size_t count) {
+    char* const bytes = reinterpret_cast<char*>(added_.emplace_back(count * sizeof(T) / kAlignment + 1).data());
+    sections_[name] = {bytes, count * sizeof(T)};
+    return reinterpret_cast<T*>(bytes);
+  }
+
   // Differs between any two files whose contents differ.
   uint64_t fingerprint() const { return fingerprint_; }
 
   [[noreturn]] void damaged(const std::string& reason) const;
 
  private:
+  struct alignas(kAlignment) Line {
+    char bytes[kAlignment];
+  };
+
   [[noreturn]] void fail(const std::string& reason) const;
   void read_sections();
 
@@ -50,6 +63,7 @@ class ModelFile {
   Mapping mapping_;
   uint64_t fingerprint_ = 0;
   std::map<std::string, std::string_view> sections_;
+  std::vector<std::vector<Line>> added_;
 };
 
 }  // namespace morphlm

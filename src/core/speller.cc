@@ -13,7 +13,17 @@ constexpr uint32_t kEnd = 0, kForeign = UINT32_MAX;
 constexpr uint32_t kStrayBytes = 0xDC00;  // where Python's "surrogateescape" puts them
 constexpr size_t kMostLettersDrawn = 20'000'000;
 
-// Takes the first letter off `text`.
+void append_letter(uint32_t code, std::string& text) {
+  const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+  text += static_cast<char>(more ? 0xFF80 >> more | code >> 6 * more : code);
+  for (int i = more; i--;) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
+}
+
+// The empty n-gram backs off to all letters: a quarter for each length in UTF-8, shared equally.
+double ln_of_foreign(uint32_t code) { return -M_LN2 * (2 + (code < 0x80 ? 7 : code < 0x800 ? 11 : code < 0x10000 ? 16 : 20)); }
+
+}  // namespace
+
 uint32_t next_letter(std::string_view& text) {
   const auto byte = [&](size_t at) { return static_cast<unsigned char>(text[at]); };
   const uint32_t lead = byte(0);
@@ -26,17 +36,6 @@ uint32_t next_letter(std::string_view& text) {
   text.remove_prefix(valid ? length : 1);
   return valid ? code : kStrayBytes + lead;
 }
-
-void append_letter(uint32_t code, std::string& text) {
-  const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-  text += static_cast<char>(more ? 0xFF80 >> more | code >> 6 * more : code);
-  for (int i = more; i--;) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
-}
-
-// The empty n-gram backs off to all letters: a quarter for each length in UTF-8, shared equally.
-double ln_of_foreign(uint32_t code) { return -M_LN2 * (2 + (code < 0x80 ? 7 : code < 0x800 ? 11 : code < 0x10000 ? 16 : 20)); }
-
-}  // namespace
 
 Speller::Speller(const SpellerNode* nodes, size_t size, const uint32_t* alphabet, size_t letters, size_t endings)
     : nodes_(nodes), alphabet_(alphabet), letters_(letters) {

@@ -21,6 +21,9 @@ struct SpellerNode {
   uint8_t back_off;   // the cost of going on from `suffix`, with a letter that is not among the children
 };
 
+// Takes the first letter off `text`, which is not empty, and returns its code point.
+uint32_t next_letter(std::string_view& text);
+
 struct Spelling {
   double ln;  // of S(w)
   uint32_t ending;

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from morphlm.models.model import LanguageModel, Model, load
     from morphlm.models.perplexity import Evaluation
     from morphlm.models.remote.pull import pull
+    from morphlm.shipping.exporting.export import export
+    from morphlm.shipping.shrinking.shrink import shrink
     from morphlm.training.adapting.adapt import adapt
     from morphlm.training.clbl import train
     from morphlm.training.kneser_ney import train_kn
@@ -29,6 +31,8 @@ _HOMES = {
     "models.perplexity": ["Evaluation"],
     "models.kenlm_api": ["ARPALoadComplain", "Config", "FullScoreReturn", "LoadMethod", "State"],
     "models.model": ["LanguageModel", "Model", "load"],
+    "shipping.exporting.export": ["export"],
+    "shipping.shrinking.shrink": ["shrink"],
     "training.adapting.adapt": ["adapt"],
     "training.clbl": ["train"],
     "training.kneser_ney": ["train_kn"],
@@ -49,10 +53,12 @@ __all__ = [
     "adapt",
     "build_plugin",
     "compare",
+    "export",
     "filter_text",
     "load",
     "mix",
     "pull",
+    "shrink",
     "train",
     "train_kn",
 ]

@@ -147,8 +147,16 @@ float log_sum_exp(const float* x, size_t count) {
   return peak + __builtin_logf(lane_sum(sums));
 }
 
+void add_exponentials(const float* x, size_t count, float shift, float* sum) {
+  const size_t whole = count / kLanes * kLanes;
+  for (size_t i = 0; i < whole; i += kLanes) store(sum + i, load(sum + i) + exponential(load(x + i) + shift));
+  const Floats tail = exponential(load_first(x + whole, count - whole, kLowest) + shift);
+  for (size_t i = whole; i < count; ++i) sum[i] += tail[i - whole];
+}
+
 }  // namespace
 
-const Kernels kernels = {add_floats, add_rows, rectify, quantise, dot, sizeof(Weight), turn_all, affine, log_sum_exp};
+const Kernels kernels = {add_floats,     add_rows, rectify, quantise,    dot,
+                         sizeof(Weight), turn_all, affine,  log_sum_exp, add_exponentials};
 
 }  // namespace morphlm::MORPHLM_ISA

@@ -20,6 +20,7 @@ COMMANDS = {
     "demo": ["demo"],
     "training": ["train", "train-kn", "mix"],
     "adapting": ["adapt"],
+    "shipping": ["export", "shrink"],
     "querying": ["score", "perplexity", "predict", "sample", "info"],
     "comparing": ["compare"],
     "filtering": ["filter"],

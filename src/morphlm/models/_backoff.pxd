@@ -20,7 +20,11 @@ cdef extern from "core/backoff.h" namespace "morphlm" nogil:
         uint8_t length
         bint unknown, unseen
 
+    cdef cppclass NgramSlot:
+        pass
+
     cdef cppclass BackoffModel:
+        const vector[NgramSlot]& slots() const
         size_t order() const
         const BackoffWords& words() const
         void start(bint, BackoffState&) const

@@ -84,6 +84,10 @@ cdef class Table:
     def spellings(self):
         return self.model.get().words().spellings()
 
+    def slots(self):
+        cdef size_t size = self.model.get().slots().size() * sizeof(NgramSlot)
+        return (<const char*>self.model.get().slots().data())[:size]
+
     def knows(self, bytes word not None):
         cdef string_view view
         view_of(word, &view)

@@ -68,6 +68,16 @@ cdef extern from "core/whole.h" namespace "morphlm" nogil:
     void score_vocabulary(Scorer&, const Word*, size_t, float*) except +
     void score_likeliest(Scorer&, const Word*, const uint32_t*, size_t, size_t, float*) except +
 
+cdef extern from "core/speller_estimate.h" namespace "morphlm" nogil:
+    size_t kLongestSpelt, kMostSpelt
+
+    cdef cppclass SpellerEstimate:
+        vector[SpellerNode] nodes
+        size_t endings
+
+    SpellerEstimate estimate_speller(vector[string]&, const uint32_t*, size_t) except +
+
+LONGEST_SPELT, MOST_SPELT = kLongestSpelt, kMostSpelt
 COSTS_PER_NAT = kCostsPerNat
 ALIGNMENT = kAlignment
 WIDTH_STEP = kWidthStep
@@ -146,6 +156,11 @@ def ngram_table(ngrams, size_t words):
     return array_of(slots.data(), sizeof(NgramSlot) * slots.size(), np.uint8)
 
 
+def speller_nodes(vector[string] words, const uint32_t[::1] alphabet):
+    cdef SpellerEstimate found = estimate_speller(words, &alphabet[0], len(alphabet))
+    return array_of(found.nodes.data(), sizeof(SpellerNode) * found.nodes.size(), np.uint8), found.endings
+
+
 def file_header(dict sections):
     cdef vector[pair[string, string_view]] views
     cdef const unsigned char[::1] content
@@ -205,6 +220,22 @@ cdef class _Lease:
         del self.scorer
 
 
+cdef class _Loan:
+    """Some bytes of a model, which it keeps alive."""
+
+    cdef object model
+    cdef string_view view
+
+    def __getbuffer__(self, Py_buffer* buffer, int flags):
+        PyBuffer_FillInfo(buffer, self, <void*>self.view.data(), self.view.size(), True, flags)
+
+
+cdef lent(model, string_view view):
+    cdef _Loan loan = _Loan()
+    loan.model, loan.view = model, view
+    return memoryview(loan)
+
+
 cdef class CoreModel:
     def __init__(self, bytes path, Cache cache not None, bint normalise):
         cdef string name = path
@@ -212,10 +243,6 @@ cdef class CoreModel:
             self.model = make_shared[Model](name)
         self.cache, self.normalise, self.idle = cache, normalise, []
         self.give_back(self.lease())
-
-    def __getbuffer__(self, Py_buffer* buffer, int flags):
-        cdef string_view whole = self.model.get().file.bytes()
-        PyBuffer_FillInfo(buffer, self, <void*>whole.data(), whole.size(), True, flags)
 
     cdef _Lease lease(self):
         if self.idle:
@@ -235,15 +262,13 @@ cdef class CoreModel:
         return self.model.get().file.fingerprint()
 
     def contents(self):
-        return memoryview(self)
+        return lent(self, self.model.get().file.bytes())
 
     def has(self, str name):
         return self.model.get().file.has(name.encode())
 
     def section(self, str name):
-        cdef string_view found = self.model.get().file.section(name.encode())
-        cdef size_t start = found.data() - self.model.get().file.bytes().data()
-        return memoryview(self)[start:start + found.size()]
+        return lent(self, self.model.get().file.section(name.encode()))
 
     def knows(self, bytes word):
         return not self.model.get().is_oov(self.model.get().word(view_of(word)))

@@ -43,6 +43,10 @@ class TableBackend(BackoffBackend):
     def spellings(self) -> list[bytes]:
         return self._table.spellings().split(b"\n")
 
+    def slots(self) -> bytes:
+        """The block of src/core/ngram_table.h. Its words are numbered as in `spellings`."""
+        return self._table.slots()
+
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
         return TokenScores(*self._table.score_sentences(sentences, bos, eos))
 

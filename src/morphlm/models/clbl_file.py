@@ -66,7 +66,7 @@ def write_sections(stream: BinaryIO, sections: Sections) -> None:
 def sections_of(tables: ClblTables) -> Sections:
     """They share no memory with the tables, which may go on being trained."""
     positions, dim, _ = tables.transforms.shape
-    width = _padded(dim)
+    width = padded(dim)
     words = [word.encode() for word in tables.words]
     factors = [factor.encode() for factor in tables.factors]
     classes = len(tables.class_vectors)
@@ -124,13 +124,13 @@ def weight_sections(weights: dict[str, Floats]) -> Sections:
     return sections
 
 
-def _padded(length: int) -> int:
+def padded(length: int) -> int:
     return length + -length % _core.WIDTH_STEP
 
 
 def _quantise(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
     """Eight bits a number and one scale a row."""
-    values = np.zeros((len(matrix), _padded(matrix.shape[1])), np.int8)
+    values = np.zeros((len(matrix), padded(matrix.shape[1])), np.int8)
     scales = np.empty(len(matrix), np.float32)
     for start in range(0, len(matrix), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)

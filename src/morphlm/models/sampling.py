@@ -17,14 +17,15 @@ def sample(model: Backend, count: int, seed: int | None) -> Iterator[str]:
     streams, step = np.random.SeedSequence(seed), max(_SCORES_AT_ONCE // len(model.vocabulary), 1)
     for done in range(0, count, step):
         rngs = list(map(np.random.default_rng, streams.spawn(min(step, count - done))))
-        for tokens in _draw(model, rngs):
+        for tokens in draw_tokens(model, rngs):
             if model.settings.units == "words":
                 yield decode(b" ".join(tokens))
             else:
                 yield decode(b"".join(tokens)).replace(SPACE, " ").strip(" ")
 
 
-def _draw(model: Backend, rngs: list[np.random.Generator]) -> list[list[bytes]]:
+def draw_tokens(model: Backend, rngs: list[np.random.Generator]) -> list[list[bytes]]:
+    """A sentence for each generator."""
     sentences = [[b"<s>"] for _ in rngs]
     growing = list(zip(sentences, rngs, strict=True))
     while growing:

@@ -3,11 +3,6 @@
 import logging
 from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
-from typing import TextIO
-
-import numpy as np
-from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
 from morphlm.models._core import MAX_ORDER
@@ -18,17 +13,12 @@ from morphlm.text.files import Paths, StrPath, as_paths, refuse_overwrite, write
 from morphlm.text.numbering import MAX_TOKENS
 from morphlm.text.sentences import BEGIN
 from morphlm.text.settings import text_settings
-from morphlm.training.ngrams import NgramCounter, Numbers
+from morphlm.training.arpa_writing import warn_of_surprises, write_arpa
+from morphlm.training.ngrams import NgramCounter
 from morphlm.training.options import thread_count
-from morphlm.training.smoothing import FALLBACK_DISCOUNTS, Level, count_ngrams, estimate
+from morphlm.training.smoothing import FALLBACK_DISCOUNTS, count_ngrams, estimate
 
 log = logging.getLogger(__name__)
-
-KENLM_ORDER = 6  # the most that KenLM takes as it is usually built
-_LINES_AT_ONCE = 100_000
-_OTHER_FORMATS = dict.fromkeys((".bin", ".binary", ".klm", ".trie", ".probing"), "KenLM's build_binary") | {
-    ".mlm": "`morphlm train`"
-}
 
 
 def train_kn(
@@ -51,10 +41,7 @@ def train_kn(
     thresholds, threads = _thresholds(prune, order), thread_count(threads)
     paths, settings = as_paths(texts), text_settings(tokenize, lowercase, zero_digits, language=language, units=units)
     refuse_overwrite(output, *paths, units if settings.pieces else None)
-    if maker := _OTHER_FORMATS.get(suffix := Path(output).suffix.lower()):
-        log.warning(f"{output} will be ARPA text, despite its name. Name it .arpa: {suffix} files are made by {maker}.")
-    if order > KENLM_ORDER:
-        log.warning(f"morphlm reads any order, but KenLM's usual build stops at {KENLM_ORDER}")
+    warn_of_surprises(output, order)
     with write_text(output) as stream:
         corpus = Corpus.read(paths, settings, progress, threads)
         words, markers = [*corpus.words, BEGIN], [corpus.end, corpus.unknown, len(corpus.words)]
@@ -63,7 +50,7 @@ def train_kn(
         levels = count_ngrams(counter, thresholds, markers, progress)
         del counter
         stream.write(settings_comment(settings))
-        _write(stream, words, levels, progress)
+        write_arpa(stream, words, levels, estimate(levels), progress)
     first = 1 if settings.units == "words" else 2  # an alphabet is never large enough
     if fixed := [f"{n}-grams" for n in range(first, order + 1) if levels[n - 1].discounts is None]:
         log.warning(
@@ -80,26 +67,3 @@ def _thresholds(prune: Sequence[int], order: int) -> list[int]:
     if any(low > high for low, high in pairwise([0, *prune])):
         raise MorphlmError(f"prune is {shown}, and its thresholds must be 0 or more and never fall, as in 0,0,1")
     return [min(count, MAX_TOKENS) for count in [*prune, *[prune[-1] if prune else 0] * order][:order]]
-
-
-def _write(stream: TextIO, words: list[str], levels: list[Level], progress: Progress) -> None:
-    spellings = np.array(words, object)
-    stream.write("\\data\\\n")
-    stream.writelines(f"ngram {length}={len(level.counts)}\n" for length, level in enumerate(levels, 1))
-    for length, (probabilities, backoffs) in enumerate(estimate(levels), 1):
-        stream.write(f"\n\\{length}-grams:\n")
-        line = "%.7g\t" + " ".join(["%s"] * length) + ("\n" if backoffs is None else "\t%.7g\n")
-        for start in range(0, len(probabilities), _LINES_AT_ONCE):
-            progress("writing", (length - 1 + start / len(probabilities)) / len(levels), f"{length}-grams")
-            rows = np.arange(start, min(start + _LINES_AT_ONCE, len(probabilities)))
-            ngrams, log10 = _words_of(levels[:length], rows), np.minimum(np.log10(probabilities[rows]), 0)
-            columns = [np.where(ngrams[-1] == len(words) - 1, -99, log10), *(spellings[column] for column in ngrams)]
-            if backoffs is not None:
-                columns.append(np.log10(backoffs[rows]))
-            stream.write("".join(map(line.__mod__, zip(*(column.tolist() for column in columns), strict=True))))
-    stream.write("\n\\end\\\n")
-
-
-def _words_of(levels: list[Level], rows: NDArray[np.integer]) -> list[Numbers]:
-    """A column for each word of these rows of the last level."""
-    return [*_words_of(levels[:-1], levels[-1].history[rows]), levels[-1].last[rows]] if levels else []

@@ -11,11 +11,11 @@ from threadpoolctl import threadpool_limits
 from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError
 from morphlm.memory_limit import reserve_blas_buffers, usable_memory
+from morphlm.models._core import MOST_SPELT
 from morphlm.text.corpus import Corpus
 from morphlm.training.cluster.connection import Connection
 from morphlm.training.pairs import MOST_PAIRS
 from morphlm.training.recipe import Recipe
-from morphlm.training.unseen.speller import MOST_SPELT
 
 log = logging.getLogger(__name__)
 

@@ -16,12 +16,12 @@ from morphlm.text.files import Paths, StrPath, as_paths, refuse_overwrite, repla
 from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.sentences import read_corpus
 from morphlm.training.adapting.learning import Learner, Learnt
-from morphlm.training.adapting.stored import open_neural, read_stored
 from morphlm.training.adapting.vocabulary import grow
 from morphlm.training.adapting.word_list import read_word_list
 from morphlm.training.options import check_range, thread_count
 from morphlm.training.preparation import MOST_HELD_OUT
 from morphlm.training.repeats import without_most_repeats
+from morphlm.training.stored.tables import open_neural, read_stored
 
 log = logging.getLogger(__name__)
 

@@ -14,16 +14,16 @@ from morphlm.models.clbl_file import Sections, sections_of, weight_sections
 from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
 from morphlm.training.adapting.network import ContinuedNetwork, Rehearser
-from morphlm.training.adapting.ngrams import Ngrams
 from morphlm.training.adapting.recipe import recipe_for, rehearsed_tokens
 from morphlm.training.adapting.rehearsal import draw_text
-from morphlm.training.adapting.stored import Stored
 from morphlm.training.adapting.unigram import share_of_text, with_frequencies
 from morphlm.training.adapting.vocabulary import Grown
 from morphlm.training.checkpoint import Run
 from morphlm.training.counts.table import CountsTable, fit_counts
 from morphlm.training.fitting import fit
 from morphlm.training.recipe import Recipe
+from morphlm.training.stored.ngrams import Ngrams
+from morphlm.training.stored.tables import Stored
 from morphlm.training.unseen.odds import odds_weights
 from morphlm.training.unseen.opening import opening_sections
 from morphlm.training.validation import Validation

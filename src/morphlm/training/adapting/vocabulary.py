@@ -13,7 +13,7 @@ from morphlm.models.clbl_file import ClblTables, Floats
 from morphlm.text.factors import Factors, affix_factors
 from morphlm.text.numbering import MAX_WORDS
 from morphlm.text.sentences import END, UNKNOWN, encode
-from morphlm.training.adapting.stored import Stored
+from morphlm.training.stored.tables import Stored
 
 _RARE_BELOW = 12  # occurrences
 _LONGEST_ENDING = 4

@@ -8,13 +8,13 @@ from threadpoolctl import threadpool_limits
 from morphlm.memory_limit import reserve_blas_buffers
 from morphlm.models import _core
 from morphlm.models.clbl import ClblBackend
-from morphlm.models.clbl_file import Sections, weight_sections
+from morphlm.models.clbl_file import Floats, Sections, weight_sections
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, UNKNOWN, decode
 from morphlm.training.unseen.endings import ending_weights
 from morphlm.training.unseen.odds import odds_weights
-from morphlm.training.unseen.speller import estimate_speller
+from morphlm.training.unseen.speller import Automaton, estimate_speller
 from morphlm.training.unseen.totals import total_weights
 
 _STAGE = "learning to spell"
@@ -31,14 +31,21 @@ def opening_sections(
 
     `earlier` is the model that it was adapted from. Its odds stand where the texts are too short to change them.
     """
+    speller, weights = spelling_of(model, progress)
+    with threadpool_limits(1, "blas"):
+        weights |= odds_weights(model, corpus, held, earlier)
+    return weight_sections(weights) | {"speller": speller.nodes, "alphabet": speller.alphabet}
+
+
+def spelling_of(model: ClblBackend, progress: Progress) -> tuple[Automaton, dict[str, Floats]]:
+    """A speller of the model's words, and the weights of its endings. They need no text."""
     progress(_STAGE, 0, "")
-    speller = estimate_speller([word for word in map(decode, model.vocabulary) if word not in (END, UNKNOWN)])
+    words = [word for word in map(decode, model.vocabulary) if word not in (END, UNKNOWN)]
+    speller = estimate_speller(words)
     ln, ending_of = _core.Speller(speller.nodes, speller.alphabet, speller.endings).spell([*model.vocabulary, b""])
     progress(_STAGE, 0.2, "")
     totals = total_weights(speller) - np.bincount(ending_of, np.exp(ln), speller.endings)
     progress(_STAGE, 0.7, "")
     reserve_blas_buffers("numpy", 1)
     with threadpool_limits(1, "blas"):
-        weights = ending_weights(model, ending_of[:-1], totals) | odds_weights(model, corpus, held, earlier)
-    stored = weight_sections(weights | {"ending_totals": np.log(totals)})
-    return stored | {"speller": speller.nodes, "alphabet": speller.alphabet}
+        return speller, ending_weights(model, ending_of[:-1], totals) | {"ending_totals": np.log(totals)}

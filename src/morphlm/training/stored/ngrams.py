@@ -35,7 +35,7 @@ class Ngrams:
     levels: list[Level]  # from length 2
 
     @classmethod
-    def of(cls, section: memoryview | NDArray[np.uint8], words: int) -> "Ngrams":
+    def of(cls, section: bytes | memoryview | NDArray[np.uint8], words: int) -> "Ngrams":
         """`words` includes `<s>`."""
         slots = np.frombuffer(section, NGRAM)
         nodes, left = np.arange(words), np.flatnonzero(slots["suffix"] < len(slots))
@@ -66,7 +66,7 @@ class Ngrams:
         scale, gamma, levels = trust, self.gamma, []
         total = gamma + scale * (1 - gamma)
         first = gamma / total
-        for level, history in zip(self.levels, self._histories(), strict=True):
+        for level, history in zip(self.levels, self.histories(), strict=True):
             alpha = level.alpha * (scale / total)[history]
             scale = scale[level.suffix] * trust[level.oldest]
             total = level.gamma + scale * (1 - level.gamma)
@@ -87,13 +87,13 @@ class Ngrams:
                 alpha[row, place], gamma[row, place] = level.alpha, level.gamma
             stacked.append(Level(joined // words, joined % words, alpha, gamma))
         left, levels = upper.gamma, []
-        for level, history in zip(stacked, Ngrams(left, stacked)._histories(), strict=True):
+        for level, history in zip(stacked, Ngrams(left, stacked).histories(), strict=True):
             alpha = level.alpha[1] + left[history] * level.alpha[0]
             levels.append(replace(level, alpha=alpha, gamma=level.gamma.prod(0)))
             left = level.gamma[1]
         return Ngrams(self.gamma * upper.gamma, levels)
 
-    def _histories(self) -> Iterator[Places]:
+    def histories(self) -> Iterator[Places]:
         """For each level, the place of each n-gram without its last word."""
         words, history = len(self.gamma), np.empty(0, np.int64)
         for shorter, level in zip([None, *self.levels], self.levels, strict=False):

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from morphlm.errors import ModelError
 from morphlm.models.clbl import ClblBackend
-from morphlm.models.clbl_file import ClblTables, Floats
+from morphlm.models.clbl_file import ClblTables
 from morphlm.models.loading import is_address, open_backend
 from morphlm.models.mixture import MixtureBackend
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import decode
-from morphlm.training.adapting.ngrams import Ngrams
-from morphlm.training.adapting.pair_search import find_pairs
 from morphlm.training.recipe import choose_recipe
+from morphlm.training.stored.ngrams import Ngrams
+from morphlm.training.stored.pair_search import find_pairs
 
 
 @dataclass(frozen=True)
@@ -86,12 +86,13 @@ def read_stored(backend: ClblBackend) -> Stored:
         network=network,
         pairs=pairs,
     )
-    return Stored(backend, tables, _unigram(tables, numbers("unigrams")), ngrams)
+    return Stored(backend, tables, expected_unigram(backend), ngrams)
 
 
-def _unigram(tables: ClblTables, log10: Floats) -> NDArray[np.float64]:
+def expected_unigram(backend: ClblBackend) -> NDArray[np.float64]:
     """Training discounts each count, and adaptation leaves its own distribution in the section "unigrams"."""
-    facts, unigram = tables.metadata["training"], 10 ** log10.astype(np.float64)
+    facts = backend.info()["training"]
+    unigram = 10 ** np.frombuffer(backend.core.section("unigrams"), np.float32).astype(np.float64)
     if "adapted" not in facts:
-        unigram *= 1 - choose_recipe(facts["preset"], facts["tokens"]).discount / np.maximum(tables.counts, 1)
+        unigram *= 1 - choose_recipe(facts["preset"], facts["tokens"]).discount / np.maximum(backend.counts, 1)
     return np.asarray(unigram / unigram.sum())

@@ -1,0 +1,4 @@
+add_library(morphlm_exporting STATIC followers.cc)
+set_target_properties(morphlm_exporting PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_compile_options(morphlm_exporting PRIVATE -Wall -Wextra)
+target_link_libraries(morphlm_exporting PUBLIC morphlm_core)

@@ -1,0 +1,1 @@
+"""Models for other programs and for small devices."""

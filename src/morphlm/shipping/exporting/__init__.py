@@ -1,0 +1,1 @@
+"""From any local model to one back-off model."""

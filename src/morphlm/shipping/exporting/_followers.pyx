@@ -1,0 +1,67 @@
+# cython: boundscheck=False, wraparound=False
+"""Bindings of src/core/exporting."""
+
+from cython.operator cimport dereference
+from libc.stdint cimport int32_t, int64_t
+from libcpp.memory cimport unique_ptr
+from libcpp.vector cimport vector
+
+from morphlm.models._core cimport CoreModel, Model
+
+import numpy as np
+
+cdef extern from "core/exporting/followers.h" namespace "morphlm" nogil:
+    cdef struct LowerOrders:
+        const int32_t* children
+        const int32_t* suffix
+        const int32_t* last
+        const double* probability
+        const double* backoff
+
+    cdef struct Context:
+        int32_t node
+        float weight
+        const int32_t* histories
+        size_t count
+        const int32_t* wanted
+        const int32_t* wanted_end
+
+    cdef cppclass Follower:
+        pass
+
+    cdef cppclass FollowerSearch:
+        FollowerSearch(const Model&, const LowerOrders&, float, float) except +
+        float search(const Context&, vector[Follower]&) except +
+
+FOLLOWER = np.dtype([("context", np.int32), ("word", np.int32), ("probability", np.float32), ("gains", np.int32)])
+
+
+cdef class Lower:
+    cdef CoreModel core
+    cdef LowerOrders orders
+    cdef tuple held
+
+    def __init__(self, CoreModel core not None, const int32_t[::1] children, const int32_t[::1] suffix,
+                 const int32_t[::1] last, const double[::1] probability, const double[::1] backoff):
+        self.core, self.held = core, (children, suffix, last, probability, backoff)
+        self.orders = LowerOrders(&children[0], &suffix[0], &last[0], &probability[0], &backoff[0])
+
+    def search(self, const int32_t[::1] nodes, const float[::1] weights, const int32_t[:, ::1] histories,
+               const int64_t[::1] history_starts, const int32_t[::1] wanted, const int32_t[:, ::1] wanted_spans,
+               float least_gain, float least_weight):
+        cdef unique_ptr[FollowerSearch] search
+        search.reset(new FollowerSearch(dereference(self.core.model), self.orders, least_gain, least_weight))
+        result = np.empty(nodes.shape[0], np.float32)
+        cdef float[::1] novelty = result
+        cdef vector[Follower] found
+        cdef Context context
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(nodes.shape[0]):
+                context.node, context.weight = nodes[i], weights[i]
+                context.histories = &histories[history_starts[i], 0]
+                context.count = history_starts[i + 1] - history_starts[i]
+                context.wanted, context.wanted_end = &wanted[0] + wanted_spans[i, 0], &wanted[0] + wanted_spans[i, 1]
+                novelty[i] = search.get().search(context, found)
+        raw = (<const char*>found.data())[:found.size() * sizeof(Follower)] if found.size() else b""
+        return np.frombuffer(raw, FOLLOWER), result

@@ -1,0 +1,134 @@
+"""`export`: from a local model to an ARPA file."""
+
+import io
+import logging
+import os
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+from morphlm.cores import usable_cores
+from morphlm.errors import ModelError, MorphlmError
+from morphlm.models import arpa
+from morphlm.models._core import MAX_ORDER
+from morphlm.models.backend import Backend
+from morphlm.models.backoff import TableBackend
+from morphlm.models.clbl import ClblBackend
+from morphlm.models.kenlm_api import Config
+from morphlm.models.loading import Loader
+from morphlm.models.mixture import flattened
+from morphlm.models.perplexity import evaluate
+from morphlm.progress import Progress, silent
+from morphlm.shipping.exporting import listing
+from morphlm.shipping.exporting.backoff import Backoff
+from morphlm.shipping.exporting.distilling import Distiller
+from morphlm.shipping.exporting.merging import merge
+from morphlm.shipping.exporting.pruning import prune
+from morphlm.shipping.exporting.text_ngrams import TextNgrams
+from morphlm.shipping.quantities import count_of
+from morphlm.text.corpus import Corpus
+from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, Paths, StrPath, as_paths, refuse_overwrite, write_text
+from morphlm.text.sentences import read_corpus
+from morphlm.training.arpa_writing import KENLM_ORDER, warn_of_surprises
+from morphlm.training.options import check_range
+
+log = logging.getLogger(__name__)
+
+MOST_NGRAMS = 500_000_000
+_NGRAMS_A_TOKEN, _MOST_BY_DEFAULT = 10, 20_000_000  # of a neural model
+
+
+def export(
+    model: StrPath,
+    output: StrPath,
+    *,
+    ngrams: int | str | None = None,
+    order: int | None = None,
+    texts: Paths | None = None,
+    valid: StrPath | None = None,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Write a local model as one ARPA file. The options are those of `morphlm export`; so is the summary returned."""
+    ngrams = None if ngrams is None else count_of("ngrams", ngrams)
+    check_range("ngrams", ngrams, 1, MOST_NGRAMS)
+    check_range("order", order, 2, MAX_ORDER)
+    check_range("threads", threads, 1, 256)
+    paths, threads, loader = as_paths(texts or []), threads or usable_cores(), _Listing(with_text=bool(texts))
+    progress("reading the model", 0, "")
+    backend = loader.open(name := os.fspath(model))
+    refuse_overwrite(output, *loader.files, *paths, valid)
+    order, settings = min(order or KENLM_ORDER, backend.order), backend.settings
+    if ngrams is not None and ngrams <= (words := len(backend.vocabulary) + 1):
+        raise MorphlmError(f"ngrams is {ngrams:,}, and must be above the {words:,} words of {name}, which all stay")
+    warn_of_surprises(output, order)
+
+    with write_text(output) as stream:
+        held = [] if valid is None else list(read_corpus(valid))
+        before = None if valid is None else evaluate(backend, held, name, valid).perplexity
+        sentences = [sentence for sentence in backend.prepare_all(held) if sentence.strip()]
+        corpus = Corpus.read(paths, settings, progress, threads) if paths else None
+        components, shares = zip(*flattened(backend), strict=True)
+        parts = [
+            _as_backoff(each, ngrams or _usual_size(each), order, corpus, threads, progress) for each in components
+        ]
+        most = ngrams or sum(min(part.ngrams, _usual_size(each)) for part, each in zip(parts, components, strict=True))
+        del backend, components, corpus
+        result = prune(merge(parts, shares, progress), most, order, progress).with_a_bigram()
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="surrogateescape")  # an ARPA file's words may be any bytes
+        stream.write(arpa.settings_comment(settings))
+        result.write(stream, progress)
+    summary: dict[str, Any] = {"order": result.trie.order, "ngrams": result.ngrams}
+    if before is not None:
+        summary |= {"perplexity_before": before, "perplexity_after": result.perplexity(sentences)}
+    return summary
+
+
+class _Listing(Loader):
+    """Opens local files alone, and ARPA files in the core's table, whose n-grams can be listed."""
+
+    def __init__(self, with_text: bool) -> None:
+        super().__init__(None)
+        self._with_text = with_text
+        self.files: list[str] = []
+
+    def open(self, name: str, *arguments: Any) -> Backend:  # type: ignore[override]
+        self.files.append(name)
+        return super().open(name, *arguments)
+
+    def open_served(self, address: str) -> Backend:
+        raise ModelError(f"{address}: a served model cannot be exported. Copy it with `morphlm pull` first.")
+
+    def open_file(self, name: str, head: bytes, rest: BinaryIO) -> Backend:
+        if head.startswith(KENLM_MAGIC) and not self._with_text:
+            remedy = "Give the ARPA file that it was built from, or its training text with --text."
+            raise ModelError(f"{name}: is a KenLM binary, which cannot list its n-grams. {remedy}")
+        if not head.startswith((KENLM_MAGIC, MODEL_MAGIC)) and arpa.is_arpa(head):
+            return arpa.open_arpa(name, head, rest, Config(), plain=False)
+        return super().open_file(name, head, rest)
+
+
+def _usual_size(model: Backend) -> int:
+    """A back-off model keeps all that it has."""
+    if not isinstance(model, ClblBackend):
+        return MOST_NGRAMS
+    return len(model.vocabulary) + min(_NGRAMS_A_TOKEN * (int(model.counts.sum()) + 1), _MOST_BY_DEFAULT)
+
+
+def _as_backoff(
+    model: Backend, ngrams: int, order: int, corpus: Corpus | None, threads: int, progress: Progress
+) -> Backoff:
+    """It may have more than so many n-grams, and a higher order."""
+    if isinstance(model, TableBackend):
+        listed = listing.read_table(model)
+        if corpus is None:
+            return listed
+        expected = TextNgrams.of(corpus, listed.words, order, ngrams, threads).expected_in(listed.trie)
+        return replace(listed, expected=expected)
+    words = [*model.vocabulary, b"<s>"]
+    if isinstance(model, ClblBackend):
+        order = min(order, model.order)
+        text = corpus and TextNgrams.of(corpus, words, max(order - 1, 1), ngrams, threads)
+        return Distiller(model, text, threads, progress).distil(ngrams, order)
+    assert corpus is not None
+    return listing.ask(model, words, TextNgrams.of(corpus, words, model.order, MOST_NGRAMS, threads).trie, progress)

@@ -1,0 +1,1 @@
+"""From a neural model to a packed file of a given size."""

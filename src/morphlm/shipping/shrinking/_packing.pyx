@@ -1,0 +1,107 @@
+# cython: boundscheck=False, wraparound=False
+"""Bindings of the writing side of src/core/packed/parts.h."""
+
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t
+from libcpp.string cimport string
+from libcpp.vector cimport vector
+
+import numpy as np
+
+cdef extern from "core/packed/parts.h" namespace "morphlm" nogil:
+    double kUnigramStep "morphlm::PackedWords::kUnigramStep"
+    double kCountStep "morphlm::PackedCounts::kStep"
+    int kLevels "morphlm::RowCoder::kLevels"
+    int kLargest "morphlm::RowCoder::kLargest"
+    float row_step "morphlm::RowCoder::step"(int)
+    float bias_step "morphlm::PackedBiases::step"(uint32_t, uint32_t)
+
+    cdef cppclass Coder:
+        string finish() except +
+
+    void code_strings(Coder&, vector[string]&, size_t) except +
+
+    cdef cppclass PackedWords:
+        vector[string] spellings
+        vector[uint32_t] counts, classes
+        vector[int32_t] unigrams
+        void code(Coder&, size_t, size_t) except +
+
+    cdef cppclass PackedBiases:
+        uint32_t fineness
+        vector[int32_t] steps
+        void code(Coder&, const uint32_t*, size_t) except +
+
+    cdef cppclass RowCoder:
+        int code(Coder&, int, int16_t*, size_t) except +
+
+    cdef cppclass PackedTrie:
+        vector[uint32_t] history, suffix
+        void code(Coder&, size_t) except +
+
+    cdef cppclass PackedCounts:
+        PackedTrie trie
+        vector[int32_t] steps
+        void code(Coder&, size_t) except +
+
+UNIGRAM_STEP = kUnigramStep
+COUNT_STEP = kCountStep
+LARGEST_NUMBER = kLargest
+ROW_STEPS = np.array([row_step(level) for level in range(kLevels)], np.float32)
+
+
+cdef set_trie(PackedTrie& packed, trie):
+    packed.history, packed.suffix = trie.history.tolist(), trie.suffix.tolist()
+
+
+def bias_steps(uint32_t fineness, const uint32_t[::1] counts):
+    return np.array([bias_step(fineness, count) for count in counts], np.float32)
+
+
+def pack_strings(vector[string] strings):
+    cdef Coder coder
+    code_strings(coder, strings, strings.size())
+    return coder.finish()
+
+
+def pack_words(spellings, counts, classes, unigrams):
+    cdef Coder coder
+    cdef PackedWords packed
+    packed.spellings, packed.counts = spellings, counts.tolist()
+    packed.classes, packed.unigrams = classes.tolist(), unigrams.tolist()
+    packed.code(coder, len(spellings), classes.max() + 1)
+    return coder.finish()
+
+
+def pack_biases(uint32_t fineness, steps, const uint32_t[::1] counts):
+    cdef Coder coder
+    cdef PackedBiases packed
+    packed.fineness, packed.steps = fineness, steps.tolist()
+    packed.code(coder, &counts[0], len(counts))
+    return coder.finish()
+
+
+def pack_rows(const uint8_t[::1] levels, int16_t[:, ::1] numbers):
+    cdef Coder coder
+    cdef RowCoder rows
+    cdef Py_ssize_t row
+    with nogil:
+        for row in range(levels.shape[0]):
+            rows.code(coder, levels[row], &numbers[row, 0], numbers.shape[1])
+    return coder.finish()
+
+
+def pack_trie(trie):
+    cdef Coder coder
+    cdef PackedTrie packed
+    set_trie(packed, trie)
+    packed.code(coder, trie.words)
+    return coder.finish()
+
+
+def pack_counts(trie, steps):
+    cdef Coder coder
+    cdef PackedCounts packed
+    set_trie(packed.trie, trie)
+    packed.steps = steps.tolist()
+    packed.code(coder, trie.words)
+    return coder.finish()

@@ -1,0 +1,84 @@
+"""The sections of a packed model, at any price of a bit. src/core/packed/unpack.cc reads them."""
+
+import json
+
+import numpy as np
+
+from morphlm.models.backend import Ngram
+from morphlm.models.clbl_file import Floats, Sections
+from morphlm.progress import Progress
+from morphlm.shipping.shrinking._packing import pack_trie
+from morphlm.shipping.shrinking.counts import Counts
+from morphlm.shipping.shrinking.rounding import Basis, Rounded
+from morphlm.shipping.shrinking.sensitivity import Sensitivity, sensitivities
+from morphlm.shipping.shrinking.words import Side, Vocabulary
+from morphlm.shipping.trie import Trie
+from morphlm.training.stored.tables import Stored
+from morphlm.training.unseen.opening import spelling_of
+
+_AS_THEY_ARE = (
+    "shape",
+    "factor_scheme",
+    "class_biases",
+    "hidden_biases",
+    "odds_vector",
+    "odds_vector.scales",
+    "odds_terms",
+)
+
+
+class Packer:
+    def __init__(self, stored: Stored, histories: list[Ngram], progress: Progress) -> None:
+        model, tables = stored.backend, stored.tables
+        self._tables, self._vocabulary = tables, Vocabulary(model)
+        self._fixed = {name: model.core.section(name) for name in _AS_THEY_ARE if model.core.has(name)}
+        self._fixed |= self._vocabulary.sections
+        self._of, self._mean_p = sensitivities(stored, histories)
+        novelty = np.count_nonzero(model.counts == 1) / max(model.counts.sum(dtype=np.float64), 1)
+        self._sides = {
+            "context": Side.of(
+                self._vocabulary, tables.context_vectors, tables.context_factors, self._of["context_vectors"], novelty
+            ),
+            "output": Side.of(
+                self._vocabulary, tables.output_vectors, tables.output_factors, self._of["output_vectors"], 0
+            ),
+        }
+        self._counts = stored.ngrams and Counts(stored, stored.ngrams, self._vocabulary.ranks, progress)
+        self._matrices = {name: model.rows(name) for name in ("class_vectors", "transforms")}
+        if tables.pairs is not None:
+            self._matrices["hidden_outputs"] = tables.network["hidden_outputs"]
+        if model.is_open:  # made anew, as its totals must be of the very speller that a reader makes
+            speller, weights = spelling_of(model, progress)
+            self._matrices["ending_vectors"] = weights.pop("ending_vectors").astype(np.float32)
+            shares = max(novelty, 1e-4) * np.exp(weights["ending_shares"], dtype=np.float64)
+            self._of["ending_vectors"] = Sensitivity(shares, self._of["class_vectors"].metric)
+            self._fixed |= {name: values.astype(np.float32) for name, values in weights.items()}
+            self._fixed["alphabet"] = speller.alphabet
+
+    def sections(self, price: float) -> Sections:
+        sections, ngrams = self._counts.packed(price) if self._counts else ({}, 0)
+        sections["metadata"] = json.dumps(self._tables.metadata | {"ngrams": ngrams}).encode()
+        for name, side in self._sides.items():
+            factors, own, errors = side.rounded(price)
+            sections |= factors.sections(f"{name}_factors") | own.sections(f"{name}_vectors")
+        biases = self._tables.output_biases[self._vocabulary.order[:-1]] + errors @ self._mean_p
+        may_shift = not self._tables.self_normalised
+        sections["packed.output_biases"] = self._vocabulary.pack_biases(biases, side.weights, price, may_shift)
+        for name, rows in self._matrices.items():
+            sections |= _rounded(rows, self._of[name], price).sections(name)
+        return self._fixed | sections | self._pairs(price)
+
+    def _pairs(self, price: float) -> Sections:
+        if self._tables.pairs is None:
+            return {}
+        older, last = self._vocabulary.ranks[self._tables.pairs].T
+        rounded = _rounded(self._tables.network["pair_vectors"], self._of["pair_vectors"], price)
+        kept = np.lexsort((last, older))
+        kept = kept[rounded.levels[kept] > 0]
+        trie, _ = Trie.of_words(len(self._vocabulary.ranks)).adding(older[kept] + 1, last[kept])
+        rounded = Rounded(rounded.basis, rounded.levels[kept], rounded.numbers[kept])
+        return {"packed.pairs": pack_trie(trie)} | rounded.sections("pair_vectors")
+
+
+def _rounded(rows: Floats, sensitivity: Sensitivity, price: float) -> Rounded:
+    return Rounded.of(rows, sensitivity.weights, Basis.of(sensitivity.metric, rows), price)

@@ -1,0 +1,115 @@
+"""`shrink`: from a .mlm file to one of at most a given size."""
+
+import io
+import logging
+import math
+import os
+from typing import Any
+
+import numpy as np
+
+from morphlm.errors import ModelError, MorphlmError
+from morphlm.models.backend import UNKNOWN, Backend, Ngram
+from morphlm.models.clbl import ClblBackend
+from morphlm.models.clbl_file import write_sections
+from morphlm.models.loading import is_address, open_backend
+from morphlm.models.mixture import MixtureBackend
+from morphlm.models.perplexity import evaluate
+from morphlm.progress import Progress, silent
+from morphlm.shipping.quantities import bytes_of
+from morphlm.shipping.shrinking.packer import Packer
+from morphlm.shipping.shrinking.sensitivity import sample_histories
+from morphlm.text.files import StrPath, refuse_overwrite, replacing
+from morphlm.text.scratch import scratch_folder
+from morphlm.text.sentences import batches, read_corpus
+from morphlm.training.stored.tables import read_stored
+
+log = logging.getLogger(__name__)
+
+_CHEAPEST, _DEAREST = 1e-13, 1e-5  # nats a token, for a bit
+_FULL_ENOUGH, _MOST_TRIES = 0.99, 16
+_SCORES_AT_ONCE = 4_000_000
+
+
+def shrink(
+    model: StrPath, output: StrPath, *, size: int | str, valid: StrPath | None = None, progress: Progress = silent
+) -> dict[str, Any]:
+    """Write a neural model in at most `size` bytes, which may be given as "10MB". Returns what `morphlm shrink` prints."""
+    size = bytes_of("size", size)
+    refuse_overwrite(output, model, valid)
+    original = _open_neural(name := os.fspath(model))
+    with replacing(output) as draft, scratch_folder() as folder:
+        held = [] if valid is None else list(read_corpus(valid))
+        before = None if valid is None else evaluate(original, held, name, valid)
+        progress("sampling", 0, "")
+        histories = sample_histories(original)
+        if size >= len(contents := original.core.contents()):
+            log.info(f"{name} fits already, and is copied as it is")
+        else:
+            packer = Packer(read_stored(original), histories, progress)
+            contents = _fitted(packer, size, progress)
+            if len(contents) > size:
+                raise MorphlmError(
+                    f"{name} cannot be shrunk to {size:,} bytes: with all its words it needs about {len(contents):,}"
+                )
+        progress("measuring", 0, "")
+        (folder / "small.mlm").write_bytes(contents)
+        small = ClblBackend(folder / "small.mlm")
+        summary = {
+            "bytes_before": len(original.core.contents()),
+            "bytes": len(contents),
+            "expected_perplexity_ratio": math.exp(_divergence(original, small, histories)),
+        }
+        if valid is not None and before is not None:
+            after = evaluate(small, held, name, valid)
+            summary |= {"perplexity_before": before.perplexity, "perplexity_after": after.perplexity}
+        draft.write_bytes(contents)
+    return summary
+
+
+def _open_neural(name: str) -> ClblBackend:
+    if is_address(name):
+        raise ModelError(f"{name}: a served model cannot be shrunk. Copy it with `morphlm pull`, and shrink the copy.")
+    model = open_backend(name)
+    if isinstance(model, MixtureBackend):
+        raise ModelError(f"{name}: is a mixture. Shrink its .mlm component, or make one file by `morphlm export`.")
+    if not isinstance(model, ClblBackend):
+        raise ModelError(f"{name}: is a back-off model, and only a .mlm model can be shrunk. Use `morphlm export`.")
+    return model
+
+
+def _fitted(packer: Packer, size: int, progress: Progress) -> memoryview:
+    """The file at about the lowest price that keeps it within `size`, or else the smallest there is."""
+    low, high, price = _CHEAPEST, _DEAREST, min(max(3e4 / (size + 1) ** 2.2, _CHEAPEST), _DEAREST)
+    best, slope, earlier = None, 0.4, None
+    for attempt in range(_MOST_TRIES):
+        progress("packing", 1 - 0.6**attempt, "")
+        write_sections(stream := io.BytesIO(), packer.sections(price))
+        file = stream.getbuffer()
+        if len(file) <= size:
+            best, high = file, price
+        else:
+            low = price
+        if low >= high / 1.03 or _FULL_ENOUGH * size <= len(file) <= size:
+            break
+        if earlier:
+            slope = max(math.log(earlier[1] / len(file)) / math.log(price / earlier[0]), 0.02)
+        earlier = price, len(file)
+        guess = price * (len(file) / max(size, 1) / (0.5 + _FULL_ENOUGH / 2)) ** min(1 / slope, 20)
+        guess = min(max(guess, _CHEAPEST), _DEAREST)
+        price = guess if (low < guess or low == _CHEAPEST) and (guess < high or best is None) else (low * high) ** 0.5
+    return best or file
+
+
+def _divergence(original: Backend, small: Backend, histories: list[Ngram]) -> float:
+    """In nats a known token, after these histories."""
+    numbers = {word: number for number, word in enumerate(small.vocabulary)}
+    total, columns = 0.0, np.array([numbers[word] for word in original.vocabulary])
+    unknown = original.vocabulary.index(UNKNOWN)
+    for batch in batches(histories, max(_SCORES_AT_ONCE // len(columns), 1)):
+        before, after = original.distributions(batch)[1], small.distributions(batch)[1][:, columns]
+        before[:, unknown] = after[:, unknown] = -99
+        p, q = (np.exp(log10 * np.float32(np.log(10))) for log10 in (before, after))
+        known = p.sum(1, dtype=np.float64)
+        total += float((np.log(10) * np.einsum("ij,ij->i", p, before - after) / known + np.log(q.sum(1) / known)).sum())
+    return max(total / len(histories), 0)

@@ -1,0 +1,1 @@
+"""A stored model, taken apart again for the jobs that change it."""
