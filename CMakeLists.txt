@@ -46,4 +46,5 @@ cython_module(morphlm_server/_direct morphlm_direct)
 
 # What `morphlm plugin` compiles.
 install(DIRECTORY decoder_feature lm_server/front proto DESTINATION morphlm/sources COMPONENT sources)
-install(DIRECTORY src/core DESTINATION morphlm/sources/src COMPONENT sources PATTERN training EXCLUDE)
+install(DIRECTORY src/core DESTINATION morphlm/sources/src COMPONENT sources PATTERN training EXCLUDE
+        PATTERN exporting EXCLUDE)

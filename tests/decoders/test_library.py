@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import struct
+from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -32,6 +33,11 @@ def test_words_without_their_history_get_estimates(library, mlm, sentences):
     _, score = library.search(mlm)(*words)
     assert score.estimate == pytest.approx(model.score_ngrams([[word] for word in words[:3]]).sum())
     assert score.log10 == pytest.approx(model.score_ngrams([words[:4], words[1:]]).sum())
+
+
+def test_a_shrunk_model_is_unpacked_without_python(library, sentences):
+    path = Path(__file__).parents[1] / "stored" / "packed-v3.mlm"
+    assert_scores(library.search(path), path, f"{sentences[0]} neviděná")
 
 
 def test_states_keep_the_edges_and_tell_unseen_words_apart(library, mlm):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import grpc
 import numpy as np
 import pytest
@@ -27,6 +29,14 @@ def test_a_mixture_comes_with_its_components_and_keeps_its_version(server, serve
     assert np.array_equal(*(morphlm.load(model).score_batch(sentences) for model in (copy, files["mixed"])))
     addresses = server.addresses["mixed"], serve({"m": copy}).addresses["m"]
     assert len({morphlm.load(address).info()["version"] for address in addresses}) == 1
+
+
+def test_a_shrunk_model_is_served_and_stays_small(serve, sentences, tmp_path):
+    path = Path(__file__).parents[1] / "stored" / "packed-v3.mlm"
+    address = serve({"m": path}).addresses["m"]
+    assert morphlm.load(address).score_batch(sentences) == pytest.approx(morphlm.load(path).score_batch(sentences))
+    morphlm.pull(address, tmp_path / "copy")
+    assert (tmp_path / "copy").read_bytes() == path.read_bytes()
 
 
 def test_what_is_served_is_pulled_whatever_became_of_the_file(serve, live, mlm, tmp_path):

@@ -14,13 +14,22 @@
 namespace morphlm {
 
 // What has been learnt of one yes-or-no question.
-struct Odds {
-  uint16_t yes = 1 << 15, seen = 0;
+class Odds {
+ public:
+  uint32_t yes() const { return state_ >> 16; }  // in 65,536
+  bool is_new() const { return !(state_ & kSeen); }
 
   void learn(bool answer) {
-    yes += ((answer ? 65535 - 16 : 16) - yes) * 2 / (2 * seen + 3);
-    seen += seen < 400;
+    const int32_t seen = state_ & kSeen, yes = state_ >> 10, target = answer ? (1 << 22) - 1024 : 1024;
+    state_ = static_cast<uint32_t>(yes + (target - yes) * 2 / (2 * seen + 3)) << 10 | (seen + (seen < 500));
   }
+
+  void start_from(const Odds& other) { state_ = (other.state_ & ~kSeen) | 2; }
+
+ private:
+  static constexpr uint32_t kSeen = 1023;
+
+  uint32_t state_ = 1u << 31;  // the chance of a yes, over the number of answers
 };
 
 // The same of whole numbers: whether one is 0, its sign, its length in bits, and its second bit.
@@ -50,7 +59,7 @@ class Coder {
   }
 
   bool bit(Odds& odds, bool value) {
-    value = bit(odds.yes, value);
+    value = bit(odds.yes(), value);
     odds.learn(value);
     return value;
   }
@@ -70,9 +79,9 @@ class Coder {
       Odds* found[kContexts];
       for (size_t i = 0; i < kContexts; ++i) {
         found[i] = &odds.at(mix(i, contexts[i]), so_far);
-        if (i && !found[i]->seen) *found[i] = {found[i - 1]->yes, 2};
+        if (i && found[i]->is_new()) found[i]->start_from(*found[i - 1]);
       }
-      const bool answer = bit(found[kContexts - 1]->yes, value >> place & 1);
+      const bool answer = bit(found[kContexts - 1]->yes(), value >> place & 1);
       for (Odds* each : found) each->learn(answer);
       so_far = 2 * so_far + answer;
     }

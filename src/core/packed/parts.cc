@@ -123,7 +123,7 @@ void PackedCounts::code(Coder& coder, size_t words) {
     const uint32_t first = trie.children[trie.history[node]], siblings = trie.children[trie.history[node] + 1] - first;
     const int64_t before = node == first ? 0 : steps[node - 1];
     const int64_t found = before + coder.integer(odds[2 * bit_length(siblings) + (node == first)], steps[node] - before);
-    require(std::abs(found) < 200);
+    require(std::abs(found) < 400);
     steps[node] = found;
   }
 }

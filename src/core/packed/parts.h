@@ -65,7 +65,7 @@ struct PackedTrie {
 
 // Words are numbered by falling count, and then by id, with `<s>` last. An n-gram has ln (α / γ of its history), in steps.
 struct PackedCounts {
-  static constexpr double kStep = 0.4;
+  static constexpr double kStep = 0.25;
 
   PackedTrie trie;
   std::vector<int32_t> steps;  // by node

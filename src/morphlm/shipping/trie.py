@@ -28,7 +28,8 @@ class Trie:
 
     @classmethod
     def of_words(cls, words: int) -> "Trie":
-        return cls(words, *np.zeros((2, words + 1), np.int32), np.arange(-1, words, dtype=np.int32))
+        root = np.zeros(words + 1, np.int32)
+        return cls(words, root, root, np.arange(-1, words, dtype=np.int32))
 
     @classmethod
     def of_levels(cls, levels: Sequence[Links]) -> "Trie":
@@ -43,8 +44,8 @@ class Trie:
         words = np.arange(len(ngrams.gamma), dtype=np.int32)
         levels, rows, last = [Links(0 * words, 0 * words, words)], words, words
         alpha, gamma = [np.zeros(len(words) + 1)], [np.append(1, ngrams.gamma)]
-        for level, history in zip(ngrams.levels, ngrams.histories(), strict=True):
-            history, last = rows[history], last[level.suffix]
+        for level, places in zip(ngrams.levels, ngrams.histories(), strict=True):
+            history, last = rows[places], last[level.suffix]
             order = np.argsort(history.astype(np.int64) * len(words) + last)
             levels.append(Links(history[order], rows[level.suffix][order], last[order]))
             alpha.append(level.alpha[order])
@@ -77,7 +78,7 @@ class Trie:
 
     def children(self) -> Numbers:
         """The nodes that have node i as their history are those from entry i up to entry i + 1."""
-        return np.append(0, np.bincount(self.history[1:], minlength=len(self))).cumsum(dtype=np.int32) + np.int32(1)
+        return np.cumsum(np.append(1, np.bincount(self.history[1:], minlength=len(self))), dtype=np.int32)
 
     def spell(self, nodes: Indices, length: int) -> Numbers:
         """A row of the last `length` words of each node, oldest first, and -1 where it has none."""
@@ -113,7 +114,7 @@ class Trie:
         del known
         history, last = np.divmod(added, self.words)
         old = (moved[self.history], moved[self.suffix], self.last)
-        new = (moved[history], 0, last)
+        new = (moved[history], 0 * last, last)
         grown = Trie(self.words, *(np.insert(column, places, more) for column, more in zip(old, new, strict=True)))
         grown.suffix[places + np.arange(len(added))] = grown.find(moved[self.suffix[history]], last)
         return grown, moved
@@ -164,6 +165,5 @@ class Trie:
 
 
 def _distinct(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Several times as quick as `np.unique` is from NumPy 2.3 on."""
     keys = np.sort(keys)
-    return keys[np.diff(keys, prepend=-1) != 0]
+    return np.compress(np.diff(keys, prepend=-1), keys)

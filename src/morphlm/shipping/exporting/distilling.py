@@ -102,7 +102,7 @@ class Distiller:
     ) -> tuple[NDArray[np.void], NDArray[np.float32]]:
         trie = model.trie
         lower = Lower(self._model.core, trie.children(), trie.suffix, trie.last, model.probability, model.backoff)
-        spans = self._hints.children()[hints[:, None] + [0, 1]] * (hints != NONE)[:, None]
+        spans = self._hints.children()[hints[:, None] + np.arange(2)] * (hints != NONE)[:, None]
 
         def search(start: int) -> tuple[NDArray[np.void], NDArray[np.float32]]:
             part = slice(start, start + _CONTEXTS_AT_ONCE)
@@ -122,7 +122,7 @@ class Distiller:
     def _histories(self, contexts: Numbers, worth: NDArray[np.float32], seed: int) -> tuple[Numbers, NDArray[np.int64]]:
         """For each context, the histories that stand for it, and where they start.
 
-        `<unk>` is all unseen words, each of which the network reads by its factors. So it gets the mean over rare words,
+        `<unk>` is all unseen words, which the network reads by their factors. So it gets the mean over rare words,
         and over more of them the more its context is `worth`.
         """
         many = np.where((contexts == self._unknown).any(1), np.clip(np.sqrt(worth), *_STAND_INS), 1).astype(np.int64)

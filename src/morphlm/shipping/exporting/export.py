@@ -4,6 +4,7 @@ import io
 import logging
 import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from morphlm.cores import usable_cores
@@ -92,9 +93,9 @@ class _Listing(Loader):
         self._with_text = with_text
         self.files: list[str] = []
 
-    def open(self, name: str, *arguments: Any) -> Backend:  # type: ignore[override]
+    def open(self, name: str, mixed_into: tuple[Path, ...] = ()) -> Backend:
         self.files.append(name)
-        return super().open(name, *arguments)
+        return super().open(name, mixed_into)
 
     def open_served(self, address: str) -> Backend:
         raise ModelError(f"{address}: a served model cannot be exported. Copy it with `morphlm pull` first.")
@@ -128,7 +129,7 @@ def _as_backoff(
     words = [*model.vocabulary, b"<s>"]
     if isinstance(model, ClblBackend):
         order = min(order, model.order)
-        text = corpus and TextNgrams.of(corpus, words, max(order - 1, 1), ngrams, threads)
+        text = None if corpus is None else TextNgrams.of(corpus, words, max(order - 1, 1), ngrams, threads)
         return Distiller(model, text, threads, progress).distil(ngrams, order)
     assert corpus is not None
     return listing.ask(model, words, TextNgrams.of(corpus, words, model.order, MOST_NGRAMS, threads).trie, progress)

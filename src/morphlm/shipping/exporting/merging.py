@@ -11,7 +11,7 @@ from morphlm.shipping.trie import Trie
 
 
 def merge(parts: Sequence[Backoff], shares: Sequence[float], progress: Progress) -> Backoff:
-    """It has the n-grams of all, each with the mixture's probability. The rest backs off by one weight for all parts."""
+    """It has the n-grams of all, each with the mixture's probability. Other words back off by one weight."""
     if len(parts) == 1:
         return parts[0]
     words = [*dict.fromkeys(chain.from_iterable(part.words[:-1] for part in parts)), b"<s>"]

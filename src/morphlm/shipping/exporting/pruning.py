@@ -50,7 +50,7 @@ def _gains(model: Backoff, weights: Doubles) -> NDArray[np.float32]:
 def _best(trie: Trie, gains: NDArray[np.float32], ngrams: int) -> NDArray[np.bool_]:
     """Just under so many nodes: those that pay a price each, which is found by bisection."""
     noise = np.random.default_rng(0).random(len(gains), np.float32)  # many gains are equal
-    gains = (np.maximum(gains, 0) + np.float32(1e-20)) * (1 + noise / 100)
+    gains = np.asarray((np.maximum(gains, 0) + 1e-20) * (1 + noise / 100), np.float32)
     low, high = 1e-21, 1e3
     best = trie.closure(np.zeros(len(trie), np.bool_))
     price = float(np.partition(gains, -(longer := max(ngrams - trie.words, 1)))[-longer])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from morphlm.shipping.trie import Trie
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import encode
-from morphlm.training.ngrams import NgramCounter
+from morphlm.training.ngrams import Links, NgramCounter
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,9 @@ class TextNgrams:
         number_of = {word: number for number, word in enumerate(words)}
         numbers = [number_of.get(encode(word), number_of[b"<unk>"]) for word in corpus.words]
         text = np.array([*numbers, len(words) - 1], np.int32)[corpus.with_beginnings(corpus.tokens)]
-        counter, levels, expected, least = NgramCounter(text, len(words), threads), [], [np.ones(1)], 0
-        for length in range(1, order + 1):
+        counter, expected, least = NgramCounter(text, len(words), threads), [np.ones(1)], 0
+        levels: list[Links] = []
+        for _ in range(order):
             if levels:
                 counter.lengthen()
                 least = counter.least_count(max(least, 1), most)

@@ -31,7 +31,7 @@ class Packer:
     def __init__(self, stored: Stored, histories: list[Ngram], progress: Progress) -> None:
         model, tables = stored.backend, stored.tables
         self._tables, self._vocabulary = tables, Vocabulary(model)
-        self._fixed = {name: model.core.section(name) for name in _AS_THEY_ARE if model.core.has(name)}
+        self._fixed: Sections = {name: model.core.section(name) for name in _AS_THEY_ARE if model.core.has(name)}
         self._fixed |= self._vocabulary.sections
         self._of, self._mean_p = sensitivities(stored, histories)
         novelty = np.count_nonzero(model.counts == 1) / max(model.counts.sum(dtype=np.float64), 1)

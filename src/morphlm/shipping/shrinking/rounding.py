@@ -1,7 +1,7 @@
 """Rounds a matrix as coarsely as a price allows: the nats a token that one bit of the file must gain.
 
-A number that is rounded to steps of Δ costs w·Δ²/24, where w is its weight, and half the step takes one more bit. So all
-bits gain alike if Δ² = 12 · price / (w ln 2). A rare word's steps are then so large that its row rounds to nothing.
+A number that is rounded to steps of Δ costs w·Δ²/24, where w is its weight, and half the step takes one more bit. So
+all bits gain alike if Δ² = 12 · price / (w ln 2). A rare word's steps are then so large that its row rounds to nothing.
 """
 
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Basis:
     def of(cls, metric: Doubles, rows: Floats) -> "Basis":
         dim, scale = len(metric), max(float(np.trace(metric)) / len(metric), 1e-12)
         if len(rows) < _ROWS_A_DIMENSION * dim or not rows.any():
-            return cls(*[np.identity(dim, np.float32)] * 2, scale, {})
+            return cls(np.identity(dim, np.float32), np.identity(dim, np.float32), scale, {})
         costs, axes = np.linalg.eigh(metric / scale)
         into = axes * np.sqrt(np.maximum(costs, 0.02))
         turned = rows[:: 1 + len(rows) // 50_000] @ into

@@ -39,7 +39,7 @@ def sensitivities(stored: Stored, histories: list[Ngram]) -> tuple[dict[str, Sen
     model, tables, unigram = stored.backend, stored.tables, stored.unigram
     p, (positions, dim, span) = model.describe(histories)[:, :-1], tables.transforms.shape
     class_of = np.repeat(np.arange(len(tables.class_vectors)), np.diff(tables.class_starts))
-    of_class = np.bincount(class_of, unigram)
+    of_class = np.add.reduceat(unigram, tables.class_starts[:-1])
 
     # The loss's curvature in p: that of the softmax over classes, and of the one within them.
     chances = softmax(p @ tables.class_vectors.T + tables.class_biases, 1)
@@ -53,7 +53,7 @@ def sensitivities(stored: Stored, histories: list[Ngram]) -> tuple[dict[str, Sen
     q = tables.context_vectors[[[numbers.get(word, numbers[b"<unk>"]) for word in words] for words in padded]]
     z = q.reshape(len(q), -1) @ tables.transforms.reshape(-1, span)
     units = np.maximum(z[:, dim:] + tables.network.get("hidden_biases", 0), 0)
-    to_p = np.vstack([np.identity(dim), tables.network.get("hidden_outputs", np.empty((0, dim)))])
+    to_p: Doubles = np.vstack([np.identity(dim), tables.network.get("hidden_outputs", np.empty((0, dim)))])
     in_z = to_p @ in_p @ to_p.T * _moment(np.hstack([np.ones((len(z), dim)), units > 0]))
 
     as_context = np.append(unigram, positions / 2 * unigram[numbers[b"</s>"]])
@@ -62,7 +62,7 @@ def sensitivities(stored: Stored, histories: list[Ngram]) -> tuple[dict[str, Sen
     return {
         "class_vectors": Sensitivity(of_class, _moment(p)),
         "output_vectors": Sensitivity(unigram * (1 - unigram / of_class[class_of]).clip(0), _moment(p - p.mean(0))),
-        "context_vectors": Sensitivity(as_context, sum(w @ in_z @ w.T for w in tables.transforms)),
+        "context_vectors": Sensitivity(as_context, np.sum([w @ in_z @ w.T for w in tables.transforms], 0)),
         "transforms": Sensitivity(np.tile(by_column, positions), _moment(q.reshape(-1, dim))),
         "hidden_outputs": Sensitivity(
             (units**2).mean(0) + 1e-4 * (units**2).mean() if units.size else np.empty(0), in_p

@@ -34,7 +34,7 @@ _SCORES_AT_ONCE = 4_000_000
 def shrink(
     model: StrPath, output: StrPath, *, size: int | str, valid: StrPath | None = None, progress: Progress = silent
 ) -> dict[str, Any]:
-    """Write a neural model in at most `size` bytes, which may be given as "10MB". Returns what `morphlm shrink` prints."""
+    """Write a neural model in at most `size` bytes, such as "10MB". Returns what `morphlm shrink` prints."""
     size = bytes_of("size", size)
     refuse_overwrite(output, model, valid)
     original = _open_neural(name := os.fspath(model))

@@ -54,8 +54,8 @@ class Ngrams:
         return np.column_stack([self.levels[0].oldest, self.levels[0].suffix]) if self.levels else None
 
     def renumbered(self, numbers: Places) -> "Ngrams":
-        """`numbers` has the new number of each word, and last that of `<s>`."""
-        gamma = np.ones(numbers[-1] + 1, np.float32)
+        """`numbers` has the new number of each word, `<s>` included."""
+        gamma = np.ones(numbers.max() + 1, np.float32)
         gamma[numbers] = self.gamma
         levels = [replace(level, oldest=numbers[level.oldest]) for level in self.levels]
         levels[:1] = [replace(level, suffix=numbers[level.suffix]) for level in levels[:1]]
