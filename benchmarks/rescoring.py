@@ -18,9 +18,9 @@ from measuring import SHARED, chosen, cost_of, data, made, peer, print_table, sa
 
 import morphlm
 from morphlm import rescoring
+from morphlm.evaluation.metrics import make_metric
 from morphlm.progress import silent
 from morphlm.rescoring.choosing import weighted_scores
-from morphlm.rescoring.metrics import make_metric
 from morphlm.rescoring.nbest import read_nbest
 from morphlm.rescoring.objective import judge, read_table
 from morphlm.rescoring.weights import by_name

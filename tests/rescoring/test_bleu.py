@@ -9,8 +9,8 @@ from sacrebleu.significance import PairedTest
 from support import output_of, shared
 
 from morphlm import MorphlmError
+from morphlm.evaluation.metrics import Bleu, Chrf, WordErrorRate
 from morphlm.rescoring import best, bleu, multi_bleu
-from morphlm.rescoring.metrics import Bleu, Chrf, WordErrorRate
 
 
 def texts(rng, count, lines, longest=9):

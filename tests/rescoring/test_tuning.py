@@ -8,11 +8,11 @@ import sacrebleu
 from support import error_of, output_of, shared
 
 from morphlm import MorphlmError
+from morphlm.evaluation.metrics import make_metric
 from morphlm.progress import silent
 from morphlm.rescoring import add_features, best, bleu, read_weights, rerank, tune
 from morphlm.rescoring.annealing import smoothed_risk
 from morphlm.rescoring.mert import line_search
-from morphlm.rescoring.metrics import make_metric
 from morphlm.rescoring.objective import judge, read_table
 
 

@@ -11,11 +11,11 @@ from morphlm.models import _core
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import sections_of, write_sections
 from morphlm.text.settings import TextSettings
+from morphlm.training.adapting.rehearsal import draw_text
+from morphlm.training.adapting.word_list import read_word_list
 from morphlm.training.stored.ngrams import Level, Ngrams
 from morphlm.training.stored.pair_search import find_pairs
-from morphlm.training.adapting.rehearsal import draw_text
 from morphlm.training.stored.tables import open_neural, read_stored
-from morphlm.training.adapting.word_list import read_word_list
 
 
 def test_pairs_are_found_from_their_hashes():

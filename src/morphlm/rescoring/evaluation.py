@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from morphlm.errors import InputError
-from morphlm.rescoring.metrics import Bleu, Chrf, Counts, WordErrorRate
+from morphlm.evaluation.metrics import Bleu, Chrf, Counts, WordErrorRate
+from morphlm.evaluation.significance import paired_bootstrap
 from morphlm.rescoring.references import read_aligned, read_references
-from morphlm.rescoring.significance import paired_bootstrap
 from morphlm.text.files import Paths, StrPath, as_paths, read_lines
 
 

@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from morphlm.errors import InputError
+from morphlm.evaluation.metrics import Counts, Metric
 from morphlm.progress import Progress
 from morphlm.rescoring.markup import Pieces
-from morphlm.rescoring.metrics import Counts, Metric
 from morphlm.rescoring.nbest import Dialect, Hypothesis, read_nbest
 from morphlm.rescoring.references import References, read_references
 from morphlm.rescoring.table import Rows, Table, Vector, tabulate

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from morphlm.errors import InputError, quote
+from morphlm.evaluation.metrics import MetricName, make_metric
+from morphlm.evaluation.significance import paired_bootstrap
 from morphlm.progress import Progress, silent
 from morphlm.rescoring.choosing import weighted_scores
 from morphlm.rescoring.markup import Pieces
-from morphlm.rescoring.metrics import MetricName, make_metric
 from morphlm.rescoring.objective import Objective, judge, read_table
 from morphlm.rescoring.scoring import WORD_COUNT, LmFeature, Models, open_features
-from morphlm.rescoring.significance import paired_bootstrap
 from morphlm.rescoring.table import Rows, Table, Vector
 from morphlm.rescoring.tuning import RESTARTS, Method, choose_method, optimise
 from morphlm.text.files import Paths, StrPath, as_paths, refuse_overwrite, write_text

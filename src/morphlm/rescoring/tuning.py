@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from morphlm.errors import InputError, MorphlmError, quote
+from morphlm.evaluation.metrics import MetricName, make_metric
 from morphlm.progress import Progress, silent
 from morphlm.rescoring.choosing import weighted_scores
 from morphlm.rescoring.markup import Pieces
 from morphlm.rescoring.mert import mert
-from morphlm.rescoring.metrics import MetricName, make_metric
 from morphlm.rescoring.mira import mira
 from morphlm.rescoring.objective import Objective, judge, read_table
 from morphlm.rescoring.table import Table, Vector

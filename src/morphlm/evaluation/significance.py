@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from morphlm.rescoring.metrics import Counts, Metric
+from morphlm.evaluation.metrics import Counts, Metric
 
 _RESAMPLES = 1000
 _SEED = 12345  # sacrebleu's, so that the two draw the same samples
