@@ -14,6 +14,11 @@ LISTS = {
     "moses": "0 ||| a|X |0-1| ||| LM= -3 TM= 1 2 ||| -1 ||| 0-0\n0 ||| &apos; ||| LM= -2 TM= 0 1 ||| -102 ||| 0-0\n",
     "marian": "0 ||| a ||| 0-0 ||| WordScores= -1 -2 ||| LM= -3 ||| -3\n1 ||| b ||| 0-0 ||| LM= -1 ||| -1\n",
     "no labels": "0 ||| a ||| 1 -3\n0 ||| b ||| 2 -4\n",
+    "names": "u-1 ||| a ||| LM=-3 ||| -3\n12 ||| b ||| LM=-1 ||| -1 ||| named\n",
+    "fairseq": "a log\nS-1\tx\nH-1\t-0.5\ta\nD-1\t-0.5\ta\nP-1\t-0.2 -0.8\nH-0\t-1.5\t\nD-0\t-1.5\t\nP-0\t-1.5\n",
+    "json": '{"id": "7", "hyps": [{"text": "a", "score": -1, "scores": {"x": 2}}, ["b", -2]]}\n',
+    "kaldi's paths": "u-1\n0 1 a 1,2,3_4\n1 0.5,0,\n\nu-2\n0 1 b\n1\n\n",
+    "kaldi's words": "u-1 a b\nu-2\nv-1 c\n",
 }
 WEIGHTS = {
     "cdec": "# tuned\nLM 0.5\nTM_0\t1\nGlue = -2e-1\n",
@@ -43,9 +48,11 @@ def test_lists(dialect, model, tmp_path, write):
         assert all(math.isfinite(value) for entry in entries for values in entry.features.values() for value in values)
         added = write("added", list(add_features(path, model)))
         for entry, longer in zip(entries, read_nbest(added), strict=True):
-            assert (longer.sentence, longer.text, longer.total) == (entry.sentence, entry.text, entry.total)
+            assert (longer.id, longer.text, longer.total) == (entry.id, entry.text, entry.total)
             assert sum(map(len, longer.features.values())) == sum(map(len, entry.features.values())) + 1
-        assert len(list(best(path, {"LM": 1, "F0": 1}))) == max(entry.sentence for entry in entries) + 1
+        weights = {"LM": 1, "F0": 1, "DecoderTotal": 1}
+        assert len(list(best(path, weights))) >= len({entry.id for entry in entries})
+        assert list(best(path)) == list(best(added))
 
     fuzz(check, tmp_path / "list", LISTS[dialect], 100)
 
@@ -67,3 +74,14 @@ def test_lattices(form, model, tmp_path):
         assert all(len(row) == 4 and math.isfinite(float(row[3])) for row in rows)
 
     fuzz(check, tmp_path / "lattice", LATTICES[form])
+
+
+@pytest.mark.parametrize("text", ["u\n0 1 1 1,2,3_4\n0 2 2\n1 2 0\n2 1,0,\n\nv\n\n", "u\n0 1 7 a 1,2\n0 1 0 b\n1\n"])
+def test_kaldi_lattices(text, model, tmp_path, write):
+    words = write("words.txt", "<eps> 0\na 1\nb 2\n")
+
+    def check(path):
+        listed = write("listed", list(rescore_lattices(path, model, nbest=3, words=words)))
+        assert list(best(listed)) == list(rescore_lattices(path, model, words=words))
+
+    fuzz(check, tmp_path / "lattice", text, 100)

@@ -107,7 +107,10 @@ def test_counts_and_several_models(write, mlm, arpa):
         (["a sentence"], "line 1: .* Is this a 1-best file"),
         (["id ||| text ||| features ||| total"], "line 1: expected a sentence id"),
         (["-1 ||| a ||| A=1 ||| 1"], "line 1: expected a sentence id"),
-        (["99999999999 ||| a ||| A=1 ||| 1"], "line 1: expected a sentence id from 0 to 9,999,999"),
+        (
+            ["0 ||| a ||| A=1 ||| 1", "99999999999 ||| a ||| A=1 ||| 1"],
+            "line 2: expected a sentence id from 0 to 9,999,999",
+        ),
         (["", "0 ||| a ||| A=1,5 ||| 1"], "line 2: expected a finite number, found '1,5'"),
         (["0 ||| a ||| A=1e200 ||| 1"], "finite number"),
         (["0 ||| a ||| A=nan ||| 1"], "finite number"),

@@ -10,7 +10,7 @@ from morphlm.text.files import STDIN
 app = command_group()
 
 ReferencesOption = Annotated[
-    list[str], typer.Option("--ref", metavar="REF", help="References, one sentence a line. Repeat it for more.")
+    list[str], typer.Option("--ref", metavar="REF", help="References, one a line, or `id words`. Repeat it for more.")
 ]
 TokenizeOption = Annotated[
     str, typer.Option(metavar="NAME", help="sacrebleu's tokeniser for BLEU: none, 13a, intl, char, zh, ...")
@@ -27,6 +27,9 @@ def bleu(
     baseline: Annotated[
         str | None, typer.Option(metavar="HYP", help="Another output, to compare with by a paired bootstrap.")
     ] = None,
+    ids: Annotated[
+        bool | None, typer.Option("--ids/--no-ids", help="Whether lines are `id words`.", show_default="by their look")
+    ] = None,
     json: JsonOption = False,
 ) -> None:
     """Score HYP by BLEU, chrF and word error rate.
@@ -35,7 +38,7 @@ def bleu(
     """
     from morphlm import rescoring
 
-    result = rescoring.bleu(hyp, ref, tokenize=tokenize, lowercase=lowercase, baseline=baseline)
+    result = rescoring.bleu(hyp, ref, tokenize=tokenize, lowercase=lowercase, baseline=baseline, ids=ids)
     if json:
         show(result, as_json=True)
         return

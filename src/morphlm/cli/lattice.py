@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 import typer
 
 from morphlm.cli.console import command_group
-from morphlm.cli.nbest import OutputOption, named_models, write_lines
+from morphlm.cli.nbest import AcousticScaleOption, OutputOption, WordsOption, named_models, write_lines
 from morphlm.errors import MorphlmError
 from morphlm.text.files import STDIN
 
 app = command_group()
-lattice = command_group("Rescore lattices in PLF or HTK SLF, or Moses's search graph.")
+lattice = command_group("Rescore lattices in PLF, HTK SLF or Kaldi's text, or Moses's search graph.")
 app.add_typer(lattice, name="lattice")
 
 
@@ -38,6 +38,8 @@ def rescore(
     plf_scores: Annotated[
         Literal["log", "probability"] | None, typer.Option(help="What PLF's numbers are.", show_default="by their sign")
     ] = None,
+    words: WordsOption = None,
+    acoustic_scale: AcousticScaleOption = None,
     output: OutputOption = STDIN,
 ) -> None:
     """Print the best path of each lattice, with the model's score added."""
@@ -47,5 +49,14 @@ def rescore(
         raise MorphlmError("give --weight or --weights, not both")
     model = named_models([lm])
     chosen = weights if weights is not None else 1.0 if weight is None else weight
-    lines = rescoring.rescore_lattices(lattices, model, chosen, nbest=nbest, beam=beam, plf_scores=plf_scores)
-    write_lines(lines, output, *lattices, weights, *model.values())
+    lines = rescoring.rescore_lattices(
+        lattices,
+        model,
+        chosen,
+        nbest=nbest,
+        beam=beam,
+        plf_scores=plf_scores,
+        words=words,
+        acoustic_scale=acoustic_scale,
+    )
+    write_lines(lines, output, *lattices, weights, words, *model.values())

@@ -14,11 +14,12 @@ from morphlm.errors import MorphlmError
 from morphlm.text.files import STDIN, refuse_overwrite, write_text
 
 app = command_group()
-nbest = command_group("Rescore the n-best lists of Moses, cdec, Marian or Joshua.")
+nbest = command_group("Rescore the n-best lists of Moses, cdec, Marian, fairseq, Kaldi or ESPnet, or JSON lines.")
 app.add_typer(nbest, name="nbest")
 
 NbestArgument = Annotated[
-    str, typer.Argument(metavar="NBEST", help="An n-best list; may be compressed. - is standard input.")
+    str,
+    typer.Argument(metavar="NBEST", help="An n-best list, which may be compressed, or a folder. - is standard input."),
 ]
 ModelsOption = Annotated[
     list[str],
@@ -29,6 +30,12 @@ OutputOption = Annotated[
 ]
 JoinOption = Annotated[
     Literal["bpe", "sentencepiece"] | None, typer.Option(help="Join the hypotheses' subword pieces into words.")
+]
+WordsOption = Annotated[
+    str | None, typer.Option("--words", metavar="FILE", help="Kaldi's words.txt, if its files have integers for words.")
+]
+AcousticScaleOption = Annotated[
+    float | None, typer.Option(metavar="X", help="The weight of Kaldi's acoustic costs, often 0.1.", show_default="1")
 ]
 MetricOption = Annotated[Literal["bleu", "chrf", "wer"], typer.Option(help="What to tune toward.")]
 MethodOption = Annotated[
@@ -63,6 +70,8 @@ def add(
     lm: ModelsOption,
     output: OutputOption = STDIN,
     join: JoinOption = None,
+    words: WordsOption = None,
+    acoustic_scale: AcousticScaleOption = None,
     oov: Annotated[bool, typer.Option("--oov", help="Also add NAME_OOV, the number of unknown words.")] = False,
     word_count: Annotated[bool, typer.Option("--word-count", help="Also add WordCount, the number of words.")] = False,
 ) -> None:
@@ -70,8 +79,10 @@ def add(
     from morphlm import rescoring
 
     models = named_models(lm)
-    lines = rescoring.add_features(path, models, join=join, oov=oov, word_count=word_count)
-    write_lines(lines, output, path, *models.values())
+    lines = rescoring.add_features(
+        path, models, join=join, oov=oov, word_count=word_count, words=words, acoustic_scale=acoustic_scale
+    )
+    write_lines(lines, output, path, words, *models.values())
 
 
 @nbest.command()
@@ -92,12 +103,14 @@ def tune(
     tokenize: TokenizeOption = "none",
     lowercase: LowercaseOption = False,
     join: JoinOption = None,
+    words: WordsOption = None,
+    acoustic_scale: AcousticScaleOption = None,
 ) -> None:
     """Find the weights under which NBEST's best hypotheses come nearest to the references."""
     from morphlm import rescoring
     from morphlm.rescoring.weights import format_weights
 
-    refuse_overwrite(output, path, *ref)
+    refuse_overwrite(output, path, words, *ref)
     with write_text(output) as stream:
         with progress_bar() as progress:
             result = rescoring.tune(
@@ -111,6 +124,8 @@ def tune(
                 tokenize=tokenize,
                 lowercase=lowercase,
                 join=join,
+                words=words,
+                acoustic_scale=acoustic_scale,
                 progress=progress,
             )
         stream.write(format_weights(result.weights, format))
@@ -127,12 +142,15 @@ def best(
     ] = None,
     output: OutputOption = STDIN,
     join: JoinOption = None,
+    words: WordsOption = None,
+    acoustic_scale: AcousticScaleOption = None,
     raw: Annotated[bool, typer.Option("--raw", help="Keep spans, factors and pieces as the list has them.")] = False,
 ) -> None:
-    """Print the best hypothesis of each sentence, one line for each id from 0."""
+    """Print the best hypothesis of each sentence, one line for each id from 0, or `id words` if ids are names."""
     from morphlm import rescoring
 
-    write_lines(rescoring.best(path, weights, join=join, raw=raw), output, path, weights)
+    lines = rescoring.best(path, weights, join=join, raw=raw, words=words, acoustic_scale=acoustic_scale)
+    write_lines(lines, output, path, weights, words)
 
 
 @nbest.command()
@@ -152,6 +170,8 @@ def rerank(
     tokenize: TokenizeOption = "none",
     lowercase: LowercaseOption = False,
     join: JoinOption = None,
+    words: WordsOption = None,
+    acoustic_scale: AcousticScaleOption = None,
     json: JsonOption = False,
 ) -> None:
     """Add the models, tune on one list, rerank another, and report the gain."""
@@ -162,7 +182,7 @@ def rerank(
     if STDIN in (output, save_weights) or output == save_weights:
         raise MorphlmError("the report goes to standard output, so -o and --save-weights each need a file of their own")
     for target in filter(None, (output, save_weights)):
-        refuse_overwrite(target, dev, test, *dev_ref, *test_ref or (), *models.values())
+        refuse_overwrite(target, dev, test, words, *dev_ref, *test_ref or (), *models.values())
     with ExitStack() as stack:
         stream = stack.enter_context(write_text(save_weights)) if save_weights else None
         report = rescoring.rerank(
@@ -178,6 +198,8 @@ def rerank(
             tokenize=tokenize,
             lowercase=lowercase,
             join=join,
+            words=words,
+            acoustic_scale=acoustic_scale,
             progress=stack.enter_context(progress_bar()),
         )
         if stream:

@@ -4,8 +4,10 @@ import logging
 from collections.abc import Iterator
 
 from morphlm.errors import InputError, MorphlmError, quote
+from morphlm.rescoring.hypotheses import Dialect, Hypothesis
+from morphlm.rescoring.lists.kaldi import KaldiOptions
 from morphlm.rescoring.markup import Pieces, plain_text
-from morphlm.rescoring.nbest import Dialect, Hypothesis, read_nbest
+from morphlm.rescoring.nbest import read_nbest
 from morphlm.rescoring.scoring import WORD_COUNT, Models, open_features
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import batches, split_words
@@ -14,18 +16,26 @@ _log = logging.getLogger(__name__)
 
 
 def add_features(
-    nbest: StrPath, models: Models, *, join: Pieces | None = None, oov: bool = False, word_count: bool = False
+    nbest: StrPath,
+    models: Models,
+    *,
+    join: Pieces | None = None,
+    oov: bool = False,
+    word_count: bool = False,
+    words: StrPath | None = None,
+    acoustic_scale: float | None = None,
 ) -> Iterator[str]:
     """The lines of a list, streamed, each with its log10 probability under each model. Totals stay as they are.
 
     `models` maps names to models, or is one model, named MorphLM. `oov` adds NAME_OOV, the number of unknown words,
-    and `word_count` adds WordCount.
+    and `word_count` adds WordCount. Other formats come out in cdec's. `words` is Kaldi's words.txt, and
+    `acoustic_scale` weighs its acoustic costs in the totals.
     """
     features = open_features(models)
     names = [name for lm in features for name in (lm.name, f"{lm.name}_OOV")[: 1 + oov]] + [WORD_COUNT] * word_count
     if len(set(names)) < len(names):
         raise MorphlmError(f"two of the new features have the same name: {', '.join(names)}")
-    for count, batch in enumerate(batches(read_nbest(nbest))):
+    for count, batch in enumerate(batches(read_nbest(nbest, KaldiOptions(words, acoustic_scale)))):
         for entry in batch:
             if not entry.features.keys().isdisjoint(names):
                 taken = next(name for name in names if name in entry.features)

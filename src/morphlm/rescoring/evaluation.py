@@ -1,5 +1,6 @@
 """`bleu` and `multi-bleu`: scores of a system's output."""
 
+import logging
 import os
 from itertools import count, takewhile
 from pathlib import Path
@@ -8,8 +9,11 @@ from typing import Any
 from morphlm.errors import InputError
 from morphlm.evaluation.metrics import Bleu, Chrf, Counts, WordErrorRate
 from morphlm.evaluation.significance import paired_bootstrap
-from morphlm.rescoring.references import read_aligned, read_references
-from morphlm.text.files import Paths, StrPath, as_paths, read_lines
+from morphlm.rescoring.ids import by_id, name_of
+from morphlm.rescoring.references import by_line, by_name, combine, first_words, look_like_ids, read_text
+from morphlm.text.files import Paths, StrPath, as_paths
+
+_log = logging.getLogger(__name__)
 
 
 def bleu(
@@ -19,13 +23,24 @@ def bleu(
     tokenize: str = "13a",
     lowercase: bool = False,
     baseline: StrPath | None = None,
+    ids: bool | None = None,
 ) -> dict[str, Any]:
-    """sacrebleu's BLEU and chrF, and the word error rate. With `baseline`, also its scores, and p-values against it."""
+    """sacrebleu's BLEU and chrF, and the word error rate. With `baseline`, also its scores, and p-values against it.
+
+    `ids` says whether the files have `id words` lines, in any order. By default their first words tell.
+    """
     metric = Bleu(tokenize, lowercase)
     metrics = {"bleu": metric, "chrf": Chrf(lowercase), "wer": WordErrorRate(lowercase)}
     lines = _read_output(hypotheses)
-    targets = read_references(references, lines, hypotheses)
-    other = None if baseline is None else read_aligned(baseline, len(lines), hypotheses)
+    files = [(path, read_text(path)) for path in (*as_paths(references), *([] if baseline is None else [baseline]))]
+    if _have_ids(hypotheses, lines, files) if ids is None else ids:
+        keyed = by_id(hypotheses, enumerate(lines, 1))
+        lines = [text for _, text in keyed.values()]
+        files = [(path, by_name(path, text, [*keyed], hypotheses)) for path, text in files]
+    else:
+        files = [(path, by_line(path, text, len(lines), hypotheses)) for path, text in files]
+    other = None if baseline is None else files.pop()[1]
+    targets = combine(files, lines, hypotheses)
     counts = {key: each.count_text(lines, targets) for key, each in metrics.items()}
     details = _details(metric, counts["bleu"], "exp")
     result: dict[str, Any] = {key: float(each.score(counts[key].sum(axis=0))) for key, each in metrics.items()} | {
@@ -55,11 +70,25 @@ def multi_bleu(hypotheses: StrPath, references: Paths, *, lowercase: bool = Fals
     stem, *others = as_paths(references)
     files = [*_files_of(os.fspath(stem)), *others]
     lines = _read_output(hypotheses)
-    targets = [[*map(disguise, each)] for each in read_references(files, lines, hypotheses, allow_more=True)]
+    texts = [(path, by_line(path, read_text(path), len(lines), hypotheses, allow_more=True)) for path in files]
+    targets = [[*map(disguise, each)] for each in combine(texts, lines, hypotheses)]
     metric = Bleu("none", lowercase=False)
     result = _details(metric, metric.count_text([*map(disguise, lines)], targets), "none")
     lengths = f"ratio={result.ratio:.3f}, hyp_len={result.sys_len}, ref_len={result.ref_len}"
     return f"BLEU = {result.score:.2f}, {result.prec_str} (BP={result.bp:.3f}, {lengths})"
+
+
+def _have_ids(source: StrPath, lines: list[str], others: list[tuple[StrPath, list[str]]]) -> bool:
+    """Only if every line of every file starts with what no sentence would. Any doubt gets a warning."""
+    ours, *theirs = starts = [first_words(text) for text in (lines, *(text for _, text in others))]
+    if all(map(look_like_ids, starts)):
+        _log.info(f"matching the lines of {name_of(source)} by their ids, such as {ours[0]}")
+        return True
+    # Ids that are plain numbers or words, or a header above them.
+    same = len(set(ours)) == len(ours) > 4 and any(set(ours) == set(words) for words in theirs)
+    if (same and lines != others[0][1]) or any(look_like_ids(words[len(words) > 2 :]) for words in starts):
+        _log.warning("lines seem to start with ids, which count as words here. If all files have ids, use --ids.")
+    return False
 
 
 def _files_of(stem: str) -> list[Path]:
@@ -70,7 +99,7 @@ def _files_of(stem: str) -> list[Path]:
 
 
 def _read_output(path: StrPath) -> list[str]:
-    if lines := [line for _, line in read_lines(path)]:
+    if lines := read_text(path):
         return lines
     raise InputError(path, None, "is empty")
 

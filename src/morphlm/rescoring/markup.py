@@ -4,7 +4,7 @@ import re
 from typing import Literal, get_args
 
 from morphlm.errors import MorphlmError, quote
-from morphlm.rescoring.nbest import Dialect, Hypothesis
+from morphlm.rescoring.hypotheses import Dialect, Hypothesis
 from morphlm.text.sentences import split_words, without_markers
 
 Pieces = Literal["bpe", "sentencepiece"]

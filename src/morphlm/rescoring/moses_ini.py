@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from morphlm.errors import InputError
-from morphlm.rescoring.nbest import parse_number
+from morphlm.rescoring.hypotheses import parse_number
 from morphlm.text.files import StrPath, read_lines
 from morphlm.text.sentences import split_words
 

@@ -9,8 +9,11 @@ import numpy as np
 from morphlm.errors import InputError
 from morphlm.evaluation.metrics import Counts, Metric
 from morphlm.progress import Progress
+from morphlm.rescoring.hypotheses import NAMED, Dialect, Hypothesis
+from morphlm.rescoring.ids import are_numbers
+from morphlm.rescoring.lists.kaldi import KaldiOptions
 from morphlm.rescoring.markup import Pieces
-from morphlm.rescoring.nbest import Dialect, Hypothesis, read_nbest
+from morphlm.rescoring.nbest import read_nbest
 from morphlm.rescoring.references import References, read_references
 from morphlm.rescoring.table import Rows, Table, Vector, tabulate
 from morphlm.text.files import Paths, StrPath
@@ -49,24 +52,29 @@ class Objective:
         return rows
 
 
-def read_table(nbest: StrPath, join: Pieces | None) -> Table:
+def read_table(nbest: StrPath, join: Pieces | None, options: KaldiOptions | None = None) -> Table:
     """A whole list. A sentence id without entries gets an empty hypothesis, as it does from `best`."""
 
     def entries() -> Iterator[Hypothesis]:
-        seen = set()
-        for entry in read_nbest(nbest):
-            seen.add(entry.sentence)
+        ids, named = set(), False
+        for entry in read_nbest(nbest, options):
+            ids.add(entry.id)
+            named |= entry.named
             yield entry
+        if named or not are_numbers(ids):
+            return
+        seen = {*map(int, ids)}
         if max(seen) >= 2 * len(seen) + 1000:
-            raise InputError(nbest, None, f"has {len(seen)} sentences, but ids up to {max(seen)}. Number them from 0.")
-        yield from (Hypothesis(sentence, "", {}, None, Dialect.CDEC) for sentence in set(range(max(seen))) - seen)
+            advice = f"Number them from 0. If they are names, end each line with ||| {NAMED}, or in JSON quote them."
+            raise InputError(nbest, None, f"has {len(seen)} sentences, but ids up to {max(seen)}. {advice}")
+        yield from (Hypothesis(str(sentence), "", {}, None, Dialect.CDEC) for sentence in set(range(max(seen))) - seen)
 
     return tabulate(nbest, entries(), join)
 
 
 def judge(table: Table, source: StrPath, references: Paths, metric: Metric, progress: Progress) -> Objective:
     """Compare every row of a list with its references."""
-    targets = read_references(references, [table.texts[row] for row in table.starts[:-1]], source, allow_more=True)
+    targets = read_references(references, [table.texts[row] for row in table.starts[:-1]], source, table.ids)
     counts = []
     for (start, end), target in zip(pairwise(table.starts), targets, strict=True):
         counts.append(np.array(metric.count(table.texts[start:end], target), np.float64))

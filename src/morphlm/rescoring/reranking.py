@@ -10,6 +10,8 @@ from morphlm.evaluation.metrics import MetricName, make_metric
 from morphlm.evaluation.significance import paired_bootstrap
 from morphlm.progress import Progress, silent
 from morphlm.rescoring.choosing import weighted_scores
+from morphlm.rescoring.ids import labelled
+from morphlm.rescoring.lists.kaldi import KaldiOptions
 from morphlm.rescoring.markup import Pieces
 from morphlm.rescoring.objective import Objective, judge, read_table
 from morphlm.rescoring.scoring import WORD_COUNT, LmFeature, Models, open_features
@@ -35,20 +37,24 @@ def rerank(
     tokenize: str = "none",
     lowercase: bool = False,
     join: Pieces | None = None,
+    words: StrPath | None = None,
+    acoustic_scale: float | None = None,
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Write the best hypotheses of `test`, under weights tuned on `dev` with `models` as features, and return a report.
 
     The report has the scores of the lists' own best hypotheses, of a control that is retuned without the models, of
-    the reranked output and of the oracle. Without `test_references` it covers only `dev`.
+    the reranked output and of the oracle. Without `test_references` it covers only `dev`. `words` and
+    `acoustic_scale` are as for `add_features`.
     """
     dev_references, test_references = as_paths(dev_references), as_paths(test_references)
-    refuse_overwrite(output, dev, test, *dev_references, *test_references)
+    refuse_overwrite(output, dev, test, words, *dev_references, *test_references)
+    options = KaldiOptions(words, acoustic_scale)
     measure = make_metric(metric, tokenize, lowercase)
     features = open_features(models)
     with write_text(output) as stream:
         sources = {"dev": dev, "test": test}
-        tables = {part: read_table(path, join) for part, path in sources.items()}
+        tables = {part: read_table(path, join, options) for part, path in sources.items()}
         _check_features(tables, sources, features)
         method = choose_method(method, tables["dev"], dev)
         references = {"dev": dev_references} | ({"test": test_references} if test_references else {})
@@ -66,7 +72,9 @@ def rerank(
             tuning = optimise(replace(judged["dev"], table=lists["dev"]), method, None, RESTARTS, seed, progress)
             for part, table in lists.items():
                 rows[part][system] = table.winners(weighted_scores(table, tuning.weights))
-        stream.writelines(tables["test"].texts[row] + "\n" for row in rows["test"]["after"])
+        ids, texts = tables["test"].ids, tables["test"].texts
+        for sentence, row in enumerate(rows["test"]["after"]):
+            stream.write(labelled(ids[sentence] if ids else None, texts[row]) + "\n")
 
         report: dict[str, Any] = {
             "metric": measure.name,
@@ -131,7 +139,7 @@ def _comparison(objective: Objective, rows: dict[str, Rows]) -> dict[str, Any]:
         "changed": sum(texts[old] != texts[new] for old, new in zip(before, after, strict=True)),
         "changes": [
             {
-                "id": int(sentence),
+                "id": ids[sentence] if (ids := objective.table.ids) else int(sentence),
                 "effect": objective.metric.sign * float(gains[sentence]),
                 "before": texts[before[sentence]],
                 "after": texts[after[sentence]],

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from morphlm.errors import InputError, quote
+from morphlm.rescoring.hypotheses import Dialect, Hypothesis, feature_names
+from morphlm.rescoring.ids import are_numbers
 from morphlm.rescoring.markup import Pieces, plain_text
-from morphlm.rescoring.nbest import Dialect, Hypothesis, feature_names
 from morphlm.text.files import StrPath
 
 Vector = NDArray[np.float64]
@@ -33,6 +34,7 @@ class Table:
     texts: list[str]
     order: Rows  # the place of each row among the entries that were read
     may_hide_penalty: bool
+    ids: list[str] | None = None  # of the sentences, if they have names
 
     @cached_property
     def starts(self) -> Rows:
@@ -62,7 +64,8 @@ def tabulate(path: StrPath, entries: Iterable[Hypothesis], join: Pieces | None) 
     columns_of: dict[str, list[int]] = {}
     values, columns, ends, totals, sentences = array("d"), array("i"), array("q", [0]), array("d"), array("q")
     texts = []
-    may_hide_penalty = False
+    places: dict[str, int] = {}
+    may_hide_penalty = named = False
     for entry in entries:
         for label, numbers in entry.features.items():
             if label not in columns_of:
@@ -75,7 +78,8 @@ def tabulate(path: StrPath, entries: Iterable[Hypothesis], join: Pieces | None) 
             values.extend(numbers)
         ends.append(len(values))
         totals.append(entry.total or 0.0)
-        sentences.append(entry.sentence)
+        sentences.append(places.setdefault(entry.id, len(places)))
+        named |= entry.named
         texts.append(plain_text(entry, join))
         may_hide_penalty |= entry.dialect is not Dialect.CDEC
         if len(texts) > MAX_ENTRIES:
@@ -83,5 +87,8 @@ def tabulate(path: StrPath, entries: Iterable[Hypothesis], join: Pieces | None) 
     features = sparse.csr_array((np.asarray(values), columns, ends), shape=(len(texts), len(names)))
     dense = [name for label, at in columns_of.items() if "_" not in label for name in feature_names(label, len(at))]
     ids = np.asarray(sentences, np.intp)
-    table = Table([*names], dense, features, np.asarray(totals), ids, texts, np.arange(len(ids)), may_hide_penalty)
+    if not (named := named or not are_numbers(places)):
+        ids = np.array([*map(int, places)], np.intp)[ids]
+    order, written = np.arange(len(ids)), [*places] if named else None
+    table = Table([*names], dense, features, np.asarray(totals), ids, texts, order, may_hide_penalty, written)
     return table.take(np.argsort(ids, kind="stable")) if (np.diff(ids) < 0).any() else table

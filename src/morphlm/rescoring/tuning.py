@@ -11,6 +11,7 @@ from morphlm.errors import InputError, MorphlmError, quote
 from morphlm.evaluation.metrics import MetricName, make_metric
 from morphlm.progress import Progress, silent
 from morphlm.rescoring.choosing import weighted_scores
+from morphlm.rescoring.lists.kaldi import KaldiOptions
 from morphlm.rescoring.markup import Pieces
 from morphlm.rescoring.mert import mert
 from morphlm.rescoring.mira import mira
@@ -48,16 +49,19 @@ def tune(
     tokenize: str = "none",
     lowercase: bool = False,
     join: Pieces | None = None,
+    words: StrPath | None = None,
+    acoustic_scale: float | None = None,
     progress: Progress = silent,
 ) -> Tuning:
     """Tune a weight for each feature: by MERT, or by MIRA if there are over 30.
 
     The search begins at `start`, or else at the decoder's own weights, as the list's totals give them.
+    References may be `id words` lines. `words` and `acoustic_scale` are as for `add_features`.
     """
     measure = make_metric(metric, tokenize, lowercase)
     if not (start is None or isinstance(start, Mapping)):
         start = read_weights(start)
-    table = read_table(nbest, join)
+    table = read_table(nbest, join, KaldiOptions(words, acoustic_scale))
     if not table.names:
         raise InputError(nbest, None, "has no features to weigh")
     if start is not None:

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from typing import Literal
 
 from morphlm.errors import InputError, MorphlmError, quote
+from morphlm.rescoring.hypotheses import feature_names, parse_features, parse_number
 from morphlm.rescoring.moses_ini import MosesIni
-from morphlm.rescoring.nbest import feature_names, parse_features, parse_number
 from morphlm.text.files import StrPath, read_lines, write_text
 from morphlm.text.sentences import split_words
 

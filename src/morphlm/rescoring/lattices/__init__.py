@@ -1,1 +1,1 @@
-"""Word lattices: their three formats, and the search through them."""
+"""Word lattices: their formats, and the search through them."""

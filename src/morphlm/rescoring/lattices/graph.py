@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-NumberedLines = Iterator[tuple[int, str]]
+LATTICE, LATTICE_LM = "Lattice", "LatticeLM"  # as features, the sums of `score` and of `lm` along a path
 
 _LOG_OF_ZERO = -1e10  # HTK's
 
@@ -24,6 +24,10 @@ class Lattice(NamedTuple):
     arcs: list[Arc]
     start: int
     finals: list[int]
+    name: str | None = None
+
+    def is_linear(self) -> bool:
+        return len({arc.source for arc in self.arcs}) == len(self.arcs)
 
     def finite(self, by_score: bool, by_lm: bool) -> "Lattice":
         """Without the arcs that a score which counts makes impossible, if a path remains. Any other -inf is floored."""

@@ -3,13 +3,14 @@
 import logging
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Literal
 
 from morphlm.errors import InputError, quote
-from morphlm.rescoring.lattices.graph import Arc, Lattice, NumberedLines
-from morphlm.rescoring.nbest import parse_number
+from morphlm.rescoring.hypotheses import parse_number
+from morphlm.rescoring.lattices.graph import Arc, Lattice
+from morphlm.rescoring.peeking import NumberedLines
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import split_words
 
@@ -22,17 +23,23 @@ _IS_LATTICE = re.compile(r"""\s*\(\s*([()]|$)|(?>.*?\(['"]).*?['"],\s*[-\d{]""")
 _SEGMENT = re.compile(r"^\s*<seg(\s[^>]*)?>|</seg>\s*$", re.IGNORECASE)
 _NULL_WORDS = {"*EPS*", "<s>", "</s>"}
 _LOG_OF_ZERO = -100.0  # Moses's floor
-_LINES_SAMPLED = 200
+LINES_SAMPLED = 200
 
 _log = logging.getLogger(__name__)
+
+
+def is_plf(head: Iterable[str]) -> bool:
+    return any(_IS_LATTICE.match(_without_segment(line)) for line in head)
 
 
 def read_plf(path: StrPath, lines: NumberedLines, scores: PlfScores | None) -> Iterator[Lattice]:
     """A line of plain words is a lattice with one path, as in cdec and Joshua."""
     lines = ((number, _without_segment(line)) for number, line in lines)
-    head = list(islice(lines, _LINES_SAMPLED))
-    if not any(_IS_LATTICE.match(line) for _, line in head):
-        raise InputError(path, None, "is not PLF, HTK SLF or the search graph of phrase-based Moses")
+    head = list(islice(lines, LINES_SAMPLED))
+    if not is_plf(line for _, line in head):
+        raise InputError(
+            path, None, "is not PLF, HTK SLF or a text archive of Kaldi, nor phrase-based Moses's search graph"
+        )
     if head[0][1].startswith("#"):  # as a sentence, a comment would shift every later line of the output
         raise InputError(path, head[0][0], "PLF has no comments. Remove the line, or write its words as a lattice.")
     scores = scores or _kind_of_scores(path, head)
