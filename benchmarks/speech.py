@@ -1,61 +1,75 @@
-"""Word error rate of pyctcdecode on Czech logits made from text with seeded noise.
+"""pyctcdecode with wav2vec2 on speechocean762, which is English read by children and adults whose language is Mandarin.
 
-Each model's alpha and beta are chosen on the validation text, and measured on the test text.
+The models are of spoken English. Each is tuned on recordings of the training speakers, by the package's own `tune`.
+KenLM's `unk_score_offset` is tuned too.
 """
 
-import itertools
 import logging
+import pickle
 from collections.abc import Iterator
 
 import numpy as np
-from corpora import default_model, kneser_ney, mixture, text
-from measuring import print_table
-from pyctcdecode import build_ctcdecoder as without_model
-from rapidfuzz.distance import Levenshtein
-from scipy.special import log_softmax
+import pyctcdecode
+import torch
+from corpora import default_model, exported, kneser_ney
+from fusion import compared, kept
+from measuring import best_seconds, made, print_table
+from recordings import RATE, speechocean
+from transformers import AutoModelForCTC, AutoProcessor
 
-from morphlm.integrations.pyctcdecode import build_ctcdecoder
-from morphlm.text.sentences import read_corpus
+from morphlm.integrations.pyctcdecode import build_ctcdecoder, tune
 
-LABELS = ["", " ", *"aábcčdďeéěfghiíjklmnňoópqrřsštťuúůvwxyýzž,."]
-SENTENCES = {"valid": 60, "test": 300}
-GRID = list(itertools.product([0.3, 0.5, 0.7], [3.0, 6.0, 9.0, 12.0]))
-UNK_SCORE_OFFSET = -2.0  # for every model, and not tuned; pyctcdecode's default is -10
-
-
-def utterances(part: str) -> list[tuple[list[str], np.ndarray]]:
-    """Two frames a letter, the second of them a blank. Only letters' frames are noisy."""
-    rng, made_up = np.random.default_rng(len(part)), []
-    spelt = [sentence for sentence in read_corpus(text("cs", part)) if set(sentence) <= set(LABELS)]
-    for number in rng.choice(len(spelt), SENTENCES[part], replace=False):
-        logits = np.zeros((2 * len(spelt[number]), len(LABELS)))
-        logits[::2] = rng.normal(0, 2.5, logits[::2].shape)
-        logits[::2][range(len(spelt[number])), [LABELS.index(letter) for letter in spelt[number]]] += 9
-        logits[1::2, 0] = 20
-        made_up.append((spelt[number].split(), log_softmax(logits, 1)))
-    return made_up
+MODEL, RECORDINGS, TRIALS = "facebook/wav2vec2-base-960h", {"train": 200, "test": 600}, 10
+OFFSETS = (-10.0, -4.0, -1.5)  # the first is pyctcdecode's default
 
 
-def error_rate(decoder, spoken: list[tuple[list[str], np.ndarray]]) -> float:
-    errors = sum(Levenshtein.distance(decoder.decode(x, beam_width=25).split(), words) for words, x in spoken)
-    return 100 * errors / sum(len(words) for words, _ in spoken)
+def logits_of(part: str) -> list[np.ndarray]:
+    def compute() -> Iterator[np.ndarray]:
+        model, processor = AutoModelForCTC.from_pretrained(MODEL), AutoProcessor.from_pretrained(MODEL)
+        for recording in speechocean(part, RECORDINGS[part]):
+            with torch.no_grad():
+                yield model(**processor(recording.audio(), sampling_rate=RATE, return_tensors="pt")).logits[0].numpy()
+
+    return pickle.loads(
+        made(f"ctc-{part}.pickle", lambda path: path.write_bytes(pickle.dumps([*compute()]))).read_bytes()
+    )
 
 
-def rows() -> Iterator[tuple[str, str, str]]:
-    valid, test = utterances("valid"), utterances("test")
-    yield "none", "", f"{error_rate(without_model(LABELS), test):.2f}"
-    models = {"Kneser-Ney": kneser_ney("cs"), "morphlm": default_model("cs"), "mixture": mixture("cs")}
-    for name, model in models.items():
-        decoder, rates = build_ctcdecoder(LABELS, model, unk_score_offset=UNK_SCORE_OFFSET), {}
-        for alpha, beta in GRID:
-            decoder.reset_params(alpha=alpha, beta=beta)
-            rates[alpha, beta] = error_rate(decoder, valid)
-        alpha, beta = min(rates, key=rates.get)
-        decoder.reset_params(alpha=alpha, beta=beta)
-        yield name, f"{alpha}, {beta}", f"{error_rate(decoder, test):.2f}"
+def tuned(decoder: pyctcdecode.BeamSearchDecoderCTC, offsets: tuple[float | None, ...]) -> dict[str, float | None]:
+    logits, references, found = logits_of("train"), [r.text for r in speechocean("train", RECORDINGS["train"])], []
+    for offset in offsets:
+        decoder.reset_params(unk_score_offset=offset)
+        result = tune(decoder, logits, references, trials=TRIALS * (3 // len(offsets) + 1) // 2)
+        found.append((result.after, result.weight, result.weight * result.word_bonus, offset))
+    return dict(zip(("alpha", "beta", "unk_score_offset"), min(found)[1:], strict=True))
+
+
+def main() -> None:
+    vocabulary = AutoProcessor.from_pretrained(MODEL).tokenizer.get_vocab()
+    labels, test = sorted(vocabulary, key=vocabulary.get), logits_of("test")
+    decoders = {
+        "none": pyctcdecode.build_ctcdecoder(labels),
+        "Kneser-Ney, by KenLM": pyctcdecode.build_ctcdecoder(labels, str(kneser_ney("spoken"))),
+        "morphlm": build_ctcdecoder(labels, default_model("spoken")),
+        "exported, by KenLM": pyctcdecode.build_ctcdecoder(labels, str(exported("spoken"))),
+    }
+    for name, decoder in list(decoders.items())[1:]:
+        offsets = (None,) if name == "morphlm" else OFFSETS
+        parameters = kept(f"ctc-{name.split(',')[0]}", lambda d=decoder, o=offsets: tuned(d, o))
+        print(f"{name}: {parameters}", flush=True)
+        decoder.reset_params(**parameters)
+
+    # Each recording is decoded once, so that no cache has met it. The decoders take turns.
+    outputs, seconds = {name: [] for name in decoders}, dict.fromkeys(decoders, 0.0)
+    for logits in test:
+        jobs = {name: lambda n=name, x=logits: outputs[n].append(decoders[n].decode(x)) for name in decoders}
+        for name, taken in best_seconds(jobs, 1).items():
+            seconds[name] += taken
+    rows = compared("wer", outputs, [recording.text for recording in speechocean("test", RECORDINGS["test"])])
+    header = ("model", "word error rate, %", "p against none", "p against Kneser-Ney", "time, as a ratio to KenLM's")
+    print_table(header, ((*row, f"{seconds[row[0]] / seconds['Kneser-Ney, by KenLM']:.2f}") for row in rows))
 
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    print(f"unk_score_offset is {UNK_SCORE_OFFSET} for every model.\n")
-    print_table(("model", "alpha, beta", "word error rate, %"), rows())
+    main()

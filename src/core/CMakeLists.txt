@@ -24,7 +24,7 @@ endfunction()
 
 add_library(morphlm_core STATIC
   backoff.cc backoff_reader.cc batch.cc context_network.cc counts.cc factors.cc isa.cc mapping.cc model.cc model_file.cc
-  normalisers.cc predictor.cc scorer.cc speller.cc string_index.cc unseen.cc whole.cc)
+  normalisers.cc predictor.cc scorer.cc speller.cc string_index.cc unseen.cc whole.cc word_tree.cc)
 set_target_properties(morphlm_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_compile_features(morphlm_core PUBLIC cxx_std_17)
 target_compile_options(morphlm_core PRIVATE -Wall -Wextra)

@@ -11,6 +11,7 @@ namespace {
 
 constexpr uint32_t kEnd = 0, kForeign = UINT32_MAX;
 constexpr uint32_t kStrayBytes = 0xDC00;  // where Python's "surrogateescape" puts them
+constexpr uint32_t kLeastCode[] = {0, 0x80, 0x800, 0x10000}, kMostCode[] = {0x7F, 0x7FF, 0xFFFF, 0x10FFFF};  // by length
 constexpr size_t kMostLettersDrawn = 20'000'000;
 
 void append_letter(uint32_t code, std::string& text) {
@@ -31,8 +32,7 @@ uint32_t next_letter(std::string_view& text) {
   uint32_t code = length == 1 ? lead : lead & (0x7F >> length);
   size_t read = 1;
   for (; read < std::min(length, text.size()) && (byte(read) & 0xC0) == 0x80; ++read) code = code << 6 | (byte(read) & 0x3F);
-  constexpr uint32_t kLeast[] = {0, 0x80, 0x800, 0x10000}, kMost[] = {0x7F, 0x7FF, 0xFFFF, 0x10FFFF};
-  const bool valid = read == length && code >= kLeast[length - 1] && code <= kMost[length - 1] && code >> 11 != 0x1B;
+  const bool valid = read == length && code >= kLeastCode[length - 1] && code <= kMostCode[length - 1] && code >> 11 != 0x1B;
   text.remove_prefix(valid ? length : 1);
   return valid ? code : kStrayBytes + lead;
 }
@@ -64,21 +64,48 @@ uint32_t Speller::step(uint32_t node, uint32_t letter, uint64_t& cost) const {
   return letter == kForeign ? 0 : letter + 1;
 }
 
-Spelling Speller::spell(std::string_view word) const {
-  uint64_t cost = 0;
-  double foreign = 0;
-  uint32_t node = start(), accented = 0;
-  while (!word.empty()) {
-    const uint32_t code = next_letter(word);
+Speller::Walk Speller::walk(std::string_view text) const {
+  Walk at{start()};
+  while (!text.empty()) {
+    const uint32_t code = next_letter(text);
     const uint32_t* const found = std::lower_bound(alphabet_, alphabet_ + letters_, 2 * code);
     const bool known = found != alphabet_ + letters_ && *found / 2 == code;
-    accented |= known && *found % 2;
-    if (!known) foreign += ln_of_foreign(code);
-    node = step(node, known ? found - alphabet_ + 1 : kForeign, cost);
+    at.accented |= known && *found % 2;
+    if (!known) at.foreign += ln_of_foreign(code);
+    at.node = step(at.node, known ? found - alphabet_ + 1 : kForeign, at.cost);
   }
+  return at;
+}
+
+Spelling Speller::spell(std::string_view word) const {
+  auto [node, accented, cost, foreign] = walk(word);
   node = step(node, kEnd, cost);
   if (!accented) cost += nodes_[0].cost;
   return {foreign - static_cast<double>(cost) / kCostsPerNat, nodes_[node].suffix};
+}
+
+double Speller::begin(std::string_view prefix) const {
+  size_t tail = 1;  // the bytes of the last letter, and how many it lacks
+  while (tail < std::min<size_t>(prefix.size(), 3) && (prefix[prefix.size() - tail] & 0xC0) == 0x80) ++tail;
+  const unsigned char lead = prefix.empty() ? 0 : prefix[prefix.size() - tail];
+  const int lacking = (lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : lead >= 0xC0 ? 2 : 0) - static_cast<int>(tail);
+  const Walk at = walk(prefix.substr(0, prefix.size() - (lacking > 0 ? tail : 0)));
+  const double ln = at.foreign - static_cast<double>(at.cost) / kCostsPerNat;
+  if (lacking <= 0) return ln;
+
+  uint32_t bits = lead & (0x7F >> (tail + lacking));
+  for (const char byte : prefix.substr(prefix.size() - tail + 1)) bits = bits << 6 | (byte & 0x3F);
+  const auto weight = [&](uint32_t letter) {
+    uint64_t cost = 0;
+    step(at.node, letter, cost);
+    return std::exp(-static_cast<double>(cost) / kCostsPerNat);
+  };
+  const uint32_t first = std::max(bits << 6 * lacking, kLeastCode[tail + lacking - 1]), end = (bits + 1) << 6 * lacking;
+  double sum = weight(kForeign) * std::exp(ln_of_foreign(first)) * (1 << 6 * lacking);
+  for (auto* found = std::lower_bound(alphabet_, alphabet_ + letters_, 2 * first); found != alphabet_ + letters_ && *found / 2 < end; ++found) {
+    sum += weight(found - alphabet_ + 1);
+  }
+  return ln + std::log(sum);
 }
 
 // By rejection. A walk is dropped if it ends otherwise, or falls into the weight that the alphabet's letters leave over.

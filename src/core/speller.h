@@ -40,12 +40,23 @@ class Speller {
   // Takes time in proportion to the word's length.
   Spelling spell(std::string_view word) const;
 
+  // About ln of the sum of S over the strings that begin with these bytes, which may end inside a letter.
+  double begin(std::string_view prefix) const;
+
   // A string of the alphabet with this ending, drawn in proportion to S; or nothing, if many tries gave none.
   std::optional<std::string> draw(uint32_t ending, uint64_t seed) const;
 
  private:
   uint32_t start() const { return letters_ + 2; }
   uint32_t step(uint32_t node, uint32_t letter, uint64_t& cost) const;
+
+  // Where the letters of a text lead from the start of a word.
+  struct Walk {
+    uint32_t node, accented = 0;
+    uint64_t cost = 0;
+    double foreign = 0;  // ln of which foreign letters they were
+  };
+  Walk walk(std::string_view text) const;
 
   const SpellerNode* nodes_;
   const uint32_t* alphabet_;

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from morphlm.models.kenlm_api import ARPALoadComplain, Config, FullScoreReturn, LoadMethod, State
     from morphlm.models.model import LanguageModel, Model, load
     from morphlm.models.perplexity import Evaluation
+    from morphlm.models.pieces import PieceModel
     from morphlm.models.remote.pull import pull
     from morphlm.shipping.exporting.export import export
     from morphlm.shipping.shrinking.shrink import shrink
@@ -33,6 +34,7 @@ _HOMES = {
     "models.model": ["LanguageModel", "Model", "load"],
     "shipping.exporting.export": ["export"],
     "shipping.shrinking.shrink": ["shrink"],
+    "models.pieces": ["PieceModel"],
     "training.adapting.adapt": ["adapt"],
     "training.clbl": ["train"],
     "training.kneser_ney": ["train_kn"],
@@ -49,6 +51,7 @@ __all__ = [
     "LoadMethod",
     "Model",
     "MorphlmError",
+    "PieceModel",
     "State",
     "adapt",
     "build_plugin",

@@ -1,5 +1,6 @@
 """The two CTC decoders, each beside its own KenLM support."""
 
+import json
 import os
 import subprocess
 from functools import partial
@@ -172,3 +173,72 @@ def test_flashlight_with_the_dictionary_that_torchaudio_makes(lowercased, arpa, 
     assert not notes(caplog)
     MorphLM(arpa, ours)
     assert "cased unlike" in notes(caplog)[0]
+
+
+def test_pyctcdecode_scores_an_unfinished_word_by_its_letters(build, labels, mlm):
+    model = morphlm.load(mlm)
+    shares = dict(zip(model.vocabulary(), 10.0 ** model.next_scores([[]])[0], strict=True))
+    known = sum(share for word, share in shares.items() if word.startswith("ka"))
+    partial = build(labels, mlm, alpha=1, beta=0)._language_model.score_partial_token
+    assert known < np.exp(partial("ka")) < known + shares["<unk>"] / 10
+    assert partial("ka") > partial("halůpit") > partial("hhhllůů")
+    for options in ({"unk_score_offset": -3.0}, {"unigrams": ["na"]}):
+        partial = build(labels, mlm, **options)._language_model.score_partial_token
+        assert (partial("n"), partial("hhh")) == (0, options.get("unk_score_offset", -10))
+
+
+@pytest.mark.parametrize(("kind", "options"), [("mlm", {}), ("arpa", {"unigrams": ["na"]}), ("mix", {"alpha": 0.2})])
+def test_a_saved_decoder_can_be_moved(request, build, labels, utterances, kind, options, tmp_path):
+    from morphlm.integrations.pyctcdecode import load_from_dir
+
+    decoder = build(labels, request.getfixturevalue(kind), **options)
+    decoder.reset_params(beta=2.5)
+    (tmp_path / "here").mkdir()
+    decoder.save_to_dir(str(tmp_path / "here"))
+    loaded = load_from_dir((tmp_path / "here").rename(tmp_path / "there"))
+    assert loaded._language_model.scorer.model.path.startswith(bytes(tmp_path / "there"))
+    ours, theirs = ([(beam[0], beam[-1]) for beam in best_beams(each, utterances[:3])] for each in (decoder, loaded))
+    assert ours == theirs
+    (tmp_path / "there" / "language_model" / "morphlm.json").write_text('{"version": 1, "model": "model.mlm"}')
+    with pytest.raises(morphlm.MorphlmError, match=r"morphlm\.json: expected"):
+        load_from_dir(tmp_path / "there")
+
+
+def test_a_folder_of_the_first_version_opens(build):
+    from morphlm.integrations.pyctcdecode import load_from_dir
+
+    model = load_from_dir(Path(__file__).parents[1] / "stored" / "decoder-v1")._language_model
+    assert (model.alpha, model.beta, model.unk_score_offset, model.score_boundary) == (0.7, 2, -4, False)
+
+
+def test_hugging_faces_processor_saves_and_loads_it(build, labels, utterances, mlm, tmp_path):
+    from morphlm.integrations.pyctcdecode import load_from_dir
+
+    hf = pytest.importorskip("transformers")
+    if not hasattr(hf, "Wav2Vec2ProcessorWithLM"):
+        pytest.skip("this release of transformers has no Wav2Vec2ProcessorWithLM")
+    names = [{"": "<pad>", " ": "|"}.get(label, label) for label in labels] + ["<s>", "</s>", "<unk>"]
+    (tmp_path / "vocab.json").write_text(json.dumps({name: number for number, name in enumerate(names)}))
+    parts = hf.Wav2Vec2FeatureExtractor(), hf.Wav2Vec2CTCTokenizer(str(tmp_path / "vocab.json"))
+    processor = hf.Wav2Vec2ProcessorWithLM(*parts, build(names, mlm, alpha=0.7))
+    processor.save_pretrained(tmp_path / "saved")
+    loaded = hf.Wav2Vec2ProcessorWithLM(*parts, load_from_dir(tmp_path / "saved"))
+    logits = np.pad(utterances[0][1], ((0, 0), (0, 3)), constant_values=-30)
+    assert loaded.decode(logits).lm_score == processor.decode(logits).lm_score
+    assert loaded.batch_decode(logits[None], num_processes=1).text == [processor.decode(logits).text]
+    if not hasattr(hf.ProcessorMixin, "_get_arguments_from_pretrained"):
+        pytest.skip("in this release of transformers, its from_pretrained fails for any decoder")
+    pytest.importorskip("kenlm")  # which that asks for
+    assert hf.Wav2Vec2ProcessorWithLM.from_pretrained(tmp_path / "saved", alpha=0.1).language_model.alpha == 0.1
+
+
+def test_tuning_mends_bad_weights(build, labels, utterances, mlm):
+    from morphlm.integrations.pyctcdecode import tune
+
+    decoder, (references, logits) = build(labels, mlm, alpha=0.02, beta=0.0), zip(*utterances[:6], strict=True)
+    result = tune(decoder, logits, references, beam_width=12)
+    model = decoder._language_model
+    assert (model.alpha, model.beta) == (result.weight, result.weight * result.word_bonus) and result.weight > 0.05
+    assert result.after < result.before / 2
+    with pytest.raises(morphlm.MorphlmError, match="no language model"):
+        tune(build(labels), logits, references)

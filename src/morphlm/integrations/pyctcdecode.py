@@ -2,27 +2,42 @@
 
 import logging
 import math
+import os
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pyctcdecode import Alphabet, BeamSearchDecoderCTC
 from pyctcdecode import constants as defaults
-from pyctcdecode.language_model import AbstractLanguageModel
+from pyctcdecode.language_model import AbstractLanguageModel, LanguageModel
 
 from morphlm.errors import MorphlmError
+from morphlm.evaluation.metrics import MetricName
 from morphlm.integrations.decoding import WordScorer
+from morphlm.integrations.model_folder import SETTINGS, read_folder, save_folder
+from morphlm.integrations.tuning import TRIALS, Tuning, search
+from morphlm.models.beginnings import Beginnings
 from morphlm.models.kenlm_api import State
+from morphlm.models.model import backend_of
 from morphlm.text.files import StrPath
-from morphlm.text.sentences import END, UNKNOWN
+from morphlm.text.sentences import END, UNKNOWN, encode
 from morphlm.text.units import SPACE
 
-__all__ = ["build_ctcdecoder"]
+__all__ = ["Tuning", "build_ctcdecoder", "load_from_dir", "tune"]
 
 log = logging.getLogger(__name__)
 
 _SAMPLE = 3000  # words
+_SAVED = {
+    "alpha": int | float,
+    "beta": int | float,
+    "unk_score_offset": int | float | None,
+    "score_boundary": bool,
+    "unigrams": list | None,
+}
 
 
 def build_ctcdecoder(
@@ -36,18 +51,52 @@ def build_ctcdecoder(
 ) -> BeamSearchDecoderCTC:
     """pyctcdecode's function of this name, for any model. `unigrams` default to the model's vocabulary.
 
-    An open model has paid for an unseen word's spelling already, so it adds `unk_score_offset` only if that is given,
-    or to a word that given `unigrams` lack. For a closed model, the default is pyctcdecode's.
+    An open model scores unfinished and unseen words by their letters. It falls back on `unk_score_offset` only if that
+    or `unigrams` are given. For a closed model, the default is pyctcdecode's.
     """
     alphabet = Alphabet.build_alphabet(list(labels))
     if kenlm_model_path is None:
         return BeamSearchDecoderCTC(alphabet)
-    scorer = WordScorer(kenlm_model_path)
-    words = _known_words(scorer, unigrams)
-    scorer.check(_as_decoded(sorted(unigrams or words or ()), alphabet), "the decoder's spelling")
-    fusion = _Fusion(scorer, words, spells=scorer.is_open and unigrams is None)
-    fusion.reset_params(alpha=alpha, beta=beta, unk_score_offset=unk_score_offset, score_boundary=lm_score_boundary)
+    fusion = _Fusion(kenlm_model_path, unigrams, alpha, beta, unk_score_offset, lm_score_boundary)
+    fusion.scorer.check(_as_decoded(sorted(unigrams or fusion.words or ()), alphabet), "the decoder's spelling")
     return BeamSearchDecoderCTC(alphabet, fusion)
+
+
+def load_from_dir(folder: StrPath) -> BeamSearchDecoderCTC:
+    """What a decoder's `save_to_dir` wrote. Once this module is imported, pyctcdecode's own loaders read that too."""
+    return BeamSearchDecoderCTC.load_from_dir(os.fspath(folder))
+
+
+def tune(
+    decoder: BeamSearchDecoderCTC,
+    logits: Sequence[Any],
+    references: Sequence[str],
+    *,
+    metric: MetricName = "wer",
+    trials: int = TRIALS,
+    **options: Any,
+) -> Tuning:
+    """Set the alpha and beta under which `decoder` comes nearest to the references: weight, and weight × word_bonus.
+
+    `logits` has an array for each recording. `options` go to `decode`. The decoder may be one with KenLM too.
+    """
+    if (model := decoder._language_model) is None:
+        raise MorphlmError("the decoder has no language model to tune")
+    plain = BeamSearchDecoderCTC(decoder._alphabet)
+
+    def decode(weight: float, word_bonus: float) -> list[str]:
+        decoder.reset_params(alpha=float(weight), beta=float(weight * word_bonus))
+        return [(decoder if weight else plain).decode(np.asarray(each), **options) for each in logits]
+
+    alpha, beta = model.alpha, model.beta
+    try:
+        start = (alpha, beta / alpha) if alpha > 0 else (defaults.DEFAULT_ALPHA, 0.0)
+        result = search(decode, len(logits), references, metric, start, trials)
+        alpha, beta = result.weight, result.weight * result.word_bonus
+    finally:
+        decoder.reset_params(alpha=float(alpha), beta=float(beta))
+        plain.cleanup()
+    return result
 
 
 def _known_words(scorer: WordScorer, unigrams: Collection[str] | None) -> set[str] | None:
@@ -74,33 +123,60 @@ def _as_decoded(words: Sequence[str], alphabet: Alphabet) -> list[str]:
 class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
     """Scores as pyctcdecode's own class does, which cannot be reused because it makes kenlm's states."""
 
-    alpha: float
-    beta: float
-    unk_score_offset: float = defaults.DEFAULT_UNK_LOGP_OFFSET
-    score_boundary: bool
-
-    def __init__(self, scorer: WordScorer, words: Collection[str] | None, spells: bool) -> None:
-        """`words` are the known ones, as the model spells them. With None, every unfinished word counts as unknown."""
-        self._scorer, self._words, self._sorted = scorer, words, sorted(words or ())
-        self._spells = spells  # and so needs the offset only to prune unfinished words
-        self._advance = lru_cache(1 << 16)(scorer.advance)
+    def __init__(
+        self,
+        model: StrPath,
+        unigrams: Collection[str] | None,
+        alpha: float,
+        beta: float,
+        unk_score_offset: float | None,
+        score_boundary: bool,
+    ) -> None:
+        self.scorer, self._unigrams = WordScorer(model), None if unigrams is None else sorted(unigrams)
+        self.alpha, self.beta, self._offset, self.score_boundary = alpha, beta, unk_score_offset, score_boundary
+        self.words = _known_words(self.scorer, unigrams)  # with None, every unfinished word counts as unknown
+        self._sorted, self._beginnings = sorted(self.words or ()), None
+        if self.scorer.is_open and unigrams is None and self.words:
+            self._beginnings = Beginnings(backend_of(self.scorer.model))
+            self._beginnings.log10([()], [b"a"])  # builds its tree now, and not in each process that is forked later
+        self._advance = lru_cache(1 << 16)(self.scorer.advance)
         self._is_known = lru_cache(1 << 16)(self._look_up)
         self._is_prefix = lru_cache(1 << 16)(self._search)
+        self._ln_of_prefix = lru_cache(1 << 16)(self._sum_up)
+
+    @property
+    def unk_score_offset(self) -> float:
+        return float(defaults.DEFAULT_UNK_LOGP_OFFSET if self._offset is None else self._offset)
+
+    @unk_score_offset.setter
+    def unk_score_offset(self, offset: float) -> None:
+        self._offset = offset
+
+    @property
+    def _spells(self) -> bool:
+        return self._beginnings is not None and self._offset is None
 
     @property
     def order(self) -> int:
-        return self._scorer.model.order
+        return self.scorer.model.order
 
     def reset_params(self, **params: Any) -> None:
         for name, value in params.items():
             if value is not None:
                 setattr(self, name, value)
-                self._spells &= name != "unk_score_offset"
+
+    def save_to_dir(self, filepath: str) -> None:
+        offset = None if self._offset is None else float(self._offset)
+        values = float(self.alpha), float(self.beta), offset, bool(self.score_boundary), self._unigrams
+        save_folder(filepath, os.fsdecode(self.scorer.model.path), dict(zip(_SAVED, values, strict=True)))
 
     def get_start_state(self) -> State:
-        return self._scorer.start(self.score_boundary)
+        return self.scorer.start(self.score_boundary)
 
     def score_partial_token(self, partial_token: str) -> float:
+        """pyctcdecode gives no history here."""
+        if self._spells:
+            return self.alpha * self._ln_of_prefix(partial_token) + self.beta
         if self._is_prefix(partial_token):
             return 0.0
         return float(self.unk_score_offset * max(1, len(partial_token) / defaults.AVG_TOKEN_LEN))
@@ -113,13 +189,29 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
             log10 += self._advance(state, END)[0]
         return self.alpha * log10 * math.log(10) + self.beta, state
 
+    def _sum_up(self, letters: str) -> float:
+        assert self._beginnings is not None
+        prefixes = list(map(encode, self.scorer.settings.beginnings(letters)))
+        return math.log(10) * float(self._beginnings.log10([()] * len(prefixes), prefixes).max())
+
     def _look_up(self, word: str) -> bool:
-        known = self._words or self._scorer.model
-        return all(token in known for token in self._scorer.tokens(word))
+        known = self.words or self.scorer.model
+        return all(token in known for token in self.scorer.tokens(word))
 
     def _search(self, letters: str) -> bool:
-        for prefix in self._scorer.settings.beginnings(letters):
+        for prefix in self.scorer.settings.beginnings(letters):
             at = bisect_left(self._sorted, prefix)
             if at < len(self._sorted) and self._sorted[at].startswith(prefix):
                 return True
         return False
+
+
+def _load_either(filepath: str, *arguments: Any, **options: Any) -> AbstractLanguageModel:
+    if not Path(filepath, SETTINGS).exists():
+        return _load_kenlm(filepath, *arguments, **options)
+    model, settings = read_folder(filepath, _SAVED)
+    return _Fusion(model, **settings)
+
+
+# pyctcdecode has no other way to name a model's class, and Hugging Face's `from_pretrained` goes through this call.
+_load_kenlm, LanguageModel.load_from_dir = LanguageModel.load_from_dir, staticmethod(_load_either)

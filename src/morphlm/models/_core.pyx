@@ -62,6 +62,7 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
     cdef cppclass CoreSpeller "morphlm::Speller":
         CoreSpeller(const SpellerNode*, size_t, const uint32_t*, size_t, size_t) except +
         Spelling spell(string_view)
+        double begin(string_view)
         optional[string] draw(uint32_t, uint64_t) except +
 
 cdef extern from "core/whole.h" namespace "morphlm" nogil:
@@ -193,6 +194,9 @@ cdef class Speller:
             ln.push_back(spelling.ln)
             endings.push_back(spelling.ending)
         return array_of(ln.data(), 8 * ln.size(), np.float64), array_of(endings.data(), 8 * endings.size(), np.int64)
+
+    def begin(self, prefixes):
+        return np.array([self.speller.begin(view_of(prefix)) for prefix in prefixes], np.float64)
 
     def draw(self, uint32_t ending, uint64_t seed):
         cdef optional[string] word

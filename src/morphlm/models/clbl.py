@@ -85,19 +85,19 @@ class ClblBackend(Backend):
         log10 = self.core.novelty(*joined(histories))
         for start in range(0, len(histories) if self.is_open and besides else 0, _HISTORIES_AT_ONCE):
             part = slice(start, start + _HISTORIES_AT_ONCE)
-            taken = self._spellings.share_of(besides, self.describe(histories[part])[:, :-1])
+            taken = self.spellings.share_of(besides, self.describe(histories[part])[:, :-1])
             log10[part] += np.log10(np.maximum(1 - taken, 1e-9))
         return log10
 
     def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
-        return self._spellings.draw(self.describe([history])[:, :-1], seed) if self.is_open else None
+        return self.spellings.draw(self.describe([history])[:, :-1], seed) if self.is_open else None
 
     def describe(self, histories: Sequence[Ngram]) -> NDArray[np.float32]:
         """A row for each: p, and then ln of the share that the counts leave to the network."""
         return np.delete(self.core.describe(*joined(histories)), np.s_[self.dim : -1], 1)
 
     @cached_property
-    def _spellings(self) -> Spellings:
+    def spellings(self) -> Spellings:
         return Spellings(self.core, self.rows("ending_vectors"))
 
     def read_vocabulary(self) -> list[bytes]:

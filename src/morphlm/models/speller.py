@@ -31,6 +31,14 @@ class Spellings:
             last = self._last = words, np.bincount(endings, np.exp(ln - self._totals[endings]), len(self._biases))
         return np.asarray(self._endings(p) @ last[1], np.float64)
 
+    def beginning_with(self, prefixes: Sequence[bytes]) -> NDArray[np.float64]:
+        """About the probability of all words with each prefix, whatever the history."""
+        return np.asarray(np.exp(self._speller.begin(prefixes).clip(-600)))
+
+    def ends_after(self, letters: bytes) -> float:
+        """The share of the words that begin with these letters that have no more."""
+        return float(np.exp(self._speller.spell([letters])[0] - self._speller.begin([letters]))[0])
+
     def draw(self, p: Floats, seed: int) -> bytes | None:
         """A word for one history, or None if the speller finds none outside the vocabulary."""
         rng, chances = np.random.default_rng(seed), self._endings(p)[0]

@@ -1,0 +1,226 @@
+"""Models inside Hugging Face's generate(): Whisper on Czech speech, and T5 from English to German.
+
+Weights are tuned on other data than the test's, by the package's own `tune`. Each system's weights and output are kept
+in the work folder, so a second run only does what is missing.
+"""
+
+import argparse
+import html
+import json
+import logging
+import re
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from corpora import text
+from measuring import WORK, chosen, data, made, print_table, save
+from recordings import RATE, fillets
+from sacremoses import MosesDetokenizer, MosesTokenizer
+from transformers import AutoModelForSeq2SeqLM, AutoProcessor, AutoTokenizer, WhisperForConditionalGeneration
+from transformers.modeling_outputs import BaseModelOutput
+
+import morphlm
+from morphlm import rescoring
+from morphlm.evaluation.metrics import make_metric
+from morphlm.evaluation.significance import paired_bootstrap
+from morphlm.integrations.transformers import MorphLMLogitsProcessor, tune
+from morphlm.integrations.tuning import plain_words
+from morphlm.text.sentences import batches, read_corpus
+
+WHISPER, T5, BEAMS, TRIALS = "openai/whisper-base", "google-t5/t5-small", 5, 10
+TRANSCRIBE = {"language": "cs", "task": "transcribe", "num_beams": BEAMS, "max_new_tokens": 80}
+TRANSLATE = {"num_beams": BEAMS, "max_new_tokens": 80}
+
+
+def kept(name: str, make: Callable[[], Any]) -> Any:
+    return json.loads(made(f"{name}.json", lambda path: save(path, [json.dumps(make())])).read_text("utf-8"))
+
+
+def pieces_model(name: str, tokenizer: Any, lines: Callable[[], Iterable[str]]) -> Path:
+    """6-gram Kneser-Ney of the tokeniser's own pieces."""
+
+    def train(path: Path) -> None:
+        cut = (" ".join(tokenizer.tokenize(f" {line}")) for line in lines())
+        morphlm.train_kn(save(WORK / f"{name}.txt", cut), path, order=6)
+
+    return made(f"{name}.arpa", train)
+
+
+def compared(metric: str, outputs: dict[str, list[str]], references: Sequence[str]) -> Iterable[tuple[str, ...]]:
+    """Each system's score, and its p-values against the first two."""
+    measure, tidy = make_metric(metric, "13a", True), plain_words if metric == "wer" else str
+    targets = [[tidy(line)] for line in references]
+    counts = [measure.count_text(list(map(tidy, lines)), targets) for lines in outputs.values()]
+    for place, (name, own) in enumerate(zip(outputs, counts, strict=True)):
+        p = [f"{paired_bootstrap(measure, own, counts[n]):.3f}" if n < place else "" for n in (0, 1)]
+        yield name, f"{measure.score(own.sum(0)):.2f}", *p
+
+
+def czech_text(part: str) -> Path:
+    """The news of lm/cs and the game's training levels, in the form of the first: tokenised and in lower case."""
+    cut = MosesTokenizer("cs").tokenize
+    game = (cut(line.text, escape=False, return_str=True).lower() for line in fillets(part))
+    return made(
+        f"fillets.{part}.txt",
+        lambda path: save(path, chain(read_corpus(text("cs", part)) if part == "train" else (), game)),
+    )
+
+
+@cache
+def czech_models() -> dict[str, Path]:
+    def joined() -> Iterable[str]:
+        return map(MosesDetokenizer("cs").detokenize, map(str.split, read_corpus(czech_text("train"))))
+
+    return {
+        "Kneser-Ney of Whisper's pieces": pieces_model(
+            "fillets-pieces", AutoTokenizer.from_pretrained(WHISPER), joined
+        ),
+        "morphlm": made(
+            "fillets.mlm", lambda path: morphlm.train(czech_text("train"), path, valid=czech_text("valid"), threads=1)
+        ),
+    }
+
+
+def share_between_beams(model: Any) -> None:
+    """All beams of a recording have the same keys and values of its audio. Making and moving them once changes no
+    output, and saves most of the time. `overhead` does without this."""
+    for layer in model.model.decoder.layers:
+        for projection in (layer.encoder_attn.k_proj, layer.encoder_attn.v_proj):
+            projection.forward = lambda x, plain=projection.forward: plain(x[::BEAMS]).repeat_interleave(BEAMS, 0)
+    model._reorder_cache = lambda cache, order: cache.self_attention_cache.reorder_cache(order) or cache
+
+
+def whisper() -> None:
+    model, processor = WhisperForConditionalGeneration.from_pretrained(WHISPER), AutoProcessor.from_pretrained(WHISPER)
+    share_between_beams(model)
+    valid, test = fillets("valid"), fillets("test")
+
+    @cache
+    def states(line: Any) -> torch.Tensor:
+        with torch.no_grad():
+            return model.get_encoder()(**processor(line.audio(), sampling_rate=RATE, return_tensors="pt"))[0]
+
+    def transcribed(*fusion: MorphLMLogitsProcessor) -> list[str]:
+        options = TRANSCRIBE | {"logits_processor": list(fusion)}
+        outputs = (model.generate(encoder_outputs=BaseModelOutput(states(line)), **options) for line in test)
+        return [processor.decode(output[0], skip_special_tokens=True) for output in outputs]
+
+    outputs = {"none": kept("whisper-none", transcribed)}
+    for name, path in czech_models().items():
+        fusion = MorphLMLogitsProcessor(path, processor)
+        arguments = fusion, model, processor, [line.audio() for line in valid], [line.text for line in valid]
+        tuned = kept(
+            f"whisper-{path.name}-weights",
+            lambda a=arguments: asdict(tune(*a, trials=TRIALS, batch_size=1, **TRANSCRIBE)),
+        )
+        print(f"{name}, on {len(valid)} lines: {tuned}", flush=True)
+        fusion.weight, fusion.word_bonus = tuned["weight"], tuned["word_bonus"]
+        outputs[name] = kept(f"whisper-{path.name}", lambda fusion=fusion: transcribed(fusion))
+    print(f"{len(test)} test lines")
+    header = ("model", "word error rate, %", "p against none", "p against Kneser-Ney")
+    print_table(header, compared("wer", outputs, [line.text for line in test]))
+
+
+def overhead() -> None:
+    """The three take turns on each recording. The processor's own time is counted too, as outputs differ in length."""
+    model, processor = WhisperForConditionalGeneration.from_pretrained(WHISPER), AutoProcessor.from_pretrained(WHISPER)
+    seconds, inside, changed = dict.fromkeys(("none", "weight 0", "fusion"), 0.0), 0.0, 0
+
+    class Timed(MorphLMLogitsProcessor):
+        def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+            nonlocal inside
+            start, result = time.perf_counter(), super().__call__(input_ids, scores)
+            inside += time.perf_counter() - start
+            return result
+
+    path = czech_models()["morphlm"]
+    systems = [[], [MorphLMLogitsProcessor(path, processor, weight=0)], [Timed(path, processor)]]
+    for line in (lines := fillets("test")[::16]):
+        features, outputs = processor(line.audio(), sampling_rate=RATE, return_tensors="pt"), []
+        for name, processors in zip(seconds, systems, strict=True):
+            start = time.perf_counter()
+            outputs.append(model.generate(**features, logits_processor=list(processors), **TRANSCRIBE).tolist())
+            seconds[name] += time.perf_counter() - start
+        changed += outputs[0] != outputs[1]
+    print_table(("", "seconds", "ratio"), ((n, f"{s:.1f}", f"{s / seconds['none']:.3f}") for n, s in seconds.items()))
+    print(f"The processor adds {inside / (seconds['fusion'] - inside):.1%} to the rest of its own run.")
+    print(f"At weight 0, {changed} of {len(lines)} outputs changed.")
+
+
+def captions(part: str, language: str) -> list[str]:
+    """Multi30k as people write, but for its lower case."""
+    join = MosesDetokenizer(language).detokenize
+    lines = read_corpus(data(f"parallel/multi30k/{part}.{language}.xz"))
+    return [join(html.unescape(line).split()) for line in lines]
+
+
+def t5() -> None:
+    model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(T5), AutoTokenizer.from_pretrained(T5)
+    sources, references = {}, {}
+    for part, count in (("dev", 400), ("test", None)):
+        pairs = sorted(
+            zip(captions(part, "en")[:count], captions(part, "de")[:count], strict=True), key=lambda p: len(p[0])
+        )
+        sources[part] = [
+            "translate English to German: " + re.sub(r"^\w", lambda m: m[0].upper(), en) for en, _ in pairs
+        ]
+        references[part] = [de for _, de in pairs]
+    german = made("multi30k.de.txt", lambda path: save(path, captions("train", "de")))
+    options = {"tokenize": "de", "lowercase": True}
+    models = {
+        "Kneser-Ney": made("multi30k-de.arpa", lambda path: morphlm.train_kn(german, path, **options)),
+        "morphlm": made("multi30k-de.mlm", lambda path: morphlm.train(german, path, threads=1, **options)),
+    }
+
+    def beams(part: str, *fusion: MorphLMLogitsProcessor) -> list[tuple[str, float]]:
+        more = {"num_return_sequences": BEAMS, "return_dict_in_generate": True, "output_scores": True}
+        found = []
+        for batch in batches(sources[part], 16):
+            inputs = tokenizer(batch, padding=True, return_tensors="pt")
+            output = model.generate(**inputs, logits_processor=list(fusion), **TRANSLATE, **more)
+            texts = tokenizer.batch_decode(output.sequences, skip_special_tokens=True)
+            found += zip(texts, output.sequences_scores.tolist(), strict=True)
+        return found
+
+    lists = {part: kept(f"t5-{part}", lambda part=part: beams(part)) for part in sources}
+    files = {
+        part: save(
+            WORK / f"t5.{part}.nbest", (f"{n // BEAMS} ||| {t} ||| T5={s} ||| {s}" for n, (t, s) in enumerate(found))
+        )
+        for part, found in lists.items()
+    }
+    plain, fused, rescored = {"none": [line for line, _ in lists["test"][::BEAMS]]}, {}, {}
+    for name, path in models.items():
+        fusion = MorphLMLogitsProcessor(path, tokenizer)
+        arguments = fusion, model, tokenizer, sources["dev"], references["dev"]
+        tuned = kept(
+            f"t5-{path.name}-weights",
+            lambda a=arguments: asdict(tune(*a, lowercase=True, trials=TRIALS, batch_size=16, **TRANSLATE)),
+        )
+        print(f"{name}: {tuned}", flush=True)
+        fusion.weight, fusion.word_bonus = tuned["weight"], tuned["word_bonus"]
+        fused[name] = [
+            line for line, _ in kept(f"t5-{path.name}", lambda fusion=fusion: beams("test", fusion))[::BEAMS]
+        ]
+        targets, output = save(WORK / "t5.dev.ref", references["dev"]), WORK / "t5.rescored"
+        rescoring.rerank(path, **files, dev_references=targets, output=output, tokenize="13a", lowercase=True)
+        rescored[name] = output.read_text("utf-8").splitlines()
+    for method, outputs in (("fusion", fused), ("rescoring", rescored)):
+        header = (method, "BLEU", "p against none", "p against Kneser-Ney")
+        print_table(header, compared("bleu", plain | outputs, references["test"]))
+
+
+if __name__ == "__main__":
+    transformers.logging.set_verbosity_error()
+    logging.getLogger("morphlm.integrations").addHandler(logging.StreamHandler())
+    logging.getLogger("morphlm.integrations").setLevel(logging.INFO)
+    parts = {part.__name__: part for part in (whisper, overhead, t5)}
+    for part in chosen(parts, argparse.ArgumentParser(description=__doc__))[0]:
+        part()

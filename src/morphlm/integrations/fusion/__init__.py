@@ -1,0 +1,1 @@
+"""A model inside a decoder that writes the pieces of a tokeniser."""

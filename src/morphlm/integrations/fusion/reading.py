@@ -1,0 +1,119 @@
+"""From what a decoder writes between two spaces to a model's tokens."""
+
+import codecs
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from morphlm.models.backend import UNKNOWN, Backend
+from morphlm.models.beginnings import Beginnings
+from morphlm.text.sentences import decode, encode
+from morphlm.text.tokenisers import Tokeniser
+from morphlm.text.units import SPACE
+
+_LETTER = regex.compile(r"[\w\udc80-\udcff]")
+_RUNS = regex.compile(r"[\w\udc80-\udcff]+|.", regex.DOTALL)
+_MOST_RUNS_A_WORD = 7
+
+
+class Chunk(NamedTuple):
+    """What stands between two spaces, so far."""
+
+    text: bytes = b""
+    pieces: tuple[int, ...] = ()
+
+
+class Reading(NamedTuple):
+    tokens: tuple[bytes, ...]
+    prefix: bytes = b""  # of a word that has only begun
+
+
+def has_letters(text: bytes) -> bool:
+    return _LETTER.search(decode(text)) is not None
+
+
+def reader_for(backend: Backend, tokeniser: Tokeniser) -> "Reader":
+    marked = {encode(name) for name, piece in zip(tokeniser.names, tokeniser.spellings, strict=True) if piece}
+    plain = {piece.strip() for piece in tokeniser.spellings}
+    words = set(backend.vocabulary) - {UNKNOWN, b"</s>"}
+    if len(words & marked) >= 0.9 * len(words) and len(words & marked - plain) > 1:
+        return OwnPieces(backend, tokeniser)
+    return Words(backend) if backend.units == "words" else OtherUnits(backend)
+
+
+class Reader(ABC):
+    """Text takes the case of a model that has only one. Punctuation that the model lacks is passed over."""
+
+    beginnings: Beginnings | None = None
+
+    def __init__(self, backend: Backend, spellings: Sequence[bytes]) -> None:
+        self._known, self._settings = set(backend.vocabulary) - {UNKNOWN, b"</s>"}, backend.settings
+        self._case = _case_of(decode(b"".join(spellings)))
+        self.read = lru_cache(1 << 16)(self._read)
+
+    @abstractmethod
+    def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
+        """Unless the chunk `is_whole`, more may be written to it."""
+
+    def _folded(self, text: bytes, is_whole: bool) -> str:
+        """Without the first bytes of a letter that is still to be finished."""
+        letters = codecs.utf_8_decode(text, "surrogateescape", is_whole)[0]
+        return self._case(self._settings.respell(letters))
+
+
+def _case_of(letters: str) -> Callable[[str], str]:
+    small, capital = sum(map(str.islower, letters)), sum(map(str.isupper, letters))
+    return str.lower if capital < 0.002 * small else str.upper if small < 0.002 * capital else str
+
+
+class Words(Reader):
+    """Punctuation is split off, but for what the model's own words hold, as `it's` or `e-mail` may."""
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(backend, [word for word in backend.vocabulary if word not in (UNKNOWN, b"</s>")])
+        self.beginnings = self._beginnings = Beginnings(backend)
+
+    def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
+        runs = list(map(encode, _RUNS.findall(self._folded(chunk.text, is_whole))))
+        tokens: list[bytes] = []
+        goes_on = not is_whole and bool(runs) and has_letters(runs[-1])
+        while runs:
+            if goes_on and (len(runs) == 1 or self._beginnings.has_word(b"".join(runs))):
+                return Reading(tuple(tokens), b"".join(runs))
+            lengths = range(min(len(runs), _MOST_RUNS_A_WORD), 1, -1)
+            length = next((length for length in lengths if b"".join(runs[:length]) in self._known), 1)
+            token, runs = b"".join(runs[:length]), runs[length:]
+            tokens += [token] * (token in self._known or has_letters(token))
+        return Reading(tuple(tokens))
+
+
+class OwnPieces(Reader):
+    """The tokeniser's own. A word that has to change its case is cut anew."""
+
+    def __init__(self, backend: Backend, tokeniser: Tokeniser) -> None:
+        self._tokeniser, self._names, known = tokeniser, list(map(encode, tokeniser.names)), set(backend.vocabulary)
+        super().__init__(
+            backend, [piece for name, piece in zip(self._names, tokeniser.spellings, strict=True) if name in known]
+        )
+
+    def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
+        folded, spellings = self._folded(chunk.text, is_whole), self._tokeniser.spellings
+        pieces = chunk.pieces if chunk.text.startswith(encode(folded)) else self._tokeniser.cut([folded])[0]
+        counted = (piece for piece in pieces if self._names[piece] in self._known or has_letters(spellings[piece]))
+        return Reading(tuple(self._names[piece] for piece in counted))
+
+
+class OtherUnits(Reader):
+    """Characters, or the pieces of another tokeniser, which the model cuts for itself."""
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(backend, [word for word in backend.vocabulary if word not in (UNKNOWN, b"</s>")])
+
+    def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
+        tokens = encode(self._settings.apply(self._folded(chunk.text, is_whole))).split()
+        tokens = [token for token in tokens if token in self._known or has_letters(token)]
+        gap = [encode(SPACE)] * (self._settings.units == "characters" and bool(tokens) and not is_first)
+        return Reading((*gap, *tokens))

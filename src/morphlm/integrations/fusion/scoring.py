@@ -1,0 +1,112 @@
+"""What each next piece adds to the score of a beam.
+
+A beam's score depends on its text alone: that of its finished words, and the probability that the next word begins as
+the unfinished one does. A piece gets the difference that it makes. So over a sentence the pieces add up to the word
+model's score, however the decoder cuts and cases the words.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from morphlm.integrations.fusion.reading import Chunk, Words, has_letters, reader_for
+from morphlm.models.backend import Backend, joined
+from morphlm.models.beginnings import COST_OF_A_BYTE, History
+from morphlm.models.clbl import ClblBackend
+from morphlm.text.tokenisers import Tokeniser
+
+_MOST_KEPT = 200_000
+
+
+class Place(NamedTuple):
+    """Where a beam is in its sentence."""
+
+    history: History = (b"<s>",)  # before the chunk
+    chunk: Chunk = Chunk()
+
+
+class _Sum(NamedTuple):
+    """The terms of a score."""
+
+    ngrams: list[History]
+    beginning: tuple[History, bytes] | None
+    words: int
+
+
+class Fusion:
+    """`ends` finish a sentence, and `starts` begin one. Other special pieces are passed over. Not thread-safe."""
+
+    def __init__(self, backend: Backend, tokeniser: Tokeniser, ends: Collection[int], starts: Collection[int]) -> None:
+        self.reader, self._spellings = reader_for(backend, tokeniser), tokeniser.spellings
+        self._backend, self._ends, self._starts, self._memory = backend, ends, starts, backend.order - 1
+        self._looks_back = isinstance(backend, ClblBackend)  # whose whole distributions are quick
+        self._unseen_byte = COST_OF_A_BYTE["closed"] * (isinstance(self.reader, Words) and not backend.is_open)
+        self._ngrams: dict[History, float] = {}
+        self._beginnings: dict[tuple[History, bytes] | None, float] = {None: 0.0}
+
+    def after(self, place: Place, piece: int) -> Place:
+        return Place() if piece in self._starts or piece in self._ends else self._step(place, piece)[0]
+
+    def changes(self, places: Sequence[Place], pieces: Sequence[Sequence[int]]) -> list[list[tuple[float, int]]]:
+        """For each place and each of its pieces: the change in log10 probability, and in the number of words."""
+        sums = [
+            [self._so_far(place, [], 0), *(self._sum(place, piece) for piece in row)]
+            for place, row in zip(places, pieces, strict=True)
+        ]
+        self._fetch([each for row in sums for each in row])
+        ngrams, beginnings, changes = self._ngrams.__getitem__, self._beginnings, []
+        for now, *row in sums:
+            before = sum(map(ngrams, now.ngrams)) + beginnings[now.beginning]
+            changes.append(
+                [(sum(map(ngrams, s.ngrams)) + beginnings[s.beginning] - before, s.words - now.words) for s in row]
+            )
+        return changes
+
+    def _sum(self, place: Place, piece: int) -> _Sum:
+        if piece not in self._ends:
+            return self._so_far(*self._step(place, piece))
+        ngrams: list[History] = []
+        self._append(self._finish(place, ngrams), (b"</s>",), ngrams)
+        return _Sum(ngrams, None, has_letters(place.chunk.text))
+
+    def _step(self, place: Place, piece: int) -> tuple[Place, list[History], int]:
+        """With the n-grams and the number of the words that it finishes."""
+        spelling = self._spellings[piece] if piece < len(self._spellings) else b""
+        ngrams: list[History] = []
+        history, (text, pieces), words = *place, 0
+        parts = spelling.replace(b"\n", b" ").replace(b"\t", b" ").split(b" ")
+        owner = len(parts) - 1 - spelling.endswith(b" ") * bool(spelling.strip())  # the part that the piece counts with
+        for number, part in enumerate(parts if spelling else ()):
+            if number:
+                history, words = self._finish(Place(history, Chunk(text, pieces)), ngrams), words + has_letters(text)
+                text, pieces = b"", ()
+            text, pieces = text + part, pieces + (piece,) * (number == owner)
+        return Place(history, Chunk(text, pieces)), ngrams, words
+
+    def _finish(self, place: Place, ngrams: list[History]) -> History:
+        reading = self.reader.read(place.chunk, True, place.history == (b"<s>",))
+        return self._append(place.history, reading.tokens, ngrams)
+
+    def _so_far(self, place: Place, ngrams: list[History], words: int) -> _Sum:
+        tokens, prefix = self.reader.read(place.chunk, False, place.history == (b"<s>",))
+        history = self._append(place.history, tokens, ngrams)
+        beginning = (history if self._looks_back else (), prefix) if prefix else None
+        return _Sum(ngrams, beginning, words + has_letters(place.chunk.text))
+
+    def _append(self, history: History, tokens: Sequence[bytes], ngrams: list[History]) -> History:
+        for token in tokens:
+            ngrams.append(ngram := (*history, token))
+            history = ngram[len(ngram) > self._memory :]
+        return history
+
+    def _fetch(self, sums: list[_Sum]) -> None:
+        """All that is not known yet, in one batch of each kind."""
+        if len(self._ngrams) + len(self._beginnings) > _MOST_KEPT:
+            self._ngrams, self._beginnings = {}, {None: 0.0}
+        if ngrams := list({ngram for each in sums for ngram in each.ngrams} - self._ngrams.keys()):
+            log10, oov, _ = self._backend.score_joined(*joined(ngrams))
+            for ngram, score, unseen in zip(ngrams, log10.clip(-99).tolist(), oov.tolist(), strict=True):
+                self._ngrams[ngram] = score + unseen * self._unseen_byte * len(ngram[-1])
+        wanted = list({each.beginning for each in sums if each.beginning and each.beginning not in self._beginnings})
+        if wanted and self.reader.beginnings:
+            found = self.reader.beginnings.log10([history for history, _ in wanted], [prefix for _, prefix in wanted])
+            self._beginnings |= zip(wanted, found.tolist(), strict=True)

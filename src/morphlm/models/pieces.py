@@ -1,0 +1,109 @@
+"""A model of words as a distribution over the next piece of any tokeniser."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.errors import MorphlmError
+from morphlm.models._word_tree import WordTree
+from morphlm.models.backend import UNKNOWN
+from morphlm.models.beginnings import Beginnings, Doubles, History
+from morphlm.models.model import Model, backend_of
+from morphlm.text.files import StrPath
+from morphlm.text.sentences import decode
+from morphlm.text.tokenisers import Tokeniser
+
+Cut = tuple[int, ...]
+
+_MOST_LEFT = 0.8  # of a piece's weight, to longer ones
+
+
+class PieceModel:
+    """`tokenizer` is one of Hugging Face's, or a `SentencePieceProcessor`. Use one object on one thread at a time.
+
+    A piece gets the probability of the words whose cut goes on with it. A known word's pieces and its end multiply to
+    the word's probability. Unseen words share the rest by their spelling.
+    """
+
+    def __init__(self, model: Model | StrPath, tokenizer: Any) -> None:
+        backend = backend_of(model if isinstance(model, Model) else Model(model))
+        if backend.units != "words":
+            raise MorphlmError(f"pieces are scored through a model of words, and this is one of {backend.units}")
+        tokeniser, self._memory, self._beginnings = Tokeniser(tokenizer), backend.order - 1, Beginnings(backend)
+        self._spellings, words = tokeniser.spellings, self._beginnings.words
+        self._begins = np.array([piece.startswith(b" ") for piece in self._spellings])
+        self._is_text = np.array([bool(piece) and b" " not in piece[1:] for piece in self._spellings])
+        cuts = tokeniser.cut(list(map(decode, words)))
+        self._tree = WordTree(
+            [cut * self._spells(cut, word) for cut, word in zip(cuts, words, strict=True)], len(self._spellings)
+        )
+        self._end, self._shorter = words.index(b"</s>"), _shorter_pieces(self._spellings)
+        self._unseen: Callable[[Cut], Doubles] = lru_cache(128)(self._after_unseen)
+
+    def next_scores(self, beams: Iterable[Sequence[int]]) -> NDArray[np.float32]:
+        """log10, with a row for each start of a sentence, given as piece ids; special ones are passed over.
+
+        There is a column for each id, and a last one for the end of the sentence. A row sums to at most 1.
+        """
+        parts = list(map(self._parted, beams))
+        within = self._shares([history for history, _, _ in parts], [cut for _, cut, _ in parts])
+        beginning = self._shares([after for _, _, after in parts], [()] * len(parts))
+        ended = np.array([shares[-1] if cut else 1 for shares, (_, cut, _) in zip(within, parts, strict=True)])
+        within[:, -1] = 0
+        within[[not cut for _, cut, _ in parts]] = 0
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log10(within + ended[:, None] * beginning), np.float32)
+
+    def _spells(self, cut: Sequence[int], word: bytes) -> bool:
+        """False if the tokeniser changes the word, or lacks a letter of it."""
+        return word not in (UNKNOWN, b"</s>") and b"".join(self._spellings[piece] for piece in cut) == b" " + word
+
+    def _text(self, cut: Cut) -> bytes:
+        return b"".join(self._spellings[piece] for piece in cut).strip()
+
+    def _parted(self, beam: Sequence[int]) -> tuple[History, Cut, History]:
+        """The history of the last word, its pieces so far, and the history if it ends here."""
+        if not all(0 <= piece < len(self._spellings) for piece in beam):
+            raise ValueError(f"a piece's id must be from 0 to {len(self._spellings) - 1}")
+        pieces = tuple(int(piece) for piece in beam if self._spellings[piece])
+        starts = [place for place, piece in enumerate(pieces) if self._begins[piece] or not place]
+        cuts = [pieces[start:stop] for start, stop in pairwise([*starts, len(pieces)])] or [()]
+        before = (b"<s>", *filter(None, map(self._text, cuts[:-1])))
+        after = (*before, *filter(None, [self._text(cuts[-1])]))
+        return before[max(len(before) - self._memory, 0) :], cuts[-1], after[max(len(after) - self._memory, 0) :]
+
+    def _shares(self, histories: list[History], cuts: list[Cut]) -> Doubles:
+        """How each word goes on, and last that it ends; for a word with no piece yet, that the sentence does."""
+        rows = self._beginnings.rows(histories)
+        masses = self._tree.branches(rows, cuts)
+        for mass, row, novelty, cut in zip(masses, rows, self._beginnings.novelty(rows), cuts, strict=True):
+            unseen = novelty * np.prod([self._unseen(cut[:place])[piece] for place, piece in enumerate(cut)])
+            unseen = max(unseen, 1e-200)
+            total, known_end = mass.sum() + unseen, mass[-1]
+            mass += unseen * self._unseen(cut)
+            mass[-1] = known_end or mass[-1] if cut else row[self._end]
+            mass /= total if cut else 1
+        return masses
+
+    def _after_unseen(self, cut: Cut) -> Doubles:
+        """How an unseen word goes on. Pieces overlap, as `a` and `ab` do, and a tokeniser mostly takes the longer. So
+        a piece leaves most of what they share to it, and the weights are then scaled to a sum."""
+        text, pieces = self._text(cut), np.flatnonzero(self._is_text & (self._begins != bool(cut)))
+        weights = np.zeros(len(self._spellings) + 1)
+        weights[pieces] = self._beginnings.among_unseen([text + self._spellings[piece].strip() for piece in pieces])
+        weights -= np.minimum(np.bincount(self._shorter[pieces], weights[pieces], len(weights)), _MOST_LEFT * weights)
+        end = self._beginnings.ends_unseen(text) if text else 0
+        weights *= (1 - end) / max(weights.sum(), 1e-300)
+        weights[-1] = end
+        return weights
+
+
+def _shorter_pieces(spellings: list[bytes]) -> NDArray[np.intp]:
+    """For each piece, the longest other that it begins with, or one past them all."""
+    numbers = {spelling: piece for piece, spelling in enumerate(spellings)}
+    prefixes = ((text[:stop] for stop in range(len(text) - 1, 0, -1)) for text in spellings)
+    return np.array([next((numbers[p] for p in each if p in numbers), len(spellings)) for each in prefixes], np.intp)

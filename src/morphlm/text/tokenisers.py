@@ -1,0 +1,77 @@
+"""Other people's subword tokenisers: what each piece spells."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from morphlm.text.sentences import encode
+from morphlm.text.units import SPACE
+
+# GPT-2 writes each byte as a visible character: its own if it has one, or else the next from U+0100 on.
+_VISIBLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+_BYTE_OF = {chr(byte): byte for byte in _VISIBLE} | {
+    chr(256 + place): byte for place, byte in enumerate(sorted(set(range(256)) - set(_VISIBLE)))
+}
+_ONE_BYTE = re.compile("<0x([0-9A-F]{2})>")
+_TAG = re.compile(r"<\|.*\|>")  # such as Whisper's timestamps, which are not listed as special
+
+
+class Tokeniser:
+    """One of Hugging Face's, or a `SentencePieceProcessor`.
+
+    `names` are its pieces as it writes them, and `spellings` their bytes in a text: with a space before one that begins
+    a word, and empty for a special one.
+    """
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer, self._is_sentencepiece = tokenizer, hasattr(tokenizer, "id_to_piece")
+        if self._is_sentencepiece:
+            self.names: list[str] = tokenizer.id_to_piece(list(range(len(tokenizer))))
+            special = {piece for piece in range(len(tokenizer)) if tokenizer.is_control(piece)} | {tokenizer.unk_id()}
+        else:
+            numbers = tokenizer.get_vocab()
+            self.names = [""] * (max(numbers.values()) + 1)
+            for name, piece in numbers.items():
+                self.names[piece] = name
+            special = set(tokenizer.all_special_ids)
+        spell = _speller_of(self.names)
+        self._space = " " * (spell is _of_bytes)  # the others mark the start of a text as that of a word
+        self.spellings = [
+            b"" if piece in special or not name or _TAG.fullmatch(name) else spell(name)
+            for piece, name in enumerate(self.names)
+        ]
+
+    def cut(self, words: Sequence[str]) -> list[list[int]]:
+        """The pieces of each word, inside a sentence."""
+        texts = [self._space + encode(word).decode(errors="replace") for word in words]
+        if self._is_sentencepiece:
+            return list(self._tokenizer.encode(texts))
+        return list(self._tokenizer(texts, add_special_tokens=False)["input_ids"])
+
+
+def _speller_of(names: Sequence[str]) -> Callable[[str], bytes]:
+    """By the mark that most pieces have."""
+    marked: dict[Callable[[str], bytes], int] = {
+        _of_sentencepiece: sum(name.startswith(SPACE) for name in names),
+        _of_bytes: sum(name.startswith("Ġ") for name in names),
+        _of_wordpiece: sum(name.startswith("##") for name in names),
+        _of_word_ends: sum(name.endswith("</w>") for name in names),
+    }
+    return max(marked, key=marked.__getitem__)
+
+
+def _of_sentencepiece(name: str) -> bytes:
+    return bytes.fromhex(found[1]) if (found := _ONE_BYTE.fullmatch(name)) else encode(name.replace(SPACE, " "))
+
+
+def _of_bytes(name: str) -> bytes:
+    """A token that was added later is plain text."""
+    return bytes(map(_BYTE_OF.__getitem__, name)) if _BYTE_OF.keys() >= set(name) else encode(name)
+
+
+def _of_wordpiece(name: str) -> bytes:
+    return encode(name[2:] if name.startswith("##") else f" {name}")
+
+
+def _of_word_ends(name: str) -> bytes:
+    return encode(name.replace("</w>", " "))
