@@ -206,6 +206,7 @@ def test_kaldis_words_alone_go_by_rank(write, caplog):
         ('[\n {"id": 0}\n]\n', "line 1: expected a whole JSON object"),
         ("u\n0 1 a\n0 1 b\n1\n", "lattice rescore"),
         ("call-17\n0 1 a\n1\n", "not a path of lattice-to-nbest"),
+        ('# beams\n{"id": 0, "text": "a"}\n', "line 1: expected a whole JSON object .* '# beams'"),
         ("call-17 a\ncall-18 b\n", "1-best"),
         ("u-1 \0B\4", "ark,t:"),
     ],

@@ -73,5 +73,7 @@ def test_bleu_wants_the_same_ids_in_both_files(write):
     assert "WER  = 50.00" in output_of("bleu", write("hyp", ["y b", "x c"]), "--ref", write("ref", "x a\ny b"), "--ids")
 
 
-def test_numbered_sentences_keep_their_numbers(write):
+def test_sentences_that_start_with_digits_are_not_ids(write):
+    for lines in (["3只狗 a", "4只猫 b"], ["1+1=2", "2+2=4"]):
+        assert bleu(write("hyp", lines), write("ref", lines[::-1]))["wer"] == 100
     assert bleu(write("hyp", ["1. a", "2nd b"]), write("ref", ["1. a", "2nd c"]))["wer"] == 25

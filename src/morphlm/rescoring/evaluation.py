@@ -9,7 +9,7 @@ from typing import Any
 from morphlm.errors import InputError
 from morphlm.evaluation.metrics import Bleu, Chrf, Counts, WordErrorRate
 from morphlm.evaluation.significance import paired_bootstrap
-from morphlm.rescoring.ids import by_id, name_of
+from morphlm.rescoring.ids import by_id, name_of, split_id
 from morphlm.rescoring.references import by_line, by_name, combine, first_words, look_like_ids, read_text
 from morphlm.text.files import Paths, StrPath, as_paths
 
@@ -81,7 +81,7 @@ def multi_bleu(hypotheses: StrPath, references: Paths, *, lowercase: bool = Fals
 def _have_ids(source: StrPath, lines: list[str], others: list[tuple[StrPath, list[str]]]) -> bool:
     """Only if every line of every file starts with what no sentence would. Any doubt gets a warning."""
     ours, *theirs = starts = [first_words(text) for text in (lines, *(text for _, text in others))]
-    if all(map(look_like_ids, starts)):
+    if all(map(look_like_ids, starts)) and any(split_id(line)[1] for _, text in others for line in text):
         _log.info(f"matching the lines of {name_of(source)} by their ids, such as {ours[0]}")
         return True
     # Ids that are plain numbers or words, or a header above them.

@@ -49,6 +49,8 @@ def _of_file(path: StrPath, options: KaldiOptions) -> tuple[Iterator[Hypothesis]
         head, lines = peek(lines, _LINES_SAMPLED)
         if fairseq.is_fairseq(head):
             return fairseq.read_fairseq(path, lines), False
+        if any(map(json_lines.is_json, head[:3])):  # so that the error for a comment above it says what is wrong
+            return json_lines.read_json_lines(path, lines), False
         if is_kaldi(head):
             return kaldi.read_paths(path, lines, options), True
         if kaldi.is_ranked(first):

@@ -11,6 +11,7 @@ from morphlm.text.files import Paths, StrPath, as_paths, read_lines
 
 References = list[tuple[str, ...]]
 
+_ID = re.compile(r"(?=.*\d)[!-~]+")  # ASCII, as a line of Chinese is one word
 _COUNT = re.compile(r"\W*(0|[1-9]\d{0,6})([.,:]\d+)*[a-z]{0,2}\W*")  # such as starts a sentence: 3. or (3a) or 3rd
 
 _log = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ def first_words(lines: Sequence[str]) -> list[str]:
 
 def look_like_ids(words: Sequence[str]) -> bool:
     """Whether the first words of a file's lines are such as sentences never all start with."""
-    return len(set(words)) > 1 and all(re.search(r"\d", word) and not _COUNT.fullmatch(word) for word in words)
+    return len(set(words)) > 1 and all(_ID.fullmatch(word) and not _COUNT.fullmatch(word) for word in words)
 
 
 def by_line(path: StrPath, lines: list[str], sentences: int, source: StrPath, allow_more: bool = False) -> list[str]:

@@ -37,7 +37,8 @@ def read_json_lines(path: StrPath, lines: NumberedLines) -> Iterator[Hypothesis]
     for place, (number, line) in enumerate(item for item in lines if item[1].strip()):
         try:
             if (record := parse_record(line)) is None:
-                raise ValueError("expected a whole JSON object on each line. For an array, use jq -c '.[]'.")
+                advice = ". For an array, use jq -c '.[]'." * line.lstrip().startswith("[")
+                raise ValueError(f"expected a whole JSON object on each line, found {quote(line)}{advice}")
             listed, id = _listed(record), _id(record)
             if id is None and listed is None:
                 raise ValueError(f'expected an "id", or a list of "hypotheses", found the keys {_shown(record)}')
