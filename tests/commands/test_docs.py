@@ -9,7 +9,7 @@ import pytest
 from support import output_of
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = ["training", "scoring", "adapting", "comparing", "completion", "kenlm", "filtering", "embeddings"]
+PAGES = ["training", "scoring", "adapting", "comparing", "completion", "kenlm", "filtering", "embeddings", "shipping"]
 
 
 @pytest.mark.parametrize("page", PAGES)
