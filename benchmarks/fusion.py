@@ -12,7 +12,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,7 @@ from morphlm.integrations.transformers import MorphLMLogitsProcessor, tune
 from morphlm.integrations.tuning import plain_words
 from morphlm.text.sentences import batches, read_corpus
 
-WHISPER, T5, BEAMS, TRIALS = "openai/whisper-base", "google-t5/t5-small", 5, 10
+WHISPER, T5, BEAMS, BATCH, TRIALS = "openai/whisper-base", "google-t5/t5-small", 5, 6, 10
 TRANSCRIBE = {"language": "cs", "task": "transcribe", "num_beams": BEAMS, "max_new_tokens": 80}
 TRANSLATE = {"num_beams": BEAMS, "max_new_tokens": 80}
 
@@ -89,28 +89,33 @@ def czech_models() -> dict[str, Path]:
 
 
 def share_between_beams(model: Any) -> None:
-    """All beams of a recording have the same keys and values of its audio. Making and moving them once changes no
-    output, and saves most of the time. `overhead` does without this."""
+    """All beams of a recording attend to the same keys and values. Keeping one copy is the same arithmetic, and saves
+    most of the time. `overhead` does without this."""
+
+    def attend(plain: Callable[..., Any], hidden_states: torch.Tensor, key_value_states: torch.Tensor, **options: Any) -> Any:
+        queries = hidden_states.reshape(len(hidden_states) // BEAMS, -1, hidden_states.shape[2])
+        return plain(queries, key_value_states=key_value_states[::BEAMS], **options)[0].view_as(hidden_states), None
+
     for layer in model.model.decoder.layers:
-        for projection in (layer.encoder_attn.k_proj, layer.encoder_attn.v_proj):
-            projection.forward = lambda x, plain=projection.forward: plain(x[::BEAMS]).repeat_interleave(BEAMS, 0)
+        layer.encoder_attn.forward = partial(attend, layer.encoder_attn.forward)
     model._reorder_cache = lambda cache, order: cache.self_attention_cache.reorder_cache(order) or cache
 
 
 def whisper() -> None:
     model, processor = WhisperForConditionalGeneration.from_pretrained(WHISPER), AutoProcessor.from_pretrained(WHISPER)
     share_between_beams(model)
-    valid, test = fillets("valid"), fillets("test")
+    valid, test = (sorted(fillets(part), key=lambda line: len(line.audio())) for part in ("valid", "test"))
 
-    @cache
-    def states(line: Any) -> torch.Tensor:
+    def encoded(path: Path) -> None:
+        features = (processor(line.audio(), sampling_rate=RATE, return_tensors="pt") for line in test)
         with torch.no_grad():
-            return model.get_encoder()(**processor(line.audio(), sampling_rate=RATE, return_tensors="pt"))[0]
+            torch.save(torch.cat([model.get_encoder()(**each)[0] for each in features]), path)
 
     def transcribed(*fusion: MorphLMLogitsProcessor) -> list[str]:
         options = TRANSCRIBE | {"logits_processor": list(fusion)}
-        outputs = (model.generate(encoder_outputs=BaseModelOutput(states(line)), **options) for line in test)
-        return [processor.decode(output[0], skip_special_tokens=True) for output in outputs]
+        parts = torch.load(made("whisper-test.pt", encoded)).split(BATCH)
+        outputs = (model.generate(encoder_outputs=BaseModelOutput(states), **options) for states in parts)
+        return [line for output in outputs for line in processor.batch_decode(output, skip_special_tokens=True)]
 
     outputs = {"none": kept("whisper-none", transcribed)}
     for name, path in czech_models().items():
@@ -118,7 +123,7 @@ def whisper() -> None:
         arguments = fusion, model, processor, [line.audio() for line in valid], [line.text for line in valid]
         tuned = kept(
             f"whisper-{path.name}-weights",
-            lambda a=arguments: asdict(tune(*a, trials=TRIALS, batch_size=1, **TRANSCRIBE)),
+            lambda a=arguments: asdict(tune(*a, trials=TRIALS, batch_size=BATCH, **TRANSCRIBE)),
         )
         print(f"{name}, on {len(valid)} lines: {tuned}", flush=True)
         fusion.weight, fusion.word_bonus = tuned["weight"], tuned["word_bonus"]

@@ -134,6 +134,11 @@ def _quantise(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
     scales = np.empty(len(matrix), np.float32)
     for start in range(0, len(matrix), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        scales[rows] = np.maximum(np.abs(part := matrix[rows]).max(1), 1e-12) / 127
-        values[rows, : matrix.shape[1]] = np.rint(part / scales[rows, None])
+        values[rows, : matrix.shape[1]], scales[rows] = in_eight_bits(matrix[rows])
     return values.reshape(-1), scales
+
+
+def in_eight_bits(rows: Floats) -> tuple[Floats, Floats]:
+    """Whole numbers, and the scale of each row."""
+    scales = np.maximum(np.abs(rows).max(1), 1e-12) / 127
+    return np.rint(rows / scales[:, None]), scales

@@ -75,7 +75,7 @@ class NgramCounter:
             return list(pool.map(work, self.blocks) if self._threads > 1 else map(work, self.blocks))
 
     def least_count(self, least: int, most: int) -> int:
-        """The lowest count, from `least` up, that at most so many n-grams reach."""
+        """To within 3%, the lowest count from `least` up that at most so many n-grams reach."""
         while sum(np.count_nonzero(block.count >= least) for block in self.blocks) > most:
             least += 1 + least // 32
         return least

@@ -62,6 +62,8 @@ def export(
     if ngrams is not None and ngrams <= (words := len(backend.vocabulary) + 1):
         raise MorphlmError(f"ngrams is {ngrams:,}, and must be above the {words:,} words of {name}, which all stay")
     warn_of_surprises(output, order)
+    if b"<UNK>" in backend.vocabulary:
+        log.warning(f"{name} has a word <UNK>, which KenLM will take for <unk>. Train on text that spells it <unk>.")
 
     with write_text(output) as stream:
         held = [] if valid is None else list(read_corpus(valid))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.models.clbl_file import Floats
+from morphlm.models.clbl_file import Floats, in_eight_bits
 from morphlm.training.weights import Weight
 
 _ROWS_AT_ONCE = 1 << 11  # that fit the processor's cache
@@ -37,7 +37,7 @@ def change_of(now: Weight, before: Weight, part: int, parts: int) -> Change:
     change = _blank(rows, _matrix(now.values).shape[1], squares)
     for block in _blocks(len(rows)):
         new, old = (_matrix(weight.values)[rows[block]] for weight in (now, before))
-        _store(np.subtract(new, old, dtype=np.float32), change, block)
+        change.steps[block], change.scales[block] = in_eight_bits(np.subtract(new, old, dtype=np.float32))
     return change
 
 
@@ -59,7 +59,7 @@ def merged(changes: Sequence[Change]) -> Change:
             sums[place[own] - block.start] += steps
             lengths[place[own] - block.start] += np.einsum("ij,ij->i", steps, steps)
             total.squares[place[own]] += change.squares[own]
-        _store(sums, total, block)
+        total.steps[block], total.scales[block] = in_eight_bits(sums)
         total.scales[block] *= np.minimum(lengths / (np.einsum("ij,ij->i", sums, sums) + 1e-30), 1)
     return total
 
@@ -87,8 +87,3 @@ def _blocks(rows: int) -> list[slice]:
 
 def _blank(rows: NDArray[np.int32], width: int, squares: Floats) -> Change:
     return Change(rows, np.empty((len(rows), width), np.int8), np.empty(len(rows), np.float32), squares)
-
-
-def _store(steps: Floats, change: Change, block: slice) -> None:
-    change.scales[block] = np.maximum(np.abs(steps).max(1), 1e-12) / 127
-    change.steps[block] = np.rint(steps / change.scales[block, None])

@@ -16,7 +16,7 @@ from morphlm.training.network import Network
 
 log = logging.getLogger(__name__)
 
-_ROUNDS_AN_EPOCH = 128  # with half as many, a third less travels and twice as much perplexity is lost
+_ROUNDS_AN_EPOCH = 128  # with half as many, twice as much perplexity is lost
 _MOST_A_ROUND = 1_000_000  # tokens of one worker
 _RESTARTS = 20  # of each worker
 _ATTEMPTS = 5  # at one round
