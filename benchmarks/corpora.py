@@ -135,9 +135,8 @@ def kneser_ney(corpus: str) -> Path:
     return made(f"{corpus}.arpa", lambda path: morphlm.train_kn(text(corpus, "train"), path, order=order))
 
 
-def exported(corpus: str) -> Path:
-    """The default model, by `export` with no options."""
-    return made(f"{corpus}-exported.arpa", lambda path: morphlm.export(default_model(corpus), path))
+def exported(corpus: str, ngrams: int | None = None) -> Path:
+    return made(f"{corpus}-exported.arpa", lambda path: morphlm.export(default_model(corpus), path, ngrams=ngrams))
 
 
 def mixture(language: str) -> Path:

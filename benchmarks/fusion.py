@@ -34,8 +34,9 @@ from morphlm.integrations.transformers import MorphLMLogitsProcessor, tune
 from morphlm.integrations.tuning import plain_words
 from morphlm.text.sentences import batches, read_corpus
 
-WHISPER, T5, BEAMS, BATCH, TRIALS = "openai/whisper-base", "google-t5/t5-small", 5, 6, 10
+WHISPER, T5, BEAMS, BATCH, TRIALS = "openai/whisper-base", "google-t5/t5-small", 5, 6, 9
 TRANSCRIBE = {"language": "cs", "task": "transcribe", "num_beams": BEAMS, "max_new_tokens": 80}
+TRANSCRIBE |= {"length_penalty": 0.0, "early_stopping": True}  # or a loop of words has the best mean score
 TRANSLATE = {"num_beams": BEAMS, "max_new_tokens": 80}
 
 
@@ -92,7 +93,9 @@ def share_between_beams(model: Any) -> None:
     """All beams of a recording attend to the same keys and values. Keeping one copy is the same arithmetic, and saves
     most of the time. `overhead` does without this."""
 
-    def attend(plain: Callable[..., Any], hidden_states: torch.Tensor, key_value_states: torch.Tensor, **options: Any) -> Any:
+    def attend(
+        plain: Callable[..., Any], hidden_states: torch.Tensor, key_value_states: torch.Tensor, **options: Any
+    ) -> Any:
         queries = hidden_states.reshape(len(hidden_states) // BEAMS, -1, hidden_states.shape[2])
         return plain(queries, key_value_states=key_value_states[::BEAMS], **options)[0].view_as(hidden_states), None
 

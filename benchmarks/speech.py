@@ -19,8 +19,8 @@ from transformers import AutoModelForCTC, AutoProcessor
 
 from morphlm.integrations.pyctcdecode import build_ctcdecoder, tune
 
-MODEL, RECORDINGS, TRIALS = "facebook/wav2vec2-base-960h", {"train": 200, "test": 600}, 10
-OFFSETS = (-10.0, -4.0, -1.5)  # the first is pyctcdecode's default
+MODEL, RECORDINGS = "facebook/wav2vec2-base-960h", {"train": 200, "test": 600}
+OFFSETS = (-10.0, -20.0, -5.0)  # the first is pyctcdecode's default
 
 
 def logits_of(part: str) -> list[np.ndarray]:
@@ -39,7 +39,7 @@ def tuned(decoder: pyctcdecode.BeamSearchDecoderCTC, offsets: tuple[float | None
     logits, references, found = logits_of("train"), [r.text for r in speechocean("train", RECORDINGS["train"])], []
     for offset in offsets:
         decoder.reset_params(unk_score_offset=offset)
-        result = tune(decoder, logits, references, trials=TRIALS * (3 // len(offsets) + 1) // 2)
+        result = tune(decoder, logits, references)
         found.append((result.after, result.weight, result.weight * result.word_bonus, offset))
     return dict(zip(("alpha", "beta", "unk_score_offset"), min(found)[1:], strict=True))
 
@@ -51,7 +51,7 @@ def main() -> None:
         "none": pyctcdecode.build_ctcdecoder(labels),
         "Kneser-Ney, by KenLM": pyctcdecode.build_ctcdecoder(labels, str(kneser_ney("spoken"))),
         "morphlm": build_ctcdecoder(labels, default_model("spoken")),
-        "exported, by KenLM": pyctcdecode.build_ctcdecoder(labels, str(exported("spoken"))),
+        "exported, by KenLM": pyctcdecode.build_ctcdecoder(labels, str(exported("spoken", 10_000_000))),
     }
     for name, decoder in list(decoders.items())[1:]:
         offsets = (None,) if name == "morphlm" else OFFSETS

@@ -19,11 +19,11 @@ def tokenizer(request):
     return request.getfixturevalue(request.param)
 
 
-def added(model, tokenizer, text, word_bonus=0):
+def added(model, tokenizer, text, word_bonus=0, unseen_penalty=0):
     """What weight 1 adds to a text or its ids, as log10."""
     ids = tokenizer.encode(text, add_special_tokens=False) if isinstance(text, str) else text
     ids, total = [tokenizer.pad_token_id, *ids, tokenizer.eos_token_id], 0
-    fusion = MorphLMLogitsProcessor(model, tokenizer, 1, word_bonus, candidates=3)
+    fusion = MorphLMLogitsProcessor(model, tokenizer, 1, word_bonus, unseen_penalty=unseen_penalty, candidates=3)
     for stop in range(1, len(ids)):
         scores = torch.zeros(1, len(tokenizer) + 7)  # models often have more rows than their tokeniser has pieces
         scores[0, [ids[stop], -1]] = 1
@@ -38,6 +38,11 @@ def test_the_pieces_add_up_to_the_sentence(request, kind, tokenizer, sentences):
     assert [added(model, tokenizer, text) for text in texts] == pytest.approx(model.score_batch(texts), abs=1e-3)
     bonus = added(model, tokenizer, texts[0], math.log(10)) - added(model, tokenizer, texts[0])
     assert bonus == pytest.approx(len(texts[0].split()) - 1, abs=1e-3)  # the full stop is no word
+
+
+def test_an_unseen_word_pays_the_penalty_once(mlm, tokenizer):
+    expected = morphlm.load(mlm).score("na halůpitou .") - 2
+    assert added(mlm, tokenizer, "na halůpitou.", unseen_penalty=2 * math.log(10)) == pytest.approx(expected, abs=1e-3)
 
 
 def test_case_and_punctuation_that_the_model_lacks_are_free(mlm, tokenizer, sentences):
@@ -59,7 +64,7 @@ def test_bytes_that_split_a_letter_and_special_tokens(mlm, byte_level):
     assert len(names) == len(text.encode())
     prompt = [*byte_level.tokenize(" na"), "<|startoftranscript|>", "<|cs|>", "<|0.00|>"]
     whole, before = (byte_level.convert_tokens_to_ids(part) for part in ([*prompt, *names, "<|0.00|>"], prompt[:-3]))
-    fusion = MorphLMLogitsProcessor(mlm, byte_level, 1, 0, candidates=len(byte_level))
+    fusion = MorphLMLogitsProcessor(mlm, byte_level, 1, 0, unseen_penalty=0, candidates=len(byte_level))
     steps = [
         fusion(torch.tensor([whole[:stop]]), torch.zeros(1, len(byte_level)))[0]
         for stop in range(len(before) + 3, len(whole) + 1)
@@ -72,12 +77,13 @@ def test_bytes_that_split_a_letter_and_special_tokens(mlm, byte_level):
     assert total / math.log(10) == pytest.approx(morphlm.load(mlm).score("před žůnými nami ."), abs=1e-3)
 
 
-def test_an_unfinished_word_has_the_probability_of_all_that_begin_so(mlm, byte_level):
-    model, fusion = morphlm.load(mlm), MorphLMLogitsProcessor(mlm, byte_level, 1, 0, candidates=len(byte_level))
-    row = fusion(torch.tensor([[1]]), torch.zeros(1, len(byte_level)))[0]
-    shares = dict(zip(model.vocabulary(), 10.0 ** model.next_scores([["<s>"]])[0], strict=True))
-    known = sum(share for word, share in shares.items() if word.startswith("k"))
-    assert known < row[byte_level.convert_tokens_to_ids("Ġk")].exp() < known + shares["<unk>"] / 3
+def test_an_unfinished_word_has_about_the_probability_of_its_pieces(mlm, byte_level):
+    fusion = MorphLMLogitsProcessor(mlm, byte_level, 1, 0, unseen_penalty=0, candidates=len(byte_level))
+    ids = byte_level.encode(" na")
+    row = fusion(torch.tensor([[1, *ids]]), torch.zeros(1, len(byte_level)))[0].numpy() / math.log(10)
+    exact = morphlm.PieceModel(mlm, byte_level).next_scores([ids])[0, :-1]
+    likeliest = np.argsort(-exact)[:5]
+    assert row[likeliest] == pytest.approx(exact[likeliest], abs=0.2)
 
 
 def test_a_model_of_the_tokenisers_own_pieces(tokenizer, corpus, sentences, tmp_path):

@@ -138,7 +138,8 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
         self._sorted, self._beginnings = sorted(self.words or ()), None
         if self.scorer.is_open and unigrams is None and self.words:
             self._beginnings = Beginnings(backend_of(self.scorer.model))
-            self._beginnings.log10([()], [b"a"])  # builds its tree now, and not in each process that is forked later
+            [self._unigram] = self._beginnings.rows([()])
+            self._sum_up("a")  # builds its tree now, and not in each process that is forked later
         self._advance = lru_cache(1 << 16)(self.scorer.advance)
         self._is_known = lru_cache(1 << 16)(self._look_up)
         self._is_prefix = lru_cache(1 << 16)(self._search)
@@ -182,6 +183,9 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
         return float(self.unk_score_offset * max(1, len(partial_token) / defaults.AVG_TOKEN_LEN))
 
     def score(self, prev_state: State, word: str, is_last_word: bool = False) -> tuple[float, State]:
+        if self._spells and not word:  # pyctcdecode asks for this after a last space, and KenLM takes it for a word
+            end = self._advance(prev_state, END)[0] if is_last_word and self.score_boundary else 0
+            return self.alpha * end * math.log(10), prev_state
         log10, state = self._advance(prev_state, word)
         if not (self._spells or self._is_known(word)):
             log10 += self.unk_score_offset
@@ -191,8 +195,8 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
 
     def _sum_up(self, letters: str) -> float:
         assert self._beginnings is not None
-        prefixes = list(map(encode, self.scorer.settings.beginnings(letters)))
-        return math.log(10) * float(self._beginnings.log10([()] * len(prefixes), prefixes).max())
+        masses = (self._beginnings.masses(self._unigram, encode(p)) for p in self.scorer.settings.beginnings(letters))
+        return math.log(max(map(sum, masses)) + 1e-300)
 
     def _look_up(self, word: str) -> bool:
         known = self.words or self.scorer.model

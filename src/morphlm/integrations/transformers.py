@@ -25,8 +25,10 @@ _WEIGHT, _WORD_BONUS = 0.3, 3.0
 class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
     """Adds weight × (natural log probability + word_bonus × words) to each hypothesis, piece by piece.
 
-    The model is one of words, of characters or of pieces. At each step it scores the decoder's best `candidates` for
-    each beam, and the other pieces get the lowest of those scores. Use one object in one `generate()` at a time.
+    The model is one of words, of characters or of pieces. A word that a model of words lacks is more often a slip of
+    the decoder than a new word, so it loses `unseen_penalty` nats more. At each step the decoder's best `candidates`
+    for each beam are scored, and the other pieces get the lowest of those scores. Use one object in one `generate()`
+    at a time.
     """
 
     def __init__(
@@ -35,16 +37,18 @@ class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
         tokenizer: Any,
         weight: float = _WEIGHT,
         word_bonus: float = _WORD_BONUS,
+        *,
+        unseen_penalty: float = 5.0,
         candidates: int = 32,
     ) -> None:
-        if not (math.isfinite(weight + word_bonus) and weight >= 0 and candidates >= 1):
-            raise MorphlmError("weight must be 0 or more, word_bonus finite, and candidates at least 1")
+        if not (math.isfinite(weight + word_bonus) and weight >= 0 and 0 <= unseen_penalty <= 100 and candidates >= 1):
+            raise MorphlmError("weight must be 0 or more, unseen_penalty from 0 to 100, and candidates at least 1")
         self.weight, self.word_bonus, self.candidates = weight, word_bonus, candidates
         tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # a processor has one
         ends = {tokenizer.eos_token_id if tokenizer.eos_token_id is not None else tokenizer.sep_token_id}
         starts = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
         backend = backend_of(model if isinstance(model, Model) else Model(model))
-        self._fusion = Fusion(backend, Tokeniser(tokenizer), ends, starts)
+        self._fusion = Fusion(backend, Tokeniser(tokenizer), ends, starts, -unseen_penalty / math.log(10))
         self._places: dict[tuple[int, ...], Place] = {}  # of the last step's beams
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:

@@ -195,8 +195,8 @@ cdef class Speller:
             endings.push_back(spelling.ending)
         return array_of(ln.data(), 8 * ln.size(), np.float64), array_of(endings.data(), 8 * endings.size(), np.int64)
 
-    def begin(self, prefixes):
-        return np.array([self.speller.begin(view_of(prefix)) for prefix in prefixes], np.float64)
+    def begin(self, bytes prefix):
+        return self.speller.begin(view_of(prefix))
 
     def draw(self, uint32_t ending, uint64_t seed):
         cdef optional[string] word

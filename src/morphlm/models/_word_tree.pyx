@@ -32,8 +32,8 @@ cdef class WordTree:
             raise ValueError("a row needs a probability for each word")
         return &row[0]
 
-    def masses(self, rows, paths):
-        return np.array([self.tree.get().mass(self.checked(row), path) for row, path in zip(rows, paths)], np.float64)
+    def mass(self, const float[::1] row, path):
+        return self.tree.get().mass(self.checked(row), [symbol for symbol in path])
 
     def branches(self, rows, vector[vector[uint32_t]] paths):
         result = np.zeros((paths.size(), self.symbols + 1))

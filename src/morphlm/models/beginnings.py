@@ -1,6 +1,6 @@
 """How likely the next word is to begin in some way, unseen words included."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +10,10 @@ from morphlm.models._word_tree import WordTree
 from morphlm.models.backend import UNKNOWN, Backend
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.mixture import flattened
+from morphlm.text.sentences import decode, encode
+from morphlm.text.tokenisers import Tokeniser
 
 History = tuple[bytes, ...]
-Doubles = NDArray[np.float64]
 
 # log10 for each byte of an unseen word, where there is no speller. A closed model's own score is about that of a word
 # seen once, so there it only has to keep long rubbish from being cheap.
@@ -27,6 +28,7 @@ class Beginnings:
     def __init__(self, backend: Backend) -> None:
         self.words = backend.vocabulary
         self._backend, self._unknown = backend, self.words.index(UNKNOWN)
+        self._cost_of_a_byte = COST_OF_A_BYTE["open" if backend.is_open else "closed"]
         self._rows: dict[History, NDArray[np.float32]] = {}
         spelling = (part for part, _ in flattened(backend) if isinstance(part, ClblBackend) and part.is_open)
         self._spellings = next((part.spellings for part in spelling), None)
@@ -43,34 +45,32 @@ class Beginnings:
             del self._rows[oldest]
         return [rows[history] for history in histories]
 
-    def novelty(self, rows: Sequence[NDArray[np.float32]]) -> Doubles:
-        return np.array([row[self._unknown] for row in rows], np.float64)
+    def novelty(self, row: NDArray[np.float32]) -> float:
+        return row.item(self._unknown)
 
-    def among_unseen(self, prefixes: Sequence[bytes]) -> Doubles:
-        """About what share of the unseen words begins with each."""
+    def among_unseen(self, prefix: bytes) -> float:
+        """About what share of the unseen words begins so."""
         if self._spellings is not None:
-            return self._spellings.beginning_with(prefixes)
-        cost = COST_OF_A_BYTE["open" if self._backend.is_open else "closed"]
-        return np.asarray(10 ** (cost * np.fromiter(map(len, prefixes), np.float64).clip(max=300)))
+            return self._spellings.beginning_with(prefix)
+        return float(10 ** (self._cost_of_a_byte * len(prefix)))
 
     def ends_unseen(self, letters: bytes) -> float:
         """Of the unseen words that begin with these letters, about what share has no more."""
         return _USUAL_END if self._spellings is None else min(self._spellings.ends_after(letters), 0.99)
 
-    def has_word(self, prefix: bytes) -> bool:
-        """Whether a word of the vocabulary begins so."""
-        return bool(self._by_bytes.masses([self._ones], [list(prefix)])[0])
+    def masses(self, row: NDArray[np.float32], prefix: bytes) -> tuple[float, float]:
+        """The probability of the known words that begin so, and that of the unseen ones."""
+        return self._by_bytes.mass(row, prefix), self.novelty(row) * self.among_unseen(prefix)
 
-    def log10(self, histories: Sequence[History], prefixes: Sequence[bytes]) -> Doubles:
-        """That after each history the next word begins with its prefix, however that is cut."""
-        rows = self.rows(histories)
-        known = self._by_bytes.masses(rows, list(map(list, prefixes)))
-        return np.asarray(np.log10(known + self.novelty(rows) * self.among_unseen(prefixes) + 1e-300))
+    def cut_by(self, tokeniser: Tokeniser, form: Callable[[str], str] = str) -> WordTree:
+        """Of the words in that form, but for those that the tokeniser changes, or lacks a letter of."""
+        words, spellings = [form(decode(word)) for word in self.words], tokeniser.spellings
+        cuts = tokeniser.cut(words)
+        for cut, known, word in zip(cuts, self.words, words, strict=True):
+            if known in (UNKNOWN, b"</s>") or b"".join(spellings[piece] for piece in cut) != encode(f" {word}"):
+                cut.clear()
+        return WordTree(cuts, len(spellings))
 
     @cached_property
     def _by_bytes(self) -> WordTree:
         return WordTree([[] if word in (UNKNOWN, b"</s>") else list(word) for word in self.words], 256)
-
-    @cached_property
-    def _ones(self) -> NDArray[np.float32]:
-        return np.ones(len(self.words), np.float32)

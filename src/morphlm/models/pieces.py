@@ -1,5 +1,6 @@
 """A model of words as a distribution over the next piece of any tokeniser."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -9,15 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
-from morphlm.models._word_tree import WordTree
-from morphlm.models.backend import UNKNOWN
-from morphlm.models.beginnings import Beginnings, Doubles, History
+from morphlm.models.beginnings import Beginnings, History
 from morphlm.models.model import Model, backend_of
 from morphlm.text.files import StrPath
-from morphlm.text.sentences import decode
 from morphlm.text.tokenisers import Tokeniser
 
 Cut = tuple[int, ...]
+Doubles = NDArray[np.float64]
 
 _MOST_LEFT = 0.8  # of a piece's weight, to longer ones
 
@@ -37,10 +36,7 @@ class PieceModel:
         self._spellings, words = tokeniser.spellings, self._beginnings.words
         self._begins = np.array([piece.startswith(b" ") for piece in self._spellings])
         self._is_text = np.array([bool(piece) and b" " not in piece[1:] for piece in self._spellings])
-        cuts = tokeniser.cut(list(map(decode, words)))
-        self._tree = WordTree(
-            [cut * self._spells(cut, word) for cut, word in zip(cuts, words, strict=True)], len(self._spellings)
-        )
+        self._tree = self._beginnings.cut_by(tokeniser)
         self._end, self._shorter = words.index(b"</s>"), _shorter_pieces(self._spellings)
         self._unseen: Callable[[Cut], Doubles] = lru_cache(128)(self._after_unseen)
 
@@ -57,10 +53,6 @@ class PieceModel:
         within[[not cut for _, cut, _ in parts]] = 0
         with np.errstate(divide="ignore"):
             return np.asarray(np.log10(within + ended[:, None] * beginning), np.float32)
-
-    def _spells(self, cut: Sequence[int], word: bytes) -> bool:
-        """False if the tokeniser changes the word, or lacks a letter of it."""
-        return word not in (UNKNOWN, b"</s>") and b"".join(self._spellings[piece] for piece in cut) == b" " + word
 
     def _text(self, cut: Cut) -> bytes:
         return b"".join(self._spellings[piece] for piece in cut).strip()
@@ -80,9 +72,9 @@ class PieceModel:
         """How each word goes on, and last that it ends; for a word with no piece yet, that the sentence does."""
         rows = self._beginnings.rows(histories)
         masses = self._tree.branches(rows, cuts)
-        for mass, row, novelty, cut in zip(masses, rows, self._beginnings.novelty(rows), cuts, strict=True):
-            unseen = novelty * np.prod([self._unseen(cut[:place])[piece] for place, piece in enumerate(cut)])
-            unseen = max(unseen, 1e-200)
+        for mass, row, cut in zip(masses, rows, cuts, strict=True):
+            spelt = math.prod(self._unseen(cut[:place])[piece] for place, piece in enumerate(cut))
+            unseen = max(self._beginnings.novelty(row) * spelt, 1e-200)
             total, known_end = mass.sum() + unseen, mass[-1]
             mass += unseen * self._unseen(cut)
             mass[-1] = known_end or mass[-1] if cut else row[self._end]
@@ -94,7 +86,7 @@ class PieceModel:
         a piece leaves most of what they share to it, and the weights are then scaled to a sum."""
         text, pieces = self._text(cut), np.flatnonzero(self._is_text & (self._begins != bool(cut)))
         weights = np.zeros(len(self._spellings) + 1)
-        weights[pieces] = self._beginnings.among_unseen([text + self._spellings[piece].strip() for piece in pieces])
+        weights[pieces] = [self._beginnings.among_unseen(text + self._spellings[n].strip()) for n in pieces.tolist()]
         weights -= np.minimum(np.bincount(self._shorter[pieces], weights[pieces], len(weights)), _MOST_LEFT * weights)
         end = self._beginnings.ends_unseen(text) if text else 0
         weights *= (1 - end) / max(weights.sum(), 1e-300)

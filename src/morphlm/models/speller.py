@@ -1,5 +1,6 @@
 """What an open .mlm file says of unseen words, beyond the score of one: the share of many, and a drawn one."""
 
+import math
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -31,13 +32,13 @@ class Spellings:
             last = self._last = words, np.bincount(endings, np.exp(ln - self._totals[endings]), len(self._biases))
         return np.asarray(self._endings(p) @ last[1], np.float64)
 
-    def beginning_with(self, prefixes: Sequence[bytes]) -> NDArray[np.float64]:
-        """About the probability of all words with each prefix, whatever the history."""
-        return np.asarray(np.exp(self._speller.begin(prefixes).clip(-600)))
+    def beginning_with(self, prefix: bytes) -> float:
+        """About the probability of all words with this prefix, whatever the history."""
+        return math.exp(self._speller.begin(prefix))
 
     def ends_after(self, letters: bytes) -> float:
         """The share of the words that begin with these letters that have no more."""
-        return float(np.exp(self._speller.spell([letters])[0] - self._speller.begin([letters]))[0])
+        return math.exp(min(self._speller.spell([letters])[0][0] - self._speller.begin(letters), 0))
 
     def draw(self, p: Floats, seed: int) -> bytes | None:
         """A word for one history, or None if the speller finds none outside the vocabulary."""

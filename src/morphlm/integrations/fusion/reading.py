@@ -2,14 +2,14 @@
 
 import codecs
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
 from morphlm.models.backend import UNKNOWN, Backend
-from morphlm.models.beginnings import Beginnings
+from morphlm.models.beginnings import Beginnings, History
 from morphlm.text.sentences import decode, encode
 from morphlm.text.tokenisers import Tokeniser
 from morphlm.text.units import SPACE
@@ -17,6 +17,9 @@ from morphlm.text.units import SPACE
 _LETTER = regex.compile(r"[\w\udc80-\udcff]")
 _RUNS = regex.compile(r"[\w\udc80-\udcff]+|.", regex.DOTALL)
 _MOST_RUNS_A_WORD = 7
+_CUT_OTHERWISE = 0.05  # how much a word counts if the tokeniser would not begin it with these pieces
+
+Beginning = tuple[History, bytes, tuple[int, ...]]  # with the `prefix` and `cut` of a Reading
 
 
 class Chunk(NamedTuple):
@@ -29,8 +32,10 @@ class Chunk(NamedTuple):
 class Reading(NamedTuple):
     tokens: tuple[bytes, ...]
     prefix: bytes = b""  # of a word that has only begun
+    cut: tuple[int, ...] = ()  # its pieces, if it follows a space
 
 
+@lru_cache(1 << 16)
 def has_letters(text: bytes) -> bool:
     return _LETTER.search(decode(text)) is not None
 
@@ -41,17 +46,16 @@ def reader_for(backend: Backend, tokeniser: Tokeniser) -> "Reader":
     words = set(backend.vocabulary) - {UNKNOWN, b"</s>"}
     if len(words & marked) >= 0.9 * len(words) and len(words & marked - plain) > 1:
         return OwnPieces(backend, tokeniser)
-    return Words(backend) if backend.units == "words" else OtherUnits(backend)
+    return Words(backend, tokeniser) if backend.units == "words" else OtherUnits(backend)
 
 
 class Reader(ABC):
     """Text takes the case of a model that has only one. Punctuation that the model lacks is passed over."""
 
-    beginnings: Beginnings | None = None
-
-    def __init__(self, backend: Backend, spellings: Sequence[bytes]) -> None:
+    def __init__(self, backend: Backend, spellings: Sequence[bytes] = ()) -> None:
+        """`spellings` are those of the model's tokens, if they differ from them."""
         self._known, self._settings = set(backend.vocabulary) - {UNKNOWN, b"</s>"}, backend.settings
-        self._case = _case_of(decode(b"".join(spellings)))
+        self._case = _case_of(decode(b"".join(spellings or self._known)))
         self.read = lru_cache(1 << 16)(self._read)
 
     @abstractmethod
@@ -72,22 +76,37 @@ def _case_of(letters: str) -> Callable[[str], str]:
 class Words(Reader):
     """Punctuation is split off, but for what the model's own words hold, as `it's` or `e-mail` may."""
 
-    def __init__(self, backend: Backend) -> None:
-        super().__init__(backend, [word for word in backend.vocabulary if word not in (UNKNOWN, b"</s>")])
-        self.beginnings = self._beginnings = Beginnings(backend)
+    def __init__(self, backend: Backend, tokeniser: Tokeniser) -> None:
+        super().__init__(backend)
+        self._beginnings, self._spellings = Beginnings(backend), tokeniser.spellings
+        is_cased = self._case is str  # or else a decoder writes its words in small letters, or with one capital
+        forms = [str] if is_cased else [str.lower, str.capitalize]
+        self._trees = [self._beginnings.cut_by(tokeniser, form) for form in forms]
+
+    def begin(self, beginnings: Sequence[Beginning]) -> Iterator[tuple[float, float]]:
+        """The probability of each, by known and by unseen words. A decoder mostly cuts a word as its tokeniser does."""
+        rows = self._beginnings.rows([history for history, _, _ in beginnings])
+        for row, (_, prefix, cut) in zip(rows, beginnings, strict=True):
+            known, unseen = self._beginnings.masses(row, prefix)
+            as_cut = max(tree.mass(row, cut) for tree in self._trees) if cut and known else known
+            yield as_cut + _CUT_OTHERWISE * (known - as_cut), unseen
 
     def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
         runs = list(map(encode, _RUNS.findall(self._folded(chunk.text, is_whole))))
         tokens: list[bytes] = []
-        goes_on = not is_whole and bool(runs) and has_letters(runs[-1])
+        whole, goes_on = len(runs), not is_whole and bool(runs) and has_letters(runs[-1])
         while runs:
-            if goes_on and (len(runs) == 1 or self._beginnings.has_word(b"".join(runs))):
-                return Reading(tuple(tokens), b"".join(runs))
+            if goes_on and (len(runs) == 1 or self._begins_a_word(b"".join(runs))):
+                is_cut = len(runs) == whole and any(self._spellings[p].startswith(b" ") for p in chunk.pieces[:1])
+                return Reading(tuple(tokens), b"".join(runs), chunk.pieces * is_cut)
             lengths = range(min(len(runs), _MOST_RUNS_A_WORD), 1, -1)
             length = next((length for length in lengths if b"".join(runs[:length]) in self._known), 1)
             token, runs = b"".join(runs[:length]), runs[length:]
             tokens += [token] * (token in self._known or has_letters(token))
         return Reading(tuple(tokens))
+
+    def _begins_a_word(self, prefix: bytes) -> bool:
+        return self._beginnings.masses(self._beginnings.rows([()])[0], prefix)[0] > 0
 
 
 class OwnPieces(Reader):
@@ -108,9 +127,6 @@ class OwnPieces(Reader):
 
 class OtherUnits(Reader):
     """Characters, or the pieces of another tokeniser, which the model cuts for itself."""
-
-    def __init__(self, backend: Backend) -> None:
-        super().__init__(backend, [word for word in backend.vocabulary if word not in (UNKNOWN, b"</s>")])
 
     def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
         tokens = encode(self._settings.apply(self._folded(chunk.text, is_whole))).split()

@@ -5,10 +5,11 @@ the unfinished one does. A piece gets the difference that it makes. So over a se
 model's score, however the decoder cuts and cases the words.
 """
 
+import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from morphlm.integrations.fusion.reading import Chunk, Words, has_letters, reader_for
+from morphlm.integrations.fusion.reading import Beginning, Chunk, Words, has_letters, reader_for
 from morphlm.models.backend import Backend, joined
 from morphlm.models.beginnings import COST_OF_A_BYTE, History
 from morphlm.models.clbl import ClblBackend
@@ -28,20 +29,29 @@ class _Sum(NamedTuple):
     """The terms of a score."""
 
     ngrams: list[History]
-    beginning: tuple[History, bytes] | None
+    beginning: Beginning | None
     words: int
 
 
 class Fusion:
     """`ends` finish a sentence, and `starts` begin one. Other special pieces are passed over. Not thread-safe."""
 
-    def __init__(self, backend: Backend, tokeniser: Tokeniser, ends: Collection[int], starts: Collection[int]) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        tokeniser: Tokeniser,
+        ends: Collection[int],
+        starts: Collection[int],
+        unseen_log10: float,
+    ) -> None:
+        """`unseen_log10` is added for each word that a model of words lacks."""
         self.reader, self._spellings = reader_for(backend, tokeniser), tokeniser.spellings
         self._backend, self._ends, self._starts, self._memory = backend, ends, starts, backend.order - 1
         self._looks_back = isinstance(backend, ClblBackend)  # whose whole distributions are quick
+        self._unseen_word = unseen_log10 * isinstance(self.reader, Words)
         self._unseen_byte = COST_OF_A_BYTE["closed"] * (isinstance(self.reader, Words) and not backend.is_open)
         self._ngrams: dict[History, float] = {}
-        self._beginnings: dict[tuple[History, bytes] | None, float] = {None: 0.0}
+        self._beginnings: dict[Beginning | None, float] = {None: 0.0}
 
     def after(self, place: Place, piece: int) -> Place:
         return Place() if piece in self._starts or piece in self._ends else self._step(place, piece)[0]
@@ -87,9 +97,9 @@ class Fusion:
         return self._append(place.history, reading.tokens, ngrams)
 
     def _so_far(self, place: Place, ngrams: list[History], words: int) -> _Sum:
-        tokens, prefix = self.reader.read(place.chunk, False, place.history == (b"<s>",))
+        tokens, prefix, cut = self.reader.read(place.chunk, False, place.history == (b"<s>",))
         history = self._append(place.history, tokens, ngrams)
-        beginning = (history if self._looks_back else (), prefix) if prefix else None
+        beginning = (history if self._looks_back else (), prefix, cut) if prefix else None
         return _Sum(ngrams, beginning, words + has_letters(place.chunk.text))
 
     def _append(self, history: History, tokens: Sequence[bytes], ngrams: list[History]) -> History:
@@ -105,8 +115,8 @@ class Fusion:
         if ngrams := list({ngram for each in sums for ngram in each.ngrams} - self._ngrams.keys()):
             log10, oov, _ = self._backend.score_joined(*joined(ngrams))
             for ngram, score, unseen in zip(ngrams, log10.clip(-99).tolist(), oov.tolist(), strict=True):
-                self._ngrams[ngram] = score + unseen * self._unseen_byte * len(ngram[-1])
+                self._ngrams[ngram] = score + unseen * (self._unseen_word + self._unseen_byte * len(ngram[-1]))
         wanted = list({each.beginning for each in sums if each.beginning and each.beginning not in self._beginnings})
-        if wanted and self.reader.beginnings:
-            found = self.reader.beginnings.log10([history for history, _ in wanted], [prefix for _, prefix in wanted])
-            self._beginnings |= zip(wanted, found.tolist(), strict=True)
+        if wanted and isinstance(self.reader, Words):
+            for beginning, (known, unseen) in zip(wanted, self.reader.begin(wanted), strict=True):
+                self._beginnings[beginning] = math.log10(known + 10**self._unseen_word * unseen + 1e-300)
