@@ -172,7 +172,7 @@ def captions(part: str, language: str) -> list[str]:
 def t5() -> None:
     model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(T5), AutoTokenizer.from_pretrained(T5)
     sources, references = {}, {}
-    for part, count in (("dev", 400), ("test", None)):
+    for part, count in (("dev", 300), ("test", None)):
         pairs = sorted(
             zip(captions(part, "en")[:count], captions(part, "de")[:count], strict=True), key=lambda p: len(p[0])
         )

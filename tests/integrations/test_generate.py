@@ -105,6 +105,13 @@ def test_a_model_of_other_units(units, byte_level, corpus, pieces, sentences, tm
     assert added(tmp_path / "m.arpa", byte_level, f" {sentences[0].title()}") == pytest.approx(expected, abs=1e-3)
 
 
+def test_a_model_of_another_tokenisers_cut_text_is_refused(byte_level, metaspace, sentences, tmp_path):
+    (tmp_path / "t.txt").write_text("\n".join(" ".join(metaspace.tokenize(line)) for line in sentences), "utf-8")
+    morphlm.train_kn(tmp_path / "t.txt", tmp_path / "m.arpa")
+    with pytest.raises(morphlm.MorphlmError, match="neither words nor"):
+        MorphLMLogitsProcessor(tmp_path / "m.arpa", byte_level)
+
+
 def test_no_piece_overtakes_the_candidates(mlm, byte_level):
     scores = torch.randn(4, len(byte_level), generator=torch.Generator().manual_seed(0)).half()
     scores[:, :5] = -math.inf

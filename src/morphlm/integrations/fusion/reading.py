@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import regex
 
+from morphlm.errors import MorphlmError
 from morphlm.models.backend import UNKNOWN, Backend
 from morphlm.models.beginnings import Beginnings, History
 from morphlm.text.sentences import decode, encode
@@ -16,6 +17,7 @@ from morphlm.text.units import SPACE
 
 _LETTER = regex.compile(r"[\w\udc80-\udcff]")
 _RUNS = regex.compile(r"[\w\udc80-\udcff]+|.", regex.DOTALL)
+_MARKS = encode(SPACE), encode("Ġ"), b"##"
 _MOST_RUNS_A_WORD = 7
 _CUT_OTHERWISE = 0.05  # how much a word counts if the tokeniser would not begin it with these pieces
 
@@ -46,7 +48,12 @@ def reader_for(backend: Backend, tokeniser: Tokeniser) -> "Reader":
     words = set(backend.vocabulary) - {UNKNOWN, b"</s>"}
     if len(words & marked) >= 0.9 * len(words) and len(words & marked - plain) > 1:
         return OwnPieces(backend, tokeniser)
-    return Words(backend, tokeniser) if backend.units == "words" else OtherUnits(backend)
+    if backend.settings.units != "words":
+        return OtherUnits(backend)
+    if backend.units != "words" or sum(word.startswith(_MARKS) for word in words) > 0.1 * len(words):
+        remedy = "Train it on words, with --units, or on text that this tokeniser has cut."
+        raise MorphlmError(f"the model's tokens are neither words nor this tokeniser's pieces. {remedy}")
+    return Words(backend, tokeniser)
 
 
 class Reader(ABC):
@@ -79,6 +86,7 @@ class Words(Reader):
     def __init__(self, backend: Backend, tokeniser: Tokeniser) -> None:
         super().__init__(backend)
         self._beginnings, self._spellings = Beginnings(backend), tokeniser.spellings
+        [self._unigram] = self._beginnings.rows([()])
         is_cased = self._case is str  # or else a decoder writes its words in small letters, or with one capital
         forms = [str] if is_cased else [str.lower, str.capitalize]
         self._trees = [self._beginnings.cut_by(tokeniser, form) for form in forms]
@@ -96,7 +104,7 @@ class Words(Reader):
         tokens: list[bytes] = []
         whole, goes_on = len(runs), not is_whole and bool(runs) and has_letters(runs[-1])
         while runs:
-            if goes_on and (len(runs) == 1 or self._begins_a_word(b"".join(runs))):
+            if goes_on and (len(runs) == 1 or self._beginnings.masses(self._unigram, b"".join(runs))[0]):
                 is_cut = len(runs) == whole and any(self._spellings[p].startswith(b" ") for p in chunk.pieces[:1])
                 return Reading(tuple(tokens), b"".join(runs), chunk.pieces * is_cut)
             lengths = range(min(len(runs), _MOST_RUNS_A_WORD), 1, -1)
@@ -104,9 +112,6 @@ class Words(Reader):
             token, runs = b"".join(runs[:length]), runs[length:]
             tokens += [token] * (token in self._known or has_letters(token))
         return Reading(tuple(tokens))
-
-    def _begins_a_word(self, prefix: bytes) -> bool:
-        return self._beginnings.masses(self._beginnings.rows([()])[0], prefix)[0] > 0
 
 
 class OwnPieces(Reader):

@@ -1,8 +1,8 @@
 """What each next piece adds to the score of a beam.
 
-A beam's score depends on its text alone: that of its finished words, and the probability that the next word begins as
-the unfinished one does. A piece gets the difference that it makes. So over a sentence the pieces add up to the word
-model's score, however the decoder cuts and cases the words.
+A beam's score is that of its finished words, and the probability that the next word begins as the unfinished one
+does. A piece gets the difference that it makes. So over a sentence the pieces add up to the word model's score, however
+the decoder cuts and cases the words.
 """
 
 import math

@@ -71,9 +71,8 @@ class Distiller:
     def _lengthened(self, model: Backoff, least_gain: float, run: int) -> Backoff | None:
         trie, span, length = model.trie, model.trie.spans[-1], model.trie.order
         least_weight = _CONTEXT_OVER_GAIN * least_gain
-        is_context = (model.expected[span] >= (least_gain if length == 1 else least_weight)) & (
-            trie.last[span] != self._end
-        )
+        least = least_gain if length == 1 else least_weight  # a word has its entry in any case
+        is_context = (model.expected[span] >= least) & (trie.last[span] != self._end)
         contexts = (span.start + np.flatnonzero(is_context)).astype(np.int32)
         contexts = contexts[np.lexsort(trie.spell(contexts, length).T)]
         hinted = self._hints.locate(trie, np.arange(trie.words))
