@@ -10,7 +10,9 @@ def _trained(corpus, tokenizer, trainer, **tokens):
 
     lines = (corpus / "train.txt").read_text(encoding="utf-8").splitlines()
     tokenizer.train_from_iterator([*lines, *(f"„{line.title()[:-2]},!“" for line in lines[:300])], trainer)
-    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, **tokens)
+    return PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, model_input_names=["input_ids", "attention_mask"], **tokens
+    )
 
 
 @pytest.fixture(scope="session")

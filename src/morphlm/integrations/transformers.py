@@ -19,7 +19,7 @@ from morphlm.text.tokenisers import Tokeniser
 
 __all__ = ["MorphLMLogitsProcessor", "Tuning", "tune"]
 
-_WEIGHT, _WORD_BONUS = 0.3, 3.0
+_WEIGHT, _WORD_BONUS = 0.3, 0.0
 
 
 class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
