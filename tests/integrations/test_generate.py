@@ -20,9 +20,9 @@ def tokenizer(request):
 
 
 def added(model, tokenizer, text, word_bonus=0, unseen_penalty=0):
-    """What weight 1 adds to a text or its ids, as log10."""
-    ids = tokenizer.encode(text, add_special_tokens=False) if isinstance(text, str) else text
-    ids, total = [tokenizer.pad_token_id, *ids, tokenizer.eos_token_id], 0
+    """What weight 1 adds to a text, as log10."""
+    ids = tokenizer(text_target=text, add_special_tokens=False)["input_ids"]
+    ids, total = [tokenizer.pad_token_id, *ids, tokenizer.convert_tokens_to_ids(tokenizer.eos_token or "</s>")], 0
     fusion = MorphLMLogitsProcessor(model, tokenizer, 1, word_bonus, unseen_penalty=unseen_penalty, candidates=3)
     for stop in range(1, len(ids)):
         scores = torch.zeros(1, len(tokenizer) + 7)  # models often have more rows than their tokeniser has pieces
@@ -38,6 +38,13 @@ def test_the_pieces_add_up_to_the_sentence(request, kind, tokenizer, sentences):
     assert [added(model, tokenizer, text) for text in texts] == pytest.approx(model.score_batch(texts), abs=1e-3)
     bonus = added(model, tokenizer, texts[0], math.log(10)) - added(model, tokenizer, texts[0])
     assert bonus == pytest.approx(len(texts[0].split()) - 1, abs=1e-3)  # the full stop is no word
+
+
+@pytest.mark.parametrize("name", ["wordpiece", "word_ends", "subword_nmt", "marian"])
+def test_other_marks_add_up_too(request, name, mlm, sentences):
+    model, tokenizer = morphlm.load(mlm), request.getfixturevalue(name)
+    totals = [added(model, tokenizer, text) for text in sentences[:3]]
+    assert totals == pytest.approx(model.score_batch(sentences[:3]), abs=1e-3)
 
 
 def test_an_unseen_word_pays_the_penalty_once(mlm, tokenizer):

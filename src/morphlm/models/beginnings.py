@@ -10,7 +10,7 @@ from morphlm.models._word_tree import WordTree
 from morphlm.models.backend import UNKNOWN, Backend
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.mixture import flattened
-from morphlm.text.sentences import decode, encode
+from morphlm.text.sentences import decode
 from morphlm.text.tokenisers import Tokeniser
 
 History = tuple[bytes, ...]
@@ -64,12 +64,12 @@ class Beginnings:
 
     def cut_by(self, tokeniser: Tokeniser, form: Callable[[str], str] = str) -> WordTree:
         """Of the words in that form, but for those that the tokeniser changes, or lacks a letter of."""
-        words, spellings = [form(decode(word)) for word in self.words], tokeniser.spellings
+        words = [form(decode(word)) for word in self.words]
         cuts = tokeniser.cut(words)
         for cut, known, word in zip(cuts, self.words, words, strict=True):
-            if known in (UNKNOWN, b"</s>") or b"".join(spellings[piece] for piece in cut) != encode(f" {word}"):
+            if known in (UNKNOWN, b"</s>") or not tokeniser.spells(cut, word):
                 cut.clear()
-        return WordTree(cuts, len(spellings))
+        return WordTree(cuts, len(tokeniser.spellings))
 
     @cached_property
     def _by_bytes(self) -> WordTree:

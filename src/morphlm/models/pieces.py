@@ -34,8 +34,11 @@ class PieceModel:
             raise MorphlmError(f"pieces are scored through a model of words, and this is one of {backend.units}")
         tokeniser, self._memory, self._beginnings = Tokeniser(tokenizer), backend.order - 1, Beginnings(backend)
         self._spellings, words = tokeniser.spellings, self._beginnings.words
-        self._begins = np.array([piece.startswith(b" ") for piece in self._spellings])
-        self._is_text = np.array([bool(piece) and b" " not in piece[1:] for piece in self._spellings])
+        self._marks_ends = marks_ends = tokeniser.marks_ends
+        self._begins = np.array([not marks_ends and piece.startswith(b" ") for piece in self._spellings])
+        self._ends = np.array([*(marks_ends and piece.endswith(b" ") for piece in self._spellings), True])  # by column
+        inner = (piece[:-1] if marks_ends else piece[1:] for piece in self._spellings)
+        self._is_text = np.array([b" " not in piece for piece in inner]) & [*map(bool, self._spellings)]
         self._tree = self._beginnings.cut_by(tokeniser)
         self._end, self._shorter = words.index(b"</s>"), _shorter_pieces(self._spellings)
         self._unseen: Callable[[Cut], Doubles] = lru_cache(128)(self._after_unseen)
@@ -62,8 +65,8 @@ class PieceModel:
         if not all(0 <= piece < len(self._spellings) for piece in beam):
             raise ValueError(f"a piece's id must be from 0 to {len(self._spellings) - 1}")
         pieces = tuple(int(piece) for piece in beam if self._spellings[piece])
-        starts = [place for place, piece in enumerate(pieces) if self._begins[piece] or not place]
-        cuts = [pieces[start:stop] for start, stop in pairwise([*starts, len(pieces)])] or [()]
+        starts = [n + self._marks_ends for n, piece in enumerate(pieces) if self._begins[piece] or self._ends[piece]]
+        cuts = [pieces[start:stop] for start, stop in pairwise([0, *starts, len(pieces)])]
         before = (b"<s>", *filter(None, map(self._text, cuts[:-1])))
         after = (*before, *filter(None, [self._text(cuts[-1])]))
         return before[max(len(before) - self._memory, 0) :], cuts[-1], after[max(len(after) - self._memory, 0) :]
@@ -75,20 +78,22 @@ class PieceModel:
         for mass, row, cut in zip(masses, rows, cuts, strict=True):
             spelt = math.prod(self._unseen(cut[:place])[piece] for place, piece in enumerate(cut))
             unseen = max(self._beginnings.novelty(row) * spelt, 1e-200)
-            total, known_end = mass.sum() + unseen, mass[-1]
-            mass += unseen * self._unseen(cut)
-            mass[-1] = known_end or mass[-1] if cut else row[self._end]
+            total = mass.sum() + unseen
+            mass += unseen * self._unseen(cut) * ~(self._ends & (mass > 0))  # a known word is no unseen one
+            mass[-1] = mass[-1] if cut else row[self._end]
             mass /= total if cut else 1
         return masses
 
     def _after_unseen(self, cut: Cut) -> Doubles:
         """How an unseen word goes on. Pieces overlap, as `a` and `ab` do, and a tokeniser mostly takes the longer. So
         a piece leaves most of what they share to it, and the weights are then scaled to a sum."""
-        text, pieces = self._text(cut), np.flatnonzero(self._is_text & (self._begins != bool(cut)))
+        text, pieces = self._text(cut), np.flatnonzero(self._is_text & ((self._begins != bool(cut)) | self._marks_ends))
         weights = np.zeros(len(self._spellings) + 1)
         weights[pieces] = [self._beginnings.among_unseen(text + self._spellings[n].strip()) for n in pieces.tolist()]
+        last = pieces[self._ends[pieces]]
+        weights[last] *= [self._beginnings.ends_unseen(text + self._spellings[n].strip()) for n in last.tolist()]
         weights -= np.minimum(np.bincount(self._shorter[pieces], weights[pieces], len(weights)), _MOST_LEFT * weights)
-        end = self._beginnings.ends_unseen(text) if text else 0
+        end = self._beginnings.ends_unseen(text) if text and not self._marks_ends else 0
         weights *= (1 - end) / max(weights.sum(), 1e-300)
         weights[-1] = end
         return weights

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
+from morphlm.errors import MorphlmError
 from morphlm.text.sentences import encode
 from morphlm.text.units import SPACE
 
@@ -17,24 +19,24 @@ _TAG = re.compile(r"<\|.*\|>")  # such as Whisper's timestamps, which are not li
 
 
 class Tokeniser:
-    """One of Hugging Face's, or a `SentencePieceProcessor`.
+    """One of Hugging Face's, or a `SentencePieceProcessor`. Of a translator's two sides, it is the one that is written.
 
-    `names` are its pieces as it writes them, and `spellings` their bytes in a text: with a space before one that begins
-    a word, and empty for a special one.
+    `names` are its pieces as it writes them, and `spellings` their bytes in a text, which are none for a special one.
+    A space stands before a piece that begins a word or, if it `marks_ends`, after one that ends a word.
     """
 
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer, self._is_sentencepiece = tokenizer, hasattr(tokenizer, "id_to_piece")
+        self._has_sides = hasattr(tokenizer, "get_tgt_vocab")  # Marian and FSMT, whose other calls are for the source
         if self._is_sentencepiece:
-            self.names: list[str] = tokenizer.id_to_piece(list(range(len(tokenizer))))
-            special = {piece for piece in range(len(tokenizer)) if tokenizer.is_control(piece)} | {tokenizer.unk_id()}
+            named = dict(enumerate(tokenizer.id_to_piece(list(range(len(tokenizer))))))
+            special = {piece for piece in named if tokenizer.is_control(piece)} | {tokenizer.unk_id()}
         else:
-            numbers = tokenizer.get_vocab()
-            self.names = [""] * (max(numbers.values()) + 1)
-            for name, piece in numbers.items():
-                self.names[piece] = name
+            named = tokenizer.decoder if self._has_sides else {n: name for name, n in tokenizer.get_vocab().items()}
             special = set(tokenizer.all_special_ids)
+        self.names: list[str] = [named.get(piece, "") for piece in range(max(named) + 1)]
         spell = _speller_of(self.names)
+        self.marks_ends = spell in (_of_word_ends, _of_subword_nmt)
         self._space = " " * (spell is _of_bytes)  # the others mark the start of a text as that of a word
         self.spellings = [
             b"" if piece in special or not name or _TAG.fullmatch(name) else spell(name)
@@ -43,10 +45,20 @@ class Tokeniser:
 
     def cut(self, words: Sequence[str]) -> list[list[int]]:
         """The pieces of each word, inside a sentence."""
-        texts = [self._space + encode(word).decode(errors="replace") for word in words]
+        tokenizer, texts = self._tokenizer, [self._space + encode(word).decode(errors="replace") for word in words]
         if self._is_sentencepiece:
-            return list(self._tokenizer.encode(texts))
-        return list(self._tokenizer(texts, add_special_tokens=False)["input_ids"])
+            return list(tokenizer.encode(texts))
+        if not self._has_sides:
+            return list(tokenizer(texts, add_special_tokens=False)["input_ids"])
+        split = tokenizer.spm_target.encode_as_pieces if hasattr(tokenizer, "spm_target") else tokenizer.tokenize
+        return [[self._numbers.get(name, tokenizer.unk_token_id) for name in split(text)] for text in texts]
+
+    def spells(self, cut: Sequence[int], word: str) -> bool:
+        return b"".join(self.spellings[piece] for piece in cut) == encode(f"{word} " if self.marks_ends else f" {word}")
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: piece for piece, name in enumerate(self.names)}
 
 
 def _speller_of(names: Sequence[str]) -> Callable[[str], bytes]:
@@ -56,7 +68,10 @@ def _speller_of(names: Sequence[str]) -> Callable[[str], bytes]:
         _of_bytes: sum(name.startswith("Ġ") for name in names),
         _of_wordpiece: sum(name.startswith("##") for name in names),
         _of_word_ends: sum(name.endswith("</w>") for name in names),
+        _of_subword_nmt: sum(name.endswith("@@") for name in names),
     }
+    if not any(marked.values()):
+        raise MorphlmError(f"the tokeniser does not mark its words: no piece has {SPACE}, Ġ, ##, </w> or @@")
     return max(marked, key=marked.__getitem__)
 
 
@@ -75,3 +90,7 @@ def _of_wordpiece(name: str) -> bytes:
 
 def _of_word_ends(name: str) -> bytes:
     return encode(name.replace("</w>", " "))
+
+
+def _of_subword_nmt(name: str) -> bytes:
+    return encode(name[:-2] if name.endswith("@@") else f"{name} ")

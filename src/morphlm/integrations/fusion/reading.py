@@ -85,7 +85,8 @@ class Words(Reader):
 
     def __init__(self, backend: Backend, tokeniser: Tokeniser) -> None:
         super().__init__(backend)
-        self._beginnings, self._spellings = Beginnings(backend), tokeniser.spellings
+        self._beginnings = Beginnings(backend)
+        self._may_begin = [tokeniser.marks_ends or piece.startswith(b" ") for piece in tokeniser.spellings]
         [self._unigram] = self._beginnings.rows([()])
         is_cased = self._case is str  # or else a decoder writes its words in small letters, or with one capital
         forms = [str] if is_cased else [str.lower, str.capitalize]
@@ -105,7 +106,7 @@ class Words(Reader):
         whole, goes_on = len(runs), not is_whole and bool(runs) and has_letters(runs[-1])
         while runs:
             if goes_on and (len(runs) == 1 or self._beginnings.masses(self._unigram, b"".join(runs))[0]):
-                is_cut = len(runs) == whole and any(self._spellings[p].startswith(b" ") for p in chunk.pieces[:1])
+                is_cut = len(runs) == whole and any(self._may_begin[piece] for piece in chunk.pieces[:1])
                 return Reading(tuple(tokens), b"".join(runs), chunk.pieces * is_cut)
             lengths = range(min(len(runs), _MOST_RUNS_A_WORD), 1, -1)
             length = next((length for length in lengths if b"".join(runs[:length]) in self._known), 1)
