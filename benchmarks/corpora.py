@@ -17,6 +17,8 @@ import morphlm
 from morphlm.text.demo_text import bible_sentences
 from morphlm.text.sentences import read_corpus
 
+SEEDS = (1, 2, 3)
+
 
 def _spoken(part: str) -> Iterable[str]:
     """English novels in the form of LibriSpeech's transcripts, which validate and test."""

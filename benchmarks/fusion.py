@@ -172,11 +172,10 @@ def captions(part: str, language: str) -> list[str]:
 def t5() -> None:
     model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(T5), AutoTokenizer.from_pretrained(T5)
     sources, references = {}, {}
-    for part, count, step in (("dev", 300, 1), ("test", None, 2)):
+    for part, count in (("dev", 300), ("test", None)):
         pairs = sorted(
             zip(captions(part, "en")[:count], captions(part, "de")[:count], strict=True), key=lambda p: len(p[0])
         )
-        pairs = pairs[::step]
         sources[part] = [
             "translate English to German: " + re.sub(r"^\w", lambda m: m[0].upper(), en) for en, _ in pairs
         ]
@@ -208,10 +207,10 @@ def t5() -> None:
     plain, fused, rescored = {"none": [line for line, _ in lists["test"][::BEAMS]]}, {}, {}
     for name, path in models.items():
         fusion = MorphLMLogitsProcessor(path, tokenizer)
-        arguments = fusion, model, tokenizer, sources["dev"][::2], references["dev"][::2]
+        arguments = fusion, model, tokenizer, sources["dev"], references["dev"]
         tuned = kept(
             f"t5-{path.name}-weights",
-            lambda a=arguments: asdict(tune(*a, lowercase=True, trials=5, batch_size=16, **TRANSLATE)),
+            lambda a=arguments: asdict(tune(*a, lowercase=True, trials=TRIALS, batch_size=16, **TRANSLATE)),
         )
         print(f"{name}: {tuned}", flush=True)
         fusion.weight, fusion.word_bonus = tuned["weight"], tuned["word_bonus"]

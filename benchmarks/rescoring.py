@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from corpora import default_model, kneser_ney, text
+from corpora import SEEDS, default_model, kneser_ney, text
 from measuring import SHARED, chosen, cost_of, data, made, peer, print_table, save
 
 import morphlm
@@ -26,7 +26,6 @@ from morphlm.rescoring.objective import judge, read_table
 from morphlm.rescoring.weights import by_name
 from morphlm.text.files import read_lines
 
-SEEDS = (1, 2, 3)
 FOLDS = 3
 
 Models = Sequence[str | Path]  # those of the command line; with none, a part trains its own

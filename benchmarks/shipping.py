@@ -1,7 +1,7 @@
 """What `export` and `shrink` keep of the default Czech model, beside Kneser-Ney. Also draws the picture of the docs.
 
 Every ARPA file is scored by the `kenlm` package. Its bytes are those of KenLM's smallest usual form, an 8-bit trie,
-which needs MORPHLM_KENLM.
+which needs MORPHLM_KENLM. `exporting` and `shrinking` give means over training seeds, and the rest take the first.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from pathlib import Path
 import kenlm
 import matplotlib
 import numpy as np
-from corpora import default_model, kneser_ney, text
+from corpora import SEEDS, default_model, kneser_ney, text
 from matplotlib.figure import Figure
 from measuring import ROOT, WORK, best_seconds, chosen, cost_of, made, peer, print_table, save
 
@@ -38,6 +38,10 @@ def ngrams_in(path: Path) -> int:
         return sum(int(line.split(b"=")[1]) for line in stream.readlines(1000) if line.startswith(b"ngram "))
 
 
+def means(runs: list[tuple[float, ...]], *decimals: int) -> list[str]:
+    return [f"{mean:,.{places}f}" for mean, places in zip(np.mean(runs, 0), decimals, strict=True)]
+
+
 def binary(arpa: Path, *options: str) -> Path:
     command = [(peer("MORPHLM_KENLM") or sys.exit(1)) / "build_binary", *options, arpa]
     return made(
@@ -52,12 +56,16 @@ def export(model: Path, ngrams: int) -> Path:
 def exporting() -> None:
     baseline, own = by_kenlm(kneser_ney("cs")), ngrams_in(kneser_ney("cs"))
 
-    def row(ngrams: int, with_text: bool) -> tuple[object, ...]:
-        path, start = WORK / f"cs.mlm-{ngrams}{'-text' * with_text}.arpa", time.perf_counter()
+    def run(model: Path, ngrams: int, with_text: bool) -> tuple[float, ...]:
+        path, start = WORK / "exporting.arpa", time.perf_counter()
         more = ("--text", text("cs", "train")) * with_text
-        peak, seconds = cost_of("export", default_model("cs"), "-o", path, "--ngrams", ngrams, *more)
-        costs = f"{time.perf_counter() - start:.0f}", f"{seconds:.0f}", f"{peak / 1e9:.1f}"
-        return f"{ngrams_in(path):,}", "yes" if with_text else "no", f"{by_kenlm(path) / baseline:.3f}", *costs
+        peak, cpu_seconds = cost_of("export", model, "-o", path, "--ngrams", ngrams, *more)
+        seconds = time.perf_counter() - start
+        return ngrams_in(path), by_kenlm(path) / baseline, seconds, cpu_seconds, peak / 1e9
+
+    def row(ngrams: int, with_text: bool) -> tuple[object, ...]:
+        count, *rest = means([run(default_model("cs", seed), ngrams, with_text) for seed in SEEDS], 0, 3, 0, 0, 1)
+        return count, "yes" if with_text else "no", *rest
 
     rows = (row(ngrams, with_text) for ngrams in (own, 10_000_000) for with_text in (True, False))
     print_table(("n-grams", "`--text`", "share of Kneser-Ney's perplexity", "seconds", "CPU seconds", "GB"), rows)
@@ -97,22 +105,26 @@ def merging() -> None:
     print_table(("text", "the mixture", "merged", "change"), (row(*item) for item in texts.items()))
 
 
-def shrunk(megabytes: int) -> Path:
-    return made(f"cs-{megabytes}MB.mlm", lambda path: morphlm.shrink(default_model("cs"), path, size=f"{megabytes}MB"))
+def shrunk(megabytes: int | None, seed: int = 1) -> Path:
+    if megabytes is None:
+        return default_model("cs", seed)
+    model, size = default_model("cs", seed), f"{megabytes}MB"
+    return made(f"{model.stem}-{size}.mlm", lambda path: morphlm.shrink(model, path, size=size))
 
 
 def shrinking() -> None:
     baseline, test = by_kenlm(kneser_ney("cs")), list(read_corpus(text("cs", "test")))
 
-    def row(path: Path) -> tuple[object, ...]:
+    def run(path: Path) -> tuple[float, ...]:
         result = (model := morphlm.load(path)).evaluate(test)
         peak, _ = cost_of("score", path, save(WORK / "one-line.txt", test[:1]))
         seconds = best_seconds({"open": lambda: morphlm.load(path)})["open"]
-        figures = f"{result.perplexity / baseline:.3f}", f"{result.perplexity_with_oov:,.0f}", f"{seconds:.2f}"
-        return f"{path.stat().st_size:,}", f"{len(model.vocabulary()):,}", *figures, f"{peak / 1e6:.0f}"
+        figures = result.perplexity / baseline, result.perplexity_with_oov, seconds, peak / 1e6
+        return path.stat().st_size, len(model.vocabulary()), *figures
 
     header = ("bytes", "words", "share of Kneser-Ney's perplexity", "with unseen words", "seconds to open", "peak MB")
-    print_table(header, map(row, [default_model("cs"), *map(shrunk, (10, 5, 2, 1))]))
+    runs = ([run(shrunk(megabytes, seed)) for seed in SEEDS] for megabytes in (None, 10, 5, 2, 1))
+    print_table(header, (means(each, 0, 0, 3, 0, 2, 0) for each in runs))
 
 
 def _points() -> Iterator[tuple[str, int, float]]:
@@ -131,7 +143,7 @@ def _points() -> Iterator[tuple[str, int, float]]:
     for name, paths in arpas.items():
         for path in paths:
             yield name, (smallest := binary(path, *SMALLEST)).stat().st_size, by_kenlm(smallest)
-    for path in [*map(shrunk, (1, 2, 5, 10)), default_model("cs")]:
+    for path in map(shrunk, (1, 2, 5, 10, None)):
         yield "shrunk", path.stat().st_size, morphlm.load(path).evaluate(read_corpus(text("cs", "test"))).perplexity
 
 

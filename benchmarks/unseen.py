@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from corpora import default_model, text
+from corpora import SEEDS, default_model, text
 from measuring import print_table
 
 import morphlm
@@ -88,7 +88,7 @@ def figures(path: Path, part: str = "test") -> Iterator[tuple[str, float, int]]:
 
 
 if __name__ == "__main__":
-    runs = [list(figures(default_model("cs", int(seed)))) for seed in sys.argv[1:] or (1, 2, 3)]
+    runs = [list(figures(default_model("cs", int(seed)))) for seed in sys.argv[1:] or SEEDS]
     rows = (
         (row[0][0], f"{np.mean([value for _, value, _ in row]):.2f}", f"{row[0][2]:,}")
         for row in zip(*runs, strict=True)

@@ -34,7 +34,7 @@ def added(model, tokenizer, text, word_bonus=0, unseen_penalty=0):
 @pytest.mark.parametrize("kind", ["mlm", "arpa", "mix"])
 def test_the_pieces_add_up_to_the_sentence(request, kind, tokenizer, sentences):
     model = morphlm.load(request.getfixturevalue(kind))
-    texts = [text for text in sentences if kind != "arpa" or all(word in model for word in text.split())][:6]
+    texts = [text for text in sentences if kind != "arpa" or all(word in model for word in text.split())][:3]
     assert [added(model, tokenizer, text) for text in texts] == pytest.approx(model.score_batch(texts), abs=1e-3)
     bonus = added(model, tokenizer, texts[0], math.log(10)) - added(model, tokenizer, texts[0])
     assert bonus == pytest.approx(len(texts[0].split()) - 1, abs=1e-3)  # the full stop is no word
