@@ -77,6 +77,12 @@ def test_unk_is_a_word_seen_once_and_a_history_of_its_own(exported, corpus):
     assert sum(ngram[0] == b"<unk>" for ngram in found) > 100
 
 
+def test_a_frequent_unk_draws_a_warning(corpus, tmp_path, caplog):
+    morphlm.train(corpus / "valid.txt", tmp_path / "m.mlm", vocabulary="closed", min_count=3, dim=8, epochs=1)
+    morphlm.export(tmp_path / "m.mlm", tmp_path / "m.arpa", ngrams=2000)
+    assert "cannot be compared" in caplog.text
+
+
 def test_the_result_does_not_depend_on_the_threads(mlm, tmp_path):
     for threads in (1, 3):
         morphlm.export(mlm, tmp_path / f"{threads}.arpa", ngrams=30_000, threads=threads)

@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 
 MOST_NGRAMS = 500_000_000
 _NGRAMS_A_TOKEN, _MOST_BY_DEFAULT = 10, 20_000_000  # of a neural model
+_MUCH_UNKNOWN = 0.01  # of its tokens
 
 
 def export(
@@ -130,6 +131,11 @@ def _as_backoff(
         return replace(listed, expected=expected)
     words = [*model.vocabulary, b"<s>"]
     if isinstance(model, ClblBackend):
+        if not model.is_open and (share := model.counts[words.index(b"<unk>")] / model.counts.sum()) > _MUCH_UNKNOWN:
+            log.warning(
+                f"<unk> is {share:.1%} of the neural model's text, and is exported as a word seen once. The other "
+                "words share its probability, so perplexities before and after cannot be compared."
+            )
         order = min(order, model.order)
         text = None if corpus is None else TextNgrams.of(corpus, words, max(order - 1, 1), ngrams, threads)
         return Distiller(model, text, threads, progress).distil(ngrams, order)

@@ -20,7 +20,7 @@ from morphlm.shipping.quantities import bytes_of
 from morphlm.shipping.shrinking.packer import Packer
 from morphlm.shipping.shrinking.sensitivity import sample_histories
 from morphlm.text.files import StrPath, refuse_overwrite, replacing
-from morphlm.text.scratch import scratch_folder
+from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.sentences import batches, read_corpus
 from morphlm.training.stored.tables import read_stored
 
@@ -63,7 +63,8 @@ def shrink(
         if valid is not None and before is not None:
             after = evaluate(small, held, name, valid)
             summary |= {"perplexity_before": before.perplexity, "perplexity_after": after.perplexity}
-        draft.write_bytes(contents)
+        with naming(output):
+            draft.write_bytes(contents)
     return summary
 
 
