@@ -68,7 +68,7 @@ def writers(heard, write, tmp_path):
         return write("list", [json.dumps(each) for each in objects])
 
     return {
-        "bars": lambda: write("list", [f"{n} ||| {text} ||| A={s} ||| {s}" for n, _, text, s in flat]),
+        "bars": lambda: write("list", [f"{n} ||| {text} ||| A={s} ||| {s} ||| named" for n, _, text, s in flat]),
         "espnet": lambda: espnet("logdir/output.{}/", "tensor({})"),
         "espnet's logdir": lambda: espnet("output.{}/", "tensor({}, device='cuda:0')"),
         "one job of espnet": lambda: espnet("", "{}"),
@@ -167,12 +167,12 @@ def test_fairseq(write, arpa, tmp_path):
     [
         (["1", "0"], ["b", "a"]),
         (["00", "01"], ["a", "b"]),
-        (["007", "7"], ["007 a", "7 b"]),
-        (["2", "x"], ["2 a", "x b"]),
+        (["001", "003"], ["", "a", "", "b"]),
+        (["x", "2"], ["x a", "2 b"]),
         (["100030012", "3"], ["100030012 a", "3 b"]),
     ],
 )
-def test_ids_are_numbers_only_if_all_are(ids, expected, write):
+def test_ids_are_numbers_if_the_first_is(ids, expected, write):
     assert (
         list(best(write("list", [f"{id} ||| {text} ||| A=1" for id, text in zip(ids, "ab", strict=True)]))) == expected
     )
@@ -183,6 +183,23 @@ def test_json_without_ids_or_scores_goes_by_order(write, caplog):
     assert list(best(path)) == ["a b", "", "d"] and 'no "score"' in caplog.text
 
 
+def test_json_keeps_segments_apart_and_takes_no_metric_for_a_feature(write):
+    scores = '"score": -1, "lm_score": -2, "bleu_score": 90, "features": {"wer": 0}'
+    path = write(
+        "list", [f'{{"audio_filepath": "a.wav", "offset": {at}, "text": "{at}", {scores}}}' for at in (0, 4.5)]
+    )
+    assert list(best(path)) == ["a.wav@0 0", "a.wav@4.5 4.5"]
+    assert [*next(read_nbest(path)).features] == ["score", "lm_score"]
+
+
+@pytest.mark.parametrize(("form", "name"), [("one job of espnet", "1best_recog/text"), ("kaldi's folder", "words")])
+def test_no_output_replaces_a_file_of_the_folder(form, name, writers, tmp_path):
+    folder = writers[form]()
+    command = "nbest", "best", folder, "--words", tmp_path / "words.txt", "-o"
+    assert "is also an input" in error_of(*command, folder / name)
+    assert output_of(*command, folder / "best.out") == output_of(*command, folder / "best.out") == ""
+
+
 def test_kaldis_words_alone_go_by_rank(write, caplog):
     assert list(best(write("list", ["u-2 b", "u-1 a <eps>"]))) == ["u a"] and "Rank" in caplog.text
 
@@ -190,7 +207,8 @@ def test_kaldis_words_alone_go_by_rank(write, caplog):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("0 ||| a ||| A=1\nx ||| a ||| A=1\n", "line 2: expected a sentence id from 0"),
+        ("1 ||| a ||| A=1\n2O ||| a ||| A=1\n", "line 2: expected a sentence id from 0"),
+        ('{"id": "u", "text": ["red", "fox"], "score": -1}\n', "one score"),
         ("a b ||| a ||| A=1\n", "line 1: .* without spaces"),
         ("H-0\t-1.0\ta\nP-0\t-1\nH-0\t-2.0\tb\n", "line 3: .* Is the file whole"),
         ("H-0\t-1.0\ta\nH-1\t-1.0\ta\nD-0\t-1.0\ta\n", "line 3: D-0 does not follow"),

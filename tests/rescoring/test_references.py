@@ -27,6 +27,7 @@ def errors(write):
         (["u1", "u2"], ["a b", "c z"], "in the list's order"),
         (["0", "1"], ["1 c z", "0 a b"], ""),
         (["5", "3"], ["3 c z", "5 a b"], ""),
+        (["001", "002"], ["002 c z", "001 a b"], ""),
     ],
 )
 def test_references_are_found(ids, references, warning, errors, caplog):
@@ -34,20 +35,24 @@ def test_references_are_found(ids, references, warning, errors, caplog):
     assert warning in caplog.text if warning else not caplog.text
 
 
+def test_sentences_that_start_with_other_numbers_go_by_line(errors, caplog):
+    assert errors(["0", "1"], ["1 b", "2 d"]) == 50 and "count as words" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("references", "reason"),
     [
-        (["007 a b", "8 c d"], "no line for the id '008'"),
-        (["v1 a b", "v2 c d"], "no line for the id '007' .* nor for 1 more"),
-        (["007,a b", "008,c d"], "no line for the id '007'"),
-        (["a b (007)", "c d (008)"], "no line for the id '007'"),
-        (["007 a", "008 c", "007 b"], "line 3: repeats the id '007' of line 1"),
+        (["u7 a b", "8 c d"], "no line for the id 'u8'"),
+        (["v1 a b", "v2 c d"], "no line for the id 'u7' .* nor for 1 more"),
+        (["u7,a b", "u8,c d"], "no line for the id 'u7'"),
+        (["a b (u7)", "c d (u8)"], "no line for the id 'u7'"),
+        (["u7 a", "u8 c", "u7 b"], "line 3: repeats the id 'u7' of line 1"),
         (["a b", "c d", "e f"], "has 3 lines"),
     ],
 )
 def test_references_that_do_not_fit_are_refused(references, reason, errors):
     with pytest.raises(MorphlmError, match=reason):
-        errors(["007", "008"], references)
+        errors(["u7", "u8"], references)
 
 
 def test_bleu_by_id_equals_bleu_by_line(write, sentences, caplog):
@@ -77,3 +82,4 @@ def test_sentences_that_start_with_digits_are_not_ids(write):
     for lines in (["3只狗 a", "4只猫 b"], ["1+1=2", "2+2=4"]):
         assert bleu(write("hyp", lines), write("ref", lines[::-1]))["wer"] == 100
     assert bleu(write("hyp", ["1. a", "2nd b"]), write("ref", ["1. a", "2nd c"]))["wer"] == 25
+    assert bleu(write("hyp", ["A320 a", "B737 b"]), write("ref", ["A-320 a", "B737 b"]))["wer"] == 25

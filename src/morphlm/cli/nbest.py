@@ -11,7 +11,7 @@ import typer
 from morphlm.cli.bleu import LowercaseOption, ReferencesOption, TokenizeOption
 from morphlm.cli.console import JsonOption, SeedOption, command_group, progress_bar, show
 from morphlm.errors import MorphlmError
-from morphlm.text.files import STDIN, refuse_overwrite, write_text
+from morphlm.text.files import STDIN, StrPath, refuse_overwrite, write_text
 
 app = command_group()
 nbest = command_group("Rescore the n-best lists of Moses, cdec, Marian, fairseq, Kaldi or ESPnet, or JSON lines.")
@@ -58,7 +58,7 @@ def named_models(arguments: list[str]) -> dict[str, str]:
     return models
 
 
-def write_lines(lines: Iterable[str], output: str, *inputs: str | None) -> None:
+def write_lines(lines: Iterable[str], output: str, *inputs: StrPath | None) -> None:
     refuse_overwrite(output, *inputs)
     with write_text(output) as stream:
         stream.writelines(line + "\n" for line in lines)
@@ -77,12 +77,13 @@ def add(
 ) -> None:
     """Print NBEST with each model's log10 probability as one more feature."""
     from morphlm import rescoring
+    from morphlm.rescoring.nbest import files_of
 
     models = named_models(lm)
     lines = rescoring.add_features(
         path, models, join=join, oov=oov, word_count=word_count, words=words, acoustic_scale=acoustic_scale
     )
-    write_lines(lines, output, path, words, *models.values())
+    write_lines(lines, output, *files_of(path, words=words), *models.values())
 
 
 @nbest.command()
@@ -108,9 +109,10 @@ def tune(
 ) -> None:
     """Find the weights under which NBEST's best hypotheses come nearest to the references."""
     from morphlm import rescoring
+    from morphlm.rescoring.nbest import files_of
     from morphlm.rescoring.weights import format_weights
 
-    refuse_overwrite(output, path, words, *ref)
+    refuse_overwrite(output, *files_of(path, words=words), *ref)
     with write_text(output) as stream:
         with progress_bar() as progress:
             result = rescoring.tune(
@@ -148,9 +150,10 @@ def best(
 ) -> None:
     """Print the best hypothesis of each sentence, one line for each id from 0, or `id words` if ids are names."""
     from morphlm import rescoring
+    from morphlm.rescoring.nbest import files_of
 
     lines = rescoring.best(path, weights, join=join, raw=raw, words=words, acoustic_scale=acoustic_scale)
-    write_lines(lines, output, path, weights, words)
+    write_lines(lines, output, *files_of(path, words=words), weights)
 
 
 @nbest.command()
@@ -176,13 +179,14 @@ def rerank(
 ) -> None:
     """Add the models, tune on one list, rerank another, and report the gain."""
     from morphlm import rescoring
+    from morphlm.rescoring.nbest import files_of
     from morphlm.rescoring.weights import format_weights
 
     models = named_models(lm)
     if STDIN in (output, save_weights) or output == save_weights:
         raise MorphlmError("the report goes to standard output, so -o and --save-weights each need a file of their own")
     for target in filter(None, (output, save_weights)):
-        refuse_overwrite(target, dev, test, words, *dev_ref, *test_ref or (), *models.values())
+        refuse_overwrite(target, *files_of(dev, test, words=words), *dev_ref, *test_ref or (), *models.values())
     with ExitStack() as stack:
         stream = stack.enter_context(write_text(save_weights)) if save_weights else None
         report = rescoring.rerank(

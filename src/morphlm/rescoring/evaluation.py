@@ -79,9 +79,11 @@ def multi_bleu(hypotheses: StrPath, references: Paths, *, lowercase: bool = Fals
 
 
 def _have_ids(source: StrPath, lines: list[str], others: list[tuple[StrPath, list[str]]]) -> bool:
-    """Only if every line of every file starts with what no sentence would. Any doubt gets a warning."""
+    """Only if every line of every file starts with what no sentence would, and either these agree or the files cannot
+    be matched line for line. Any doubt gets a warning."""
     ours, *theirs = starts = [first_words(text) for text in (lines, *(text for _, text in others))]
-    if all(map(look_like_ids, starts)) and any(split_id(line)[1] for _, text in others for line in text):
+    fit = all(len(words) != len(ours) or sorted(words) == sorted(set(ours)) for words in theirs)
+    if fit and all(map(look_like_ids, starts)) and any(split_id(line)[1] for _, text in others for line in text):
         _log.info(f"matching the lines of {name_of(source)} by their ids, such as {ours[0]}")
         return True
     # Ids that are plain numbers or words, or a header above them.

@@ -61,8 +61,8 @@ def converted(
 
 
 def name_mark(name: str) -> str:
-    """What must end a line for its id to be read as a name. Any other leading zero says so itself."""
-    return f" ||| {NAMED}" if is_number(name) and (name[0] != "0" or not int(name)) else ""
+    """What must end a line for its id to be read as a name."""
+    return f" ||| {NAMED}" * is_number(name)
 
 
 def parse_number(token: str) -> float:

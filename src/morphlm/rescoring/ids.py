@@ -19,10 +19,7 @@ def is_number(id: str) -> bool:
 
 
 def are_numbers(ids: Collection[str]) -> bool:
-    """Of a list's distinct ids. Leading zeros make names, unless the ids count from 0 without a gap."""
-    if not all(map(is_number, ids)):
-        return False
-    return all(str(int(id)) == id for id in ids) or sorted(map(int, ids)) == [*range(len(ids))]
+    return all(map(is_number, ids))
 
 
 def check_name(id: str) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from morphlm.errors import InputError
@@ -29,6 +30,14 @@ def read_nbest(path: StrPath, options: KaldiOptions | None = None) -> Iterator[H
         raise InputError(path, None, "is empty")
     yield first
     yield from entries
+
+
+def files_of(*lists: StrPath, words: StrPath | None) -> list[StrPath | None]:
+    """All that is read for these lists, which no output may replace."""
+    files = [*lists, words]
+    for folder in (Path(path) for path in lists if path != STDIN and Path(path).is_dir()):
+        files += espnet.files_in(folder) or chain(*kaldi.find_jobs(folder, KaldiOptions(words)))
+    return files
 
 
 def _of_folder(folder: Path, options: KaldiOptions) -> tuple[Iterator[Hypothesis], bool]:

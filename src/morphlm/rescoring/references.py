@@ -91,15 +91,15 @@ def _has_ids(lines: list[str], names: Sequence[str]) -> bool:
 
 
 def _for_numbers(path: StrPath, lines: list[str], hypotheses: Sequence[str], source: StrPath) -> list[str]:
-    """By id only if each line starts with a number of its own, as the hypotheses do not."""
-    words = first_words(lines)
-    if len(set(words)) == len(words) > 1 and all(map(is_number, words)):
+    """By id only if each line starts with a number of its own, as the hypotheses do not, and each sentence has one."""
+    words, own = first_words(lines), first_words(hypotheses)
+    if len(set(words)) == len(words) > 1 and all(map(is_number, words)) and 2 * sum(map(is_number, own)) < len(own):
         found = {int(id): text for id, text in map(split_id, lines) if id}
-        spoken = [sentence for sentence, text in enumerate(hypotheses) if text]
-        own = first_words(hypotheses)
-        if 2 * sum(sentence in found for sentence in spoken) > len(spoken) and 2 * sum(map(is_number, own)) < len(own):
-            require_ids(path, {*map(str, found)}, map(str, spoken), source)
+        if not (missing := [sentence for sentence, text in enumerate(hypotheses) if text and sentence not in found]):
+            _log.info(f"matching the lines of {path} by the numbers that they start with")
             return [found.get(sentence, "") for sentence in range(len(hypotheses))]
+        _log.warning(f"the lines of {path} start with numbers, which count as words, as none has the id {missing[0]}")
+        return by_line(path, lines, len(hypotheses), source, allow_more=True)
     if look_like_ids(words) and not look_like_ids(first_words(hypotheses)):
         _log.warning(f"the lines of {path} seem to start with ids, which count as words, as {source} has no names")
     return by_line(path, lines, len(hypotheses), source, allow_more=True)

@@ -13,6 +13,7 @@ from morphlm.rescoring.choosing import weighted_scores
 from morphlm.rescoring.ids import labelled
 from morphlm.rescoring.lists.kaldi import KaldiOptions
 from morphlm.rescoring.markup import Pieces
+from morphlm.rescoring.nbest import files_of
 from morphlm.rescoring.objective import Objective, judge, read_table
 from morphlm.rescoring.scoring import WORD_COUNT, LmFeature, Models, open_features
 from morphlm.rescoring.table import Rows, Table, Vector
@@ -48,7 +49,7 @@ def rerank(
     `acoustic_scale` are as for `add_features`.
     """
     dev_references, test_references = as_paths(dev_references), as_paths(test_references)
-    refuse_overwrite(output, dev, test, words, *dev_references, *test_references)
+    refuse_overwrite(output, *files_of(dev, test, words=words), *dev_references, *test_references)
     options = KaldiOptions(words, acoustic_scale)
     measure = make_metric(metric, tokenize, lowercase)
     features = open_features(models)

@@ -21,6 +21,10 @@ def find_shards(folder: Path) -> list[Path]:
     return []
 
 
+def files_in(folder: Path) -> list[Path]:
+    return [file for shard in find_shards(folder) for file in shard.glob(f"{_RANKS}*")]
+
+
 def read_espnet(shards: list[Path]) -> Iterator[Hypothesis]:
     """A shard at a time, with each utterance's hypotheses together. Some utterances may have fewer than others."""
     homes: dict[str, Path] = {}

@@ -21,6 +21,7 @@ _TEXTS = ("hypothesis", "hyp", "pred_text", "prediction", "translation", "text",
 _TOTALS = ("total", "total_score", "score", "logprob", "log_prob", "avg_logprob", "confidence")
 # Other numbers are no features: a `wer` would give the reference away.
 _SCORE = re.compile(r"(.*[_.-])?(score|logprob|log_prob|logp|cost)|score_.*|total|confidence|am|lm|ctc|acoustic")
+_METRIC = re.compile(r"(.*[_.-])?([wcst]er|(sacre)?bleu\d?|chrf|oracle)([_.-].*)?")
 
 _log = logging.getLogger(__name__)
 
@@ -77,6 +78,8 @@ def _id(record: Record) -> str | int | None:
     id: str | int = record[key]
     if type(id) not in (str, int):
         raise ValueError(f"expected a string or a whole number for {quote(key)}")
+    if key == "audio_filepath" and "offset" in record:  # NeMo's segments of one recording
+        return f"{id}@{record['offset']}"
     return id
 
 
@@ -84,8 +87,10 @@ def _listed(record: Record) -> list[Record] | None:
     """The hypotheses of an utterance's object. They may be objects, texts, or pairs of a text and a score."""
     if (items := next((record[key] for key in _LISTS + _TEXTS if isinstance(record.get(key), list)), None)) is None:
         return None
+    if not any(key in record for key in _LISTS) and _total_key({k for k, v in record.items() if _is_score(k, v)}):
+        raise ValueError("has a list of texts, and one score. If they are the words of one hypothesis, join them.")
     columns = {key.removesuffix("s"): value for key, value in record.items() if isinstance(value, list)}
-    columns = {key: values for key, values in columns.items() if _SCORE.fullmatch(key.lower())}
+    columns = {key: values for key, values in columns.items() if _is_score(key, 0)}
     for key, values in columns.items():
         if len(values) != len(items):
             raise ValueError(f"has {len(items)} hypotheses, but {len(values)} values of {quote(key)}")
@@ -112,7 +117,9 @@ def _text(item: Record) -> str:
 
 
 def _is_score(key: str, value: Any) -> bool:
-    return bool(_SCORE.fullmatch(key.lower())) and not isinstance(value, dict | list)
+    return bool(_SCORE.fullmatch(key.lower())) and not (
+        _METRIC.fullmatch(key.lower()) or isinstance(value, dict | list)
+    )
 
 
 def _total_key(keys: set[str]) -> str | None:
@@ -123,7 +130,12 @@ def _total_key(keys: set[str]) -> str | None:
 
 def _nested(item: Record) -> dict[str, float]:
     groups = (group for key in ("features", "scores") if isinstance(group := item.get(key), dict))
-    return {key: _number(key, value) for group in groups for key, value in group.items()}
+    return {
+        key: _number(key, value)
+        for group in groups
+        for key, value in group.items()
+        if not _METRIC.fullmatch(key.lower())
+    }
 
 
 def _number(key: str, value: Any) -> float:
