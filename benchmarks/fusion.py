@@ -1,7 +1,7 @@
 """Models inside Hugging Face's generate(): Whisper on Czech speech, and T5 from English to German.
 
-Weights are tuned on other data than the test's, by the package's own `tune`. Each system's weights and output are kept
-in the work folder, so a second run only does what is missing.
+Weights are tuned on other data than the test's, by the package's own `tune`; later training seeds take the first's.
+Each system's weights and output are kept in the work folder, so a second run only does what is missing.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from typing import Any
 
 import torch
 import transformers
-from corpora import text
+from corpora import SEEDS, text
 from measuring import WORK, chosen, data, made, print_table, save
 from recordings import RATE, fillets
 from sacremoses import MosesDetokenizer, MosesTokenizer
@@ -30,7 +30,7 @@ import morphlm
 from morphlm import rescoring
 from morphlm.evaluation.metrics import make_metric
 from morphlm.evaluation.significance import paired_bootstrap
-from morphlm.integrations.transformers import MorphLMLogitsProcessor, tune
+from morphlm.integrations.transformers import MorphLMLogitsProcessor, Tuning, tune
 from morphlm.integrations.tuning import plain_words
 from morphlm.text.sentences import batches, read_corpus
 
@@ -42,6 +42,11 @@ TRANSLATE = {"num_beams": BEAMS, "max_new_tokens": 80}
 
 def kept(name: str, make: Callable[[], Any]) -> Any:
     return json.loads(made(f"{name}.json", lambda path: save(path, [json.dumps(make())])).read_text("utf-8"))
+
+
+def seeded(stem: str, corpus: Path, **options: Any) -> list[Path]:
+    train = partial(morphlm.train, corpus, threads=1, **options)
+    return [made(f"{stem}{f'-seed{seed}' * (seed > 1)}.mlm", partial(train, seed=seed)) for seed in SEEDS]
 
 
 def pieces_model(name: str, tokenizer: Any, lines: Callable[[], Iterable[str]]) -> Path:
@@ -75,18 +80,27 @@ def czech_text(part: str) -> Path:
 
 
 @cache
-def czech_models() -> dict[str, Path]:
+def czech_models() -> tuple[list[Path], list[Path]]:
     def joined() -> Iterable[str]:
         return map(MosesDetokenizer("cs").detokenize, map(str.split, read_corpus(czech_text("train"))))
 
-    return {
-        "Kneser-Ney of Whisper's pieces": pieces_model(
-            "fillets-pieces", AutoTokenizer.from_pretrained(WHISPER), joined
-        ),
-        "morphlm": made(
-            "fillets.mlm", lambda path: morphlm.train(czech_text("train"), path, valid=czech_text("valid"), threads=1)
-        ),
-    }
+    kneser_ney = pieces_model("fillets-pieces", AutoTokenizer.from_pretrained(WHISPER), joined)
+    return [kneser_ney], seeded("fillets", czech_text("train"), valid=czech_text("valid"))
+
+
+def fused(
+    system: str, paths: list[Path], tokenizer: Any, tuning: Callable[..., Any], decode: Callable[..., Any]
+) -> dict[str, Any]:
+    """What `decode` gives with each of the models, by its file's name."""
+    tuned = kept(
+        f"{system}-{paths[0].name}-weights", lambda: asdict(tuning(MorphLMLogitsProcessor(paths[0], tokenizer)))
+    )
+    print(f"{paths[0].name}: {tuned}", flush=True)
+
+    def output(path: Path) -> Any:
+        return decode(MorphLMLogitsProcessor(path, tokenizer, tuned["weight"], tuned["word_bonus"]))
+
+    return {path.name: kept(f"{system}-{path.name}", partial(output, path)) for path in paths}
 
 
 def share_between_beams(model: Any) -> None:
@@ -120,18 +134,14 @@ def whisper() -> None:
         outputs = (model.generate(encoder_outputs=BaseModelOutput(states), **options) for states in parts)
         return [line for output in outputs for line in processor.batch_decode(output, skip_special_tokens=True)]
 
+    def tuning(fusion: MorphLMLogitsProcessor) -> Tuning:
+        audio, texts = [line.audio() for line in valid], [line.text for line in valid]
+        return tune(fusion, model, processor, audio, texts, trials=TRIALS, batch_size=BATCH, **TRANSCRIBE)
+
     outputs = {"none": kept("whisper-none", transcribed)}
-    for name, path in czech_models().items():
-        fusion = MorphLMLogitsProcessor(path, processor)
-        arguments = fusion, model, processor, [line.audio() for line in valid], [line.text for line in valid]
-        tuned = kept(
-            f"whisper-{path.name}-weights",
-            lambda a=arguments: asdict(tune(*a, trials=TRIALS, batch_size=BATCH, **TRANSCRIBE)),
-        )
-        print(f"{name}, on {len(valid)} lines: {tuned}", flush=True)
-        fusion.weight, fusion.word_bonus = tuned["weight"], tuned["word_bonus"]
-        outputs[name] = kept(f"whisper-{path.name}", lambda fusion=fusion: transcribed(fusion))
-    print(f"{len(test)} test lines")
+    for paths in czech_models():
+        outputs |= fused("whisper", paths, processor, tuning, transcribed)
+    print(f"{len(valid)} lines tune, and {len(test)} test")
     header = ("model", "word error rate, %", "p against none", "p against Kneser-Ney")
     print_table(header, compared("wer", outputs, [line.text for line in test]))
 
@@ -148,7 +158,7 @@ def overhead() -> None:
             inside += time.perf_counter() - start
             return result
 
-    path = czech_models()["morphlm"]
+    _, (path, *_) = czech_models()
     systems = [[], [MorphLMLogitsProcessor(path, processor, weight=0)], [Timed(path, processor)]]
     for line in (lines := fillets("test")[::16]):
         features, outputs = processor(line.audio(), sampling_rate=RATE, return_tensors="pt"), []
@@ -182,10 +192,8 @@ def t5() -> None:
         references[part] = [de for _, de in pairs]
     german = made("multi30k.de.txt", lambda path: save(path, captions("train", "de")))
     options = {"tokenize": "de", "lowercase": True}
-    models = {
-        "Kneser-Ney": made("multi30k-de.arpa", lambda path: morphlm.train_kn(german, path, **options)),
-        "morphlm": made("multi30k-de.mlm", lambda path: morphlm.train(german, path, threads=1, **options)),
-    }
+    kneser_ney = [made("multi30k-de.arpa", lambda path: morphlm.train_kn(german, path, **options))]
+    neural = seeded("multi30k-de", german, **options)
 
     def beams(part: str, *fusion: MorphLMLogitsProcessor) -> list[tuple[str, float]]:
         more = {"num_return_sequences": BEAMS, "return_dict_in_generate": True, "output_scores": True}
@@ -204,25 +212,24 @@ def t5() -> None:
         )
         for part, found in lists.items()
     }
-    plain, fused, rescored = {"none": [line for line, _ in lists["test"][::BEAMS]]}, {}, {}
-    for name, path in models.items():
-        fusion = MorphLMLogitsProcessor(path, tokenizer)
+
+    def tuning(fusion: MorphLMLogitsProcessor) -> Tuning:
         arguments = fusion, model, tokenizer, sources["dev"], references["dev"]
-        tuned = kept(
-            f"t5-{path.name}-weights",
-            lambda a=arguments: asdict(tune(*a, lowercase=True, trials=TRIALS, batch_size=16, **TRANSLATE)),
-        )
-        print(f"{name}: {tuned}", flush=True)
-        fusion.weight, fusion.word_bonus = tuned["weight"], tuned["word_bonus"]
-        fused[name] = [
-            line for line, _ in kept(f"t5-{path.name}", lambda fusion=fusion: beams("test", fusion))[::BEAMS]
-        ]
+        return tune(*arguments, lowercase=True, trials=TRIALS, batch_size=16, **TRANSLATE)
+
+    def rescored(path: Path) -> list[str]:
         targets, output = save(WORK / "t5.dev.ref", references["dev"]), WORK / "t5.rescored"
         rescoring.rerank(path, **files, dev_references=targets, output=output, tokenize="13a", lowercase=True)
-        rescored[name] = output.read_text("utf-8").splitlines()
-    for method, outputs in (("fusion", fused), ("rescoring", rescored)):
+        return output.read_text("utf-8").splitlines()
+
+    searched = {"none": lists["test"]}
+    for paths in (kneser_ney, neural):
+        searched |= fused("t5", paths, tokenizer, tuning, partial(beams, "test"))
+    best = {name: [line for line, _ in found[::BEAMS]] for name, found in searched.items()}
+    reranked = {"none": best["none"]} | {path.name: rescored(path) for path in kneser_ney + neural}
+    for method, outputs in (("fusion", best), ("rescoring", reranked)):
         header = (method, "BLEU", "p against none", "p against Kneser-Ney")
-        print_table(header, compared("bleu", plain | outputs, references["test"]))
+        print_table(header, compared("bleu", outputs, references["test"]))
 
 
 if __name__ == "__main__":
