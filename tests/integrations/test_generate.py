@@ -1,6 +1,7 @@
 """The LogitsProcessor, alone and inside tiny models that are made from a config."""
 
 import math
+import pickle
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,10 +20,13 @@ def tokenizer(request):
     return request.getfixturevalue(request.param)
 
 
-def added(model, tokenizer, text, word_bonus=0, unseen_penalty=0):
+def added(model, tokenizer, text, word_bonus=0, unseen_penalty=0, end=None):
     """What weight 1 adds to a text, as log10."""
     ids = tokenizer(text_target=text, add_special_tokens=False)["input_ids"]
-    ids, total = [tokenizer.pad_token_id, *ids, tokenizer.convert_tokens_to_ids(tokenizer.eos_token or "</s>")], 0
+    ids, total = (
+        [tokenizer.pad_token_id, *ids, tokenizer.convert_tokens_to_ids(end or tokenizer.eos_token or "</s>")],
+        0,
+    )
     fusion = MorphLMLogitsProcessor(model, tokenizer, 1, word_bonus, unseen_penalty=unseen_penalty, candidates=3)
     for stop in range(1, len(ids)):
         scores = torch.zeros(1, len(tokenizer) + 7)  # models often have more rows than their tokeniser has pieces
@@ -45,6 +49,17 @@ def test_other_marks_add_up_too(request, name, mlm, sentences):
     model, tokenizer = morphlm.load(mlm), request.getfixturevalue(name)
     totals = [added(model, tokenizer, text) for text in sentences[:3]]
     assert totals == pytest.approx(model.score_batch(sentences[:3]), abs=1e-3)
+
+
+def test_any_special_token_ends_the_sentence(mlm, byte_level):
+    assert added(mlm, byte_level, "na hal", end="<|cs|>") == pytest.approx(morphlm.load(mlm).score("na hal"), abs=1e-3)
+
+
+def test_a_pickled_processor_scores_the_same(mlm, byte_level):
+    fusion = MorphLMLogitsProcessor(mlm, byte_level, unseen_penalty=1, candidates=50)
+    fusion.weight, fusion.word_bonus = 2, 3
+    ids, scores = torch.tensor([[1, 300]]), torch.linspace(0, 1, len(byte_level))[None]
+    assert pickle.loads(pickle.dumps(fusion))(ids, scores).equal(fusion(ids, scores))
 
 
 def test_an_unseen_word_pays_the_penalty_once(mlm, tokenizer):
@@ -112,9 +127,11 @@ def test_a_model_of_other_units(units, byte_level, corpus, pieces, sentences, tm
     assert added(tmp_path / "m.arpa", byte_level, f" {sentences[0].title()}") == pytest.approx(expected, abs=1e-3)
 
 
-def test_a_model_of_another_tokenisers_cut_text_is_refused(byte_level, metaspace, sentences, tmp_path):
-    (tmp_path / "t.txt").write_text("\n".join(" ".join(metaspace.tokenize(line)) for line in sentences), "utf-8")
-    morphlm.train_kn(tmp_path / "t.txt", tmp_path / "m.arpa")
+@pytest.mark.parametrize(("cutter", "lowercase"), [("metaspace", False), ("byte_level", True)])
+def test_a_model_of_other_pieces_is_refused(request, cutter, lowercase, byte_level, sentences, tmp_path):
+    cut = request.getfixturevalue(cutter).tokenize
+    (tmp_path / "t.txt").write_text("\n".join(" ".join(cut(line)) for line in sentences), "utf-8")
+    morphlm.train_kn(tmp_path / "t.txt", tmp_path / "m.arpa", lowercase=lowercase)
     with pytest.raises(morphlm.MorphlmError, match="neither words nor"):
         MorphLMLogitsProcessor(tmp_path / "m.arpa", byte_level)
 
@@ -178,3 +195,13 @@ def test_tuning_finds_the_weights_that_made_the_references(system, mlm):
     )
     with pytest.raises(morphlm.MorphlmError, match="a reference for each"):
         tune(fusion, model, processor, inputs, references[:1])
+
+
+@pytest.mark.parametrize("system", ["whisper"], indirect=True)
+def test_tuning_on_tensors_with_whispers_fallback(system, mlm):
+    model, processor, audio = system
+    options = {"temperature": (0.0, 0.4), "logprob_threshold": -1.0, "max_new_tokens": 4, "trials": 2}
+    fusion, audio = MorphLMLogitsProcessor(mlm, processor), list(map(torch.from_numpy, audio))
+    assert tune(fusion, model, processor, audio, ["na", "ke"], **options).metric == "WER"
+    with pytest.raises(morphlm.MorphlmError, match="not only its tokenizer"):
+        tune(fusion, model, processor.tokenizer, audio, ["na", "ke"])

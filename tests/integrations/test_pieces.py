@@ -61,5 +61,6 @@ def test_a_model_of_other_units_is_refused(corpus, pieces, tmp_path):
 
 
 def test_a_tokeniser_that_does_not_mark_words_is_refused(mlm):
+    tokenizer = pytest.importorskip("transformers").ByT5Tokenizer()
     with pytest.raises(morphlm.MorphlmError, match="does not mark its words"):
-        morphlm.PieceModel(mlm, SimpleNamespace(get_vocab=lambda: {"a": 0, "|": 1}, all_special_ids=[]))
+        morphlm.PieceModel(mlm, SimpleNamespace(tokenizer=tokenizer))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -204,6 +205,13 @@ def test_a_saved_decoder_can_be_moved(request, build, labels, utterances, kind, 
         load_from_dir(tmp_path / "there")
 
 
+def test_a_model_that_was_replaced_meanwhile_is_not_saved(build, labels, mlm, tmp_path):
+    decoder = build(labels, shutil.copy(mlm, tmp_path / "m.mlm"))
+    Path(shutil.copy(Path(__file__).parents[1] / "stored" / "packed-v3.mlm", tmp_path)).replace(tmp_path / "m.mlm")
+    with pytest.raises(morphlm.MorphlmError, match="has changed since"):
+        decoder.save_to_dir(str(tmp_path))
+
+
 def test_a_folder_of_the_first_version_opens(build):
     from morphlm.integrations.pyctcdecode import load_from_dir
 
@@ -242,3 +250,12 @@ def test_tuning_mends_bad_weights(build, labels, utterances, mlm):
     assert result.after < result.before / 2
     with pytest.raises(morphlm.MorphlmError, match="no language model"):
         tune(build(labels), logits, references)
+
+
+def test_tuning_reports_the_decoder_that_it_leaves(build, labels, utterances, mlm, caplog):
+    from morphlm.integrations.pyctcdecode import tune
+
+    logits, plain = [frames for _, frames in utterances[:2]], build(labels)
+    references = [plain.decode(frames, beam_width=12) for frames in logits]
+    result = tune(build(labels, mlm), logits, references, trials=3, beam_width=12)
+    assert result.weight > 0 and result.after > result.before == 0 and "worse than with no model" in caplog.text

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,28 @@ from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, StrPath, open_input, re
 SETTINGS, VERSION = "morphlm.json", 1
 
 
-def save_folder(folder: StrPath, model: str, settings: dict[str, Any]) -> None:
-    """The settings are written last, so a folder that has them is whole."""
-    name = _copy(model, Path(folder), count())
-    with write_text(Path(folder, SETTINGS)) as stream:
-        print(json.dumps({"version": VERSION, "model": name, **settings}, indent=1), file=stream)
+class Source:
+    """Where a model in use came from."""
+
+    def __init__(self, model: str) -> None:
+        self._model, self._stamps = model, _stamps(model)
+
+    def save(self, folder: StrPath, settings: dict[str, Any]) -> None:
+        """The settings are written last, so a folder that has them is whole."""
+        if _stamps(self._model) != self._stamps:
+            raise ModelError(f"{self._model}: has changed since the decoder was built. Build it again, and save that.")
+        name = _copy(self._model, Path(folder), count())
+        with write_text(Path(folder, SETTINGS)) as stream:
+            print(json.dumps({"version": VERSION, "model": name, **settings}, indent=1), file=stream)
+
+
+def _stamps(model: str) -> list[tuple[int, int]]:
+    """Of its files. An address or a pipe has none."""
+    if is_address(model) or not Path(model).is_file():
+        return []
+    components = mixture.read_mixture(model)[0] if _is_mixture(model) else []
+    status = Path(model).stat()
+    return [(status.st_size, status.st_mtime_ns), *chain(*map(_stamps, components))]
 
 
 def _copy(model: str, folder: Path, numbers: "count[int]") -> str:

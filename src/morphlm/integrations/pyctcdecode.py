@@ -17,7 +17,7 @@ from pyctcdecode.language_model import AbstractLanguageModel, LanguageModel
 from morphlm.errors import MorphlmError
 from morphlm.evaluation.metrics import MetricName
 from morphlm.integrations.decoding import WordScorer
-from morphlm.integrations.model_folder import SETTINGS, read_folder, save_folder
+from morphlm.integrations.model_folder import SETTINGS, Source, read_folder
 from morphlm.integrations.tuning import TRIALS, Tuning, search
 from morphlm.models.beginnings import Beginnings
 from morphlm.models.kenlm_api import State
@@ -91,7 +91,7 @@ def tune(
     alpha, beta = model.alpha, model.beta
     try:
         start = (alpha, beta / alpha) if alpha > 0 else (defaults.DEFAULT_ALPHA, 0.0)
-        result = search(decode, len(logits), references, metric, start, trials)
+        result = search(decode, len(logits), references, metric, start, trials, may_be_off=False)
         alpha, beta = result.weight, result.weight * result.word_bonus
     finally:
         decoder.reset_params(alpha=float(alpha), beta=float(beta))
@@ -133,6 +133,7 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
         score_boundary: bool,
     ) -> None:
         self.scorer, self._unigrams = WordScorer(model), None if unigrams is None else sorted(unigrams)
+        self._source = Source(os.fsdecode(self.scorer.model.path))
         self.alpha, self.beta, self._offset, self.score_boundary = alpha, beta, unk_score_offset, score_boundary
         self.words = _known_words(self.scorer, unigrams)  # with None, every unfinished word counts as unknown
         self._sorted, self._beginnings = sorted(self.words or ()), None
@@ -169,7 +170,7 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
     def save_to_dir(self, filepath: str) -> None:
         offset = None if self._offset is None else float(self._offset)
         values = float(self.alpha), float(self.beta), offset, bool(self.score_boundary), self._unigrams
-        save_folder(filepath, os.fsdecode(self.scorer.model.path), dict(zip(_SAVED, values, strict=True)))
+        self._source.save(filepath, dict(zip(_SAVED, values, strict=True)))
 
     def get_start_state(self) -> State:
         return self.scorer.start(self.score_boundary)

@@ -2,8 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from copy import deepcopy
+from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import LogitsProcessor, LogitsProcessorList
 from transformers.modeling_outputs import BaseModelOutput
@@ -45,11 +48,14 @@ class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
             raise MorphlmError("weight must be 0 or more, unseen_penalty from 0 to 100, and candidates at least 1")
         self.weight, self.word_bonus, self.candidates = weight, word_bonus, candidates
         tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # a processor has one
-        ends = {tokenizer.eos_token_id if tokenizer.eos_token_id is not None else tokenizer.sep_token_id}
-        starts = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
-        backend = backend_of(model if isinstance(model, Model) else Model(model))
-        self._fusion = Fusion(backend, Tokeniser(tokenizer), ends, starts, -unseen_penalty / math.log(10))
+        end = tokenizer.eos_token_id if tokenizer.eos_token_id is not None else tokenizer.sep_token_id
+        model = model if isinstance(model, Model) else Model(model)
+        self._again = partial(MorphLMLogitsProcessor, model, tokenizer, unseen_penalty=unseen_penalty)
+        self._fusion = Fusion(backend_of(model), Tokeniser(tokenizer), end, -unseen_penalty / math.log(10))
         self._places: dict[tuple[int, ...], Place] = {}  # of the last step's beams
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._again, (self.weight, self.word_bonus), {"candidates": self.candidates}
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         if not self.weight:
@@ -89,13 +95,19 @@ def tune(
     if not model.config.is_encoder_decoder:
         raise MorphlmError("tuning takes a model with an encoder and a decoder, such as Whisper or T5")
     are_texts = all(isinstance(each, str) for each in inputs)
-    encoded: list[tuple[torch.Tensor, dict[str, Any]]] = []
+    if not (are_texts or hasattr(processor, "feature_extractor")):
+        raise MorphlmError("tuning on audio takes the model's processor, and not only its tokenizer")
+    prepared: list[dict[str, Any]] = []
+    # With these, Whisper may cut its input anew for another pass.
+    encode = not (options.get("return_timestamps") or isinstance(options.get("temperature"), Sequence))
 
     def decode(weight: float, word_bonus: float) -> list[str]:
-        encoded[:] = encoded or [_encoded(model, processor, batch, are_texts) for batch in batches(inputs, batch_size)]
+        if not prepared:
+            features = (_features(model, processor, batch, are_texts) for batch in batches(inputs, batch_size))
+            prepared.extend(_encoded(model, each) if encode else each for each in features)
         fusion.weight, fusion.word_bonus = weight, word_bonus
         given = options | {"logits_processor": LogitsProcessorList([*options.get("logits_processor", []), fusion])}
-        outputs = (model.generate(encoder_outputs=BaseModelOutput(states), **mask, **given) for states, mask in encoded)
+        outputs = (model.generate(**deepcopy(batch), **given) for batch in prepared)  # it changes `encoder_outputs`
         return [text for output in outputs for text in processor.batch_decode(output, skip_special_tokens=True)]
 
     start = chosen = fusion.weight, fusion.word_bonus
@@ -110,12 +122,11 @@ def tune(
     return result
 
 
-def _encoded(model: Any, processor: Any, batch: list[Any], are_texts: bool) -> tuple[torch.Tensor, dict[str, Any]]:
-    """The encoder's states, which no trial changes, and their mask."""
+def _features(model: Any, processor: Any, batch: list[Any], are_texts: bool) -> dict[str, Any]:
     if are_texts:
         features = processor(batch, padding=True, return_tensors="pt")
     else:
-        extractor = processor.feature_extractor
+        extractor, batch = processor.feature_extractor, list(map(np.asarray, batch))
         if max(map(len, batch)) > (most := getattr(extractor, "n_samples", math.inf)):
             raise MorphlmError(
                 f"a recording to tune on is longer than the model's {most / extractor.sampling_rate:g} seconds"
@@ -124,7 +135,11 @@ def _encoded(model: Any, processor: Any, batch: list[Any], are_texts: bool) -> t
         features = extractor(batch, sampling_rate=extractor.sampling_rate, return_tensors="pt", **padding).to(
             model.dtype
         )
-    features = features.to(model.device)
+    return dict(features.to(model.device))
+
+
+def _encoded(model: Any, features: dict[str, Any]) -> dict[str, Any]:
+    """The encoder's states, which no trial changes, and their mask."""
     with torch.no_grad():
-        states = model.get_encoder()(**features).last_hidden_state
-    return states, {name: features[name] for name in features.keys() & {"attention_mask"}}
+        states = BaseModelOutput(model.get_encoder()(**features).last_hidden_state)
+    return {"encoder_outputs": states} | {name: features[name] for name in features.keys() & {"attention_mask"}}

@@ -41,8 +41,12 @@ def search(
     start: tuple[float, float],
     trials: int,
     lowercase: bool = False,
+    may_be_off: bool = True,
 ) -> Tuning:
-    """A compass search: it goes on in a direction while that helps, and halves its steps when none does."""
+    """A compass search: it goes on in a direction while that helps, and halves its steps when none does.
+
+    Weight 0 is no model at all, which is chosen only if the decoder's model `may_be_off`.
+    """
     if isinstance(references, str) or not inputs or len(references) != inputs:
         found = "one string" if isinstance(references, str) else len(references)
         raise MorphlmError(f"tuning needs some inputs and a reference for each, and was given {inputs} and {found}")
@@ -70,5 +74,7 @@ def search(
                 break
         else:
             size /= 2
-    best = max(merits, key=merits.__getitem__)
+    best = max((pair for pair in merits if pair[0] or may_be_off), key=merits.__getitem__)
+    if merits[best] < before:
+        log.warning("with every weight that was tried, the decoder does worse than with no model")
     return Tuning(*best, measure.name, measure.sign * before, measure.sign * merits[best])

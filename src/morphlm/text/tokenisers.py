@@ -26,20 +26,23 @@ class Tokeniser:
     """
 
     def __init__(self, tokenizer: Any) -> None:
-        self._tokenizer, self._is_sentencepiece = tokenizer, hasattr(tokenizer, "id_to_piece")
+        self._tokenizer = tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # a processor has one
+        self._is_sentencepiece = hasattr(tokenizer, "id_to_piece")
         self._has_sides = hasattr(tokenizer, "get_tgt_vocab")  # Marian and FSMT, whose other calls are for the source
         if self._is_sentencepiece:
             named = dict(enumerate(tokenizer.id_to_piece(list(range(len(tokenizer))))))
-            special = {piece for piece in named if tokenizer.is_control(piece)} | {tokenizer.unk_id()}
+            unknown, special = tokenizer.unk_id(), set(filter(tokenizer.is_control, named))
         else:
             named = tokenizer.decoder if self._has_sides else {n: name for name, n in tokenizer.get_vocab().items()}
-            special = set(tokenizer.all_special_ids)
+            added = (piece for piece, token in tokenizer.added_tokens_decoder.items() if token.special)
+            unknown, special = tokenizer.unk_token_id, {*tokenizer.all_special_ids, *added}
+        self.boundaries: set[int] = special - {unknown}  # of sentences
         self.names: list[str] = [named.get(piece, "") for piece in range(max(named) + 1)]
         spell = _speller_of(self.names)
         self.marks_ends = spell in (_of_word_ends, _of_subword_nmt)
         self._space = " " * (spell is _of_bytes)  # the others mark the start of a text as that of a word
         self.spellings = [
-            b"" if piece in special or not name or _TAG.fullmatch(name) else spell(name)
+            b"" if piece in special or piece == unknown or not name or _TAG.fullmatch(name) else spell(name)
             for piece, name in enumerate(self.names)
         ]
 

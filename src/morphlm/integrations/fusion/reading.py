@@ -17,7 +17,7 @@ from morphlm.text.units import SPACE
 
 _LETTER = regex.compile(r"[\w\udc80-\udcff]")
 _RUNS = regex.compile(r"[\w\udc80-\udcff]+|.", regex.DOTALL)
-_MARKS = encode(SPACE), encode("Ġ"), b"##"
+_MARKS = encode(SPACE), encode("Ġ"), encode("Ġ".lower()), b"##"
 _MOST_RUNS_A_WORD = 7
 _CUT_OTHERWISE = 0.05  # how much a word counts if the tokeniser would not begin it with these pieces
 
@@ -51,7 +51,7 @@ def reader_for(backend: Backend, tokeniser: Tokeniser) -> "Reader":
     if backend.settings.units != "words":
         return OtherUnits(backend)
     if backend.units != "words" or sum(word.startswith(_MARKS) for word in words) > 0.1 * len(words):
-        remedy = "Train it on words, with --units, or on text that this tokeniser has cut."
+        remedy = "Train it on words, with --units, or without --lowercase on text that this tokeniser has cut."
         raise MorphlmError(f"the model's tokens are neither words nor this tokeniser's pieces. {remedy}")
     return Words(backend, tokeniser)
 

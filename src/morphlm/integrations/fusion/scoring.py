@@ -6,7 +6,7 @@ the decoder cuts and cases the words.
 """
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from morphlm.integrations.fusion.reading import Beginning, Chunk, Words, has_letters, reader_for
@@ -34,19 +34,13 @@ class _Sum(NamedTuple):
 
 
 class Fusion:
-    """`ends` finish a sentence, and `starts` begin one. Other special pieces are passed over. Not thread-safe."""
+    """A tokeniser's boundary ends the sentence before it. Only `end` also ends an empty one. Not thread-safe."""
 
-    def __init__(
-        self,
-        backend: Backend,
-        tokeniser: Tokeniser,
-        ends: Collection[int],
-        starts: Collection[int],
-        unseen_log10: float,
-    ) -> None:
+    def __init__(self, backend: Backend, tokeniser: Tokeniser, end: int, unseen_log10: float) -> None:
         """`unseen_log10` is added for each word that a model of words lacks."""
         self.reader, self._spellings = reader_for(backend, tokeniser), tokeniser.spellings
-        self._backend, self._ends, self._starts, self._memory = backend, ends, starts, backend.order - 1
+        self._backend, self._memory = backend, backend.order - 1
+        self._end, self._boundaries = end, tokeniser.boundaries | {end}
         self._looks_back = isinstance(backend, ClblBackend)  # whose whole distributions are quick
         self._unseen_word = unseen_log10 * isinstance(self.reader, Words)
         self._unseen_byte = COST_OF_A_BYTE["closed"] * (isinstance(self.reader, Words) and not backend.is_open)
@@ -54,7 +48,7 @@ class Fusion:
         self._beginnings: dict[Beginning | None, float] = {None: 0.0}
 
     def after(self, place: Place, piece: int) -> Place:
-        return Place() if piece in self._starts or piece in self._ends else self._step(place, piece)[0]
+        return Place() if piece in self._boundaries else self._step(place, piece)[0]
 
     def changes(self, places: Sequence[Place], pieces: Sequence[Sequence[int]]) -> list[list[tuple[float, int]]]:
         """For each place and each of its pieces: the change in log10 probability, and in the number of words."""
@@ -72,7 +66,7 @@ class Fusion:
         return changes
 
     def _sum(self, place: Place, piece: int) -> _Sum:
-        if piece not in self._ends:
+        if piece not in self._boundaries or (piece != self._end and place == Place()):
             return self._so_far(*self._step(place, piece))
         ngrams: list[History] = []
         self._append(self._finish(place, ngrams), (b"</s>",), ngrams)
