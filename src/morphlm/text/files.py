@@ -16,6 +16,7 @@ StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
 
 STDIN = "-"
+COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst")
 BOM = "\ufeff"
 MODEL_MAGIC = b"\x89MORPHLM"
 KENLM_MAGIC = b"mmap lm "

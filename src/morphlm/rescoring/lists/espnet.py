@@ -8,7 +8,7 @@ from morphlm.errors import InputError, quote
 from morphlm.rescoring.hypotheses import Hypothesis, converted, parse_number
 from morphlm.rescoring.ids import by_id
 from morphlm.rescoring.lists.folders import in_order, read_scores
-from morphlm.text.files import read_lines
+from morphlm.text.files import COMPRESSED_ENDINGS, read_lines
 
 _RANKS = "[0-9]*best_recog/"
 _TENSOR = re.compile(r"tensor\(\[?([^,\])]*)\]?(?:,\s*\w+=.*)?\)")  # as str() prints one, with its device or type
@@ -50,7 +50,7 @@ def read_espnet(shards: list[Path]) -> Iterator[Hypothesis]:
 
 def _file(folder: Path, name: str) -> Path:
     """It may have been compressed since."""
-    paths = [folder / f"{name}{ending}" for ending in ("", ".gz", ".bz2", ".xz", ".zst")]
+    paths = [folder / f"{name}{ending}" for ending in ("", *COMPRESSED_ENDINGS)]
     return next(filter(Path.exists, paths), paths[0])
 
 

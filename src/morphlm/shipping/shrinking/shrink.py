@@ -19,7 +19,7 @@ from morphlm.progress import Progress, silent
 from morphlm.shipping.quantities import bytes_of
 from morphlm.shipping.shrinking.packer import Packer
 from morphlm.shipping.shrinking.sensitivity import sample_histories
-from morphlm.text.files import STDIN, StrPath, refuse_overwrite, replacing
+from morphlm.text.files import COMPRESSED_ENDINGS, STDIN, StrPath, refuse_overwrite, replacing
 from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.sentences import batches, read_corpus
 from morphlm.training.stored.tables import read_stored
@@ -36,7 +36,7 @@ def shrink(
 ) -> dict[str, Any]:
     """Write a neural model in at most `size` bytes, such as "10MB". Returns what `morphlm shrink` prints."""
     size = bytes_of("size", size)
-    if output == STDIN or os.fspath(output).endswith((".gz", ".bz2", ".xz", ".zst")):
+    if output == STDIN or os.fspath(output).endswith(COMPRESSED_ENDINGS):
         raise MorphlmError(f"{output}: a shrunk model is a plain file, and is compressed already. Name it *.mlm.")
     refuse_overwrite(output, model, valid)
     original = _open_neural(name := os.fspath(model))
