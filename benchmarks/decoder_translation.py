@@ -20,7 +20,7 @@ from corpora import exported, kneser_ney, linear_model, plain_model
 from measuring import chosen, data, made, peer, print_table
 
 import morphlm
-from morphlm.text.files import replacing
+from morphlm.text.outputs import replacing
 
 NEURAL_SHARE = 0.7  # of the language model's weight, which the neural model gets before tuning
 TUNING_POP_LIMIT, TEST_POP_LIMIT = 30, 200  # the second is cdec's default, and takes three times as long
@@ -38,7 +38,7 @@ def run(program: str, *arguments: object, source: Path | None = None, output: Pa
     if result.returncode:
         sys.exit(f"{program} failed: {result.stderr[-1000:].decode(errors='replace')}")
     if output:
-        with replacing(output) as draft:
+        with replacing(output, inputs=()) as draft:
             draft.write_bytes(result.stdout)
 
 

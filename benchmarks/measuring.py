@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from morphlm.text.files import StrPath, write_text
+from morphlm.text.files import StrPath
+from morphlm.text.outputs import write_text
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("MORPHLM_SHARED", ROOT.parent / "shared"))
@@ -42,7 +43,7 @@ def made(name: str, make: Callable[[Path], object]) -> Path:
 
 
 def save(path: Path, lines: Iterable[str]) -> Path:
-    with write_text(path) as stream:
+    with write_text(path, inputs=()) as stream:
         stream.writelines(line + "\n" for line in lines)
     return path
 

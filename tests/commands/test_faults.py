@@ -12,13 +12,13 @@ import pytest
 from support import ending_of, start, wait_for
 
 from morphlm.cli.console import show
-from morphlm.text.files import write_text
+from morphlm.text.outputs import write_text
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full, or a limit on memory that is enforced")
 
 
 def write(path, text):
-    with write_text(path) as stream:
+    with write_text(path, inputs=()) as stream:
         stream.write(text)
 
 
@@ -26,7 +26,7 @@ def write(path, text):
 def test_a_replaced_output_keeps_its_mode_and_is_private_until_then(tmp_path, mode):
     (tmp_path / "out").touch()
     (tmp_path / "out").chmod(mode)
-    with write_text(tmp_path / "out") as stream:
+    with write_text(tmp_path / "out", inputs=()) as stream:
         stream.write("new")
         assert [path.stat().st_mode & 0o77 for path in tmp_path.glob(".*")] == [0]
     assert ((tmp_path / "out").read_text(), (tmp_path / "out").stat().st_mode & 0o777) == ("new", mode)

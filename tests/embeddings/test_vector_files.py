@@ -129,7 +129,7 @@ def test_a_binary_file_of_many_blocks_from_gensim(keyed_vectors, tmp_path):
 )
 def test_vectors_survive_writing_and_reading(tmp_path_factory, words, matrix, name):
     path = tmp_path_factory.getbasetemp() / name
-    with vector_writer(path) as write:
+    with vector_writer(path, inputs=()) as write:
         write(Vectors(words, matrix))
     assert load_vectors(path).words == words
     np.testing.assert_allclose(load_vectors(path).matrix, matrix, rtol=1e-6)

@@ -7,7 +7,7 @@ import pytest
 from models.test_overwriting import overwrite
 
 import morphlm
-from morphlm.models.mixture import write_mixture
+from morphlm.text.mixture_file import write_mixture
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from text.mutation import fuzz
 
 import morphlm
 from morphlm.models._mixing import interpolate
-from morphlm.models.mixture import read_mixture, write_mixture
+from morphlm.text.mixture_file import read_mixture, write_mixture
 
 
 def test_a_mixture_interpolates_its_components(mix, mlm, arpa, sentences):

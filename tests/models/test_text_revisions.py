@@ -129,9 +129,9 @@ def test_pieces_are_not_cut_twice(corpus, tmp_path, options):
 
 
 def test_order_16(corpus, tmp_path):
-    result = run("train-kn", corpus / "valid.txt", "-o", tmp_path / "m.bin", "--order", 16, "--units", "characters")
-    assert "stops at 6" in result.stderr and "will be ARPA text" in result.stderr
-    model = morphlm.load(tmp_path / "m.bin")
+    result = run("train-kn", corpus / "valid.txt", "-o", tmp_path / "m.arpa", "--order", 16, "--units", "characters")
+    assert "stops at 6" in result.stderr
+    model = morphlm.load(tmp_path / "m.arpa")
     context = (corpus / "valid.txt").read_text(encoding="utf-8")[:18]
     assert model.order == 16 and sum(10**log10 for _, log10 in model.predict(context, 999)) == pytest.approx(
         1, abs=1e-4

@@ -13,8 +13,8 @@ from support import error_of, output_of
 
 import morphlm
 from morphlm.models.loading import open_backend
-from morphlm.models.mixture import write_mixture
 from morphlm.models.remote.protocol import MAX_BATCH, pieces
+from morphlm.text.mixture_file import write_mixture
 from morphlm.v1 import language_model_pb2 as messages
 
 ODD = ["", "  ", "NA Bez", "<unk> .", b"na caf\xe9 .", "a\u00a0b\vc"]

@@ -96,13 +96,6 @@ def test_a_size_that_is_too_small_names_one_that_works(mlm, tmp_path):
     assert morphlm.shrink(mlm, tmp_path / "m.mlm", size=least)["bytes"] <= bytes_of("size", least)
 
 
-@pytest.mark.parametrize("name", ["small.mlm.gz", "-"])
-def test_an_output_that_no_reader_would_open_is_refused(mlm, tmp_path, monkeypatch, name):
-    monkeypatch.chdir(tmp_path)
-    assert "plain file" in error_of("shrink", mlm, "-o", name, "--size", "1MB")
-    assert not list(tmp_path.iterdir())
-
-
 def test_other_models_are_sent_to_export(arpa, mix, tmp_path):
     for model in (arpa, mix):
         with pytest.raises(morphlm.MorphlmError, match="morphlm export"):

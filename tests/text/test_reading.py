@@ -6,6 +6,7 @@ import pytest
 
 from morphlm.errors import InputError
 from morphlm.text import files
+from morphlm.text.outputs import write_text
 from morphlm.text.sentences import read_corpus, read_sentences, split_words
 
 TEXT = "kůň běží\nred fox\n"
@@ -61,7 +62,7 @@ def test_a_bad_text_is_refused_with_its_cause(tmp_path, monkeypatch, saved, reas
 
 def test_an_output_is_written_whole_or_not_at_all(tmp_path):
     (tmp_path / "out").write_text("old")
-    with pytest.raises(ZeroDivisionError), files.write_text(tmp_path / "out") as stream:
+    with pytest.raises(ZeroDivisionError), write_text(tmp_path / "out", inputs=()) as stream:
         stream.write("half")
         stream.write(str(1 / 0))
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -9,6 +9,7 @@ import typer
 import morphlm
 from morphlm.cli.comparing import print_comparison
 from morphlm.cli.console import command_group, progress_bar
+from morphlm.text.outputs import check_output
 from morphlm.text.sentences import read_corpus, split_words
 
 app = command_group()
@@ -28,8 +29,10 @@ def demo(
     from morphlm.text.demo_text import write_demo_text
     from morphlm_server import Server
 
-    train, valid, test = write_demo_text(output, text)
     models = {"kneser-ney": output / "model.arpa", "clbl": output / "model.mlm", "mixture": output / "model.mix"}
+    for path in models.values():
+        check_output(path, inputs=[text])
+    train, valid, test = write_demo_text(output, text)
     with progress_bar() as progress:
         morphlm.train_kn(train, models["kneser-ney"], progress=progress)
         morphlm.train(train, models["clbl"], valid=valid, progress=progress)

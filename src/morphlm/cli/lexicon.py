@@ -7,7 +7,6 @@ import typer
 
 from morphlm.cli.console import JsonOption, command_group, progress_bar, show
 from morphlm.cli.embed import Count, MaxWords, Words, print_rankings
-from morphlm.text.files import refuse_overwrite
 
 app = command_group()
 lexicon = command_group("Translate words by mapping two languages' vectors into one space.")
@@ -100,7 +99,6 @@ def export(
     """Write a dictionary, a Moses phrase table or a cdec grammar."""
     from morphlm.embeddings import export_lexicon, load_lexicon
 
-    refuse_overwrite(output, path)
     with progress_bar() as progress:
         export_lexicon(
             load_lexicon(path),
@@ -126,5 +124,4 @@ def plot(
     """Draw words and their translations in one space (.png, .svg or .pdf)."""
     from morphlm.embeddings import load_lexicon, plot_lexicon
 
-    refuse_overwrite(output, path)
     plot_lexicon(load_lexicon(path), output, words or ())

@@ -14,6 +14,7 @@ import typer
 from morphlm.cli.console import command_group
 from morphlm.cli.ending import clean_up_on_signals, failures_as_one_line, set_up_streams
 from morphlm.memory_limit import load_blas_within, memory_limit
+from morphlm.text.files import reserve_standard_output
 
 # Each of these modules has an `app` with these commands.
 COMMANDS = {
@@ -66,6 +67,7 @@ class _Notes(logging.Handler):
 
 def main() -> None:
     set_up_streams()
+    reserve_standard_output()
     for package in ("morphlm", "morphlm_server"):
         logging.getLogger(package).addHandler(_Notes())
         logging.getLogger(package).setLevel(logging.INFO)

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -11,7 +12,8 @@ import typer
 from morphlm.cli.bleu import LowercaseOption, ReferencesOption, TokenizeOption
 from morphlm.cli.console import JsonOption, SeedOption, command_group, progress_bar, show
 from morphlm.errors import MorphlmError
-from morphlm.text.files import STDIN, StrPath, refuse_overwrite, write_text
+from morphlm.text.files import STDIN, StrPath
+from morphlm.text.outputs import write_text
 
 app = command_group()
 nbest = command_group("Rescore the n-best lists of Moses, cdec, Marian, fairseq, Kaldi or ESPnet, or JSON lines.")
@@ -59,8 +61,7 @@ def named_models(arguments: list[str]) -> dict[str, str]:
 
 
 def write_lines(lines: Iterable[str], output: str, *inputs: StrPath | None) -> None:
-    refuse_overwrite(output, *inputs)
-    with write_text(output) as stream:
+    with write_text(output, inputs=inputs) as stream:
         stream.writelines(line + "\n" for line in lines)
 
 
@@ -112,8 +113,7 @@ def tune(
     from morphlm.rescoring.nbest import files_of
     from morphlm.rescoring.weights import format_weights
 
-    refuse_overwrite(output, *files_of(path, words=words), *ref)
-    with write_text(output) as stream:
+    with write_text(output, inputs=[*files_of(path, words=words), *ref, start]) as stream:
         with progress_bar() as progress:
             result = rescoring.tune(
                 path,
@@ -183,12 +183,11 @@ def rerank(
     from morphlm.rescoring.weights import format_weights
 
     models = named_models(lm)
-    if STDIN in (output, save_weights) or output == save_weights:
+    if STDIN in (output, save_weights) or (save_weights and Path(output).resolve() == Path(save_weights).resolve()):
         raise MorphlmError("the report goes to standard output, so -o and --save-weights each need a file of their own")
-    for target in filter(None, (output, save_weights)):
-        refuse_overwrite(target, *files_of(dev, test, words=words), *dev_ref, *test_ref or (), *models.values())
+    inputs = [*files_of(dev, test, words=words), *dev_ref, *(test_ref or ()), *models.values()]
     with ExitStack() as stack:
-        stream = stack.enter_context(write_text(save_weights)) if save_weights else None
+        stream = stack.enter_context(write_text(save_weights, inputs=inputs)) if save_weights else None
         report = rescoring.rerank(
             models,
             dev=dev,

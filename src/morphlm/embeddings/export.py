@@ -12,7 +12,8 @@ from morphlm.embeddings.lexicon import Lexicon, Retrieval
 from morphlm.embeddings.vectors import Ranking
 from morphlm.errors import MorphlmError
 from morphlm.progress import Progress, silent
-from morphlm.text.files import Paths, StrPath, as_paths, read_lines, refuse_overwrite, write_text
+from morphlm.text.files import Paths, StrPath, as_paths, read_lines
+from morphlm.text.outputs import write_text
 from morphlm.text.sentences import batches, read_corpus, split_words
 
 log = logging.getLogger(__name__)
@@ -47,8 +48,7 @@ def export_lexicon(
         raise MorphlmError(f"format is {format!r}, and must be one of {', '.join(_WRITERS)}")
     k = (1 if format == "dictionary" else 5) if k is None else k
     known = as_paths(known)
-    refuse_overwrite(output, text, *known)
-    with write_text(output) as stream:
+    with write_text(output, inputs=[lexicon.path, text, *known]) as stream:
         covered = {_plain(word) for path in known for word in _known_words(path)}
         words = lexicon.source.words if text is None else (w for line in read_corpus(text) for w in split_words(line))
         wanted = [word for word in dict.fromkeys(words) if _plain(word) not in covered]

@@ -1,6 +1,7 @@
 """Fits a lexicon to two sets of vectors."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from morphlm.embeddings.search import Rows
 from morphlm.embeddings.vectors import Vectors
 from morphlm.errors import InputError, MorphlmError
 from morphlm.progress import Progress, silent
-from morphlm.text.files import STDIN, StrPath, refuse_overwrite, replacing
+from morphlm.text.files import StrPath
+from morphlm.text.outputs import LEXICON, replacing
 from morphlm.text.sentences import BEGIN, END, UNKNOWN
 
 log = logging.getLogger(__name__)
@@ -39,11 +41,8 @@ def fit_lexicon(
     With no dictionary, self-learning starts from the words that are spelt alike.
     """
     recipe = Recipe(method, centre, self_learning or dictionary is None)
-    if output == STDIN:
-        raise MorphlmError("a MAP is binary, and cannot go to standard output. Name a file.")
-    refuse_overwrite(output, source, target, dictionary)
-    given = None if dictionary is None else Dictionary(dictionary)
-    with replacing(output) as draft:
+    with replacing(output, inputs=[source, target, dictionary], kind=LEXICON) as draft:
+        given = None if dictionary is None else Dictionary(dictionary)
         x, z = (_real_words(path, max_words, progress) for path in (source, target))
         dims = x.matrix.shape[1], z.matrix.shape[1]
         x, z = (Vectors(side.words, recipe.prepare(side.matrix, max(dims))) for side in (x, z))
@@ -59,6 +58,7 @@ def fit_lexicon(
         lexicon.measure_hubness(progress)
         with draft.open("wb") as stream:
             write_lexicon(stream, lexicon)
+    lexicon.path = Path(output).absolute()
     return lexicon
 
 

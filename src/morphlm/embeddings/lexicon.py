@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
@@ -31,6 +32,7 @@ class Lexicon:
     seeds: Rows  # the pairs that the user's dictionary gave
     maps: Maps
     target_hubness: Floats | None = None  # measured when first needed
+    path: Path | None = None  # of its MAP file, which no output may replace
 
     def translate(
         self, words: Iterable[str], k: int = 5, *, retrieval: Retrieval = "csls", progress: Progress = silent

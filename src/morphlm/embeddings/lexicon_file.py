@@ -17,7 +17,7 @@ from morphlm.embeddings.lexicon import Lexicon
 from morphlm.embeddings.mapping import Recipe
 from morphlm.embeddings.vectors import Vectors
 from morphlm.errors import InputError, MorphlmError
-from morphlm.text.files import StrPath
+from morphlm.text.files import StrPath, open_stored
 
 FORMAT, VERSION = "morphlm-lexicon", 1
 
@@ -46,7 +46,7 @@ def load_lexicon(path: StrPath) -> Lexicon:
     """Open a MAP file."""
     foreign = InputError(path, None, "is not a MAP file. `morphlm lexicon fit` makes one.")
     try:
-        with Path(path).open("rb") as stream:
+        with open_stored(path) as stream:
             if (magic := stream.read(2)) != b"PK":
                 raise foreign if magic else InputError(path, None, "is empty")
             with zipfile.ZipFile(stream) as archive:
@@ -58,7 +58,9 @@ def load_lexicon(path: StrPath) -> Lexicon:
                     raise InputError(
                         path, None, f"has format version {version}; this morphlm reads {VERSION}. Upgrade."
                     )
-                return _checked(archive, Recipe(**description["recipe"]))
+                lexicon = _checked(archive, Recipe(**description["recipe"]))
+        lexicon.path = Path(path).absolute()
+        return lexicon
     except InputError:
         raise
     except OSError as error:

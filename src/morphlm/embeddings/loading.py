@@ -14,7 +14,7 @@ from morphlm.models import arpa
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.loading import is_address, open_backend
 from morphlm.progress import Progress, silent
-from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, StrPath, open_input, refuse_overwrite
+from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, StrPath, open_input
 from morphlm.text.sentences import encode, read_corpus, split_words
 
 log = logging.getLogger(__name__)
@@ -66,8 +66,7 @@ def _model_vectors(model: ClblBackend, side: Side, max_words: int | None) -> Vec
 
 def export_vectors(model: StrPath, output: StrPath, *, side: Side = "both", add_words: StrPath | None = None) -> None:
     """Write the vectors of a model or a vector file, then those composed for the unseen words of `add_words`."""
-    refuse_overwrite(output, model, add_words)
-    with vector_writer(output) as write:
+    with vector_writer(output, inputs=[model, add_words]) as write:
         vectors = load_vectors(model, side=side)
         if add_words is not None:
             words = dict.fromkeys(word for line in read_corpus(add_words) for word in split_words(line))

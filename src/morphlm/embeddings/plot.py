@@ -11,7 +11,8 @@ import numpy as np
 from morphlm.embeddings.lexicon import Lexicon
 from morphlm.embeddings.search import Floats, normalise
 from morphlm.errors import InputError, MorphlmError
-from morphlm.text.files import StrPath, replacing
+from morphlm.text.files import StrPath
+from morphlm.text.outputs import replacing
 
 if TYPE_CHECKING:  # matplotlib takes a second to import, which the other commands need not wait for
     from matplotlib.axes import Axes
@@ -44,7 +45,7 @@ def plot_lexicon(lexicon: Lexicon, output: StrPath, words: Iterable[str] = ()) -
 
     # Labels are the user's words, so `$` must not start a formula. An SVG keeps them as text.
     settings = rc_context({"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"})
-    with replacing(output) as draft, settings, warnings.catch_warnings(record=True) as caught:
+    with replacing(output, inputs=[lexicon.path]) as draft, settings, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         figure = Figure(figsize=(10, 7.5), dpi=130, layout="constrained")
         axes = figure.subplots()

@@ -15,7 +15,7 @@ from morphlm.embeddings.vectors import Vectors
 from morphlm.errors import MorphlmError
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
-from morphlm.text.files import Paths, StrPath, as_paths, refuse_overwrite
+from morphlm.text.files import Paths, StrPath, as_paths
 from morphlm.text.settings import text_settings
 
 log = logging.getLogger(__name__)
@@ -96,8 +96,7 @@ def train_vectors(
         if not least <= value <= most:
             raise MorphlmError(f"{name} is {value}, and must be from {least} to {most}")
     paths = as_paths(texts)
-    refuse_overwrite(output, *paths)
-    with vector_writer(output) as write:
+    with vector_writer(output, inputs=paths) as write:
         settings = text_settings(tokenize, lowercase, False, language=language)
         text = prepare(Corpus.read(paths, settings, progress, threads), max(min_count, 1))
         log.info(

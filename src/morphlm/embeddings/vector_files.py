@@ -14,8 +14,9 @@ from morphlm.embeddings.search import Floats
 from morphlm.embeddings.vectors import Vectors
 from morphlm.errors import InputError, quote, summarise
 from morphlm.progress import Progress, silent
-from morphlm.text.files import BOM, StrPath, lines_or_faults, open_input, write_text
+from morphlm.text.files import BOM, StrPath, lines_or_faults, open_input
 from morphlm.text.numbering import MAX_WORDS
+from morphlm.text.outputs import Inputs, write_text
 from morphlm.text.sentences import WHITE_SPACE, split_words
 
 log = logging.getLogger(__name__)
@@ -178,7 +179,7 @@ def _binary_rows(table: _Table) -> Iterator[Row]:
 
 
 @contextmanager
-def vector_writer(path: StrPath) -> Iterator[Callable[[Vectors], None]]:
+def vector_writer(path: StrPath, *, inputs: Inputs) -> Iterator[Callable[[Vectors], None]]:
     """Opens `path` before the work that fills it. The format is binary if its name has `.bin`, and otherwise text."""
     binary = ".bin" in Path(path).suffixes[-2:] and Path(path).suffix not in (".vec", ".txt")
 
@@ -192,5 +193,5 @@ def vector_writer(path: StrPath) -> Iterator[Callable[[Vectors], None]]:
             else:
                 stream.write(word + numbers % tuple(vector.tolist()))
 
-    with write_text(path) as stream:
+    with write_text(path, inputs=inputs) as stream:
         yield write

@@ -6,7 +6,8 @@ from typing import Any
 from morphlm.errors import MorphlmError
 from morphlm.evaluation.page import page_of
 from morphlm.evaluation.side_by_side import score_side_by_side
-from morphlm.text.files import StrPath, refuse_overwrite, write_text
+from morphlm.text.files import StrPath
+from morphlm.text.outputs import write_text
 
 
 def compare(models: Sequence[StrPath], text: StrPath, output: StrPath | None = None) -> dict[str, Any]:
@@ -19,8 +20,7 @@ def compare(models: Sequence[StrPath], text: StrPath, output: StrPath | None = N
         raise MorphlmError("expected a list of models")
     if output is None:
         return score_side_by_side(models, text).summary()
-    refuse_overwrite(output, *models, text)
-    with write_text(output) as stream:
+    with write_text(output, inputs=[*models, text]) as stream:
         scored = score_side_by_side(models, text)
         stream.write(page_of(scored, str(text)))
     return scored.summary()

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from morphlm.models.backend import Backend
 from morphlm.models.loading import is_address
-from morphlm.models.mixture import MixtureBackend, read_mixture
+from morphlm.models.mixture import MixtureBackend
+from morphlm.text.mixture_file import read_mixture
 
 _UNSEEN = b"\x1f\x1e"  # a word that no text is likely to share
 

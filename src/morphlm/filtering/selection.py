@@ -13,7 +13,8 @@ from morphlm.errors import MorphlmError
 from morphlm.evaluation.measure import Measure
 from morphlm.filtering.measuring import measure_lines
 from morphlm.filtering.records import BadLines
-from morphlm.text.files import StrPath, refuse_overwrite, write_text
+from morphlm.text.files import StrPath
+from morphlm.text.outputs import write_text
 from morphlm.text.scratch import naming, temporary_place
 
 Scored = tuple[str | None, float]
@@ -40,12 +41,10 @@ def filter_text(
     """
     if share is not None and not 0 < share <= 1:
         raise MorphlmError(f"the share is {share:g}, and must be above 0 and at most 1")
-    measure, measures = Measure(model, against, text), array("d")
-    if output is not None:
-        refuse_overwrite(output, text, model, against)
+    measures = array("d")
 
     def measured() -> Iterator[Scored]:
-        bad = BadLines(skip_bad)
+        measure, bad = Measure(model, against, text), BadLines(skip_bad)
         for lines, (values, faults) in measure_lines(measure, text, field, threads or usable_cores()):
             bad.add(faults.values())
             measures.frombytes(values.tobytes())
@@ -53,7 +52,7 @@ def filter_text(
                 yield (line if isinstance(line, str) and place not in faults else None), value
         bad.report(len(measures), any_measured=not np.isnan(measures).all())
 
-    with nullcontext() if output is None else write_text(output) as stream:
+    with nullcontext() if output is None else write_text(output, inputs=[text, model, against]) as stream:
         chosen = _best(measured(), measures, share or 1, rank) if stream and (share or rank) else measured()
         for line, value in chosen:
             if stream and line is not None and (below is None or value < below):

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from morphlm.errors import ModelError
-from morphlm.models import arpa, mixture
+from morphlm.models import arpa
 from morphlm.models.loading import is_address
 from morphlm.models.remote.pull import pull
-from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, StrPath, open_input, read_lines, replacing, write_text
+from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, StrPath, open_input, read_lines
+from morphlm.text.mixture_file import read_mixture, write_mixture
+from morphlm.text.outputs import replacing, write_text
 
 SETTINGS, VERSION = "morphlm.json", 1
 
@@ -27,7 +29,7 @@ class Source:
         if _stamps(self._model) != self._stamps:
             raise ModelError(f"{self._model}: has changed since the decoder was built. Build it again, and save that.")
         name = _copy(self._model, Path(folder), count())
-        with write_text(Path(folder, SETTINGS)) as stream:
+        with write_text(Path(folder, SETTINGS), inputs=[self._model]) as stream:
             print(json.dumps({"version": VERSION, "model": name, **settings}, indent=1), file=stream)
 
 
@@ -35,7 +37,7 @@ def _stamps(model: str) -> list[tuple[int, int]]:
     """Of its files. An address or a pipe has none."""
     if is_address(model) or not Path(model).is_file():
         return []
-    components = mixture.read_mixture(model)[0] if _is_mixture(model) else []
+    components = read_mixture(model)[0] if _is_mixture(model) else []
     status = Path(model).stat()
     return [(status.st_size, status.st_mtime_ns), *chain(*map(_stamps, components))]
 
@@ -46,12 +48,12 @@ def _copy(model: str, folder: Path, numbers: "count[int]") -> str:
     if is_address(model):
         pull(model, target)
     elif _is_mixture(model):
-        components, weights = mixture.read_mixture(model)
+        components, weights = read_mixture(model)
         copies = [os.fspath(folder / _copy(component, folder, numbers)) for component in components]
-        with write_text(target) as stream:
-            mixture.write_mixture(stream, target, copies, weights)
+        with write_text(target, inputs=()) as stream:
+            write_mixture(stream, target, copies, weights)
     else:
-        with replacing(target) as draft:
+        with replacing(target, inputs=()) as draft:
             shutil.copyfile(model, draft)
     return target.name
 

@@ -16,7 +16,8 @@ from morphlm.cores import usable_cores
 from morphlm.errors import InputError, MorphlmError
 from morphlm.models import _core
 from morphlm.models.remote import native_front
-from morphlm.text.files import StrPath, replacing
+from morphlm.text.files import StrPath
+from morphlm.text.outputs import replacing
 from morphlm.text.scratch import scratch_folder
 
 Kind = Literal["cdec", "moses", "library", "server"]
@@ -58,7 +59,7 @@ def build_plugin(
     first = next(iter(products.values()))
     first.parent.mkdir(parents=True, exist_ok=True)
     with scratch_folder() as build, ExitStack() as stack:
-        drafts = {name: stack.enter_context(replacing(path)) for name, path in products.items()}
+        drafts = {name: stack.enter_context(replacing(path, inputs=())) for name, path in products.items()}
         _run(cmake, "-S", source, "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
         if b"MORPHLM_SERVED:INTERNAL=OFF" in Path(build, "CMakeCache.txt").read_bytes():
             _log.warning(

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from morphlm.errors import InputError, ModelError
-from morphlm.models import _core, arpa, mixture
+from morphlm.models import _core, arpa
 from morphlm.models.backend import Backend
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.kenlm_api import Config
 from morphlm.models.kenlm_backend import open_binary
 from morphlm.models.open_mixture import mixture_of
 from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, StrPath, open_input
+from morphlm.text.mixture_file import is_mixture, read_mixture
 
 
 def is_address(model: str) -> bool:
@@ -51,7 +52,7 @@ class Loader:
                     raise ModelError(f"{name}: is empty")
                 if _is_neural(head) or head.startswith(KENLM_MAGIC) or arpa.is_arpa(head):
                     return self.open_file(name, head, stream)
-            if f'"{mixture.FORMAT}"'.encode() in head:
+            if is_mixture(head):
                 return self._open_mixture(name, mixed_into)
         except InputError as error:
             raise ModelError(str(error)) from None
@@ -81,7 +82,7 @@ class Loader:
         _refuse_pipe(name)
         if (path := Path(name).resolve()) in mixed_into:
             raise ModelError(f"{name}: is a component of itself")
-        names, weights = mixture.read_mixture(name)
+        names, weights = read_mixture(name)
         return mixture_of(names, [self.open(each, (*mixed_into, path)) for each in names], weights)
 
 

@@ -1,14 +1,10 @@
 """Linear interpolation of models. The parts score themselves, and src/core/mixture_rule.h puts the scores together."""
 
-import json
-import math
-import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
-from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +13,8 @@ from morphlm.errors import ModelError
 from morphlm.models._mixing import Rule, interpolate, unseen_in
 from morphlm.models.backend import Backend, Ngram, TokenScores, joined
 from morphlm.models.union import Union
-from morphlm.text.files import StrPath, read_lines
 from morphlm.text.sentences import decode
 from morphlm.text.settings import TextSettings
-
-FORMAT, VERSION = "morphlm-mix", 1
-MAX_COMPONENTS = 32
 
 NgramsAt = Callable[[list[int]], list[Ngram]]
 """The n-grams that end at these places of a batch, which ascend."""
@@ -176,29 +168,3 @@ def flattened(model: Backend, weight: float = 1.0) -> Iterator[tuple[Backend, fl
             yield from flattened(component, weight * share)
     else:
         yield model, weight
-
-
-def write_mixture(stream: TextIO, path: StrPath, models: Sequence[str], weights: Sequence[float]) -> None:
-    """Files are named relative to `path`, so that a folder of models can be moved whole."""
-    folder = Path(path).resolve().parent
-    names = [model if "://" in model else os.path.relpath(Path(model).resolve(), folder) for model in models]
-    components = [{"model": name, "weight": weight} for name, weight in zip(names, weights, strict=True)]
-    print(json.dumps({"format": FORMAT, "version": VERSION, "components": components}, indent=2), file=stream)
-
-
-def read_mixture(path: StrPath) -> tuple[list[str], list[float]]:
-    try:
-        stored = json.loads("\n".join(line for _, line in read_lines(path)))
-        if stored["version"] > VERSION:
-            raise ModelError(f"{path}: has format version {stored['version']}, which needs a later morphlm")
-        folder = Path(path).resolve().parent
-        names = [os.fspath(entry["model"]) for entry in stored["components"]]
-        models = [name if "://" in name else os.path.normpath(folder / name) for name in names]
-        weights = [float(entry["weight"]) for entry in stored["components"]]
-    except json.JSONDecodeError as error:
-        raise ModelError(f"{path}, line {error.lineno}: is not valid JSON: {error.msg}") from None
-    except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
-        raise ModelError(f"{path}: expected a version, and components that each have a model and a weight") from None
-    if not 0 < len(models) <= MAX_COMPONENTS or not (min(weights) > 0 and sum(weights) < math.inf):
-        raise ModelError(f"{path}: expected 1 to {MAX_COMPONENTS} components, each with a weight above 0")
-    return models, weights

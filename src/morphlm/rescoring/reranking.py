@@ -15,10 +15,11 @@ from morphlm.rescoring.lists.kaldi import KaldiOptions
 from morphlm.rescoring.markup import Pieces
 from morphlm.rescoring.nbest import files_of
 from morphlm.rescoring.objective import Objective, judge, read_table
-from morphlm.rescoring.scoring import WORD_COUNT, LmFeature, Models, open_features
+from morphlm.rescoring.scoring import WORD_COUNT, LmFeature, Models, open_features, paths_of
 from morphlm.rescoring.table import Rows, Table, Vector
 from morphlm.rescoring.tuning import RESTARTS, Method, choose_method, optimise
-from morphlm.text.files import Paths, StrPath, as_paths, refuse_overwrite, write_text
+from morphlm.text.files import Paths, StrPath, as_paths
+from morphlm.text.outputs import write_text
 from morphlm.text.sentences import batches, split_words
 
 _CHANGES_EACH_WAY = 3
@@ -49,11 +50,11 @@ def rerank(
     `acoustic_scale` are as for `add_features`.
     """
     dev_references, test_references = as_paths(dev_references), as_paths(test_references)
-    refuse_overwrite(output, *files_of(dev, test, words=words), *dev_references, *test_references)
+    inputs = [*files_of(dev, test, words=words), *dev_references, *test_references, *paths_of(models)]
     options = KaldiOptions(words, acoustic_scale)
     measure = make_metric(metric, tokenize, lowercase)
-    features = open_features(models)
-    with write_text(output) as stream:
+    with write_text(output, inputs=inputs) as stream:
+        features = open_features(models)
         sources = {"dev": dev, "test": test}
         tables = {part: read_table(path, join, options) for part, path in sources.items()}
         _check_features(tables, sources, features)

@@ -1,5 +1,6 @@
 """A language model as a feature of hypotheses."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -79,6 +80,12 @@ class LmFeature:
             return plain
         escaped_is_known, plain_is_known = (self.backend.knows(self.backend.prepare(form)) for form in (word, plain))
         return plain if plain_is_known and not escaped_is_known else word
+
+
+def paths_of(models: Models) -> list[StrPath]:
+    """Where the models come from, whether they are loaded or not."""
+    given = models.values() if isinstance(models, Mapping) else [models]
+    return [os.fsdecode(model.path) if isinstance(model, Model) else model for model in given]
 
 
 def open_features(models: Models, by_word: bool = False) -> list[LmFeature]:

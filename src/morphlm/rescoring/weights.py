@@ -8,7 +8,8 @@ from typing import Literal
 from morphlm.errors import InputError, MorphlmError, quote
 from morphlm.rescoring.hypotheses import feature_names, parse_features, parse_number
 from morphlm.rescoring.moses_ini import MosesIni
-from morphlm.text.files import StrPath, read_lines, write_text
+from morphlm.text.files import StrPath, read_lines
+from morphlm.text.outputs import write_text
 from morphlm.text.sentences import split_words
 
 Weights = Mapping[str, float]
@@ -75,7 +76,7 @@ def _parse(tokens: list[str]) -> tuple[dict[str, list[float]], bool]:
 
 def write_weights(weights: Weights, path: StrPath, format: WeightsFormat = "cdec") -> None:
     """Write `Name value` lines for cdec, or the `Name= value...` lines of a moses.ini's [weight] section."""
-    with write_text(path) as stream:
+    with write_text(path, inputs=()) as stream:
         stream.write(format_weights(weights, format))
 
 

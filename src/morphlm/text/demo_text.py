@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from morphlm.errors import InputError
-from morphlm.text.files import StrPath, refuse_overwrite, write_text
+from morphlm.text.files import StrPath
+from morphlm.text.outputs import check_output, write_text
 from morphlm.text.sentences import read_corpus
 
 _FEWEST_SENTENCES = 20
@@ -20,12 +21,12 @@ def write_demo_text(folder: Path, text: StrPath | None) -> tuple[Path, Path, Pat
     valid_from = test_from - max(len(sentences) // 40, 1)
     paths = folder / "train.txt", folder / "valid.txt", folder / "test.txt"
     for path in paths:
-        refuse_overwrite(path, text)
+        check_output(path, inputs=[text])
     folder.mkdir(parents=True, exist_ok=True)
     for path, piece in zip(
         paths, (slice(valid_from), slice(valid_from, test_from), slice(test_from, None)), strict=True
     ):
-        with write_text(path) as stream:
+        with write_text(path, inputs=[text]) as stream:
             stream.writelines(f"{sentence}\n" for sentence in sentences[piece])
     return paths
 

@@ -1,16 +1,16 @@
-"""Opening files: input that may be compressed or `-`, and output that is written whole or not at all."""
+"""Opening input, which may be compressed or `-`."""
 
 import codecs
 import io
 import os
+import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import IO, Any, BinaryIO
 
 from morphlm.errors import InputError
-from morphlm.text.scratch import locked_folder, naming
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
@@ -22,10 +22,38 @@ MODEL_MAGIC = b"\x89MORPHLM"
 KENLM_MAGIC = b"mmap lm "
 MAX_LINE_BYTES = 16 << 20
 
+_printed_to: os.stat_result | None = None
+
 
 def as_paths(paths: Paths) -> list[StrPath]:
     """One path or several, as a list."""
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def file_status(file: StrPath | IO[Any]) -> os.stat_result | None:
+    """Of the regular file that a name or a stream leads to, if there is one."""
+    try:
+        status = Path(file).stat() if isinstance(file, str | os.PathLike) else os.fstat(file.fileno())
+    except (OSError, ValueError, AttributeError):  # a stream may be closed, in memory or None
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None
+
+
+def reserve_standard_output() -> None:
+    """For a command, which prints its results: from now on, the file that they go to is refused as an input."""
+    global _printed_to
+    _printed_to = file_status(sys.stdout)
+
+
+def open_stored(path: StrPath) -> BinaryIO:
+    """A file's bytes as they are stored. Raises OSError, or InputError if the command prints to that file."""
+    _refuse_printed_to(path, path)
+    return Path(path).open("rb")
+
+
+def _refuse_printed_to(path: StrPath, file: StrPath | IO[Any]) -> None:
+    if _printed_to and (status := file_status(file)) and os.path.samestat(status, _printed_to):
+        raise InputError(path, None, "is also where standard output goes. Choose another output.")
 
 
 class _Decompressed(io.RawIOBase):
@@ -54,8 +82,10 @@ def open_input(path: StrPath) -> Iterator[BinaryIO]:
     from xopen import xopen
 
     with ExitStack() as opened:
+        if path == STDIN:
+            _refuse_printed_to(path, sys.stdin)
         try:
-            raw = sys.stdin.buffer if path == STDIN else opened.enter_context(Path(path).open("rb"))
+            raw = sys.stdin.buffer if path == STDIN else opened.enter_context(open_stored(path))
             stream = xopen(raw, "rb", threads=0)
         except OSError as error:
             raise InputError(path, None, error.strerror or str(error)) from None
@@ -112,55 +142,3 @@ def _check_first_line(path: StrPath, raw: bytes) -> None:
         raise InputError(path, None, "is a language model, not text")
     if not raw.endswith(b"\n") and b"\r" in raw.rstrip(b"\r"):
         raise InputError(path, 1, "ends its lines with CR alone. Save it with LF or CRLF line ends.")
-
-
-@contextmanager
-def replacing(path: StrPath) -> Iterator[Path]:
-    """A new, empty file, which takes the place and the permissions of `path` only if the block ends without an error.
-
-    The file is made on entry, so an output that cannot be written fails before the work is done.
-    """
-    if Path(path).is_dir():
-        raise InputError(path, None, "is a directory")
-    with naming(path), ExitStack() as stack:
-        if Path(path).exists() and not Path(path).is_file():  # a pipe or a device cannot be replaced
-            yield Path(path)
-            return
-        target = Path(path).resolve()
-        try:
-            draft = stack.enter_context(locked_folder(target.parent, f".{target.name[-50:]}.morphlm-")) / target.name
-            draft.touch()
-        except OSError as error:
-            raise InputError(path, None, f"cannot be written: {error.strerror}") from None
-        yield draft
-        with draft.open("rb") as written:
-            os.fsync(written.fileno())
-        _copy_permissions(target, draft)
-        draft.replace(target)
-
-
-def _copy_permissions(old: Path, new: Path) -> None:
-    """As far as the user's rights and the file system allow."""
-    with suppress(OSError):
-        status = old.stat()
-        new.chmod(status.st_mode & 0o777)
-        os.chown(new, -1, status.st_gid)
-        os.chown(new, status.st_uid, -1)
-
-
-@contextmanager
-def write_text(path: StrPath) -> Iterator[TextIO]:
-    """UTF-8 text that reaches `path` whole or not at all, compressed if its name says so. `-` is standard output."""
-    from xopen import xopen
-
-    if path == STDIN:
-        yield sys.stdout
-        return
-    with replacing(path) as draft, xopen(draft, "wt", threads=0, encoding="utf-8", newline="\n") as stream:
-        yield stream
-
-
-def refuse_overwrite(output: StrPath, *inputs: StrPath | None) -> None:
-    """Stop a command whose output would replace one of its own inputs."""
-    if Path(output).is_file() and any(path and Path(path).exists() and Path(output).samefile(path) for path in inputs):
-        raise InputError(output, None, "is also an input. Choose another output.")

@@ -2,14 +2,12 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.progress import Progress
-from morphlm.text.files import StrPath
 from morphlm.training.ngrams import Links, Numbers
 
 log = logging.getLogger(__name__)
@@ -20,14 +18,9 @@ Estimates = Iterable[tuple[NDArray[np.float64], NDArray[np.float64] | None]]
 KENLM_ORDER = 6  # the most that KenLM takes as it is usually built
 _NEVER = 1e-99
 _LINES_AT_ONCE = 100_000
-_OTHER_FORMATS = dict.fromkeys((".bin", ".binary", ".klm", ".trie", ".probing"), "KenLM's build_binary") | {
-    ".mlm": "`morphlm train`"
-}
 
 
-def warn_of_surprises(output: StrPath, order: int) -> None:
-    if maker := _OTHER_FORMATS.get(suffix := Path(output).suffix.lower()):
-        log.warning(f"{output} will be ARPA text, despite its name. Name it .arpa: {suffix} files are made by {maker}.")
+def warn_of_high_order(order: int) -> None:
     if order > KENLM_ORDER:
         log.warning(f"morphlm reads any order, but KenLM's usual build stops at {KENLM_ORDER}")
 

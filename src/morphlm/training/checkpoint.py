@@ -12,7 +12,8 @@ import numpy as np
 
 from morphlm.errors import InputError
 from morphlm.models.clbl_file import Sections
-from morphlm.text.files import StrPath, replacing
+from morphlm.text.files import StrPath
+from morphlm.text.outputs import replacing
 from morphlm.training.network import Network
 from morphlm.training.trainer import Trainer
 
@@ -58,7 +59,7 @@ def save_checkpoint(path: Path, run: Run, trainer: Trainer, with_best: bool) -> 
     }
     arrays |= trainer.state(run.stretches > 0)
     summary = json.dumps({"identity": run.identity, "perplexities": run.perplexities, "stretches": run.stretches})
-    with replacing(path) as draft, draft.open("wb") as stream:
+    with replacing(path, inputs=()) as draft, draft.open("wb") as stream:
         np.savez(stream, summary=summary, **arrays)
 
 

@@ -16,7 +16,8 @@ from morphlm.models.mismatch import check_against_words
 from morphlm.progress import Progress, silent
 from morphlm.text.classes import read_classes
 from morphlm.text.corpus import Corpus
-from morphlm.text.files import Paths, StrPath, as_paths, refuse_overwrite, replacing
+from morphlm.text.files import Paths, StrPath, as_paths
+from morphlm.text.outputs import NEURAL, check_output, replacing
 from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.segmentation import read_segmentation
 from morphlm.text.sentences import read_corpus
@@ -101,8 +102,9 @@ def train(
     if self_normalise and classes == "none":
         raise MorphlmError("--self-normalise needs word classes")
     paths, settings = as_paths(texts), text_settings(tokenize, lowercase, zero_digits, language=language, units=units)
-    refuse_overwrite(output, *paths, valid, segmentation, class_file, units if settings.pieces else None)
+    inputs = [*paths, valid, segmentation, class_file, units if settings.pieces else None]
     checkpoint = checkpoint_path(output)
+    check_output(checkpoint, inputs=inputs)
     if checkpoint.exists() and not resume:
         log.warning(f"{checkpoint} holds an unfinished run, which this one will replace. --resume goes on from it.")
     plain = preset == "paper" or classes == "none" or self_normalise  # the paper's models, and those meant to be quick
@@ -110,7 +112,7 @@ def train(
     is_counted = counts == "yes" or (counts == "auto" and not plain)
     connecting = connect(ray, workers, threads_given) if ray else nullcontext()
 
-    with replacing(output) as draft, scratch_folder() as folder, connecting as cluster:
+    with replacing(output, inputs=inputs, kind=NEURAL) as draft, scratch_folder() as folder, connecting as cluster:
         raw = list(read_corpus(valid)) if valid is not None else []
         held = [settings.apply(sentence) for sentence in raw]
         morphs = read_segmentation(segmentation, segmentation_encoding) if segmentation is not None else None

@@ -9,11 +9,12 @@ from morphlm.models._core import MAX_ORDER
 from morphlm.models.arpa import settings_comment
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
-from morphlm.text.files import Paths, StrPath, as_paths, refuse_overwrite, write_text
+from morphlm.text.files import Paths, StrPath, as_paths
 from morphlm.text.numbering import MAX_TOKENS
+from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import BEGIN
 from morphlm.text.settings import text_settings
-from morphlm.training.arpa_writing import warn_of_surprises, write_arpa
+from morphlm.training.arpa_writing import warn_of_high_order, write_arpa
 from morphlm.training.ngrams import NgramCounter
 from morphlm.training.options import thread_count
 from morphlm.training.smoothing import FALLBACK_DISCOUNTS, count_ngrams, estimate
@@ -40,9 +41,8 @@ def train_kn(
         raise MorphlmError(f"the order is {order}, and must be from 2 to {MAX_ORDER}")
     thresholds, threads = _thresholds(prune, order), thread_count(threads)
     paths, settings = as_paths(texts), text_settings(tokenize, lowercase, zero_digits, language=language, units=units)
-    refuse_overwrite(output, *paths, units if settings.pieces else None)
-    warn_of_surprises(output, order)
-    with write_text(output) as stream:
+    with write_text(output, inputs=[*paths, units if settings.pieces else None], kind=ARPA) as stream:
+        warn_of_high_order(order)
         corpus = Corpus.read(paths, settings, progress, threads)
         words, markers = [*corpus.words, BEGIN], [corpus.end, corpus.unknown, len(corpus.words)]
         counter = NgramCounter(corpus.with_beginnings(corpus.tokens), len(words), threads)

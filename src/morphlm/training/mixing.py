@@ -12,10 +12,11 @@ from morphlm.errors import MorphlmError
 from morphlm.models._mixing import interpolate
 from morphlm.models.loading import open_backend
 from morphlm.models.mismatch import MismatchCheck, unknown_to
-from morphlm.models.mixture import MAX_COMPONENTS, write_mixture
 from morphlm.models.open_mixture import mixture_of
 from morphlm.models.perplexity import among_known, perplexity_of
-from morphlm.text.files import StrPath, refuse_overwrite, write_text
+from morphlm.text.files import StrPath
+from morphlm.text.mixture_file import MAX_COMPONENTS, write_mixture
+from morphlm.text.outputs import MIXTURE, write_text
 from morphlm.text.sentences import read_corpus
 
 _MOST_STEPS = 500
@@ -39,9 +40,8 @@ def mix(
     if weights is not None and not (all(weight > 0 for weight in weights) and sum(weights) < math.inf):
         raise MorphlmError("each weight must be a number above 0. Leave out a model that is to have none.")
     names = [os.fspath(model) for model in models]
-    refuse_overwrite(output, *names, valid)
     summary = {}
-    with write_text(output) as stream:
+    with write_text(output, inputs=[*names, valid], kind=MIXTURE) as stream:
         components = [open_backend(name) for name in names]
         mixture = mixture_of(names, components, [1.0] * len(names) if weights is None else weights)
         if valid is not None:

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import morphlm.v1.language_model_pb2 as messages
 from morphlm.errors import InputError, MorphlmError
-from morphlm.models.mixture import write_mixture
 from morphlm.models.remote.connection import Connection
 from morphlm.progress import Progress, silent
-from morphlm.text.files import StrPath, open_input, replacing
+from morphlm.text.files import StrPath, open_input
+from morphlm.text.mixture_file import write_mixture
+from morphlm.text.outputs import replacing
 
 
 def pull(address: str, output: StrPath, *, progress: Progress = silent) -> list[Path]:
@@ -27,7 +28,7 @@ def pull(address: str, output: StrPath, *, progress: Progress = silent) -> list[
 def _store(address: str, chunks: Iterable[messages.FileChunk], output: Path, progress: Progress) -> list[Path]:
     components: list[Path] = []
     weights: list[float] = []
-    with replacing(output) as draft, ExitStack() as others, draft.open("wb") as stream:
+    with replacing(output, inputs=()) as draft, ExitStack() as others, draft.open("wb") as stream:
         digest, received, expected = hashlib.sha256(), 0, -1
         for chunk in chunks:
             stream.write(data := chunk.data)
@@ -43,7 +44,7 @@ def _store(address: str, chunks: Iterable[messages.FileChunk], output: Path, pro
             if received < expected or components:
                 # Named by its contents, so that it replaces no file that another mixture needs.
                 components.append(output.resolve().with_name(f"{output.stem}.{digest.hexdigest()[:12]}.lm"))
-                shutil.copyfile(draft, others.enter_context(replacing(components[-1])))
+                shutil.copyfile(draft, others.enter_context(replacing(components[-1], inputs=())))
                 stream.seek(0)
                 stream.truncate()
                 digest = hashlib.sha256()

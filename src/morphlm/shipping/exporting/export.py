@@ -4,7 +4,6 @@ import io
 import logging
 import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from morphlm.cores import usable_cores
@@ -27,9 +26,10 @@ from morphlm.shipping.exporting.pruning import prune
 from morphlm.shipping.exporting.text_ngrams import TextNgrams
 from morphlm.shipping.quantities import count_of
 from morphlm.text.corpus import Corpus
-from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, Paths, StrPath, as_paths, refuse_overwrite, write_text
+from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, Paths, StrPath, as_paths
+from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import read_corpus
-from morphlm.training.arpa_writing import KENLM_ORDER, warn_of_surprises
+from morphlm.training.arpa_writing import KENLM_ORDER, warn_of_high_order
 from morphlm.training.options import check_range
 
 log = logging.getLogger(__name__)
@@ -56,17 +56,16 @@ def export(
     check_range("order", order, 2, MAX_ORDER)
     check_range("threads", threads, 1, 256)
     paths, threads, loader = as_paths(texts or []), threads or usable_cores(), _Listing(with_text=bool(texts))
-    progress("reading the model", 0, "")
-    backend = loader.open(name := os.fspath(model))
-    refuse_overwrite(output, *loader.files, *paths, valid)
-    order, settings = min(order or KENLM_ORDER, backend.order), backend.settings
-    if ngrams is not None and ngrams <= (words := len(backend.vocabulary) + 1):
-        raise MorphlmError(f"ngrams is {ngrams:,}, and must be above the {words:,} words of {name}, which all stay")
-    warn_of_surprises(output, order)
-    if b"<UNK>" in backend.vocabulary:
-        log.warning(f"{name} has a word <UNK>, which KenLM will take for <unk>. Train on text that spells it <unk>.")
+    with write_text(output, inputs=[model, *paths, valid], kind=ARPA) as stream:
+        progress("reading the model", 0, "")
+        backend = loader.open(name := os.fspath(model))
+        order, settings = min(order or KENLM_ORDER, backend.order), backend.settings
+        if ngrams is not None and ngrams <= (words := len(backend.vocabulary) + 1):
+            raise MorphlmError(f"ngrams is {ngrams:,}, and must be above the {words:,} words of {name}, which all stay")
+        warn_of_high_order(order)
+        if b"<UNK>" in backend.vocabulary:
+            log.warning(f"{name} has a word <UNK>, which KenLM will take for <unk>. Train on text with <unk>.")
 
-    with write_text(output) as stream:
         held = [] if valid is None else list(read_corpus(valid))
         before = None if valid is None else evaluate(backend, held, name, valid).perplexity
         sentences = [sentence for sentence in backend.prepare_all(held) if sentence.strip()]
@@ -94,11 +93,6 @@ class _Listing(Loader):
     def __init__(self, with_text: bool) -> None:
         super().__init__(None)
         self._with_text = with_text
-        self.files: list[str] = []
-
-    def open(self, name: str, mixed_into: tuple[Path, ...] = ()) -> Backend:
-        self.files.append(name)
-        return super().open(name, mixed_into)
 
     def open_served(self, address: str) -> Backend:
         raise ModelError(f"{address}: a served model cannot be exported. Copy it with `morphlm pull` first.")

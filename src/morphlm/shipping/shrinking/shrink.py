@@ -19,7 +19,8 @@ from morphlm.progress import Progress, silent
 from morphlm.shipping.quantities import bytes_of
 from morphlm.shipping.shrinking.packer import Packer
 from morphlm.shipping.shrinking.sensitivity import sample_histories
-from morphlm.text.files import COMPRESSED_ENDINGS, STDIN, StrPath, refuse_overwrite, replacing
+from morphlm.text.files import StrPath
+from morphlm.text.outputs import NEURAL, replacing
 from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.sentences import batches, read_corpus
 from morphlm.training.stored.tables import read_stored
@@ -36,11 +37,8 @@ def shrink(
 ) -> dict[str, Any]:
     """Write a neural model in at most `size` bytes, such as "10MB". Returns what `morphlm shrink` prints."""
     size = bytes_of("size", size)
-    if output == STDIN or os.fspath(output).endswith(COMPRESSED_ENDINGS):
-        raise MorphlmError(f"{output}: a shrunk model is a plain file, and is compressed already. Name it *.mlm.")
-    refuse_overwrite(output, model, valid)
-    original = _open_neural(name := os.fspath(model))
-    with replacing(output) as draft, scratch_folder() as folder:
+    with replacing(output, inputs=[model, valid], kind=NEURAL) as draft, scratch_folder() as folder:
+        original = _open_neural(name := os.fspath(model))
         held = [] if valid is None else list(read_corpus(valid))
         before = None if valid is None else evaluate(original, held, name, valid)
         progress("sampling", 0, "")

@@ -12,7 +12,8 @@ from morphlm.models.clbl_file import write_sections
 from morphlm.models.mismatch import check_against_words
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
-from morphlm.text.files import Paths, StrPath, as_paths, refuse_overwrite, replacing
+from morphlm.text.files import Paths, StrPath, as_paths
+from morphlm.text.outputs import NEURAL, replacing
 from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.sentences import read_corpus
 from morphlm.training.adapting.learning import Learner, Learnt
@@ -49,11 +50,10 @@ def adapt(
     paths = [] if texts is None else as_paths(texts)
     if not paths and words is None:
         raise MorphlmError("there is nothing to adapt to. Give a TEXT, a list with --words, or both.")
-    refuse_overwrite(output, model, *paths, valid, words)
-    backend = open_neural(model)
-    settings = backend.settings
 
-    with replacing(output) as draft, scratch_folder() as folder:
+    with replacing(output, inputs=[model, *paths, valid, words], kind=NEURAL) as draft, scratch_folder() as folder:
+        backend = open_neural(model)
+        settings = backend.settings
         raw = list(read_corpus(valid)) if valid is not None else []
         held: Sequence[str] = [settings.apply(sentence) for sentence in raw]
         listed = read_word_list(words, settings) if words is not None else []
