@@ -70,7 +70,7 @@ Speller::Walk Speller::walk(std::string_view text) const {
     const uint32_t code = next_letter(text);
     const uint32_t* const found = std::lower_bound(alphabet_, alphabet_ + letters_, 2 * code);
     const bool known = found != alphabet_ + letters_ && *found / 2 == code;
-    at.accented |= known && *found % 2;
+    at.flagged |= known && *found % 2;
     if (!known) at.foreign += ln_of_foreign(code);
     at.node = step(at.node, known ? found - alphabet_ + 1 : kForeign, at.cost);
   }
@@ -78,9 +78,9 @@ Speller::Walk Speller::walk(std::string_view text) const {
 }
 
 Spelling Speller::spell(std::string_view word) const {
-  auto [node, accented, cost, foreign] = walk(word);
+  auto [node, flagged, cost, foreign] = walk(word);
   node = step(node, kEnd, cost);
-  if (!accented) cost += nodes_[0].cost;
+  if (!flagged) cost += nodes_[0].cost;
   return {foreign - static_cast<double>(cost) / kCostsPerNat, nodes_[node].suffix};
 }
 
@@ -130,17 +130,17 @@ std::optional<std::string> Speller::draw(uint32_t ending, uint64_t seed) const {
   };
 
   std::string word;
-  for (uint32_t node = start(), accented = 0; turn < kMostLettersDrawn;) {
+  for (uint32_t node = start(), flagged = 0; turn < kMostLettersDrawn;) {
     node = follower(node);
     if (node && nodes_[node].letter != kEnd) {
       const uint32_t letter = alphabet_[nodes_[node].letter - 1];
       append_letter(letter / 2, word);
-      accented |= letter % 2;
+      flagged |= letter % 2;
       continue;
     }
-    if (node && nodes_[node].suffix == ending && (accented || uniform() < weights[nodes_[0].cost])) return word;
+    if (node && nodes_[node].suffix == ending && (flagged || uniform() < weights[nodes_[0].cost])) return word;
     word.clear();
-    accented = 0;
+    flagged = 0;
     node = start();
   }
   return std::nullopt;

@@ -2,6 +2,8 @@
 //
 // A letter is a code point, or a byte that is not part of one. The weights sum to a little under 1, so that rounding
 // them can do no harm: core/unseen.h divides by their exact sums.
+//
+// A stored file may flag its accented letters, and charge for a word that has none. `train` does neither.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +19,7 @@ struct SpellerNode {
   uint32_t children;  // the first n-gram that is this one and a letter more; they end where the next node's start
   uint32_t suffix;    // without the first letter; or, if the last letter is the word's end, the word's ending
   uint16_t letter;    // the last: 0 for the word's end, then the alphabet, and then the word's start
-  uint8_t cost;       // of that letter after the others; in node 0, of a word that has no accented letter
+  uint8_t cost;       // of that letter after the others; in node 0, of a word that has no flagged letter
   uint8_t back_off;   // the cost of going on from `suffix`, with a letter that is not among the children
 };
 
@@ -33,7 +35,7 @@ class Speller {
  public:
   static constexpr int kCostsPerNat = 12;
 
-  // `alphabet` ascends, and has twice each letter's code point, plus 1 if it is accented. Both arrays are borrowed.
+  // `alphabet` ascends, and has twice each letter's code point, plus 1 if it is flagged. Both arrays are borrowed.
   // Throws std::invalid_argument unless every walk stays within them.
   Speller(const SpellerNode* nodes, size_t size, const uint32_t* alphabet, size_t letters, size_t endings);
 
@@ -52,7 +54,7 @@ class Speller {
 
   // Where the letters of a text lead from the start of a word.
   struct Walk {
-    uint32_t node, accented = 0;
+    uint32_t node, flagged = 0;
     uint64_t cost = 0;
     double foreign = 0;  // ln of which foreign letters they were
   };

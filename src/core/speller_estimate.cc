@@ -10,9 +10,6 @@ namespace {
 
 constexpr size_t kOrder = 8, kLongestEnding = 5, kMostEndings = 512;
 constexpr uint32_t kFewestSharing = 8;  // words that make an ending
-// 1.5 nats against a word with no accent at all. Plain letters are the commoner, so by likelihood alone a word that has
-// lost its accents too often beats the word itself.
-constexpr uint8_t kWithoutAccents = 18;
 
 // Each word is its start, its letters and its end, as SpellerNode numbers them.
 std::vector<uint16_t> as_letters(const std::vector<std::string>& words, const uint32_t* alphabet, size_t letters) {
@@ -69,7 +66,7 @@ class Estimator {
     firsts.pop_back();
     std::vector<uint32_t> next = firsts;
     for (uint32_t place = 0; place < text.size(); ++place) places[next[text[place] + 1]++] = place;
-    nodes_.push_back({1, 0, 0, kWithoutAccents, 0});
+    nodes_.push_back({1, 0, 0, 0, 0});
     for (uint32_t node = 1; node <= start_; ++node) nodes_.push_back({0, 0, static_cast<uint16_t>(node - 1), 0, 0});
 
     for (starts_ = {0, 1}; starts_.size() < kOrder + 2;) {

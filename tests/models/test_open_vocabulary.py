@@ -135,6 +135,14 @@ def test_a_word_of_10_mib_costs_what_its_letters_do(mlm):
     assert long == pytest.approx((longer - short) / 1000 * (5 << 20), 1e-3)
 
 
+def test_an_accented_letter_is_a_letter_like_any_other():
+    automaton = estimate_speller(["ba", "bá", "ab", "áb"])
+    (plain, accented), _ = _core.Speller(automaton.nodes, automaton.alphabet, automaton.endings).spell(
+        [b"bab", "báb".encode()]
+    )
+    assert plain == accented
+
+
 _AUTOMATON = estimate_speller(["kůň", "koně", "€", "😀a", "a"])
 _SPELLER = _core.Speller(_AUTOMATON.nodes, _AUTOMATON.alphabet, _AUTOMATON.endings)
 

@@ -40,8 +40,21 @@ def test_it_says_what_it_cost(small, mlm, sentences):
     assert after.perplexity_with_oov < 1.05 * before.perplexity_with_oov
 
 
+def assert_same_speller(*paths):
+    first, second = (ClblBackend(path) for path in paths)
+    assert first.core.section("speller") == second.core.section("speller")
+    words = [[b"hradum"], ["hradům".encode()], ["я".encode()]]
+    assert first.score_ngrams(words).log10 == pytest.approx(second.score_ngrams(words).log10, abs=1e-4)
+
+
 def test_the_speller_is_made_again_whole(small, mlm):
-    assert ClblBackend(small[0]).core.section("speller") == ClblBackend(mlm).core.section("speller")
+    assert_same_speller(small[0], mlm)
+
+
+@pytest.mark.parametrize("name", ["open-v2.mlm", "packed-v3.mlm"])
+def test_a_speller_that_charges_for_a_lack_of_accents_is_kept(name, tmp_path):
+    morphlm.shrink(STORED / name, tmp_path / "m.mlm", size=(STORED / name).stat().st_size - 1)
+    assert_same_speller(tmp_path / "m.mlm", STORED / name)
 
 
 @pytest.mark.parametrize("name", ["affixes-v1.mlm", "morphs-v1.mlm", "deep-v2.mlm", "open-v2.mlm", "packed-v3.mlm"])

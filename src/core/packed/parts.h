@@ -10,6 +10,9 @@
 
 namespace morphlm {
 
+// What the `ending_totals` of a packed file take a word without a flagged letter to cost. See core/speller.h.
+constexpr uint8_t kPackedUnflaggedCost = 18;
+
 // In the order of their bytes, without repeats. A reader appends `count` of them.
 void code_strings(Coder& coder, std::vector<std::string>& strings, size_t count);
 

@@ -82,9 +82,7 @@ class Unpacker {
     PackedWords packed;
     Coder coder = reader("words");
     packed.code(coder, shape_.words, shape_.classes);
-    if (const size_t letters = count_of<uint32_t>("alphabet")) {
-      add("speller", estimate_speller(packed.spellings, file_.array<uint32_t>("alphabet", letters), letters).nodes);
-    }
+    if (file_.has("alphabet")) speller(packed.spellings);
     std::vector<uint32_t> order(shape_.words), class_of, starts(shape_.classes + 1);
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
@@ -115,6 +113,23 @@ class Unpacker {
     by_rank_.resize(shape_.words + 1);
     std::iota(by_rank_.begin(), by_rank_.end(), 0);
     std::stable_sort(by_rank_.begin(), by_rank_.end() - 1, [&](WordId a, WordId b) { return counts_[a] > counts_[b]; });
+  }
+
+  // The file's totals count kPackedUnflaggedCost for each word without a flagged letter. If no letter is flagged, that is
+  // every word, and the cost cancels.
+  void speller(const std::vector<std::string>& words) {
+    const size_t letters = count_of<uint32_t>("alphabet"), endings = count_of<float>("ending_totals");
+    const uint32_t* const alphabet = file_.array<uint32_t>("alphabet", letters);
+    std::vector<SpellerNode> nodes = estimate_speller(words, alphabet, letters).nodes;
+    if (std::any_of(alphabet, alphabet + letters, [](uint32_t letter) { return letter % 2; })) {
+      nodes[0].cost = kPackedUnflaggedCost;
+    } else {
+      const float* const stored = file_.array<float>("ending_totals", endings);
+      std::vector<float> ln_totals(stored, stored + endings);
+      for (float& ln : ln_totals) ln += static_cast<float>(kPackedUnflaggedCost) / Speller::kCostsPerNat;
+      add("ending_totals", ln_totals);
+    }
+    add("speller", nodes);
   }
 
   void biases() {

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from morphlm.shipping.trie import Indices, Trie
 
+UNFLAGGED_COST: int
 UNIGRAM_STEP: float
 COUNT_STEP: float
 LARGEST_NUMBER: int

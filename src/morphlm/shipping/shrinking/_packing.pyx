@@ -10,6 +10,7 @@ import numpy as np
 cdef extern from "core/packed/parts.h" namespace "morphlm" nogil:
     double kUnigramStep "morphlm::PackedWords::kUnigramStep"
     double kCountStep "morphlm::PackedCounts::kStep"
+    int kPackedUnflaggedCost
     int kLevels "morphlm::RowCoder::kLevels"
     int kLargest "morphlm::RowCoder::kLargest"
     float row_step "morphlm::RowCoder::step"(int)
@@ -43,6 +44,7 @@ cdef extern from "core/packed/parts.h" namespace "morphlm" nogil:
         vector[int32_t] steps
         void code(Coder&, size_t) except +
 
+UNFLAGGED_COST = kPackedUnflaggedCost
 UNIGRAM_STEP = kUnigramStep
 COUNT_STEP = kCountStep
 LARGEST_NUMBER = kLargest

@@ -4,17 +4,17 @@ import json
 
 import numpy as np
 
+from morphlm.models._core import COSTS_PER_NAT, CoreModel
 from morphlm.models.backend import Ngram
-from morphlm.models.clbl_file import Floats, Sections
+from morphlm.models.clbl_file import SPELLER_NODE, Floats, Sections
 from morphlm.progress import Progress
-from morphlm.shipping.shrinking._packing import pack_trie
+from morphlm.shipping.shrinking._packing import UNFLAGGED_COST, pack_trie
 from morphlm.shipping.shrinking.counts import Counts
 from morphlm.shipping.shrinking.rounding import Basis, Rounded
 from morphlm.shipping.shrinking.sensitivity import Sensitivity, sensitivities
 from morphlm.shipping.shrinking.words import Side, Vocabulary
 from morphlm.shipping.trie import Trie
 from morphlm.training.stored.tables import Stored
-from morphlm.training.unseen.opening import spelling_of
 
 _AS_THEY_ARE = (
     "shape",
@@ -24,6 +24,9 @@ _AS_THEY_ARE = (
     "odds_vector",
     "odds_vector.scales",
     "odds_terms",
+    "alphabet",
+    "ending_biases",
+    "ending_shares",
 )
 
 
@@ -47,13 +50,11 @@ class Packer:
         self._matrices = {name: model.rows(name) for name in ("class_vectors", "transforms")}
         if tables.pairs is not None:
             self._matrices["hidden_outputs"] = tables.network["hidden_outputs"]
-        if model.is_open:  # made anew, as its totals must be of the very speller that a reader makes
-            speller, weights = spelling_of(model, progress)
-            self._matrices["ending_vectors"] = weights.pop("ending_vectors").astype(np.float32)
-            shares = max(novelty, 1e-4) * np.exp(weights["ending_shares"], dtype=np.float64)
+        if model.is_open:
+            self._matrices["ending_vectors"] = model.rows("ending_vectors")
+            shares = max(novelty, 1e-4) * np.exp(np.frombuffer(self._fixed["ending_shares"], np.float32), dtype=float)
             self._of["ending_vectors"] = Sensitivity(shares, self._of["class_vectors"].metric)
-            self._fixed |= {name: values.astype(np.float32) for name, values in weights.items()}
-            self._fixed["alphabet"] = speller.alphabet
+            self._fixed["ending_totals"] = _packed_totals(model.core)
 
     def sections(self, price: float) -> Sections:
         sections, ngrams = self._counts.packed(price) if self._counts else ({}, 0)
@@ -78,6 +79,12 @@ class Packer:
         trie, _ = Trie.of_words(len(self._vocabulary.ranks)).adding(older[kept] + 1, last[kept])
         rounded = Rounded(rounded.basis, rounded.levels[kept], rounded.numbers[kept])
         return {"packed.pairs": pack_trie(trie)} | rounded.sections("pair_vectors")
+
+
+def _packed_totals(core: CoreModel) -> Floats:
+    """They count UNFLAGGED_COST, which a speller with flagged letters has already. Without any, every word pays it."""
+    lacking = UNFLAGGED_COST - int(np.frombuffer(core.section("speller"), SPELLER_NODE)["cost"][0])
+    return np.frombuffer(core.section("ending_totals"), np.float32) - np.float32(lacking / COSTS_PER_NAT)
 
 
 def _rounded(rows: Floats, sensitivity: Sensitivity, price: float) -> Rounded:

@@ -31,13 +31,13 @@ def opening_sections(
 
     `earlier` is the model that it was adapted from. Its odds stand where the texts are too short to change them.
     """
-    speller, weights = spelling_of(model, progress)
+    speller, weights = _spelling_of(model, progress)
     with threadpool_limits(1, "blas"):
         weights |= odds_weights(model, corpus, held, earlier)
     return weight_sections(weights) | {"speller": speller.nodes, "alphabet": speller.alphabet}
 
 
-def spelling_of(model: ClblBackend, progress: Progress) -> tuple[Automaton, dict[str, Floats]]:
+def _spelling_of(model: ClblBackend, progress: Progress) -> tuple[Automaton, dict[str, Floats]]:
     """A speller of the model's words, and the weights of its endings. They need no text."""
     progress(_STAGE, 0, "")
     words = [word for word in map(decode, model.vocabulary) if word not in (END, UNKNOWN)]

@@ -1,6 +1,5 @@
 """A vocabulary's speller. src/core/speller_estimate.h estimates it, once the alphabet is chosen."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +24,6 @@ class Automaton:
 def estimate_speller(words: Sequence[str]) -> Automaton:
     counts = Counter("".join(word for word in words if len(word) <= _core.LONGEST_SPELT) or "a")
     letters = sorted(letter for letter, _ in counts.most_common(_MOST_LETTERS))
-    accented = (any(map(unicodedata.combining, unicodedata.normalize("NFD", letter))) for letter in letters)
-    alphabet = np.array([2 * ord(letter) + flag for letter, flag in zip(letters, accented, strict=True)], np.uint32)
+    alphabet = np.array([2 * ord(letter) for letter in letters], np.uint32)
     nodes, endings = _core.speller_nodes(sorted(map(encode, words)), alphabet)
     return Automaton(nodes.view(SPELLER_NODE), alphabet, endings)

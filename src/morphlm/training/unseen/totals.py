@@ -36,25 +36,17 @@ def total_weights(speller: Automaton) -> NDArray[np.float64]:
     levels = [(slice(a, b), backing[a:b]) for a, b in zip([0, *bounds[:-2]], bounds[:-1], strict=True)]
 
     last = np.flatnonzero(is_last)
-
-    def follow(barred: NDArray[np.intp]) -> NDArray[np.float64]:
-        """The totals of the strings that reach none of these nodes."""
-        weight, ended = np.zeros(size), np.zeros(len(last))
-        weight[start] = 1
-        for _ in range(_LONGEST):
-            for rows, from_longer in reversed(levels):
-                weight[rows] += from_longer @ weight
-            weight = stepping @ weight
-            ended += weight[last]
-            weight[last] = weight[barred] = 0
-            if weight.sum() < _LEFT_OVER:
-                break
-        return np.asarray(np.bincount(nodes["suffix"][last], ended, speller.endings) + max(weight.sum(), _LEFT_OVER))
-
-    accented = np.flatnonzero(np.r_[0, speller.alphabet % 2, 0][nodes["letter"]])
-    every = follow(accented[:0])
-    plain = np.minimum(follow(accented), every) if len(accented) else every
-    return np.asarray(every - (1 - np.exp(nodes["cost"][0] / -COSTS_PER_NAT)) * plain)
+    weight, ended = np.zeros(size), np.zeros(len(last))
+    weight[start] = 1
+    for _ in range(_LONGEST):
+        for rows, from_longer in reversed(levels):
+            weight[rows] += from_longer @ weight
+        weight = stepping @ weight
+        ended += weight[last]
+        weight[last] = 0
+        if weight.sum() < _LEFT_OVER:
+            break
+    return np.asarray(np.bincount(nodes["suffix"][last], ended, speller.endings) + max(weight.sum(), _LEFT_OVER))
 
 
 def _word_end_of(nodes: NDArray[np.void], is_last: NDArray[np.bool_], parent: NDArray[np.intp]) -> NDArray[np.intp]:
