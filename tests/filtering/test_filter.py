@@ -33,7 +33,7 @@ def run_filter(mlm, lines, tmp_path):
 
 def test_lines_below_a_perplexity_are_kept_in_order(run_filter, mlm, lines):
     perplexities = [morphlm.load(mlm).perplexity(line) for line in lines]
-    kept, measures = run_filter(below=100)
+    kept, measures = run_filter(below=100, plain=True)
     assert measures == pytest.approx(perplexities)
     assert kept == [line for line, perplexity in zip(lines, perplexities, strict=True) if perplexity < 100] != lines
 
@@ -58,12 +58,12 @@ def test_ranking_puts_the_best_first(run_filter, lines):
 def test_moore_lewis_is_the_difference_of_cross_entropies(run_filter, mlm, arpa, lines):
     inside, general = morphlm.load(mlm), morphlm.load(arpa)
     expected = [np.log10(inside.perplexity(line) / general.perplexity(line)) for line in lines]
-    assert run_filter(against=arpa)[1] == pytest.approx(expected, abs=1e-6)
+    assert run_filter(against=arpa, plain=True)[1] == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_json_field_may_hold_several_sentences(run_filter, mlm, lines):
     records = [json.dumps({"id": 1, "body": f"{lines[0]}\n\n{lines[2]}"}), "", '{"body": ""}', '{"body": "\\ud83d"}']
-    kept, measures = run_filter(records, field="body", below=1e3)
+    kept, measures = run_filter(records, field="body", below=1e3, plain=True)
     assert measures[0] == pytest.approx(morphlm.load(mlm).evaluate(lines[0:3:2]).perplexity_with_oov)
     assert kept == records[:1] and np.isnan(measures[1:3]).all()
 

@@ -1,4 +1,4 @@
-"""The corpus tools, each run as its users would, against `Model.perplexity`."""
+"""The corpus tools, each run as its users would, against `filter`'s measure."""
 
 import json
 import os
@@ -7,12 +7,12 @@ import signal
 import pytest
 
 import morphlm
+from morphlm.evaluation.measure import Measure
 
 
 @pytest.fixture(scope="module")
 def good(mlm, sentences):
-    model = morphlm.load(mlm)
-    kept = [sentence for sentence in sentences if model.perplexity(sentence) < 60]
+    kept = [sentence for sentence, measure in zip(sentences, Measure(mlm)(sentences), strict=True) if measure < 60]
     assert 20 < len(kept) < len(sentences) - 20
     return kept
 
@@ -55,7 +55,10 @@ def test_datatrove(mlm, sentences, good, tmp_path):
     LocalPipelineExecutor(pipeline, logging_dir=str(tmp_path / "logs")).run()
     written = [json.loads(line) for line in (tmp_path / "out" / "00000.jsonl").read_text(encoding="utf-8").splitlines()]
     assert [record["text"] for record in written] == good
-    assert written[0]["metadata"]["morphlm"] == pytest.approx(morphlm.load(mlm).perplexity(good[0]))
+    assert written[0]["metadata"]["morphlm"] == pytest.approx(Measure(mlm)(good)[0])
+    document = Document("na", "0")
+    MorphlmFilter(mlm, plain=True).filter(document)
+    assert document.metadata["morphlm"] == pytest.approx(morphlm.load(mlm).perplexity("na"))
 
 
 def test_ray_gives_what_one_process_does_even_if_a_worker_is_killed(mlm, sentences, good, tmp_path, monkeypatch):
@@ -80,4 +83,4 @@ def test_ray_gives_what_one_process_does_even_if_a_worker_is_killed(mlm, sentenc
         dataset = ray.data.from_items([{"text": text} for text in ["", *sentences] * 30], override_num_blocks=6)
         rows = measure_dataset(dataset, mlm, below=60).map_batches(die_once, batch_format="pyarrow").take_all()
     assert marker.exists() and [row["text"] for row in rows] == good * 30
-    assert [row["morphlm"] for row in rows[: len(good)]] == pytest.approx(list(map(morphlm.load(mlm).perplexity, good)))
+    assert [row["morphlm"] for row in rows[: len(good)]] == pytest.approx(Measure(mlm)(good))

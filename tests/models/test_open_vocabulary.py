@@ -190,10 +190,3 @@ def test_weights_are_set_by_hand(tiny, tmp_path):
     for weights, cause in [([1], "2 models, and 1"), ([1, 0], "above 0"), ([1, np.nan], "above 0"), (None, "--valid")]:
         with pytest.raises(morphlm.MorphlmError, match=cause):
             morphlm.mix(parts, output, weights=weights)
-
-
-@pytest.mark.parametrize(("kinds", "warns"), [("plain kn", True), ("kn plain", True), ("plain min_count", False)])
-def test_filtering_against_a_model_of_the_other_kind_warns(tiny, tmp_path, caplog, kinds, warns):
-    model, against = (tiny[kind] for kind in kinds.split())
-    morphlm.filter_text(model, tiny_text(tmp_path / "t", 9, 5), None, against=against)
-    assert (f"only {tiny['plain']} scores unseen words" in caplog.text) == warns

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 app = command_group()
 
-_BINS, _BAR = 20, 40
+_BAR = 40
 
 
 @app.command("filter")
@@ -28,6 +28,9 @@ def filter_(
     against: Annotated[
         str | None, typer.Option(metavar="MODEL", help="A general model: measure the Moore-Lewis difference from it.")
     ] = None,
+    plain: Annotated[
+        bool, typer.Option("--plain", help="Measure plain perplexity, with no corrections for odd strings or filler.")
+    ] = False,
     field: Annotated[str | None, typer.Option(metavar="NAME", help="Lines are JSON; measure this field.")] = None,
     scores: Annotated[bool, typer.Option("--scores", help="Start each line with its measure and a tab.")] = False,
     skip_bad: Annotated[
@@ -37,12 +40,13 @@ def filter_(
     output: Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="Where the lines go.")] = STDIN,
     threads: ThreadsOption = None,
 ) -> None:
-    """Keep or rank lines by their perplexity. With nothing to choose them by, print every line after its measure."""
+    """Keep or rank lines by how much they are like a model's text. With nothing to choose by, print each measure."""
     measures = morphlm.filter_text(
         model,
         text,
         None if histogram and output == STDIN else output,
         against=against,
+        plain=plain,
         field=field,
         below=below,
         share=share,
@@ -58,13 +62,12 @@ def filter_(
 def _print_histogram(measures: "NDArray[np.float64]", text: str, logarithmic: bool) -> None:
     import numpy as np
 
-    values = np.sort(measures[~np.isnan(measures)])
-    if not len(values):
-        raise InputError(text, None, "is empty")
-    low, high = np.quantile(values, [0.005, 0.995])
-    edges = np.unique([float(f"{x:.3g}") for x in (np.geomspace if logarithmic else np.linspace)(low, high, _BINS)])
-    kept = np.append(np.searchsorted(values, edges), len(values))
-    counts = np.diff(kept, prepend=0)
+    from morphlm.filtering.histogram import histogram
+
+    if not (kept := histogram(measures, logarithmic)):
+        raise InputError(text, None, "has no line with a finite measure" if np.isinf(measures).any() else "is empty")
+    lines = np.count_nonzero(~np.isnan(measures))
+    counts = np.diff([0, *kept.values()])
     print(f"{'--below':>10} {'keeps':>7} {'lines':>10}")
-    for edge, total, count in zip([*edges, np.inf], kept, counts, strict=True):
-        print(f"{edge:10g} {total / len(values):7.1%} {count:10}  {'#' * round(_BAR * count / counts.max())}")
+    for (threshold, total), count in zip(kept.items(), counts, strict=True):
+        print(f"{threshold:10g} {total / lines:7.1%} {count:10}  {'#' * round(_BAR * count / counts.max())}")

@@ -1,59 +1,91 @@
 """The number by which texts are filtered. Lower is better."""
 
-import logging
+import os
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.models.loading import open_backend, portable_name
+from morphlm.evaluation.corrections import Corrections, Floats, Scored
+from morphlm.evaluation.strings import strings_of
+from morphlm.models import arpa
+from morphlm.models.backend import UNKNOWN, Backend
+from morphlm.models.loading import Loader, portable_name
 from morphlm.models.mismatch import MismatchCheck, unknown_to
 from morphlm.models.mixture import shared_settings
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import WHITE_SPACE, encode, split_words, without_markers
 
-log = logging.getLogger(__name__)
+
+class _CoreLoader(Loader):
+    """Keeps ARPA files in the core, as the `kenlm` package is several times slower to give each token's score."""
+
+    def open_file(self, name: str, head: bytes, rest: BinaryIO) -> Backend:
+        if arpa.is_arpa(head) and b"\0" not in head:  # a binary model may list the word \data\ too
+            return arpa.open_arpa(name, head, rest, self._config, plain=False)
+        return super().open_file(name, head, rest)
 
 
 class Measure:
     """A text's perplexity, unknown words included. With `against`, Moore and Lewis's difference: its cross-entropy
-    under `model` less that under `against`, in log10 a token.
+    under `model` less that under `against`, in log10 a token. Unless `plain`, either has the `Corrections`.
 
-    Each line of a text is a sentence. A text with no words measures NaN, which is below no threshold.
+    Each line of a text is a sentence. A blank text measures NaN, which is below no threshold.
     """
 
     def __init__(
-        self, model: StrPath, against: StrPath | None = None, source: StrPath = "the text", *, warn: bool = True
+        self, model: StrPath, against: StrPath | None = None, source: StrPath = "the text", *, plain: bool = False
     ) -> None:
         given = [model] if against is None else [model, against]
-        self._backends = [open_backend(name) for name in given]
+        self._backends = [_CoreLoader(None).open(os.fspath(name)) for name in given]
         self._names = [portable_name(name) for name in given]
         self._settings = shared_settings(self._names, self._backends)
+        self._plain = plain
         models = dict(zip(map(str, given), map(unknown_to, self._backends), strict=True))
         self._check = MismatchCheck(models, self._settings, source)
-        if warn and len({backend.is_open for backend in self._backends}) > 1:
-            closed, spelling = given if self._backends[1].is_open else reversed(given)
-            log.warning(
-                f"only {spelling} scores unseen words by their spelling, and {closed} gives them far more, so such "
-                "words will decide the order of the lines. Use two open models, or train with --vocabulary closed."
-            )
 
-    def __call__(self, texts: Sequence[str]) -> NDArray[np.float64]:
+    def __call__(self, texts: Sequence[str]) -> Floats:
+        if (scored := self.score(texts)) is None:
+            return np.full(len(texts), np.nan)
+        entropy = scored.entropy(scored.costs, scored.tokens) if self._plain else Corrections().entropy(scored)
+        with np.errstate(over="ignore"):
+            return entropy if len(self._backends) > 1 else 10.0**entropy
+
+    def score(self, texts: Sequence[str]) -> Scored | None:
+        """None if all of the texts are blank."""
         lines = [[line for line in map(_unmarked, text.split("\n")) if line.strip(WHITE_SPACE)] for text in texts]
-        owners = np.repeat(np.arange(len(texts)), [len(part) for part in lines])
-        raw = [line for part in lines for line in part]
+        if not (raw := [line for part in lines for line in part]):
+            return None
         self._check.observe(raw)
-        sentences = [encode(self._settings.apply(line)) for line in raw]
-        tokens = np.bincount(owners, [len(sentence.split()) + 1 for sentence in sentences], len(texts))
-        tokens = np.where(tokens > 0, tokens, np.nan)
-        entropy, *other = (-np.bincount(owners, b.totals(sentences), len(texts)) / tokens for b in self._backends)
-        with np.errstate(over="ignore", invalid="ignore"):
-            return np.asarray(entropy - other[0] if other else 10.0**entropy)
+        prepared = list(map(self._settings.apply, raw))
+        strings = strings_of(raw, prepared)
+        sentences = list(map(encode, prepared))
+        scores = [backend.score_sentences(sentences) for backend in self._backends]
+        unknown = np.array([each.oov for each in scores])
+        costs, counted = self._alike(-np.array([each.log10 for each in scores]), unknown)
+        by_string = partial(np.bincount, strings.of_token, minlength=len(strings.line))
+        owners = np.repeat(np.arange(len(texts)), [len(part) for part in lines])
+        sums = np.array([by_string(row) for row in (counted, unknown.any(axis=0), *costs)], np.float64)
+        return Scored(len(texts), strings, owners[strings.line], tokens=sums[0], unknown=sums[1] > 0, costs=sums[2:])
+
+    def _alike(self, costs: Floats, unknown: NDArray[np.bool_]) -> tuple[Floats, NDArray[np.bool_]]:
+        """The costs of the tokens, a row for each model, made comparable; and which tokens count.
+
+        Spelling a word out costs far more than a closed model charges for it. So beside a closed model an open one
+        charges as for a word seen once, and a word that neither knows is left out.
+        """
+        are_open = [backend.is_open for backend in self._backends]
+        if self._plain or len(set(are_open)) == 1:
+            return costs, np.ones(costs.shape[1], np.bool_)
+        speller = are_open.index(True)
+        costs[speller, unknown[speller]] = -self._backends[speller].totals([UNKNOWN], bos=False, eos=False)[0]
+        counted = ~unknown.all(axis=0)
+        return np.where(counted, costs, 0), counted
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Measure, warn=False), tuple(self._names), {"warned": self._check.warned}
+        return partial(Measure, plain=self._plain), tuple(self._names), {"warned": self._check.warned}
 
     def __setstate__(self, state: dict[str, bool]) -> None:
         """A copy in a worker does not repeat the warning."""

@@ -17,7 +17,7 @@ from morphlm.text.files import StrPath
 from morphlm.text.outputs import write_text
 from morphlm.text.scratch import naming, temporary_place
 
-Scored = tuple[str | None, float]
+Measured = tuple[str | None, float]
 """A line, or None for one that was skipped, and its measure."""
 
 
@@ -27,6 +27,7 @@ def filter_text(
     output: StrPath | None,
     *,
     against: StrPath | None = None,
+    plain: bool = False,
     field: str | None = None,
     below: float | None = None,
     share: float | None = None,
@@ -43,8 +44,8 @@ def filter_text(
         raise MorphlmError(f"the share is {share:g}, and must be above 0 and at most 1")
     measures = array("d")
 
-    def measured() -> Iterator[Scored]:
-        measure, bad = Measure(model, against, text), BadLines(skip_bad)
+    def measured() -> Iterator[Measured]:
+        measure, bad = Measure(model, against, text, plain=plain), BadLines(skip_bad)
         for lines, (values, faults) in measure_lines(measure, text, field, threads or usable_cores()):
             bad.add(faults.values())
             measures.frombytes(values.tobytes())
@@ -60,7 +61,7 @@ def filter_text(
     return np.array(measures)
 
 
-def _best(lines: Iterable[Scored], measures: "array[float]", share: float, rank: bool) -> Iterator[Scored]:
+def _best(lines: Iterable[Measured], measures: "array[float]", share: float, rank: bool) -> Iterator[Measured]:
     """The lines wait in a temporary file until `measures` is complete."""
     with naming(temporary_place()), tempfile.TemporaryFile(prefix="morphlm-") as spool:
         starts = array("q", [0])

@@ -23,12 +23,13 @@ class MorphlmFilter(BaseFilter):  # type: ignore[misc]
         below: float = math.inf,
         *,
         against: StrPath | None = None,
+        plain: bool = False,
         key: str = "morphlm",
         exclusion_writer: DiskWriter | None = None,
         batch_size: int = 100,
     ) -> None:
         super().__init__(exclusion_writer, batch_size)
-        self.below, self.key, self._measure = below, key, Measure(model, against)
+        self.below, self.key, self._measure = below, key, Measure(model, against, plain=plain)
 
     def filter(self, doc: Document) -> bool:
         return self.filter_batch([doc])[0]

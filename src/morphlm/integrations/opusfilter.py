@@ -15,7 +15,7 @@ __all__ = ["MorphlmFilter"]
 
 
 class MorphlmFilter(FilterABC):  # type: ignore[misc]
-    """Keeps a pair if each side measures below its threshold, as in `morphlm filter`. A side with no words fails.
+    """Keeps a pair if each side measures below its threshold, as in `morphlm filter`. A blank side fails.
 
     `models`, `thresholds` and `against` have an entry per side. Paths are relative to the pipeline's output directory.
     """
@@ -29,6 +29,7 @@ class MorphlmFilter(FilterABC):  # type: ignore[misc]
         models: Sequence[str],
         thresholds: Sequence[float] | None = None,
         against: Sequence[str] | None = None,
+        plain: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -36,7 +37,8 @@ class MorphlmFilter(FilterABC):  # type: ignore[misc]
         if not len(models) == len(self.thresholds) == len(against or models):
             raise ConfigurationError("models, thresholds and against need one entry for each side")
         sides = zip(models, against, strict=True) if against else zip(models, strict=True)
-        self._measures = [Measure(*(m if is_address(m) else Path(self.workdir, m) for m in side)) for side in sides]
+        paths = ([name if is_address(name) else Path(self.workdir, name) for name in side] for side in sides)
+        self._measures = [Measure(*side, plain=plain) for side in paths]
 
     def score(self, pairs: Iterable[Sequence[str]]) -> Iterator[list[float]]:
         for batch in batches(pairs):

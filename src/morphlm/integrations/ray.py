@@ -21,6 +21,7 @@ def measure_dataset(
     model: StrPath,
     *,
     against: StrPath | None = None,
+    plain: bool = False,
     column: str = "text",
     key: str = "morphlm",
     below: float | None = None,
@@ -33,7 +34,7 @@ def measure_dataset(
     versions = tuple(None if is_address(name) else Path(name).stat().st_mtime_ns for name in names)
 
     def measure(table: pa.Table) -> pa.Table:
-        measures = _loaded(names, versions)([text or "" for text in table[column].to_pylist()])
+        measures = _loaded(names, versions, plain)([text or "" for text in table[column].to_pylist()])
         table = table.append_column(key, pa.array(measures))
         return table if below is None else table.filter(pa.array(np.less(measures, below)))
 
@@ -42,6 +43,6 @@ def measure_dataset(
 
 
 @lru_cache(maxsize=2)
-def _loaded(names: tuple[str, ...], versions: tuple[int | None, ...]) -> Measure:
+def _loaded(names: tuple[str, ...], versions: tuple[int | None, ...], plain: bool) -> Measure:
     """A worker outlives a job, so `versions` keeps it from using a model that has since been replaced."""
-    return Measure(*names)
+    return Measure(*names, plain=plain)

@@ -9,7 +9,7 @@ HOW_TO_CUT = (
 )
 
 # Scripts, each with a mean length that its words stay well below: Han and kana; Thai, Lao, Burmese and Khmer.
-_SCRIPTS = {
+UNSPACED_SCRIPTS = {
     re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"): 4,
     re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"): 10,
 }
@@ -18,7 +18,7 @@ _SCRIPTS = {
 def is_unspaced(counts: Mapping[str, int]) -> bool:
     """From the tokens of a sample, with how often each occurs."""
     characters = sum(len(token) * count for token, count in counts.items())
-    for script, longest_mean in _SCRIPTS.items():
+    for script, longest_mean in UNSPACED_SCRIPTS.items():
         lengths = {token: length for token in counts if (length := len(script.findall(token)))}
         letters = sum(length * counts[token] for token, length in lengths.items())
         if letters > max(characters / 3, longest_mean * sum(counts[token] for token in lengths)):
