@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from morphlm.models.model import LanguageModel, Model, load
     from morphlm.models.perplexity import Evaluation
     from morphlm.models.pieces import PieceModel
+    from morphlm.models.preparing import tokenize
     from morphlm.models.remote.pull import pull
     from morphlm.shipping.exporting.export import export
     from morphlm.shipping.shrinking.shrink import shrink
@@ -35,6 +36,7 @@ _HOMES = {
     "shipping.exporting.export": ["export"],
     "shipping.shrinking.shrink": ["shrink"],
     "models.pieces": ["PieceModel"],
+    "models.preparing": ["tokenize"],
     "training.adapting.adapt": ["adapt"],
     "training.clbl": ["train"],
     "training.kneser_ney": ["train_kn"],
@@ -62,6 +64,7 @@ __all__ = [
     "mix",
     "pull",
     "shrink",
+    "tokenize",
     "train",
     "train_kn",
 ]

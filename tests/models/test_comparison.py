@@ -10,6 +10,7 @@ import morphlm
 from morphlm.evaluation import plots
 from morphlm.evaluation.side_by_side import score_side_by_side
 from morphlm.models.clbl import ClblBackend
+from morphlm.text.options import TextOptions
 from morphlm_server import Server
 
 
@@ -154,7 +155,7 @@ def test_pieces_that_fold_case_draw_a_warning(corpus, mlm, sentences, tmp_path, 
     options = {"vocab_size": 60, "model_type": "bpe", "normalization_rule_name": "nmt_nfkc_cf", "minloglevel": 2}
     SentencePieceTrainer.train(input=str(corpus / "valid.txt"), model_prefix=str(tmp_path / "p"), **options)
     morphlm.train_kn(corpus / "valid.txt", tmp_path / "m.arpa", units=tmp_path / "p.model")
-    morphlm.compare([mlm, tmp_path / "m.arpa"], saved(tmp_path / "text", map(str.capitalize, sentences)))
+    morphlm.compare([mlm, tmp_path / "m.arpa"], saved(tmp_path / "text", map(str.capitalize, sentences)), as_is=True)
     assert "changes the letters of 100% of the sentences" in caplog.text
 
 
@@ -195,7 +196,7 @@ def test_a_colour_has_one_meaning_and_the_legend_covers_nothing(corpus, arpa, ml
     from matplotlib.colors import to_hex
 
     morphlm.train_kn(corpus / "valid.txt", tmp_path / "small.arpa")
-    scored = score_side_by_side([arpa, mlm, tmp_path / "small.arpa", mix], corpus / "test.txt")
+    scored = score_side_by_side([arpa, mlm, tmp_path / "small.arpa", mix], corpus / "test.txt", TextOptions())
     overall, by_frequency = plots.perplexity_plot(scored), plots.frequency_plot(scored, scored.by_token)
     first, *others = overall.axes[0].patches
     gains = [(bar, first.get_width() - bar.get_width()) for bar in others]

@@ -28,8 +28,8 @@ CHANGES = {
 def warnings_of(caplog, model, lines):
     caplog.clear()
     loaded = morphlm.load(model)
-    loaded.evaluate(lines)
-    loaded.evaluate(lines)
+    loaded.evaluate(lines, as_is=True)
+    loaded.evaluate(lines, as_is=True)
     return [record.getMessage() for record in caplog.records]
 
 
@@ -71,10 +71,10 @@ def test_ordinary_czech_gets_no_warning(tmp_path, caplog, style):
 @pytest.mark.parametrize(
     "command",
     [
-        "perplexity {mlm} {text}",
+        "perplexity {mlm} {text} --as-is",
         "score {arpa} {text}",
-        "compare {arpa} {mlm} --text {text}",
-        "mix {arpa} {mlm} --valid {text} -o {text}.mix",
+        "compare {arpa} {mlm} --text {text} --as-is",
+        "mix {arpa} {mlm} --valid {text} -o {text}.mix --as-is",
         "filter {mlm} {text} --below 100 --threads 2",
         "train {corpus}/train.txt --valid {text} -o {text}.mlm --dim 4 --epochs 1 --threads 1",
     ],
@@ -90,14 +90,6 @@ def test_predict_checks_its_context(arpa, sentences):
     context = max(sentences, key=len)
     assert not run("predict", arpa, context).stderr
     assert "cased unlike" in run("predict", arpa, context.upper()).stderr
-
-
-def test_training_on_json_lines_gets_a_warning(tmp_path, sentences, caplog):
-    records = [json.dumps({"id": "7", "body": line}) for line in sentences]
-    for lines, warned in ((records[:1] + sentences, 0), (records, 1)):
-        (tmp_path / "text").write_text("\n".join(lines), encoding="utf-8")
-        morphlm.train_kn(tmp_path / "text", tmp_path / "m.arpa", order=2)
-        assert caplog.text.count("--field 'body'") == warned
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import typer
 
 import morphlm
 from morphlm.cli.console import JsonOption, command_group, show
+from morphlm.cli.text_options import AsIs, Field, Language, Lowercase, Sentences, Tokenize
 from morphlm.evaluation.wording import caveats, figure, scope, size, speed
 
 app = command_group()
@@ -18,13 +19,29 @@ def compare(
     output: Annotated[
         str | None, typer.Option("-o", "--output", metavar="REPORT.html", help="Also write a page with plots.")
     ] = None,
+    tokenize: Tokenize = False,
+    lowercase: Lowercase = False,
+    language: Language = None,
+    sentences: Sentences = False,
+    field: Field = None,
+    as_is: AsIs = False,
     json: JsonOption = False,
 ) -> None:
     """Compare models' perplexity, size and speed.
 
     Perplexity is over the tokens that all of them know, or per word if their units differ.
     """
-    summary = morphlm.compare(models, text, output)
+    summary = morphlm.compare(
+        models,
+        text,
+        output,
+        tokenize=tokenize,
+        lowercase=lowercase,
+        language=language,
+        sentences=sentences,
+        field=field,
+        as_is=as_is,
+    )
     if json:
         show(summary, as_json=True)
     else:

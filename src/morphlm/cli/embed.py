@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from morphlm.cli.console import JsonOption, SeedOption, ThreadsOption, command_group, progress_bar, show
-from morphlm.cli.training import Language, Lowercase, Texts, Tokenize
+from morphlm.cli.text_options import AsIs, Field, Language, Lowercase, Sentences, Tokenize
+from morphlm.cli.training import Texts
 
 app = command_group()
 embed = command_group("Train, export and query word vectors.")
@@ -46,8 +47,11 @@ def train(
     threads: ThreadsOption = None,
     seed: SeedOption = 1,
     tokenize: Tokenize = False,
-    language: Language = "en",
+    language: Language = None,
     lowercase: Lowercase = False,
+    sentences: Sentences = False,
+    field: Field = None,
+    as_is: AsIs = False,
 ) -> None:
     """Train skip-gram vectors of unit length."""
     from morphlm.embeddings import train_vectors
@@ -67,6 +71,9 @@ def train(
             tokenize=tokenize,
             language=language,
             lowercase=lowercase,
+            sentences=sentences,
+            field=field,
+            as_is=as_is,
             progress=progress,
         )
 

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from morphlm.memory_limit import has_room, memory_limit
 
 _SECONDS_TO_CLEAN_UP = 5
 _NEARLY_FULL = 128 << 20
+# All but tab and line feed; the codes that reorder a line; and bytes that are not UTF-8.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\udc80-\udcff]")
 
 
 class _StandardOutput(io.FileIO):
@@ -28,13 +31,26 @@ class _StandardOutput(io.FileIO):
             raise
 
 
+class _Terminal(io.TextIOWrapper):
+    """Shows control codes as Python writes them. A model's words and a user's text may hold any."""
+
+    def write(self, text: str) -> int:
+        super().write(printable(text))
+        return len(text)
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
 def set_up_streams() -> None:
     if isinstance(sys.stderr, io.TextIOWrapper):
         sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     if isinstance(old := sys.stdout, io.TextIOWrapper) and old is sys.__stdout__:
         buffer = io.BufferedWriter(_StandardOutput(old.fileno(), "w", closefd=False), 1 << 16)
         by_line = bool(old.line_buffering or old.write_through)
-        sys.stdout = io.TextIOWrapper(buffer, "utf-8", "surrogateescape", line_buffering=by_line)
+        kind = _Terminal if old.isatty() else io.TextIOWrapper
+        sys.stdout = kind(buffer, "utf-8", "surrogateescape", line_buffering=by_line)
 
 
 def clean_up_on_signals() -> None:
@@ -82,5 +98,5 @@ def _is_lack_of_memory(error: Exception) -> bool:
 def _fail(message: str) -> NoReturn:
     with suppress(OSError, AttributeError):  # the first failure is the one to report
         sys.stdout.flush()
-    print("error:", " ".join(message.splitlines()), file=sys.stderr)
+    print("error:", printable(" ".join(message.splitlines())), file=sys.stderr)
     sys.exit(1)

@@ -12,13 +12,14 @@ from typing import Annotated
 import typer
 
 from morphlm.cli.console import command_group
-from morphlm.cli.ending import clean_up_on_signals, failures_as_one_line, set_up_streams
+from morphlm.cli.ending import clean_up_on_signals, failures_as_one_line, printable, set_up_streams
 from morphlm.memory_limit import load_blas_within, memory_limit
 from morphlm.text.files import reserve_standard_output
 
 # Each of these modules has an `app` with these commands.
 COMMANDS = {
     "demo": ["demo"],
+    "preparing": ["tokenize"],
     "training": ["train", "train-kn", "mix"],
     "adapting": ["adapt"],
     "shipping": ["export", "shrink"],
@@ -62,7 +63,7 @@ class _Notes(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         label = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        print(label + record.getMessage(), file=sys.stderr)
+        print(label + printable(record.getMessage()), file=sys.stderr)
 
 
 def main() -> None:

@@ -2,14 +2,21 @@
 
 import sys
 from dataclasses import asdict
-from typing import Annotated
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import morphlm
 from morphlm.cli.console import JsonOption, ModelArgument, TextArgument, command_group, show
+from morphlm.cli.text_options import AsIs, Field, Language, LineBuffered, Lowercase, Sentences, Tokenize, is_interactive
 from morphlm.text.files import STDIN
-from morphlm.text.sentences import batches, decode, read_corpus, read_sentences
+from morphlm.text.json_lines import LINES_SAMPLED
+from morphlm.text.options import TextOptions
+from morphlm.text.sentences import BATCH_SIZE, batches, decode, read_corpus, read_texts
+
+if TYPE_CHECKING:
+    from morphlm.models.backend import Backend
 
 app = command_group()
 
@@ -24,35 +31,71 @@ def score(
     unnormalised: Annotated[
         bool, typer.Option("--unnormalised", help="Skip a self-normalised model's normalisers: quick, and not exact.")
     ] = False,
-    line_buffered: Annotated[
-        bool, typer.Option("--line-buffered", help="Answer each line before reading the next, as on a terminal.")
-    ] = False,
+    line_buffered: LineBuffered = False,
+    tokenize: Tokenize = False,
+    lowercase: Lowercase = False,
+    language: Language = None,
+    sentences: Sentences = False,
+    field: Field = None,
+    as_is: AsIs = False,
 ) -> None:
     """Print the log10 probability of each line of TEXT."""
     from morphlm.models.loading import open_backend
     from morphlm.models.mismatch import MismatchCheck
 
     backend = open_backend(model, normalise=not unnormalised)
-    interactive = line_buffered or (text == STDIN and sys.stdin.isatty())
+    options = TextOptions(
+        tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
+    )
+    backend.settings, layout = options.settings_for(backend.settings), options.layout_for(backend.settings)
     check = MismatchCheck.of(backend, model, text)
-    for raw in batches(read_sentences(text), 1 if interactive else 2000):
+    check.is_quiet = as_is
+    size = 1 if is_interactive(text, line_buffered) else BATCH_SIZE
+    for texts in batches(read_texts(text, layout, min(size, LINES_SAMPLED)), size):
+        raw = [sentence for line in texts for sentence in line]
         check.observe(raw)
-        batch = backend.prepare_all(raw)
-        scores = backend.score_sentences(batch)
-        details = zip(scores.log10, scores.oov, strict=True)
-        for sentence, total in zip(batch, scores.sum_by_item(scores.log10), strict=True):
-            tokens = zip([*sentence.split(), b"</s>"], details, strict=False) if words else ()
-            print(f"{total:.6f}", *(f"{decode(w)} {p:.6f}{' OOV' * int(oov)}" for w, (p, oov) in tokens), sep="\t")
+        _print_scores(backend, backend.prepare_all(raw), list(map(len, texts)), words)
         sys.stdout.flush()
 
 
+def _print_scores(backend: "Backend", sentences: list[bytes], per_line: list[int], by_word: bool) -> None:
+    """Each line of the input has `per_line` of the sentences, and gets the sum of their scores."""
+    scores = backend.score_sentences(sentences)
+    scores = scores._replace(ends=scores.ends[[stop - 1 for stop in accumulate(per_line)]])
+    totals = scores.sum_by_item(scores.log10).tolist()
+    if not by_word:
+        print("\n".join(f"{total:.6f}" for total in totals))
+        return
+    tokens = (word for sentence in sentences for word in (*sentence.split(), b"</s>"))
+    scored = zip(tokens, scores.log10.tolist(), scores.oov.tolist(), strict=True)
+    details = [f"{decode(word)} {log10:.6f}{' OOV' * oov}" for word, log10, oov in scored]
+    for total, (start, stop) in zip(totals, pairwise([0, *scores.ends.tolist()]), strict=True):
+        print(f"{total:.6f}", *details[start:stop], sep="\t")
+
+
 @app.command()
-def perplexity(model: ModelArgument, text: TextArgument = STDIN, json: JsonOption = False) -> None:
+def perplexity(
+    model: ModelArgument,
+    text: TextArgument = STDIN,
+    tokenize: Tokenize = False,
+    lowercase: Lowercase = False,
+    language: Language = None,
+    sentences: Sentences = False,
+    field: Field = None,
+    as_is: AsIs = False,
+    json: JsonOption = False,
+) -> None:
     """Measure how well MODEL predicts TEXT."""
     from morphlm.models.loading import open_backend
     from morphlm.models.perplexity import evaluate
 
-    show(asdict(evaluate(open_backend(model), read_corpus(text), model, text)), as_json=json)
+    backend = open_backend(model)
+    options = TextOptions(
+        tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
+    )
+    backend.settings = options.settings_for(backend.settings)
+    corpus = read_corpus(text, layout=options.layout_for(backend.settings))
+    show(asdict(evaluate(backend, corpus, model, text, refuses=not as_is)), as_json=json)
 
 
 @app.command()
@@ -61,12 +104,15 @@ def predict(
     context: Annotated[str, typer.Argument(metavar="CONTEXT", help="The start of a sentence.")],
     k: Annotated[int, typer.Option("-k", min=1, help="How many words to print.")] = 10,
     prefix: Annotated[str, typer.Option(metavar="LETTERS", help="Only words that start so.")] = "",
+    tokenize: Tokenize = False,
+    lowercase: Lowercase = False,
+    language: Language = None,
 ) -> None:
     """Print the likeliest next words, with their log10 probabilities."""
     from morphlm.models.mismatch import MismatchCheck
     from morphlm.models.model import backend_of
 
-    loaded = morphlm.load(model)
+    loaded = morphlm.load(model, tokenize=tokenize, lowercase=lowercase, language=language)
     MismatchCheck.of(backend_of(loaded), model, "the context").observe([context])
     for word, log10 in loaded.predict(context, k, prefix):
         print(f"{word}\t{log10:.6f}")

@@ -6,6 +6,7 @@ import typer
 
 import morphlm
 from morphlm.cli.console import JsonOption, SeedOption, ThreadsOption, command_group, progress_bar, show
+from morphlm.cli.text_options import AsIs, Field, Language, Lowercase, Sentences, Tokenize, Units, ZeroDigits
 
 app = command_group()
 
@@ -16,19 +17,6 @@ Texts = Annotated[
     typer.Argument(metavar="TEXT...", help="UTF-8 text, one sentence a line; may be compressed. - is standard input."),
 ]
 Output = Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The model to write.")]
-Tokenize = Annotated[bool, typer.Option("--tokenize", help="Split punctuation off raw text, by Moses's rules.")]
-Language = Annotated[
-    str, typer.Option(metavar="CODE", help="The language whose rules --tokenize and --lowercase follow.")
-]
-Units = Annotated[
-    str,
-    typer.Option(
-        metavar="words|characters|PIECES.model",
-        help="What to cut raw text into. A SentencePiece model is kept inside the model.",
-    ),
-]
-Lowercase = Annotated[bool, typer.Option("--lowercase", help="Lower-case the text.")]
-ZeroDigits = Annotated[bool, typer.Option("--zero-digits", help="Turn every digit into 0.")]
 _BY_PRESET = "set by the preset"
 
 
@@ -81,7 +69,7 @@ def train(
     ] = None,
     workers: Annotated[int | None, typer.Option(help="How many Ray workers.", show_default="one a node")] = None,
     tokenize: Tokenize = False,
-    language: Language = "en",
+    language: Language = None,
     lowercase: Lowercase = False,
     zero_digits: ZeroDigits = False,
     units: Units = "words",
@@ -135,10 +123,13 @@ def train_kn(
     ] = None,
     threads: ThreadsOption = None,
     tokenize: Tokenize = False,
-    language: Language = "en",
+    language: Language = None,
     lowercase: Lowercase = False,
     zero_digits: ZeroDigits = False,
     units: Units = "words",
+    sentences: Sentences = False,
+    field: Field = None,
+    as_is: AsIs = False,
 ) -> None:
     """Estimate an interpolated modified Kneser-Ney model (ARPA)."""
     thresholds = [] if prune is None else _numbers("--prune", prune, int, "0,0,1")
@@ -154,6 +145,9 @@ def train_kn(
             units=units,
             lowercase=lowercase,
             zero_digits=zero_digits,
+            sentences=sentences,
+            field=field,
+            as_is=as_is,
             progress=progress,
         )
 
@@ -168,11 +162,29 @@ def mix(
     weights: Annotated[
         str | None, typer.Option(metavar="W,W,...", help="A weight for each model, in place of fitted ones.")
     ] = None,
+    tokenize: Tokenize = False,
+    lowercase: Lowercase = False,
+    language: Language = None,
+    sentences: Sentences = False,
+    field: Field = None,
+    as_is: AsIs = False,
     json: JsonOption = False,
 ) -> None:
     """Interpolate models (.mix), with weights that are fitted on held-out text or given."""
     given = None if weights is None else _numbers("--weights", weights, float, "0.7,0.3")
-    show(morphlm.mix(models, output, valid=valid, weights=given), as_json=json)
+    summary = morphlm.mix(
+        models,
+        output,
+        valid=valid,
+        weights=given,
+        tokenize=tokenize,
+        lowercase=lowercase,
+        language=language,
+        sentences=sentences,
+        field=field,
+        as_is=as_is,
+    )
+    show(summary, as_json=json)
 
 
 def _numbers(option: str, value: str, kind: type[Number], example: str) -> list[Number]:

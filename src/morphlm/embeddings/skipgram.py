@@ -16,7 +16,9 @@ from morphlm.errors import MorphlmError
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths
-from morphlm.text.settings import text_settings
+from morphlm.text.layout import text_layout
+from morphlm.text.numbering import number_text
+from morphlm.text.settings import named_language, text_settings
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +86,9 @@ def train_vectors(
     tokenize: bool | str = False,
     lowercase: bool = False,
     language: str | None = None,
+    sentences: bool = False,
+    field: str | None = None,
+    as_is: bool = False,
     progress: Progress = silent,
 ) -> Vectors:
     """Train word vectors and write them to `output`. With one thread, the result depends on the seed alone.
@@ -98,7 +103,8 @@ def train_vectors(
     paths = as_paths(texts)
     with vector_writer(output, inputs=paths) as write:
         settings = text_settings(tokenize, lowercase, False, language=language)
-        text = prepare(Corpus.read(paths, settings, progress, threads), max(min_count, 1))
+        layout = text_layout(field, sentences, named_language(tokenize, language), as_is)
+        text = prepare(Corpus(*number_text(paths, settings, progress, threads, layout)), max(min_count, 1))
         log.info(
             f"{len(text.words):,} words, in {text.counts.sum():,} tokens of {len(text.sentences):,} distinct passages"
         )

@@ -9,6 +9,7 @@ from morphlm.models.backend import Backend
 from morphlm.models.mismatch import MismatchCheck, unknown_to
 from morphlm.models.mixture import shared_settings
 from morphlm.text.files import StrPath
+from morphlm.text.options import TextOptions
 from morphlm.text.sentences import decode, encode, read_corpus
 from morphlm.text.settings import TextSettings
 from morphlm.text.units import SPACE, from_pieces
@@ -27,17 +28,17 @@ class CutText:
     settings: Sequence[TextSettings]  # for each model
     prepared: Sequence[Sequence[bytes]]  # for each model
 
-    def warn_of_mismatch(self, names: Sequence[str], backends: Sequence[Backend], source: StrPath) -> None:
-        """At most once. It queries the models."""
+    def check_mismatch(self, names: Sequence[str], backends: Sequence[Backend], source: StrPath, refuses: bool) -> None:
+        """Warns at most once. It queries the models."""
         for settings in dict.fromkeys(self.settings):
             models = zip(names, backends, self.settings, strict=True)
             alike = {name: unknown_to(backend) for name, backend, own in models if own == settings}
-            (check := MismatchCheck(alike, settings, source)).observe(self.raw)
+            (check := MismatchCheck(alike, settings, source, refuses=refuses)).observe(self.raw)
             if check.warned:
                 return
 
 
-def cut_for(names: Sequence[str], backends: Sequence[Backend], text: StrPath) -> CutText:
+def cut_for(names: Sequence[str], backends: Sequence[Backend], text: StrPath, options: TextOptions) -> CutText:
     """Raises ModelError unless the models can be given the same words."""
     try:
         shared = shared_settings(names, backends)
@@ -45,13 +46,14 @@ def cut_for(names: Sequence[str], backends: Sequence[Backend], text: StrPath) ->
         if len({(backend.settings.units, backend.settings.pieces) for backend in backends}) == 1:
             raise
     else:
-        raw = list(read_corpus(text))
+        shared = options.settings_for(shared)
+        raw = list(read_corpus(text, layout=options.layout_for(shared)))
         tokens = _applied(shared, raw)
         return CutText(False, raw, tokens, [shared] * len(names), [tokens] * len(names))
 
-    for_words = _word_settings(names, backends)
+    for_words = options.settings_for(_word_settings(names, backends))
     settings = [replace(for_words, units=each.settings.units, pieces=each.settings.pieces) for each in backends]
-    raw = list(read_corpus(text))
+    raw = list(read_corpus(text, layout=options.layout_for(for_words)))
     for pieces in dict.fromkeys(own.pieces for own in settings if own.pieces):
         raw = [from_pieces(sentence, pieces) for sentence in raw]
     cuts = {own: _applied(own, raw) for own in {for_words, *settings}}

@@ -16,6 +16,7 @@ from morphlm.models.clbl import ClblBackend
 from morphlm.models.loading import open_backend
 from morphlm.models.perplexity import among_known, perplexity_of
 from morphlm.text.files import StrPath
+from morphlm.text.options import TextOptions
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,12 @@ class SideBySide:
         }
 
 
-def score_side_by_side(models: Sequence[StrPath], text: StrPath) -> SideBySide:
+def score_side_by_side(models: Sequence[StrPath], text: StrPath, options: TextOptions) -> SideBySide:
     names = [os.fspath(model) for model in models]
     backends = [open_backend(name) for name in names]  # each with a cache of its own
-    cut = cut_for(names, backends, text)
+    cut = cut_for(names, backends, text, options)
     seconds = list(map(seconds_to_score, backends, cut.prepared))
-    cut.warn_of_mismatch(names, backends, text)
+    cut.check_mismatch(names, backends, text, refuses=not options.as_is)
     scores = [backend.score_sentences(sentences) for backend, sentences in zip(backends, cut.prepared, strict=True)]
     lengths = np.array([len(sentence.split()) + 1 for sentence in cut.common])
     tokens = int(lengths.sum())

@@ -51,7 +51,7 @@ class Backend(ABC):
     """
 
     order: int
-    settings: TextSettings
+    settings: TextSettings  # whoever opens the model may add options to them, before the first call of `engine`
     is_open = False
     _index: PrefixIndex | None = None
 

@@ -10,27 +10,42 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from unicodedata import is_normalized, normalize
 
-from morphlm.errors import quote
+from morphlm.errors import MorphlmError, quote
 from morphlm.models.backend import Backend
 from morphlm.text.files import STDIN, StrPath
 from morphlm.text.json_lines import LINES_SAMPLED, advice_on_json
-from morphlm.text.sentences import BEGIN, decode, encode, split_words
+from morphlm.text.layout import AS_IS
+from morphlm.text.sentences import BEGIN, END, UNKNOWN, decode, encode, split_words
 from morphlm.text.settings import TextSettings
 from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
 from morphlm.text.units import CUT_TWICE, SPACE, are_characters
 
 log = logging.getLogger(__name__)
 
-Unknown = Callable[[Collection[str]], set[str]]  # those of some tokens that a model lacks
+
+@dataclass(frozen=True)
+class Unknown:
+    """Called with some tokens, it gives those that a model lacks."""
+
+    among: Callable[[Collection[str]], set[str]]
+    sample_of_known: Callable[[], list[str]] = list
+
+    def __call__(self, tokens: Collection[str]) -> set[str]:
+        return self.among(tokens)
+
 
 _SAMPLE = 20_000  # characters
 _LONGEST = 1000  # characters taken from one text
 _FEWEST, _LEAST_SHARE = 3, 0.01  # of the words that a cause must explain
 _NEXT_TO_ALL = 0.9
 _VERY_MANY = 0.25
+_RAW_SHARE = 0.03  # of the tokens, which preparing a text must make known for it to be refused
+_STRAY_SHARE = 0.05  # of a prepared vocabulary, which preparing would still change: abbreviations, for one
+_WORDS_SAMPLED = 5000
 
 _EDGE = re.compile(r"""^[("„“«¿¡]+(?=\w)|(?<=\w)[.,!?:;)"“”»…]+$""")
 
@@ -50,12 +65,15 @@ _TRAITS: dict[str, Callable[[str], bool]] = {
 }
 # Changes to a token, the simplest first.
 _REMEDIES: dict[str, Callable[[str], str]] = {
-    f"it seems to be cased {_UNLIKE}: lower-case it, or train with --lowercase": str.lower,
+    f"it seems to be cased {_UNLIKE}: prepare it with --lowercase": str.lower,
     f"it seems to be cased {_UNLIKE}, which is in capitals: upper-case it, or train with --lowercase": str.upper,
-    f"it seems to be tokenised {_UNLIKE}: split its punctuation off, or train with --tokenize": _split_punctuation,
-    f"it seems to be cased and tokenised {_UNLIKE}: train with --tokenize --lowercase": (
+    f"it seems to be tokenised {_UNLIKE}: prepare it with --tokenize and its --language": _split_punctuation,
+    f"it seems to be cased and tokenised {_UNLIKE}: prepare it with --tokenize --lowercase and its --language": (
         lambda word: _split_punctuation(word.lower())
     ),
+}
+_RAW = dict(_REMEDIES)  # the causes for which a text may be refused
+_REMEDIES |= {
     "the model's accents seem to be separate characters (NFD): train it on text in NFC": partial(normalize, "NFD"),
     "it seems to have Moses's escapes, such as &apos;, and the model's text had none: undo them": html.unescape,
 }
@@ -65,26 +83,38 @@ _NO_CAUSE = "is it in the model's language, and cased and tokenised like the mod
 
 
 class MismatchCheck:
-    """Watches the start of a stream of raw texts, and warns at most once. It costs a few thousand unigram look-ups."""
+    """Watches the start of a stream of texts, and warns at most once. It costs a few thousand unigram look-ups.
 
-    def __init__(self, models: Mapping[str, Unknown], settings: TextSettings, source: StrPath = "the text") -> None:
-        self._models, self._settings = models, settings
+    If it `refuses`, it raises MorphlmError for JSON, and for raw text where a model is of prepared text.
+    """
+
+    def __init__(
+        self,
+        models: Mapping[str, Unknown],
+        settings: TextSettings,
+        source: StrPath = "the text",
+        *,
+        refuses: bool = False,
+    ) -> None:
+        self._models, self._settings, self._refuses = models, settings, refuses
         self._source = "standard input" if source == STDIN else source
         self._sample: list[str] = []
         self._size = self._judged = 0
         self.warned = False
+        self.is_quiet = False  # it gives no warning, but may still refuse
 
     @classmethod
-    def of(cls, backend: Backend, name: str = "the model", source: StrPath = "the text") -> "MismatchCheck":
-        return cls({name: unknown_to(backend)}, backend.settings, source)
+    def of(
+        cls, backend: Backend, name: str = "the model", source: StrPath = "the text", *, refuses: bool = False
+    ) -> "MismatchCheck":
+        return cls({name: unknown_to(backend)}, backend.settings, source, refuses=refuses)
 
     def observe(self, texts: Sequence[str | bytes]) -> None:
         """Judges at once, and again whenever the sample has doubled, so that a stream needs no end."""
         if self.warned or self._judged >= _SAMPLE:
             return
         if not self._size and (advice := advice_on_json([decode(text) for text in texts[:LINES_SAMPLED]])):
-            self.warned = True
-            return log.warning(f"{self._source}: {advice}")
+            return self._report(f"{self._source}: {advice.removesuffix('.')}", self._refuses)
         for text in texts[:: 1 + sum(min(len(text), _LONGEST) for text in texts) // (2 * _SAMPLE)]:
             self._sample.append(decode(text[:_LONGEST]))
             self._size += len(self._sample[-1])
@@ -102,28 +132,39 @@ class MismatchCheck:
             lacking = unknown(tokens)
             shares[name] = _count(tokens, lacking) / tokens.total()
             if cause := _cause(words, tokens, lacking, unknown, self._settings):
-                return self._warn(name, shares[name], cause)
+                is_refused = self._refuses and cause in _RAW and _is_raw(tokens, lacking, unknown, _RAW[cause])
+                return self._report(self._message(name, shares[name], cause), is_refused)
         name = min(shares, key=shares.__getitem__)
         if shares[name] > _VERY_MANY + 1 / math.sqrt(tokens.total()):  # two standard errors, at the most
-            self._warn(name, shares[name], _NO_CAUSE)
+            self._report(self._message(name, shares[name], _NO_CAUSE), False)
 
-    def _warn(self, name: str, share: float, cause: str) -> None:
+    def _message(self, name: str, share: float, cause: str) -> str:
+        return f"{share:.0%} of the {self._settings.units} in {self._source} are unknown to {name}; {cause}"
+
+    def _report(self, message: str, is_refused: bool) -> None:
+        if is_refused:
+            raise MorphlmError(f"{message}. {AS_IS}")
         self.warned = True
-        log.warning(f"{share:.0%} of the {self._settings.units} in {self._source} are unknown to {name}; {cause}")
+        if not self.is_quiet:
+            log.warning(message)
 
 
 def unknown_to(backend: Backend) -> Unknown:
-    def unknown(tokens: Collection[str]) -> set[str]:
+    def among(tokens: Collection[str]) -> set[str]:
         oov = backend.score_ngrams([(encode(token),) for token in tokens]).oov.tolist() if tokens else []
         return {token for token, lacking in zip(tokens, oov, strict=True) if lacking}
 
-    return unknown
+    def sample() -> list[str]:
+        words = backend.vocabulary if backend.listable else []
+        return list(map(decode, words[:: 1 + len(words) // _WORDS_SAMPLED]))
+
+    return Unknown(among, sample)
 
 
 def check_against_words(words: Iterable[str], settings: TextSettings, texts: Sequence[str], source: StrPath) -> None:
     """Check validation text against the vocabulary of a model that is yet to be trained."""
     known = set(words)
-    MismatchCheck({"the model": lambda tokens: set(tokens) - known}, settings, source).observe(texts)
+    MismatchCheck({"the model": Unknown(lambda tokens: set(tokens) - known)}, settings, source).observe(texts)
 
 
 def _cause(
@@ -156,6 +197,14 @@ def _cause(
             return _MODEL_OF_PIECES
     marks = tokens.keys() & set(".,?!")
     return _LONE_PUNCTUATION if marks <= lacking and _is_enough(_count(tokens, marks), tokens) else None
+
+
+def _is_raw(tokens: Counter[str], lacking: set[str], unknown: Unknown, remedy: Callable[[str], str]) -> bool:
+    """Whether the remedy matters to the figures, and the model's own words show that its text went through it."""
+    if _mended(tokens, lacking, unknown, remedy) < _RAW_SHARE * tokens.total():
+        return False
+    known = [word for word in unknown.sample_of_known() if word not in (END, UNKNOWN)]
+    return sum(remedy(word) != word for word in known) <= _STRAY_SHARE * len(known)
 
 
 def _mended(tokens: Counter[str], lacking: set[str], unknown: Unknown, remedy: Callable[[str], str]) -> int:

@@ -29,7 +29,8 @@ class Model(Calls):
 
     It has the interface of `kenlm.Model`, and threads may share one. Sentences go through the model's text
     settings; single words are taken as they are. `cache_mb` bounds the normaliser cache. `normalise=False` skips the
-    normalisers of a self-normalised model, whose scores are then only near to probabilities.
+    normalisers of a self-normalised model, whose scores are then only near to probabilities. `tokenize`, `lowercase`
+    and `language` prepare raw sentences for a model that does not do so itself.
     """
 
     def __init__(
@@ -39,6 +40,9 @@ class Model(Calls):
         *,
         cache_mb: float | None = None,
         normalise: bool = True,
+        tokenize: bool | str = False,
+        lowercase: bool = False,
+        language: str | None = None,
     ) -> None:
         name = os.fsdecode(path)
         if cache_mb is not None and not 0 <= cache_mb <= 1 << 16:
@@ -47,9 +51,11 @@ class Model(Calls):
         if config is not None:  # it may be KenLM's own, which cannot be pickled
             config = Config(config.load_method, config.show_progress, config.arpa_complain)
         self._backend = open_backend(name, cache, normalise, config)
+        self._backend.settings = self._backend.settings.with_options(tokenize, lowercase, language)
         self._units = UnitCheck(self._backend, name)
         self._connect(self._backend.engine(), self._units)
         self._options: dict[str, Any] = {"config": config, "cache_mb": cache_mb, "normalise": normalise}
+        self._options |= {"tokenize": tokenize, "lowercase": lowercase, "language": language}
         self.path = os.fsencode(portable_name(name))
 
     @property
@@ -95,10 +101,13 @@ class Model(Calls):
         prepared = self._backend.prepare(sentence)
         return perplexity_of(float(self._backend.totals([prepared])[0]), len(prepared.split()) + 1)
 
-    def evaluate(self, sentences: Iterable[Text]) -> Evaluation:
-        """The perplexity of a text, streamed. Blank sentences are skipped."""
+    def evaluate(self, sentences: Iterable[Text], *, as_is: bool = False) -> Evaluation:
+        """The perplexity of a text, streamed. Blank sentences are skipped.
+
+        Raw text is refused if the model is of prepared text, unless it is to be taken `as_is`.
+        """
         _refuse_text(sentences, "a list of sentences")
-        return evaluate(self._backend, sentences)
+        return evaluate(self._backend, sentences, refuses=not as_is)
 
     def predict(self, context: Text, k: int = 10, prefix: Text = "") -> list[tuple[str, float]]:
         """The `k` likeliest known words after `context`, which starts a sentence, best first.
@@ -155,9 +164,19 @@ class LanguageModel(Model):
     """KenLM's older name for `Model`."""
 
 
-def load(model: Text | os.PathLike[str], *, cache_mb: float | None = None, normalise: bool = True) -> Model:
+def load(
+    model: Text | os.PathLike[str],
+    *,
+    cache_mb: float | None = None,
+    normalise: bool = True,
+    tokenize: bool | str = False,
+    lowercase: bool = False,
+    language: str | None = None,
+) -> Model:
     """Open a model. See `Model`."""
-    return Model(model, cache_mb=cache_mb, normalise=normalise)
+    return Model(
+        model, cache_mb=cache_mb, normalise=normalise, tokenize=tokenize, lowercase=lowercase, language=language
+    )
 
 
 def backend_of(model: Model) -> Backend:

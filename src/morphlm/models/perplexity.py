@@ -43,15 +43,20 @@ def among_known(backend: Backend, sentences: Sequence[bytes], scores: TokenScore
 
 
 def evaluate(
-    backend: Backend, sentences: Iterable[str | bytes], name: str = "the model", source: StrPath = "the text"
+    backend: Backend,
+    sentences: Iterable[str | bytes],
+    name: str = "the model",
+    source: StrPath = "the text",
+    *,
+    refuses: bool = False,
 ) -> Evaluation:
-    """A model warns of unsuitable text only once, however many texts it measures."""
-    check = MismatchCheck.of(backend, name, source)
+    """A model warns of unsuitable text only once, however many texts it measures. See `MismatchCheck`."""
+    check = MismatchCheck.of(backend, name, source, refuses=refuses)
+    check.is_quiet = backend in _warned
     known_log10 = all_log10 = 0.0
     tokens = oov = count = 0
     for raw in batches(sentences):
-        if backend not in _warned:
-            check.observe(raw)
+        check.observe(raw)
         if not (batch := [prepared for prepared in backend.prepare_all(raw) if prepared.strip()]):
             continue
         scores = backend.score_sentences(batch)

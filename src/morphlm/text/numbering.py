@@ -15,7 +15,7 @@ from morphlm.errors import InputError, MorphlmError
 from morphlm.processes import map_in_processes
 from morphlm.progress import Progress
 from morphlm.text.files import StrPath
-from morphlm.text.json_lines import LINES_SAMPLED, advice_on_json
+from morphlm.text.layout import PLAIN, Layout
 from morphlm.text.sentences import BEGIN, END, UNKNOWN, WHITE_SPACE, batches, split_words
 from morphlm.text.settings import TextSettings
 from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
@@ -27,16 +27,17 @@ log = logging.getLogger(__name__)
 MAX_TOKENS = 2**32 - 1
 MAX_WORDS = 5_000_000
 _SAMPLE = 20_000  # characters
+_LINES_SAMPLED = 20
 _LINES_AT_ONCE = 50_000
 
 
 def number_text(
-    paths: Sequence[StrPath], settings: TextSettings, progress: Progress, processes: int
+    paths: Sequence[StrPath], settings: TextSettings, progress: Progress, processes: int, layout: Layout = PLAIN
 ) -> tuple[list[str], NDArray[np.int32]]:
     """`</s>`, `<unk>` and then the words as they first come; and the tokens. Blank lines are skipped."""
     numbers, tokens = defaultdict[bytes, int](count().__next__), array("i")
     end, _ = numbers[END.encode()], numbers[UNKNOWN.encode()]
-    stretches = batches(chain.from_iterable(_stretches(path, settings) for path in paths), _LINES_AT_ONCE)
+    stretches = batches(chain.from_iterable(_stretches(path, settings, layout) for path in paths), _LINES_AT_ONCE)
     processes = min(processes, usable_cores())
     for _, (words, places) in map_in_processes(partial(_numbered, settings), stretches, processes, "reading"):
         found = np.fromiter(map(numbers.__getitem__, words.split()), np.int32)[places]
@@ -66,14 +67,12 @@ def _cut(settings: TextSettings, stretch: str) -> str:
     return f"{gap}{text}{stretch[len(raw) :]}"
 
 
-def _stretches(path: StrPath, settings: TextSettings) -> Iterator[str]:
+def _stretches(path: StrPath, settings: TextSettings, layout: Layout) -> Iterator[str]:
     """One that ends its line has the line's end. For characters, one starts with a space only between two words."""
     of_words, of_characters = settings.units == "words", settings.units == "characters"
     inside, sample, unsampled = False, Counter[str](), _SAMPLE if of_words else 0
-    stretches = read_stretches(path, whole_words=of_words)
-    head = list(islice(stretches, LINES_SAMPLED))
-    if advice := advice_on_json([raw for raw, _ in head]):
-        log.warning("%s", InputError(path, None, advice))
+    stretches = read_stretches(path, layout, whole_words=of_words)
+    head = list(islice(stretches, _LINES_SAMPLED))
     if of_characters and are_characters(split_words(" ".join(raw[:_SAMPLE] for raw, _ in head))):
         log.warning("%s", InputError(path, None, CUT_TWICE))
     for raw, is_last in chain(head, stretches):

@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import TypeVar
 
 from morphlm.errors import InputError
 from morphlm.text.files import StrPath, read_lines
+from morphlm.text.json_lines import LINES_SAMPLED
+from morphlm.text.layout import PLAIN, Layout
 
 BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
 WHITE_SPACE = " \t\n\r\v\f"
+BATCH_SIZE = 2000
 
 _WORD = re.compile(f"[^{WHITE_SPACE}]+")
+_JOINT = re.compile(f"{END} ?{BEGIN}")
 _BATCH_CHARACTERS = 1 << 20
 T = TypeVar("T")
 
@@ -33,13 +38,28 @@ def decode(text: str | bytes) -> str:
     return text if isinstance(text, str) else text.decode("utf-8", "surrogateescape")
 
 
-def read_sentences(path: StrPath) -> Iterator[str]:
-    """Every line of a text, blank ones too. `<s>` and `</s>` around a line, as IRSTLM wants them, are dropped."""
-    started = False
-    for number, line in read_lines(path):
-        if not started and (started := bool(line.strip(WHITE_SPACE))):
-            refuse_model(path, line)
-        yield as_sentence(path, number, line)
+def read_texts(path: StrPath, layout: Layout = PLAIN, lookahead: int = LINES_SAMPLED) -> Iterator[list[str]]:
+    """The sentences of each line of a file. See `texts_in`."""
+    return texts_in(read_lines(path), path, layout, lookahead)
+
+
+def texts_in(
+    lines: Iterator[tuple[int, str]], path: StrPath, layout: Layout, lookahead: int = LINES_SAMPLED
+) -> Iterator[list[str]]:
+    """The sentences of each numbered line, without `<s>` and `</s>`. A blank line has one, which is blank.
+
+    A model, and JSON that the layout does not expect, are told by the first `lookahead` lines, and refused.
+    """
+    head = list(islice(lines, lookahead))
+    refuse_model(path, next((line for _, line in head if line.strip(WHITE_SPACE)), ""))
+    layout.refuse_json(path, [line for _, line in head])
+    for number, line in chain(head, lines):
+        yield [as_sentence(path, number, sentence) for sentence in layout.sentences_in(line, path, number)]
+
+
+def read_sentences(path: StrPath, layout: Layout = PLAIN) -> Iterator[str]:
+    """Every sentence of a text, blank lines too."""
+    return chain.from_iterable(read_texts(path, layout))
 
 
 def refuse_model(path: StrPath, first_line: str) -> None:
@@ -48,37 +68,48 @@ def refuse_model(path: StrPath, first_line: str) -> None:
         raise InputError(path, None, "is a language model, not text")
 
 
+def unmarked(line: str) -> str:
+    """A line without the `<s>` and `</s>` around it, with or without a space between them and its words."""
+    return line.strip(WHITE_SPACE).removeprefix(BEGIN).removesuffix(END).strip(WHITE_SPACE) if "s>" in line else line
+
+
 def as_sentence(path: StrPath, number: int, line: str) -> str:
     if "s>" not in line:
         return line
-    words = without_markers(split_words(line))
-    if BEGIN in words or END in words:
+    words = split_words(sentence := unmarked(line))
+    if BEGIN in words or END in words or _JOINT.search(sentence):
         raise InputError(path, number, f"has {BEGIN} or {END} inside a sentence. Put one sentence on each line.")
     return " ".join(words)
 
 
-def read_corpus(*paths: StrPath) -> Iterator[str]:
+def read_corpus(*paths: StrPath, layout: Layout = PLAIN) -> Iterator[str]:
     """The sentences of texts to train on or to measure: blank lines are skipped, and a text of nothing else refused."""
     for path in paths:
-        sentences = (sentence for sentence in read_sentences(path) if sentence.strip(WHITE_SPACE))
+        sentences = (sentence for sentence in read_sentences(path, layout) if sentence.strip(WHITE_SPACE))
         if (first := next(sentences, None)) is None:
             raise InputError(path, None, "is empty")
         yield first
         yield from sentences
 
 
-def batches(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
+def batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
     """Lists of up to `size` items: enough sentences to fill the scorer's blocks, and few enough to stream.
 
-    A list of strings also ends once it is long, so that a text of huge lines takes no more memory.
+    A list of strings, or of lists of them, also ends once it is long, so that huge lines take no more memory.
     """
     batch: list[T] = []
     length = 0
     for item in items:
         batch.append(item)
-        length += len(item) if isinstance(item, str | bytes) else 0
+        length += _characters_in(item)
         if len(batch) == size or length > _BATCH_CHARACTERS:
             yield batch
             batch, length = [], 0
     if batch:
         yield batch
+
+
+def _characters_in(item: object) -> int:
+    if isinstance(item, str | bytes):
+        return len(item)
+    return sum(map(_characters_in, item)) if isinstance(item, list) else 0

@@ -13,6 +13,7 @@ from unicodedata import is_normalized, normalize
 from morphlm.errors import MorphlmError, quote
 from morphlm.text import tokenising, units
 from morphlm.text.files import StrPath
+from morphlm.text.languages import language_code, meant_language
 from morphlm.text.sentences import BEGIN, END, UNKNOWN
 from morphlm.text.spacing import is_unspaced
 
@@ -22,7 +23,7 @@ from morphlm.text.spacing import is_unspaced
 REVISION = 2
 
 _DIGIT = re.compile(r"\d")
-_TURKIC = re.compile(r"(tr|tur|az|aze)([-_].*)?", re.IGNORECASE)
+_TURKIC = ("tr", "az")
 _FIRST_FIELDS = ("tokenize", "lowercase", "zero_digits")
 
 
@@ -81,9 +82,31 @@ class TextSettings:
 
     def can_follow(self, other: "TextSettings") -> bool:
         """Whether `other` is these settings, or the same options under a later revision."""
-        if self.revision < other.revision:
-            return replace(self, revision=other.revision, dotless_i=other.dotless_i) == other
-        return self == other
+        tokenize = self.tokenize
+        if tokenize and tokenize != other.tokenize and self.revision < other.revision:
+            tokenize = meant_language(tokenize)  # an earlier revision stored any name
+        dotless_i = other.dotless_i if self.revision < other.revision else self.dotless_i
+        revision = max(self.revision, other.revision)
+        return replace(self, tokenize=tokenize, revision=revision, dotless_i=dotless_i) == other
+
+    def with_options(self, tokenize: bool | str, lowercase: bool, language: str | None = None) -> "TextSettings":
+        """These settings, and whichever of the two options they lack: for raw text, and a model of prepared text."""
+        named = named_language(tokenize, language)
+        code = language_code(named)
+        own = self.tokenize and (meant_language(self.tokenize) if named else self.tokenize)
+        if tokenize and named and self.tokenize and own != code:
+            raise MorphlmError(
+                f"the model has --tokenize for the language {self.tokenize}. Leave out --language {named}."
+            )
+        if (self.tokenize or not tokenize) and (self.lowercase or not lowercase):
+            return self
+        return replace(
+            self,
+            tokenize=self.tokenize or (code if tokenize else None),
+            lowercase=self.lowercase or lowercase,
+            dotless_i=self.dotless_i if self.lowercase else lowercase and (own or code) in _TURKIC,
+            revision=self.revision if self.tokenize else REVISION,
+        )
 
     def agrees_with_first_revision(self, prepared: str) -> bool:
         """Whether text that was cut by the first three fields alone has come out as `apply` would have cut it."""
@@ -134,11 +157,16 @@ def text_settings(
 
     `units` is "words", "characters" or the path of a SentencePiece model.
     """
-    language = tokenize if tokenize and isinstance(tokenize, str) else language or "en"
+    language = language_code(named_language(tokenize, language))
     kind, pieces = (str(units), None) if units in ("words", "characters") else ("pieces", _pieces_at(units))
-    dotless_i = bool(lowercase and _TURKIC.fullmatch(language))
+    dotless_i = bool(lowercase and language in _TURKIC)
     settings = TextSettings(language if tokenize else None, lowercase, zero_digits, REVISION, dotless_i, kind, pieces)
     return settings or TextSettings()
+
+
+def named_language(tokenize: bool | str, language: str | None) -> str | None:
+    """In Python, `tokenize` may be the language."""
+    return tokenize if tokenize and isinstance(tokenize, str) else language or None
 
 
 def _pieces_at(path: StrPath) -> bytes:

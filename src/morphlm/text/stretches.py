@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from morphlm.errors import InputError
 from morphlm.text.files import MAX_LINE_BYTES, StrPath, decode_line, open_input
-from morphlm.text.sentences import WHITE_SPACE, as_sentence, refuse_model
+from morphlm.text.forms import LINES_JUDGED, refuse_counts
+from morphlm.text.layout import Layout
+from morphlm.text.sentences import WHITE_SPACE, as_sentence, read_corpus, refuse_model
 
 STRETCH_BYTES = 1 << 18
 
@@ -14,11 +17,48 @@ _LAST_SPACE = re.compile(rb"(?s).*[^.\s](?=[ \t]\S)|.+(?=[ \t])")
 _LAST_CHARACTER = re.compile(rb"(?s).+(?=[^\x80-\xbf])|.")
 
 
-def read_stretches(path: StrPath, whole_words: bool = True) -> Iterator[tuple[str, bool]]:
-    """The lines of `read_sentences` in parts, each with whether it ends its line. A text of no words is refused.
+def read_stretches(path: StrPath, layout: Layout, whole_words: bool = True) -> Iterator[tuple[str, bool]]:
+    """The sentences of `read_sentences` in parts, each with whether it ends its sentence.
 
     A part ends before a space, or, where there is none and `whole_words` is false, between any two characters.
+    A text of no words is refused, and so are JSON and a table of counts, unless the layout insists.
     """
+    if layout.field is not None:
+        return ((sentence, True) for sentence in read_corpus(path, layout=layout))
+    parts = _parts_of_lines(path, whole_words)
+    head = _head(parts)
+    if not layout.as_is:
+        _refuse_other_forms(path, layout, head)
+    return _split(chain(head, parts), layout) if layout.splitting else chain(head, parts)
+
+
+def _head(parts: Iterator[tuple[str, bool]]) -> list[tuple[str, bool]]:
+    head, length = [], 0
+    for part in parts:
+        head.append(part)
+        length += len(part[0])
+        if (len(head) >= LINES_JUDGED or length > STRETCH_BYTES) and (part[1] or length > MAX_LINE_BYTES):
+            break
+    return head
+
+
+def _refuse_other_forms(path: StrPath, layout: Layout, head: list[tuple[str, bool]]) -> None:
+    lines = "".join(text + "\n" * is_last for text, is_last in head).split("\n")
+    layout.refuse_json(path, lines)
+    refuse_counts(path, lines)
+
+
+def _split(parts: Iterator[tuple[str, bool]], layout: Layout) -> Iterator[tuple[str, bool]]:
+    for text, is_last in parts:
+        *whole, last = layout.split(text) or [""]
+        space = " " * text.startswith((" ", "\t"))
+        for sentence in whole:
+            yield space + sentence, True
+            space = ""
+        yield space + last, is_last
+
+
+def _parts_of_lines(path: StrPath, whole_words: bool) -> Iterator[tuple[str, bool]]:
     started = continued = False
     for number, raw, is_last in _raw_stretches(path, whole_words):
         text = decode_line(path, number, raw)

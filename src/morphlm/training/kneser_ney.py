@@ -10,10 +10,12 @@ from morphlm.models.arpa import settings_comment
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths
-from morphlm.text.numbering import MAX_TOKENS
+from morphlm.text.forms import advise_on_raw_text
+from morphlm.text.layout import text_layout
+from morphlm.text.numbering import MAX_TOKENS, number_text
 from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import BEGIN
-from morphlm.text.settings import text_settings
+from morphlm.text.settings import named_language, text_settings
 from morphlm.training.arpa_writing import warn_of_high_order, write_arpa
 from morphlm.training.ngrams import NgramCounter
 from morphlm.training.options import thread_count
@@ -34,6 +36,9 @@ def train_kn(
     zero_digits: bool = False,
     language: str | None = None,
     units: StrPath = "words",
+    sentences: bool = False,
+    field: str | None = None,
+    as_is: bool = False,
     progress: Progress = silent,
 ) -> None:
     """Estimate a Kneser-Ney model and write it as an ARPA file. The options are those of `morphlm train-kn`."""
@@ -41,9 +46,12 @@ def train_kn(
         raise MorphlmError(f"the order is {order}, and must be from 2 to {MAX_ORDER}")
     thresholds, threads = _thresholds(prune, order), thread_count(threads)
     paths, settings = as_paths(texts), text_settings(tokenize, lowercase, zero_digits, language=language, units=units)
+    layout = text_layout(field, sentences, named_language(tokenize, language), as_is)
     with write_text(output, inputs=[*paths, units if settings.pieces else None], kind=ARPA) as stream:
         warn_of_high_order(order)
-        corpus = Corpus.read(paths, settings, progress, threads)
+        corpus = Corpus(*number_text(paths, settings, progress, threads, layout))
+        if not as_is:
+            advise_on_raw_text(corpus.words, corpus.tokens, settings)
         words, markers = [*corpus.words, BEGIN], [corpus.end, corpus.unknown, len(corpus.words)]
         counter = NgramCounter(corpus.with_beginnings(corpus.tokens), len(words), threads)
         del corpus

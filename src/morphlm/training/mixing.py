@@ -16,20 +16,31 @@ from morphlm.models.open_mixture import mixture_of
 from morphlm.models.perplexity import among_known, perplexity_of
 from morphlm.text.files import StrPath
 from morphlm.text.mixture_file import MAX_COMPONENTS, write_mixture
+from morphlm.text.options import TextOptions
 from morphlm.text.outputs import MIXTURE, write_text
-from morphlm.text.sentences import read_corpus
+from morphlm.text.sentences import encode, read_corpus
 
 _MOST_STEPS = 500
 _LEAST_WEIGHT = 1e-6
 
 
 def mix(
-    models: Sequence[StrPath], output: StrPath, *, valid: StrPath | None = None, weights: Sequence[float] | None = None
+    models: Sequence[StrPath],
+    output: StrPath,
+    *,
+    valid: StrPath | None = None,
+    weights: Sequence[float] | None = None,
+    tokenize: bool | str = False,
+    lowercase: bool = False,
+    language: str | None = None,
+    sentences: bool = False,
+    field: str | None = None,
+    as_is: bool = False,
 ) -> dict[str, Any]:
     """Write the interpolation of `models`, with the given `weights` or with those that best predict `valid`.
 
     That is every token of it if a model is open, and otherwise those that any knows. Returns the weights, and the
-    perplexities of `valid` as `evaluate` has them.
+    perplexities of `valid` as `evaluate` has them. The other options apply to `valid`, and are not stored.
     """
     if isinstance(models, str) or not 2 <= len(models) <= MAX_COMPONENTS:
         raise MorphlmError(f"a mixture needs from 2 to {MAX_COMPONENTS} models")
@@ -40,20 +51,25 @@ def mix(
     if weights is not None and not (all(weight > 0 for weight in weights) and sum(weights) < math.inf):
         raise MorphlmError("each weight must be a number above 0. Leave out a model that is to have none.")
     names = [os.fspath(model) for model in models]
+    options = TextOptions(
+        tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
+    )
     summary = {}
     with write_text(output, inputs=[*names, valid], kind=MIXTURE) as stream:
         components = [open_backend(name) for name in names]
         mixture = mixture_of(names, components, [1.0] * len(names) if weights is None else weights)
+        settings = options.settings_for(mixture.settings)
         if valid is not None:
-            raw, unknown = list(read_corpus(valid)), dict(zip(names, map(unknown_to, components), strict=True))
-            MismatchCheck(unknown, mixture.settings, valid).observe(raw)
-            sentences = mixture.prepare_all(raw)
-            scores = mixture.by_component(sentences)
+            raw = list(read_corpus(valid, layout=options.layout_for(settings)))
+            unknown = dict(zip(names, map(unknown_to, components), strict=True))
+            MismatchCheck(unknown, settings, valid, refuses=not as_is).observe(raw)
+            prepared = [encode(settings.apply(sentence)) for sentence in raw]
+            scores = mixture.by_component(prepared)
             if weights is None:
                 fitted = (mixture.is_open | ~scores.oov) & (scores.log10.max(0) > -np.inf)
                 mixture = mixture_of(names, components, _expectation_maximisation(scores.log10[:, fitted]).tolist())
             scores = scores._replace(log10=interpolate(scores.log10, mixture.weights))
-            summary["validation_perplexity"] = _perplexity(among_known(mixture, sentences, scores)[~scores.oov])
+            summary["validation_perplexity"] = _perplexity(among_known(mixture, prepared, scores)[~scores.oov])
             if mixture.is_open:
                 summary["validation_perplexity_with_oov"] = _perplexity(scores.log10)
         write_mixture(stream, output, names, mixture.weights.tolist())

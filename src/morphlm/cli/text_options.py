@@ -1,0 +1,39 @@
+"""The options that say how a text is read and prepared. Every command that has one takes it from here."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from morphlm.text.files import STDIN
+
+Tokenize = Annotated[bool, typer.Option("--tokenize", help="Split punctuation off raw text, by Moses's rules.")]
+Lowercase = Annotated[bool, typer.Option("--lowercase", help="Lower-case the text.")]
+Language = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CODE",
+        help="The language whose rules --tokenize, --lowercase and --sentences follow.",
+        show_default="en",
+    ),
+]
+ZeroDigits = Annotated[bool, typer.Option("--zero-digits", help="Turn every digit into 0.")]
+Units = Annotated[
+    str,
+    typer.Option(
+        metavar="words|characters|PIECES.model",
+        help="What to cut raw text into. A SentencePiece model is kept inside the model.",
+    ),
+]
+Sentences = Annotated[bool, typer.Option("--sentences", help="Split each line into its sentences.")]
+Field = Annotated[str | None, typer.Option(metavar="NAME", help="Lines are JSON, with their text in this field.")]
+AsIs = Annotated[
+    bool, typer.Option("--as-is", help="Take the text even if it seems to be JSON, counts, or raw unlike the model's.")
+]
+LineBuffered = Annotated[
+    bool, typer.Option("--line-buffered", help="Answer each line before reading the next, as on a terminal.")
+]
+
+
+def is_interactive(text: str, line_buffered: bool) -> bool:
+    return line_buffered or (text == STDIN and sys.stdin.isatty())

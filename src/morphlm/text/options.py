@@ -1,0 +1,30 @@
+"""What a user says of a text that is given to a model."""
+
+from dataclasses import dataclass
+
+from morphlm.text.languages import meant_language
+from morphlm.text.layout import Layout, text_layout
+from morphlm.text.settings import TextSettings, named_language
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextOptions:
+    """The options of these names, which every command that measures a text has."""
+
+    tokenize: bool | str = False
+    lowercase: bool = False
+    language: str | None = None
+    sentences: bool = False
+    field: str | None = None
+    as_is: bool = False
+
+    def settings_for(self, own: TextSettings) -> TextSettings:
+        """A model's `own` settings, and the options that they lack."""
+        return own.with_options(self.tokenize, self.lowercase, self.language)
+
+    def layout_for(self, own: TextSettings) -> Layout:
+        """If no language is given, sentences are split by that of the model's tokeniser."""
+        language = named_language(self.tokenize, self.language)
+        if language is None and self.sentences and own.tokenize:
+            language = meant_language(own.tokenize)
+        return text_layout(self.field, self.sentences, language, self.as_is)
