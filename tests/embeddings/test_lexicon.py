@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -61,9 +62,15 @@ def test_cross_validation_never_fits_on_the_words_that_it_tests(languages):
         evaluate_lexicon(languages.lexicon, languages.train, folds=151)
 
 
-def test_testing_on_the_training_words_gets_a_warning(languages, caplog):
-    evaluate_lexicon(languages.lexicon, languages.train)
-    assert "fitted on 150 of these 150 words" in caplog.text
+def test_words_that_fitted_the_map_are_cross_validated_or_left_out(languages, tmp_path):
+    lexicon, train, test = languages.lexicon, languages.train.read_text(), languages.test.read_text()
+    crossed, fair = evaluate_lexicon(lexicon, languages.train, folds=10), evaluate_lexicon(lexicon, languages.test)
+    assert evaluate_lexicon(lexicon, languages.train) == crossed
+    (tmp_path / "fewer").write_text(train + test)
+    assert evaluate_lexicon(lexicon, tmp_path / "fewer") == replace(fair, left_out=150)
+    (tmp_path / "most").write_text(train + "s200 t200\n")
+    most = evaluate_lexicon(lexicon, tmp_path / "most")
+    assert most.words == 151 and most.p_at_1 == pytest.approx(crossed.p_at_1, abs=0.7)
 
 
 def test_any_listed_translation_is_right_and_missing_words_count_apart(lexicon_of, tmp_path):
@@ -95,8 +102,8 @@ def test_self_learning_grows_a_small_dictionary_or_the_words_spelt_alike(languag
             fit_lexicon(languages.source, target, tmp_path / "map", **options), languages.test
         ).p_at_1
 
-    assert p_at_1(dictionary=tmp_path / "small") < 70
-    assert p_at_1(dictionary=tmp_path / "small", self_learning=True) > 95
+    assert p_at_1(dictionary=tmp_path / "small", self_learning=False) < 70
+    assert p_at_1(dictionary=tmp_path / "small") > 95
     assert p_at_1() > 95
     assert p_at_1(method="least-squares") > 95
 
@@ -134,12 +141,13 @@ def test_the_commands(languages, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["orthogonal", "least-squares", "whitened"])
-def test_fewer_pairs_than_dimensions(tmp_path, caplog, method):
+def test_fewer_pairs_than_dimensions(tmp_path, method):
     folder = shared("cases/public/vectors")
     source, target, dictionary = (folder / f"word2vec.{name}" for name in ("en.txt", "it.txt", "en-it.dict"))
     lexicon = fit_lexicon(source, target, tmp_path / "map", dictionary=dictionary, method=method)
-    assert evaluate_lexicon(lexicon, dictionary, retrieval="nearest").p_at_1 == 100
-    assert "20 pairs cannot fix a map of 300 dimensions" in caplog.text
+    pairs = dict(map(str.split, dictionary.read_text().splitlines()))
+    found = lexicon.translate(pairs, 1, retrieval="nearest")
+    assert lexicon.recipe.self_learning and {word: best for word, [(best, _)] in found.items()} == pairs
 
 
 def test_a_plot_keeps_words_as_text(lexicon_of, tmp_path):

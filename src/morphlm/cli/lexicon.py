@@ -29,7 +29,9 @@ def fit(
     method: Annotated[
         Literal["orthogonal", "least-squares", "whitened"], typer.Option(help="The kind of map.")
     ] = "orthogonal",
-    self_learning: Annotated[bool, typer.Option("--self-learning", help="Grow a small dictionary first.")] = False,
+    self_learning: Annotated[
+        bool | None, typer.Option(help="Grow the dictionary first.", show_default="if it is small")
+    ] = None,
     centre: Annotated[bool, typer.Option(help="Subtract each language's mean; least-squares never does.")] = True,
     max_words: MaxWords = None,
 ) -> None:
@@ -60,7 +62,7 @@ def evaluate(
     retrieval: Retrieval = "csls",
     json: JsonOption = False,
 ) -> None:
-    """Measure P@1 and P@5 against a dictionary."""
+    """Measure P@1 and P@5 against a dictionary, on words that the map was not fitted on."""
     from morphlm.embeddings import evaluate_lexicon, load_lexicon
 
     with progress_bar() as progress:

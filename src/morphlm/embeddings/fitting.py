@@ -1,6 +1,7 @@
 """Fits a lexicon to two sets of vectors."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 _PLACEHOLDERS = {BEGIN, END, UNKNOWN, NUMBER}  # no text should get one of these as a translation
 _MOST_ALIKE = 20_000
+_FEW_PAIRS = 5  # for each dimension. With so few, a map of real vectors loses over ten points without self-learning.
 
 
 def fit_lexicon(
@@ -31,16 +33,17 @@ def fit_lexicon(
     *,
     dictionary: StrPath | None = None,
     method: Method = "orthogonal",
-    self_learning: bool = False,
+    self_learning: bool | None = None,
     centre: bool = True,
     max_words: int | None = None,
     progress: Progress = silent,
 ) -> Lexicon:
     """Map the vectors of `source` and `target` into one space, and write the MAP file `output`.
 
-    With no dictionary, self-learning starts from the words that are spelt alike.
+    With no dictionary, self-learning starts from the words that are spelt alike. By default it also grows a
+    dictionary that is small for the vectors' dimensions.
     """
-    recipe = Recipe(method, centre, self_learning or dictionary is None)
+    recipe = Recipe(method, centre, bool(self_learning) or dictionary is None)
     with replacing(output, inputs=[source, target, dictionary], kind=LEXICON) as draft:
         given = None if dictionary is None else Dictionary(dictionary)
         x, z = (_real_words(path, max_words, progress) for path in (source, target))
@@ -52,8 +55,9 @@ def fit_lexicon(
         else:
             seeds = _spelt_alike(x, z)
             log.info(f"starting from {len(seeds):,} words that are spelt alike")
-        if len(seeds) < min(dims) and not recipe.self_learning:
-            log.warning(f"{len(seeds)} pairs cannot fix a map of {min(dims)} dimensions. Try --self-learning.")
+        if given and self_learning is None and len(seeds) <= _FEW_PAIRS * min(dims):
+            log.info(f"that is few for {min(dims)} dimensions, so self-learning adds more")
+            recipe = replace(recipe, self_learning=True)
         lexicon = fit(x, z, recipe, seeds, given is not None, progress)
         lexicon.measure_hubness(progress)
         with draft.open("wb") as stream:

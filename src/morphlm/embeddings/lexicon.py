@@ -1,6 +1,5 @@
 """Two vocabularies in one space, and translation between them."""
 
-import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +15,6 @@ from morphlm.embeddings.word_lists import read_dictionary
 from morphlm.errors import InputError, MorphlmError
 from morphlm.progress import Progress, silent
 from morphlm.text.files import StrPath
-
-log = logging.getLogger(__name__)
 
 Retrieval = Literal["csls", "nearest"]
 
@@ -73,11 +70,13 @@ class Dictionary:
     def rows(self, source: Vectors, target: Vectors) -> Rows:
         """The distinct pairs in which both words have a vector."""
         found, backwards = self._rows(source, target), self._rows(target, source)
-        hint = " It has more if read backwards: the source word comes first." * (len(backwards) > 2 * len(found))
+        if len(backwards) > 2 * len(found):
+            counts = f"{len(found)} of its pairs have vectors for both words, and {len(backwards)} if read backwards"
+            raise InputError(
+                self.path, None, f"{counts}. The source word comes first: swap the columns or the vectors."
+            )
         if not len(found):
-            raise InputError(self.path, None, f"none of its {len(self.pairs)} pairs has vectors for both words.{hint}")
-        if hint:
-            log.warning(f"{self.path}: only {len(found)} pairs have vectors for both words.{hint}")
+            raise InputError(self.path, None, f"none of its {len(self.pairs)} pairs has vectors for both words")
         return found
 
     def _rows(self, first: Vectors, second: Vectors) -> Rows:
