@@ -81,9 +81,15 @@ def test_texts_that_do_not_line_up_are_refused(output, reference, reason, write)
         bleu(write("output", output), write("ref", reference))
 
 
-def test_accents_stored_in_two_ways_are_pointed_out(write, caplog):
-    assert bleu(write("output", ["cafe\u0301"]), write("ref", ["caf\xe9"]))["wer"] == 100
-    assert "NFC" in caplog.text
+@pytest.mark.parametrize("stored", ["v\xa0café", "v\u202fcafé", "v cafe\u0301", "v ca\xadfé", "\u200ev café\u3000"])
+def test_words_that_look_the_same_are_no_errors_and_bleu_stays_sacrebleus(stored, write, caplog):
+    plain, other = "so we met v café today", f"so we met {stored} today"
+    for output, reference in ((plain, other), (other, plain)):
+        result = bleu(write("output", [output]), write("ref", [reference]))
+        assert result["wer"] == 0 and result["bleu"] == pytest.approx(
+            BLEU().corpus_score([output], [[reference]]).score
+        )
+    assert ("NFC" in caplog.text) == ("\u0301" in stored)
 
 
 def test_multi_bleu_reads_a_stem_and_folds_only_ascii(write, tmp_path):

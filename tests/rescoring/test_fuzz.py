@@ -46,7 +46,7 @@ def test_lists(dialect, model, tmp_path, write):
     def check(path):
         entries = list(read_nbest(path))
         assert all(math.isfinite(value) for entry in entries for values in entry.features.values() for value in values)
-        added = write("added", list(add_features(path, model)))
+        added = write("added", list(add_features(path, model, word_count=False)))
         for entry, longer in zip(entries, read_nbest(added), strict=True):
             assert (longer.id, longer.text, longer.total) == (entry.id, entry.text, entry.total)
             assert sum(map(len, longer.features.values())) == sum(map(len, entry.features.values())) + 1

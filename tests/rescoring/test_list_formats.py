@@ -258,3 +258,15 @@ def test_espnets_own_folder(write):
     assert list(best(folder)) == firsts
     tuning = tune(folder, folder / "reference", metric="wer", method="mira")
     assert tuning.before == pytest.approx(bleu(write("firsts", firsts), folder / "reference")["wer"])
+
+
+@pytest.mark.parametrize("files", [["text", "text_nospecial"], ["text"]])
+def test_the_symbols_of_owsm_are_no_words(files, tmp_path, arpa):
+    texts = {"text": "<ces><asr><0.00> na<1.20><1.20> bez<2.00>", "text_nospecial": " na bez", "score": "tensor(-1.5)"}
+    (tmp_path / "1best_recog").mkdir()
+    for name in (*files, "score"):
+        (tmp_path / "1best_recog" / name).write_text(f"u1 {texts[name]}\n")
+    assert list(best(tmp_path)) == ["u1 na bez"]
+    [line] = add_features(tmp_path, arpa)
+    assert line.startswith("u1 ||| na bez |||") and " WordCount=2 " in line
+    assert "WordCount" not in next(add_features(tmp_path, arpa, word_count=False))

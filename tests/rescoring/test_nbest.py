@@ -54,7 +54,9 @@ def test_an_empty_hypothesis_is_scored_as_the_end_of_a_sentence(write, arpa):
 
 
 @pytest.mark.parametrize(("join", "text"), [("bpe", "{0}@@ {1} {2}"), ("sentencepiece", "▁{0} {1} ▁ {2}")])
-def test_pieces_are_joined_on_request_and_pointed_out_otherwise(join, text, write, arpa, sentences, caplog):
+def test_pieces_are_joined_for_a_model_of_words_and_in_the_output_on_request(
+    join, text, write, arpa, sentences, caplog
+):
     first, second = next(words for words in map(str.split, sentences) if all(w in morphlm.load(arpa) for w in words))[
         :2
     ]
@@ -64,8 +66,10 @@ def test_pieces_are_joined_on_request_and_pointed_out_otherwise(join, text, writ
     assert pieces in line and not caplog.text
     assert added_value(line) == pytest.approx(morphlm.load(arpa).score(f"{first} {second}"), abs=1e-4)
     assert list(best(path, join=join)) == [f"{first} {second}"]
-    list(add_features(path, arpa))
-    assert f"--join {join}" in caplog.text
+    assert list(add_features(path, arpa)) == [line] and list(best(path)) == [pieces] and not caplog.text
+    morphlm.train_kn(write("text", [pieces, second]), path.with_suffix(".arpa"), order=2)
+    [line] = add_features(path, path.with_suffix(".arpa"))
+    assert added_value(line) == pytest.approx(morphlm.load(path.with_suffix(".arpa")).score(pieces), abs=1e-4)
 
 
 @pytest.mark.parametrize("spelling", ["it &apos;s &#124;", "it 's |"])

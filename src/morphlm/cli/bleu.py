@@ -10,7 +10,8 @@ from morphlm.text.files import STDIN
 app = command_group()
 
 ReferencesOption = Annotated[
-    list[str], typer.Option("--ref", metavar="REF", help="References, one a line, or `id words`. Repeat it for more.")
+    list[str],
+    typer.Option("--ref", metavar="REF", help="References, one a line, perhaps with ids. Repeat it for more."),
 ]
 TokenizeOption = Annotated[
     str, typer.Option(metavar="NAME", help="sacrebleu's tokeniser for BLEU: none, 13a, intl, char, zh, ...")
@@ -28,7 +29,7 @@ def bleu(
         str | None, typer.Option(metavar="HYP", help="Another output, to compare with by a paired bootstrap.")
     ] = None,
     ids: Annotated[
-        bool | None, typer.Option("--ids/--no-ids", help="Whether lines are `id words`.", show_default="by their look")
+        bool | None, typer.Option("--ids/--no-ids", help="Whether the lines have ids.", show_default="by their look")
     ] = None,
     json: JsonOption = False,
 ) -> None:

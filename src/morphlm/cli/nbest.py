@@ -74,7 +74,10 @@ def add(
     words: WordsOption = None,
     acoustic_scale: AcousticScaleOption = None,
     oov: Annotated[bool, typer.Option("--oov", help="Also add NAME_OOV, the number of unknown words.")] = False,
-    word_count: Annotated[bool, typer.Option("--word-count", help="Also add WordCount, the number of words.")] = False,
+    word_count: Annotated[
+        bool | None,
+        typer.Option(help="Also add WordCount, the number of words.", show_default="for formats without |||"),
+    ] = None,
 ) -> None:
     """Print NBEST with each model's log10 probability as one more feature."""
     from morphlm import rescoring

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import chain
 
 from morphlm.errors import InputError, MorphlmError, quote
 from morphlm.rescoring.hypotheses import Dialect, Hypothesis
@@ -21,27 +22,30 @@ def add_features(
     *,
     join: Pieces | None = None,
     oov: bool = False,
-    word_count: bool = False,
+    word_count: bool | None = None,
     words: StrPath | None = None,
     acoustic_scale: float | None = None,
 ) -> Iterator[str]:
     """The lines of a list, streamed, each with its log10 probability under each model. Totals stay as they are.
 
     `models` maps names to models, or is one model, named MorphLM. `oov` adds NAME_OOV, the number of unknown words,
-    and `word_count` adds WordCount. Other formats come out in cdec's. `words` is Kaldi's words.txt, and
-    `acoustic_scale` weighs its acoustic costs in the totals.
+    and `word_count` adds WordCount. Other formats come out in cdec's, by default with WordCount, as a model alone
+    favours short hypotheses. `words` is Kaldi's words.txt, and `acoustic_scale` weighs its acoustic costs.
     """
     features = open_features(models)
+    entries = read_nbest(nbest, KaldiOptions(words, acoustic_scale))
+    first = next(entries)
+    if word_count is None:
+        word_count = first.is_converted and WORD_COUNT not in first.features
     names = [name for lm in features for name in (lm.name, f"{lm.name}_OOV")[: 1 + oov]] + [WORD_COUNT] * word_count
     if len(set(names)) < len(names):
         raise MorphlmError(f"two of the new features have the same name: {', '.join(names)}")
-    for count, batch in enumerate(batches(read_nbest(nbest, KaldiOptions(words, acoustic_scale)))):
+    _explain_names(first, [lm.name for lm in features])
+    for batch in batches(chain([first], entries)):
         for entry in batch:
             if not entry.features.keys().isdisjoint(names):
                 taken = next(name for name in names if name in entry.features)
                 raise InputError(nbest, entry.number, f"already has a feature named {quote(taken)}")
-        if count == 0:
-            _explain_names(batch[0], [lm.name for lm in features])
         texts = [plain_text(entry, join) for entry in batch]
         columns = [column.tolist() for lm in features for column in lm.score(texts)[: 1 + oov]]
         if word_count:

@@ -6,12 +6,15 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
-from morphlm.errors import InputError
+from morphlm.errors import InputError, quote
 from morphlm.evaluation.metrics import Bleu, Chrf, Counts, WordErrorRate
 from morphlm.evaluation.significance import paired_bootstrap
-from morphlm.rescoring.ids import by_id, name_of, split_id
-from morphlm.rescoring.references import by_line, by_name, combine, first_words, look_like_ids, read_text
+from morphlm.rescoring.ids import name_of, split_id
+from morphlm.rescoring.references import by_line, by_name, combine, unicode_forms
+from morphlm.rescoring.transcripts import Transcripts
 from morphlm.text.files import Paths, StrPath, as_paths
+
+_FEWEST_WORD_IDS = 5
 
 _log = logging.getLogger(__name__)
 
@@ -27,20 +30,22 @@ def bleu(
 ) -> dict[str, Any]:
     """sacrebleu's BLEU and chrF, and the word error rate. With `baseline`, also its scores, and p-values against it.
 
-    `ids` says whether the files have `id words` lines, in any order. By default their first words tell.
+    `ids` says whether the files have lines with ids, `id words` or `words (id)`. By default their look tells.
     """
     metric = Bleu(tokenize, lowercase)
     metrics = {"bleu": metric, "chrf": Chrf(lowercase), "wer": WordErrorRate(lowercase)}
-    lines = _read_output(hypotheses)
-    files = [(path, read_text(path)) for path in (*as_paths(references), *([] if baseline is None else [baseline]))]
-    if _have_ids(hypotheses, lines, files) if ids is None else ids:
-        keyed = by_id(hypotheses, enumerate(lines, 1))
+    output = _read_output(hypotheses)
+    files = [*map(Transcripts.read, (*as_paths(references), *([] if baseline is None else [baseline])))]
+    if _have_ids(output, files) if ids is None else ids:
+        keyed = output.keyed()
         lines = [text for _, text in keyed.values()]
-        files = [(path, by_name(path, text, [*keyed], hypotheses)) for path, text in files]
+        texts = [(file.path, by_name(file, [*keyed], hypotheses)) for file in files]
     else:
-        files = [(path, by_line(path, text, len(lines), hypotheses)) for path, text in files]
-    other = None if baseline is None else files.pop()[1]
-    targets = combine(files, lines, hypotheses)
+        lines = output.lines
+        texts = [(file.path, by_line(file, len(lines), hypotheses)) for file in files]
+    _compare_forms(output, files)
+    other = None if baseline is None else texts.pop()[1]
+    targets = combine(texts)
     counts = {key: each.count_text(lines, targets) for key, each in metrics.items()}
     details = _details(metric, counts["bleu"], "exp")
     result: dict[str, Any] = {key: float(each.score(counts[key].sum(axis=0))) for key, each in metrics.items()} | {
@@ -68,29 +73,47 @@ def multi_bleu(hypotheses: StrPath, references: Paths, *, lowercase: bool = Fals
         return " ".join(word.hex() for word in (line.encode().lower() if lowercase else line.encode()).split())
 
     stem, *others = as_paths(references)
-    files = [*_files_of(os.fspath(stem)), *others]
-    lines = _read_output(hypotheses)
-    texts = [(path, by_line(path, read_text(path), len(lines), hypotheses, allow_more=True)) for path in files]
-    targets = [[*map(disguise, each)] for each in combine(texts, lines, hypotheses)]
+    output = _read_output(hypotheses)
+    lines, files = output.lines, [*map(Transcripts.read, [*_files_of(os.fspath(stem)), *others])]
+    texts = [(file.path, by_line(file, len(lines), hypotheses, allow_more=True)) for file in files]
+    _compare_forms(output, files)
+    targets = [[*map(disguise, each)] for each in combine(texts)]
     metric = Bleu("none", lowercase=False)
     result = _details(metric, metric.count_text([*map(disguise, lines)], targets), "none")
     lengths = f"ratio={result.ratio:.3f}, hyp_len={result.sys_len}, ref_len={result.ref_len}"
     return f"BLEU = {result.score:.2f}, {result.prec_str} (BP={result.bp:.3f}, {lengths})"
 
 
-def _have_ids(source: StrPath, lines: list[str], others: list[tuple[StrPath, list[str]]]) -> bool:
-    """Only if every line of every file starts with what no sentence would, and either these agree or the files cannot
-    be matched line for line. Any doubt gets a warning."""
-    ours, *theirs = starts = [first_words(text) for text in (lines, *(text for _, text in others))]
-    fit = all(len(words) != len(ours) or sorted(words) == sorted(set(ours)) for words in theirs)
-    if fit and all(map(look_like_ids, starts)) and any(split_id(line)[1] for _, text in others for line in text):
-        _log.info(f"matching the lines of {name_of(source)} by their ids, such as {ours[0]}")
-        return True
-    # Ids that are plain numbers or words, or a header above them.
-    same = len(set(ours)) == len(ours) > 4 and any(set(ours) == set(words) for words in theirs)
-    if (same and lines != others[0][1]) or any(look_like_ids(words[len(words) > 2 :]) for words in starts):
-        _log.warning("lines seem to start with ids, which count as words here. If all files have ids, use --ids.")
-    return False
+def _have_ids(output: Transcripts, others: list[Transcripts]) -> bool:
+    """True if all files have ids, and False if none has. Anything between is refused."""
+    files = [output, *others]
+    if not any(split_id(line)[1] for file in files for line in file.lines):  # a word a line
+        return False
+    with_ids = [file for file in files if file.has_names or file.has_numbers]
+    # Ids that are ordinary words show only by coming in another order.
+    words = output.ids
+    distinct = len(set(words)) == len(words) >= _FEWEST_WORD_IDS
+    if not with_ids and distinct and any(file.ids != words and sorted(file.ids) == sorted(words) for file in others):
+        reason = "its lines start with the same words as the references', in another order. Give --ids or --no-ids."
+        raise InputError(output.path, None, reason)
+    if not with_ids:
+        return False
+    leader = with_ids[0]
+    for file in files:
+        if not set(leader.ids) & set(file.ids):
+            reason = f"has none of the ids of {name_of(leader.path)}, such as {quote(leader.ids[0], 200)}"
+            raise InputError(file.path, None, f"{reason}. If those are words, use --no-ids.")
+    _log.info(f"matching the lines of {name_of(output.path)} by their ids, such as {output.ids[0]}")
+    return True
+
+
+def _compare_forms(output: Transcripts, others: list[Transcripts]) -> None:
+    """BLEU is that of other programs, which compare code points."""
+    composed = "NFC" in unicode_forms(output.lines)
+    for file in others:
+        if ("NFC" in unicode_forms(file.lines)) != composed:
+            pair = f"{name_of(output.path)} and {name_of(file.path)}"
+            _log.warning(f"only one of {pair} is in Unicode's form NFC, so some equal words differ for BLEU and chrF")
 
 
 def _files_of(stem: str) -> list[Path]:
@@ -100,9 +123,9 @@ def _files_of(stem: str) -> list[Path]:
     return numbered + [Path(stem)] * (Path(stem).exists() or not numbered)
 
 
-def _read_output(path: StrPath) -> list[str]:
-    if lines := read_text(path):
-        return lines
+def _read_output(path: StrPath) -> Transcripts:
+    if (output := Transcripts.read(path)).lines:
+        return output
     raise InputError(path, None, "is empty")
 
 

@@ -35,6 +35,7 @@ class Hypothesis(NamedTuple):
     line: str = ""
     features_end: int = 0
     named: bool = False  # even if the id looks like a number
+    is_converted: bool = False  # from a format whose features never count words
 
     @property
     def sentence(self) -> int:
@@ -57,7 +58,7 @@ def converted(
     start = f"{check_name(sentence)} ||| {text} |||" + "".join(f" {name}={value}" for name, value in features.items())
     line = f"{start} ||| {total}{name_mark(sentence) * named}"
     values = {name: [value] for name, value in features.items()}
-    return Hypothesis(sentence, text, values, total, Dialect.CDEC, number, line, len(start), named)
+    return Hypothesis(sentence, text, values, total, Dialect.CDEC, number, line, len(start), named, is_converted=True)
 
 
 def name_mark(name: str) -> str:

@@ -1,6 +1,7 @@
-"""What decoders write into a hypothesis beside its words: spans, factors, subword marks and escapes."""
+"""What decoders write into a hypothesis beside its words: spans, factors, subword marks, task symbols and escapes."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal, get_args
 
 from morphlm.errors import MorphlmError, quote
@@ -11,6 +12,8 @@ Pieces = Literal["bpe", "sentencepiece"]
 
 _SPAN = re.compile(r"(?<!\S)\|\d+-\d+(,[^|]*)?\|(?!\S)")
 _BPE_JOINT = re.compile(r"@@( |$)")
+_TASK = re.compile(r"<\w+> ?<(asr|st_\w+)>")
+_SYMBOL = re.compile(r"<[^<>\s]+>")
 _ESCAPES = {
     "&amp;": "&",
     "&#124;": "|",
@@ -47,6 +50,21 @@ def join_pieces(text: str, join: Pieces | None) -> str:
     if join == "sentencepiece":
         return " ".join(split_words(text.replace(" ", "").replace("▁", " ")))
     raise MorphlmError(f"join is {quote(str(join))}, and must be {' or '.join(get_args(Pieces))}")
+
+
+def pieces_in(texts: Iterable[str]) -> Pieces | None:
+    """The kind of pieces that some of the texts are in."""
+    for text in texts:
+        if text.startswith("▁") or " ▁" in text:
+            return "sentencepiece"
+        if "@@ " in text:
+            return "bpe"
+    return None
+
+
+def without_task_symbols(text: str) -> str:
+    """ESPnet's OWSM models start a text with its language and task, as in `<ces><asr>`, and put times inside it."""
+    return " ".join(split_words(_SYMBOL.sub(" ", text))) if _TASK.match(text) else text
 
 
 def unescape(text: str) -> str:

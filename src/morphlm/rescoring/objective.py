@@ -12,7 +12,7 @@ from morphlm.progress import Progress
 from morphlm.rescoring.hypotheses import NAMED, Dialect, Hypothesis
 from morphlm.rescoring.ids import are_numbers
 from morphlm.rescoring.lists.kaldi import KaldiOptions
-from morphlm.rescoring.markup import Pieces
+from morphlm.rescoring.markup import Pieces, join_pieces, pieces_in
 from morphlm.rescoring.nbest import read_nbest
 from morphlm.rescoring.references import References, read_references
 from morphlm.rescoring.table import Rows, Table, Vector, tabulate
@@ -73,10 +73,13 @@ def read_table(nbest: StrPath, join: Pieces | None, options: KaldiOptions | None
 
 
 def judge(table: Table, source: StrPath, references: Paths, metric: Metric, progress: Progress) -> Objective:
-    """Compare every row of a list with its references."""
-    targets = read_references(references, [table.texts[row] for row in table.starts[:-1]], source, table.ids)
+    """Compare every row of a list with its references. Pieces are joined if the references are not in pieces."""
+    firsts = [table.texts[row] for row in table.starts[:-1]]
+    targets = read_references(references, firsts, source, table.ids)
+    join = None if pieces_in(target[0] for target in targets) else pieces_in(firsts)
     counts = []
     for (start, end), target in zip(pairwise(table.starts), targets, strict=True):
-        counts.append(np.array(metric.count(table.texts[start:end], target), np.float64))
+        texts = [join_pieces(text, join) for text in table.texts[start:end]]
+        counts.append(np.array(metric.count(texts, target), np.float64))
         progress("comparing with the references", end / len(table.texts), "")
     return Objective(table, metric, np.concatenate(counts), targets)

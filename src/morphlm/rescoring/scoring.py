@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from morphlm.errors import MorphlmError, quote
 from morphlm.models.mismatch import MismatchCheck, UnitCheck, unknown_to
 from morphlm.models.model import Model, backend_of, load
-from morphlm.rescoring.markup import unescape
+from morphlm.rescoring.markup import Pieces, join_pieces, pieces_in, unescape
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import encode, split_words
 
@@ -42,6 +42,7 @@ class LmFeature:
             self._settings = replace(self._settings, units="words", pieces=None, tokenize=None)
         self._spelling = lru_cache(1 << 14)(self._choose_spelling)
         self._sample: list[str] = []
+        self._joins: dict[Pieces, bool] = {}
 
     def prepare(self, text: str) -> bytes:
         """`text` in the model's own tokens."""
@@ -52,6 +53,7 @@ class LmFeature:
 
     def score(self, texts: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The log10 probability of each text, and the number of its unknown words."""
+        texts = self._joined(texts)
         self.observe(texts[:: 1 + len(texts) // 100])
         distinct: dict[str, int] = {}
         places = [distinct.setdefault(text, len(distinct)) for text in texts]
@@ -67,6 +69,18 @@ class LmFeature:
             MismatchCheck({self.name: unknown_to(self.backend)}, self._settings, source).observe(
                 [self._unescaped(text) for text in sample]
             )
+
+    def _joined(self, texts: Sequence[str]) -> Sequence[str]:
+        """A decoder's pieces are joined for a model that knows next to none of the first that it is given."""
+        if (kind := pieces_in(texts)) is None:
+            return texts
+        if kind not in self._joins:
+            words = split_words(self._settings.respell(" ".join(texts)))
+            marked = {word for word in words if word.startswith("▁") or word.endswith("@@")}
+            self._joins[kind] = sum(self.backend.knows(encode(word)) for word in marked) < 0.1 * len(marked)
+        if not self._joins[kind]:
+            return texts
+        return [join_pieces(text, pieces_in([text])) for text in texts]
 
     def _unescaped(self, text: str) -> str:
         if "&" not in text:

@@ -8,6 +8,7 @@ from morphlm.errors import InputError, quote
 from morphlm.rescoring.hypotheses import Hypothesis, converted, parse_number
 from morphlm.rescoring.ids import by_id
 from morphlm.rescoring.lists.folders import in_order, read_scores
+from morphlm.rescoring.markup import without_task_symbols
 from morphlm.text.files import COMPRESSED_ENDINGS, read_lines
 
 _RANKS = "[0-9]*best_recog/"
@@ -33,14 +34,15 @@ def read_espnet(shards: list[Path]) -> Iterator[Hypothesis]:
             raise InputError(shard, None, "has no 1best_recog. Did its job fail?")
         utterances: dict[str, list[Hypothesis]] = {}
         for rank in ranks:
-            path = _file(rank, "text")
+            clean = _file(rank, "text_nospecial")  # what OWSM models write beside the text with their symbols
+            path = clean if clean.exists() else _file(rank, "text")
             texts = by_id(path, read_lines(path))
             scores = read_scores(_file(rank, "score"), texts, path, _score)
             for name, (number, text) in texts.items():
                 try:
                     if homes.setdefault(name, shard) != shard:
                         raise ValueError(f"{quote(name)} is also in {homes[name]}")
-                    entry = converted(name, text, {"Score": scores[name]}, scores[name], number)
+                    entry = converted(name, without_task_symbols(text), {"Score": scores[name]}, scores[name], number)
                 except ValueError as error:
                     raise InputError(path, number, str(error)) from None
                 utterances.setdefault(name, []).append(entry)
