@@ -125,11 +125,25 @@ def test_skipping_every_line_is_an_error(mlm):
     assert "No line is usable" in error_of("filter", mlm, "--field", "txet", "--skip-bad", stdin='{"text": "na"}\n')
 
 
-def test_json_without_a_field_gets_a_warning(run_filter, caplog):
-    run_filter(["{ na }", "7", "{}"])
-    assert "JSON" not in caplog.text
-    run_filter(["", *['{"id": "7", "body": "na bez"}'] * 2])
-    assert caplog.text.count("is JSON") == 1 and "--field 'body'" in caplog.text
+def test_json_without_a_field_is_refused(run_filter):
+    records = ["", *['{"id": "7", "body": "na bez"}'] * 2]
+    assert len(run_filter(["{ na }", "7", "{}"])[0]) == len(run_filter(records, as_is=True)[0]) == 3
+    with pytest.raises(morphlm.MorphlmError, match="--field 'body'"):
+        run_filter(records)
+
+
+def test_raw_text_is_refused_until_it_is_prepared_and_is_written_as_it_came(run_filter, mlm, sentences):
+    raw = [sentence.capitalize().replace(" .", ".") for sentence in sentences]
+    error = error_of("filter", mlm, stdin="\n".join(raw))
+    assert "--tokenize --lowercase" in error and "--as-is" in error
+    kept, measures = run_filter(raw, tokenize=True, lowercase=True, language="cs")
+    assert kept == raw and np.median(measures / run_filter(sentences)[1]) == pytest.approx(1)
+
+
+def test_a_line_of_several_sentences_is_measured_as_they_are(run_filter, lines):
+    [line], split = run_filter([" ".join(lines[:20:2])], sentences=True, language="cs")
+    document = run_filter([json.dumps({"text": "\n".join(lines[:20:2])})], field="text")[1]
+    assert line == " ".join(lines[:20:2]) and split == pytest.approx(document)
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGHUP])

@@ -40,6 +40,8 @@ def test_opusfilter_scores_a_batch_at_a_time(mlm, sentences, good, monkeypatch):
     assert [pair[0] for pair in step.filter(zip(sentences))] == good
     assert [pair[0] for pair in step.filterfalse(zip(sentences))] == [line for line in sentences if line not in good]
     assert len(calls) == 2
+    raw = MorphlmFilter([str(mlm)], lowercase=True, languages=["cs"])
+    assert list(raw.score([[good[0].upper()]])) == list(step.score([[good[0]]]))
 
 
 def test_datatrove(mlm, sentences, good, tmp_path):
@@ -56,9 +58,9 @@ def test_datatrove(mlm, sentences, good, tmp_path):
     written = [json.loads(line) for line in (tmp_path / "out" / "00000.jsonl").read_text(encoding="utf-8").splitlines()]
     assert [record["text"] for record in written] == good
     assert written[0]["metadata"]["morphlm"] == pytest.approx(Measure(mlm)(good)[0])
-    document = Document("na", "0")
-    MorphlmFilter(mlm, plain=True).filter(document)
-    assert document.metadata["morphlm"] == pytest.approx(morphlm.load(mlm).perplexity("na"))
+    document = Document("Na.", "0")
+    MorphlmFilter(mlm, plain=True, tokenize=True, lowercase=True).filter(document)
+    assert document.metadata["morphlm"] == pytest.approx(morphlm.load(mlm).perplexity("na ."))
 
 
 def test_ray_gives_what_one_process_does_even_if_a_worker_is_killed(mlm, sentences, good, tmp_path, monkeypatch):

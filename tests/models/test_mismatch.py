@@ -75,7 +75,7 @@ def test_ordinary_czech_gets_no_warning(tmp_path, caplog, style):
         "score {arpa} {text}",
         "compare {arpa} {mlm} --text {text} --as-is",
         "mix {arpa} {mlm} --valid {text} -o {text}.mix --as-is",
-        "filter {mlm} {text} --below 100 --threads 2",
+        "filter {mlm} {text} --below 100 --threads 2 --as-is",
         "train {corpus}/train.txt --valid {text} -o {text}.mlm --dim 4 --epochs 1 --threads 1",
     ],
 )

@@ -6,6 +6,7 @@ import typer
 
 import morphlm
 from morphlm.cli.console import ModelArgument, TextArgument, ThreadsOption, command_group
+from morphlm.cli.text_options import AsIs, Field, Language, Lowercase, Sentences, Tokenize
 from morphlm.errors import InputError
 from morphlm.text.files import STDIN
 
@@ -31,7 +32,12 @@ def filter_(
     plain: Annotated[
         bool, typer.Option("--plain", help="Measure plain perplexity, with no corrections for odd strings or filler.")
     ] = False,
-    field: Annotated[str | None, typer.Option(metavar="NAME", help="Lines are JSON; measure this field.")] = None,
+    field: Field = None,
+    tokenize: Tokenize = False,
+    lowercase: Lowercase = False,
+    language: Language = None,
+    sentences: Sentences = False,
+    as_is: AsIs = False,
     scores: Annotated[bool, typer.Option("--scores", help="Start each line with its measure and a tab.")] = False,
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="Skip and count lines that are not UTF-8, too long, or lack the field.")
@@ -48,6 +54,11 @@ def filter_(
         against=against,
         plain=plain,
         field=field,
+        tokenize=tokenize,
+        lowercase=lowercase,
+        language=language,
+        sentences=sentences,
+        as_is=as_is,
         below=below,
         share=share,
         rank=rank,

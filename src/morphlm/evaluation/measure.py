@@ -16,7 +16,10 @@ from morphlm.models.loading import Loader, portable_name
 from morphlm.models.mismatch import MismatchCheck, unknown_to
 from morphlm.models.mixture import shared_settings
 from morphlm.text.files import StrPath
-from morphlm.text.sentences import WHITE_SPACE, encode, split_words, without_markers
+from morphlm.text.options import TextOptions
+from morphlm.text.sentences import encode, unmarked
+
+_NO_OPTIONS = TextOptions()
 
 
 class _CoreLoader(Loader):
@@ -32,19 +35,26 @@ class Measure:
     """A text's perplexity, unknown words included. With `against`, Moore and Lewis's difference: its cross-entropy
     under `model` less that under `against`, in log10 a token. Unless `plain`, either has the `Corrections`.
 
-    Each line of a text is a sentence. A blank text measures NaN, which is below no threshold.
+    Each line of a text is a sentence, or is split into some. A blank text measures NaN, which is below no threshold.
     """
 
     def __init__(
-        self, model: StrPath, against: StrPath | None = None, source: StrPath = "the text", *, plain: bool = False
+        self,
+        model: StrPath,
+        against: StrPath | None = None,
+        source: StrPath = "the text",
+        *,
+        plain: bool = False,
+        options: TextOptions = _NO_OPTIONS,
     ) -> None:
         given = [model] if against is None else [model, against]
         self._backends = [_CoreLoader(None).open(os.fspath(name)) for name in given]
         self._names = [portable_name(name) for name in given]
-        self._settings = shared_settings(self._names, self._backends)
-        self._plain = plain
+        self._settings = options.settings_for(shared_settings(self._names, self._backends))
+        self._layout = options.layout_for(self._settings)
+        self._plain, self._options, self._has_measured = plain, options, False
         models = dict(zip(map(str, given), map(unknown_to, self._backends), strict=True))
-        self._check = MismatchCheck(models, self._settings, source)
+        self._check = MismatchCheck(models, self._settings, source, refuses=not options.as_is)
 
     def __call__(self, texts: Sequence[str]) -> Floats:
         if (scored := self.score(texts)) is None:
@@ -55,16 +65,17 @@ class Measure:
 
     def score(self, texts: Sequence[str]) -> Scored | None:
         """None if all of the texts are blank."""
-        lines = [[line for line in map(_unmarked, text.split("\n")) if line.strip(WHITE_SPACE)] for text in texts]
+        lines = [list(filter(None, map(unmarked, self._layout.split(text)))) for text in texts]
         if not (raw := [line for part in lines for line in part]):
             return None
         self._check.observe(raw)
+        self._has_measured = True
         prepared = list(map(self._settings.apply, raw))
         strings = strings_of(raw, prepared)
         sentences = list(map(encode, prepared))
         scores = [backend.score_sentences(sentences) for backend in self._backends]
         unknown = np.array([each.oov for each in scores])
-        costs, counted = self._alike(-np.array([each.log10 for each in scores]), unknown)
+        costs, counted = self._alike(-np.array([each.log10 for each in scores], np.float64), unknown)
         by_string = partial(np.bincount, strings.of_token, minlength=len(strings.line))
         owners = np.repeat(np.arange(len(texts)), [len(part) for part in lines])
         sums = np.array([by_string(row) for row in (counted, unknown.any(axis=0), *costs)], np.float64)
@@ -81,16 +92,13 @@ class Measure:
             return costs, np.ones(costs.shape[1], np.bool_)
         speller = are_open.index(True)
         costs[speller, unknown[speller]] = -self._backends[speller].totals([UNKNOWN], bos=False, eos=False)[0]
-        counted = ~unknown.all(axis=0)
+        counted = np.asarray(~unknown.all(axis=0))
         return np.where(counted, costs, 0), counted
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Measure, plain=self._plain), tuple(self._names), {"warned": self._check.warned}
+        make = partial(Measure, plain=self._plain, options=self._options)
+        return make, tuple(self._names), {"judged": self._has_measured}
 
     def __setstate__(self, state: dict[str, bool]) -> None:
-        """A copy in a worker does not repeat the warning."""
-        self._check.warned = state["warned"]
-
-
-def _unmarked(line: str) -> str:
-    return " ".join(without_markers(split_words(line))) if "s>" in line else line
+        """A copy in a worker does not judge again whether the text suits the model."""
+        self._has_measured = self._check.warned = state["judged"]

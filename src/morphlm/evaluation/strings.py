@@ -43,7 +43,7 @@ class Strings:
     @property
     def is_notation(self) -> NDArray[np.bool_]:
         """Written in some notation, as a URL or a ruler is. A word is not, even if misspelt or wrongly decoded."""
-        return (self.characters > 0) & ((self.letters == 0) | (self.ascii_signs >= 2))
+        return np.asarray((self.characters > 0) & ((self.letters == 0) | (self.ascii_signs >= 2)))
 
 
 def strings_of(lines: Sequence[str], prepared: Sequence[str]) -> Strings:
@@ -77,7 +77,7 @@ def _aligned(prepared: Sequence[str], widths: NDArray[np.intp], ends: NDArray[np
     token_first, first = (np.append(0, last[:-1] + 1) for last in (token_places[token_ends], places[ends]))
     length, token_length = places[ends] - first, np.maximum(token_places[token_ends] - token_first, 1)
     moved = first[line] + (token_places - token_first[line]) * length[line] // token_length[line]
-    found = np.searchsorted(places, moved, side="right") - 1
+    found: NDArray[np.intp] = np.searchsorted(places, moved, side="right") - 1
     found[token_ends] = np.flatnonzero(ends)
     return found
 

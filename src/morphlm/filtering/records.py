@@ -3,10 +3,9 @@
 import logging
 from collections.abc import Iterable, Iterator
 
-from morphlm.errors import InputError, quote, summarise
+from morphlm.errors import InputError, summarise
 from morphlm.text.files import BOM, StrPath, lines_or_faults
-from morphlm.text.json_lines import parse_record
-from morphlm.text.sentences import WHITE_SPACE
+from morphlm.text.json_lines import text_in
 
 Line = str | InputError
 
@@ -21,13 +20,12 @@ def read_records(path: StrPath) -> Iterator[Line]:
 
 def text_of(line: Line, field: str | None, path: StrPath, number: int) -> Line:
     """What there is to measure in a line, or why there is nothing."""
-    if field is None or isinstance(line, InputError) or not line.strip(WHITE_SPACE):
+    if field is None or isinstance(line, InputError):
         return line
-    if (record := parse_record(line)) is None:
-        return InputError(path, number, f"expected a JSON object, found {quote(line)}")
-    if not isinstance(text := record.get(field), str):
-        return InputError(path, number, f"has no text in a field called {quote(field)}")
-    return text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair
+    try:
+        return text_in(line, field, path, number)
+    except InputError as fault:
+        return fault
 
 
 class BadLines:

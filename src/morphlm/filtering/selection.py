@@ -14,6 +14,7 @@ from morphlm.evaluation.measure import Measure
 from morphlm.filtering.measuring import measure_lines
 from morphlm.filtering.records import BadLines
 from morphlm.text.files import StrPath
+from morphlm.text.options import TextOptions
 from morphlm.text.outputs import write_text
 from morphlm.text.scratch import naming, temporary_place
 
@@ -29,6 +30,11 @@ def filter_text(
     against: StrPath | None = None,
     plain: bool = False,
     field: str | None = None,
+    tokenize: bool | str = False,
+    lowercase: bool = False,
+    language: str | None = None,
+    sentences: bool = False,
+    as_is: bool = False,
     below: float | None = None,
     share: float | None = None,
     rank: bool = False,
@@ -42,10 +48,11 @@ def filter_text(
     """
     if share is not None and not 0 < share <= 1:
         raise MorphlmError(f"the share is {share:g}, and must be above 0 and at most 1")
+    options = TextOptions(tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, as_is=as_is)
     measures = array("d")
 
     def measured() -> Iterator[Measured]:
-        measure, bad = Measure(model, against, text, plain=plain), BadLines(skip_bad)
+        measure, bad = Measure(model, against, text, plain=plain, options=options), BadLines(skip_bad)
         for lines, (values, faults) in measure_lines(measure, text, field, threads or usable_cores()):
             bad.add(faults.values())
             measures.frombytes(values.tobytes())

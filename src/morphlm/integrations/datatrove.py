@@ -8,6 +8,7 @@ from datatrove.pipeline.writers.disk_base import DiskWriter
 
 from morphlm.evaluation.measure import Measure
 from morphlm.text.files import StrPath
+from morphlm.text.options import TextOptions
 
 __all__ = ["MorphlmFilter"]
 
@@ -24,12 +25,21 @@ class MorphlmFilter(BaseFilter):  # type: ignore[misc]
         *,
         against: StrPath | None = None,
         plain: bool = False,
+        tokenize: bool | str = False,
+        lowercase: bool = False,
+        language: str | None = None,
+        sentences: bool = False,
+        as_is: bool = False,
         key: str = "morphlm",
         exclusion_writer: DiskWriter | None = None,
         batch_size: int = 100,
     ) -> None:
         super().__init__(exclusion_writer, batch_size)
-        self.below, self.key, self._measure = below, key, Measure(model, against, plain=plain)
+        options = TextOptions(
+            tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, as_is=as_is
+        )
+        self.below, self.key = below, key
+        self._measure = Measure(model, against, plain=plain, options=options)
 
     def filter(self, doc: Document) -> bool:
         return self.filter_batch([doc])[0]

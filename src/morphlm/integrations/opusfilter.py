@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from opusfilter import CLEAN_LOW, ConfigurationError, FilterABC
 
 from morphlm.evaluation.measure import Measure
 from morphlm.models.loading import is_address
+from morphlm.text.options import TextOptions
 from morphlm.text.sentences import batches
 
 __all__ = ["MorphlmFilter"]
@@ -17,7 +19,8 @@ __all__ = ["MorphlmFilter"]
 class MorphlmFilter(FilterABC):  # type: ignore[misc]
     """Keeps a pair if each side measures below its threshold, as in `morphlm filter`. A blank side fails.
 
-    `models`, `thresholds` and `against` have an entry per side. Paths are relative to the pipeline's output directory.
+    `models`, `thresholds`, `against` and `languages` have an entry per side. Paths are relative to the pipeline's
+    output directory.
     """
 
     score_direction = CLEAN_LOW
@@ -29,16 +32,23 @@ class MorphlmFilter(FilterABC):  # type: ignore[misc]
         models: Sequence[str],
         thresholds: Sequence[float] | None = None,
         against: Sequence[str] | None = None,
+        *,
         plain: bool = False,
+        tokenize: bool = False,
+        lowercase: bool = False,
+        languages: Sequence[str] | None = None,
+        as_is: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.thresholds = thresholds or [math.inf] * len(models)
-        if not len(models) == len(self.thresholds) == len(against or models):
-            raise ConfigurationError("models, thresholds and against need one entry for each side")
+        if not len(models) == len(self.thresholds) == len(against or models) == len(languages or models):
+            raise ConfigurationError("models, thresholds, against and languages need one entry for each side")
         sides = zip(models, against, strict=True) if against else zip(models, strict=True)
         paths = ([name if is_address(name) else Path(self.workdir, name) for name in side] for side in sides)
-        self._measures = [Measure(*side, plain=plain) for side in paths]
+        shared = TextOptions(tokenize=tokenize, lowercase=lowercase, as_is=as_is)
+        options = [replace(shared, language=code) for code in languages] if languages else [shared] * len(models)
+        self._measures = [Measure(*side, plain=plain, options=own) for side, own in zip(paths, options, strict=True)]
 
     def score(self, pairs: Iterable[Sequence[str]]) -> Iterator[list[float]]:
         for batch in batches(pairs):

@@ -10,6 +10,7 @@ from ray.data import Dataset
 from morphlm.evaluation.measure import Measure
 from morphlm.models.loading import is_address, portable_name
 from morphlm.text.files import StrPath
+from morphlm.text.options import TextOptions
 
 __all__ = ["measure_dataset"]
 
@@ -22,6 +23,11 @@ def measure_dataset(
     *,
     against: StrPath | None = None,
     plain: bool = False,
+    tokenize: bool | str = False,
+    lowercase: bool = False,
+    language: str | None = None,
+    sentences: bool = False,
+    as_is: bool = False,
     column: str = "text",
     key: str = "morphlm",
     below: float | None = None,
@@ -30,11 +36,12 @@ def measure_dataset(
 
     The models must be at the same paths on every node. A node's workers all map the one copy.
     """
+    options = TextOptions(tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, as_is=as_is)
     names = tuple(portable_name(name) for name in (model, against) if name is not None)
     versions = tuple(None if is_address(name) else Path(name).stat().st_mtime_ns for name in names)
 
     def measure(table: pa.Table) -> pa.Table:
-        measures = _loaded(names, versions, plain)([text or "" for text in table[column].to_pylist()])
+        measures = _loaded(names, versions, plain, options)([text or "" for text in table[column].to_pylist()])
         table = table.append_column(key, pa.array(measures))
         return table if below is None else table.filter(pa.array(np.less(measures, below)))
 
@@ -43,6 +50,6 @@ def measure_dataset(
 
 
 @lru_cache(maxsize=2)
-def _loaded(names: tuple[str, ...], versions: tuple[int | None, ...], plain: bool) -> Measure:
+def _loaded(names: tuple[str, ...], versions: tuple[int | None, ...], plain: bool, options: TextOptions) -> Measure:
     """A worker outlives a job, so `versions` keeps it from using a model that has since been replaced."""
-    return Measure(*names, plain=plain)
+    return Measure(*names, plain=plain, options=options)
