@@ -114,8 +114,6 @@ def curve(folder: Path) -> None:
 
 def cluster(folder: Path) -> None:
     """The single epoch of `polish` on four local workers. In the second run, one is killed halfway."""
-    os.environ["HOME"] = str(folder)  # without this file Ray asks cloud metadata servers where it runs
-    (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
 
     def row(to_kill: int) -> list[object]:
         def progress(stage: str, share: float, status: str) -> None:

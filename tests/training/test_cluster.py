@@ -4,12 +4,16 @@ import logging
 import os
 import signal
 import socket
+from contextlib import suppress
+from ipaddress import ip_address
+from pathlib import Path
 
 import numpy as np
 import pytest
 from support import ending_of, error_of
 
 import morphlm
+from morphlm.local_ray import local_cluster
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import affix_factors
 from morphlm.text.settings import TextSettings
@@ -54,23 +58,47 @@ def test_each_token_is_in_one_shard_with_its_history(corpus, workers):
 
 
 @pytest.fixture
-def on_loopback(tmp_path, monkeypatch):
-    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-    home = tmp_path.parent  # one for all tests of a process, in which Ray remembers the token that it keeps there
-    monkeypatch.setenv("HOME", str(home))  # without this file Ray asks cloud metadata servers where it runs
-    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+def ray():
     return pytest.importorskip("ray")
 
 
-def test_workers_end_near_one_machine_even_if_one_is_killed(on_loopback, corpus, tmp_path, monkeypatch, caplog):
+def test_a_local_cluster_starts_with_no_reason_to_ask_a_metadata_server(ray, monkeypatch, tmp_path):
+    """Ray's own code decides, where `ray.init` would start its processes. Nothing is started or sent."""
+    from ray._common.usage import usage_lib
+    from ray._private import ray_constants
+
+    asked, seen = [], {}
+
+    def start(address, **options):
+        usage_lib.get_cluster_config_to_report(Path("~/ray_bootstrap_config.yaml").expanduser())
+        seen.update(options, reports=usage_lib.usage_stats_enabled(), home=Path.home())
+
+    monkeypatch.setattr(usage_lib, "get_cloud_from_metadata_requests", lambda: asked.append(True))
+    monkeypatch.setattr(ray, "init", start)
+    monkeypatch.setattr(ray_constants, "ENABLE_RAY_CLUSTER", True)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "1")
+    environment = dict(os.environ)
+    with local_cluster():
+        assert not asked and not seen["reports"] and seen["resources"] == {"TPU": 0}
+        assert ip_address(ray.util.get_node_ip_address()).is_loopback
+        assert os.environ == environment and seen["runtime_env"]["env_vars"] == {"HOME": str(tmp_path)}
+    assert ray_constants.ENABLE_RAY_CLUSTER and not seen["home"].exists()
+    start("local")
+    assert asked
+
+
+def test_workers_end_near_one_machine_even_if_one_is_killed(ray, corpus, tmp_path, monkeypatch, caplog):
     import psutil  # Ray brings it
 
-    killed = []
+    killed, listening = [], []
 
     def kill_one(stage, share, status):
         if stage == "epoch 2" and share > 0.5 and not killed:
             children = psutil.Process().children(recursive=True)
+            for process in [psutil.Process(), *children]:
+                with suppress(psutil.NoSuchProcess):
+                    listening.extend(each.laddr.ip for each in process.net_connections() if each.status == "LISTEN")
             killed.append(next(child.pid for child in children if "ray::Replica" in " ".join(child.cmdline())))
             os.kill(killed[0], signal.SIGKILL)
 
@@ -82,12 +110,13 @@ def test_workers_end_near_one_machine_even_if_one_is_killed(on_loopback, corpus,
     alone = train()
     with caplog.at_level(logging.WARNING, "morphlm"):
         together = train(ray="local", workers=2, progress=kill_one)
+    assert listening and set(listening) <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert killed and "is repeated: a worker was restarted" in caplog.text
     assert together["validation_perplexity"] < 1.1 * alone["validation_perplexity"]
-    assert together["bytes_sent"] > 0 and "bytes_sent" not in alone and not on_loopback.is_initialized()
+    assert together["bytes_sent"] > 0 and "bytes_sent" not in alone and not ray.is_initialized()
 
 
-def test_the_command_with_the_recipe_of_small_texts(on_loopback, corpus, arpa, sentences, tmp_path):
+def test_the_command_with_the_recipe_of_small_texts(ray, corpus, arpa, sentences, tmp_path):
     options = "--valid", corpus / "valid.txt", "--dim", 16, "--epochs", 3, "--ray", "local", "--workers", 3
     status, errors = ending_of("train", corpus / "train.txt", "-o", tmp_path / "m.mlm", *options)
     assert status == 0 and "warning" not in errors.lower(), errors
@@ -107,7 +136,7 @@ def test_options_that_cannot_work_are_refused(corpus, tmp_path, options, cause):
     assert cause in error_of("train", corpus / "train.txt", "-o", tmp_path / "m.mlm", *options)
 
 
-def test_an_address_where_nothing_answers_is_one_line(on_loopback, corpus, tmp_path):
+def test_an_address_where_nothing_answers_is_one_line(ray, corpus, tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         for address, cause in {f"127.0.0.1:{closed.getsockname()[1]}": "refused", "127.0.0.1": "HOST:PORT"}.items():

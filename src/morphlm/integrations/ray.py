@@ -8,11 +8,12 @@ import pyarrow as pa
 from ray.data import Dataset
 
 from morphlm.evaluation.measure import Measure
+from morphlm.local_ray import local_cluster
 from morphlm.models.loading import is_address, portable_name
 from morphlm.text.files import StrPath
 from morphlm.text.options import TextOptions
 
-__all__ = ["measure_dataset"]
+__all__ = ["local_cluster", "measure_dataset"]
 
 _ROWS = 2000
 

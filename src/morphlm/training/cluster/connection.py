@@ -1,7 +1,6 @@
 """Starts or joins a Ray cluster, and says how the workers fit on it."""
 
 import logging
-import os
 import socket
 import sys
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from morphlm.errors import MorphlmError
+from morphlm.local_ray import local_cluster
 from morphlm.training.network import Network
 from morphlm.training.options import MOST_DEFAULT_THREADS
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MAX_WORKERS = 256
 _SECONDS_TO_ANSWER = 10
+_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,7 @@ class Connection:
 @contextmanager
 def connect(address: str, workers: int | None, threads: int | None) -> Iterator[Connection]:
     """A program that has started Ray itself keeps its own connection."""
-    if address == "local":  # read as Ray is imported
-        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # despite its name, keeps Ray on loopback
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    elif address.startswith("ray://"):
+    if address.startswith("ray://"):
         raise MorphlmError("--ray cannot use Ray Client. Run this on a node of the cluster, with auto or HOST:PORT.")
     try:
         import ray
@@ -54,13 +52,10 @@ def connect(address: str, workers: int | None, threads: int | None) -> Iterator[
     with ExitStack() as stack:
         if not ray.is_initialized():
             stack.enter_context(redirect_stdout(sys.stderr))  # where Ray would print of lost workers
-            own = {"include_dashboard": False} if address == "local" else {}
             try:
-                _knock(address)
-                ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
+                stack.enter_context(local_cluster(**_QUIET) if address == "local" else _joined(address))
             except (OSError, ValueError) as error:
                 raise MorphlmError(f"cannot reach Ray at {address}: {str(error).splitlines()[0]}") from None
-            stack.callback(ray.shutdown)
         nodes = [cores for node in ray.nodes() if node["Alive"] and (cores := node["Resources"].get("CPU"))]
         if not nodes:
             raise MorphlmError(f"the Ray cluster at {address} has no cores")
@@ -71,9 +66,21 @@ def connect(address: str, workers: int | None, threads: int | None) -> Iterator[
         yield Connection(workers, threads, cores, max(min(workers * threads, int(sum(nodes))), 1), address == "local")
 
 
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
+    import ray
+
+    _knock(address)
+    ray.init(address, **_QUIET)
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
 def _knock(address: str) -> None:
     """Ray itself would try a wrong address for many minutes."""
-    if address not in ("local", "auto"):
+    if address != "auto":
         host, _, port = address.rpartition(":")
         if not (host and port.isdecimal() and int(port) < 1 << 16):
             raise ValueError("expected local, auto or HOST:PORT")
