@@ -209,9 +209,13 @@ class Unpacker {
     Coder coder = reader("pairs");
     trie.code(coder, by_rank_.size());
     std::vector<uint64_t> hashes;
+    std::vector<WordId> words;
     for (size_t node = by_rank_.size() + 1; node < trie.last.size(); ++node) {
-      hashes.push_back(pair_hash(by_rank_[trie.last[trie.history[node]]], by_rank_[trie.last[node]]));
+      const WordId older = by_rank_[trie.last[trie.history[node]]], last = by_rank_[trie.last[node]];
+      hashes.push_back(pair_hash(older, last));
+      words.insert(words.end(), {older, last});
     }
+    add("pair_words", words);
     add("pair_index", StringIndex::build(hashes));
     matrix("pair_vectors", hashes.size());
   }

@@ -110,6 +110,7 @@ def sections_of(tables: ClblTables) -> Sections:
     }
     if tables.pairs is not None:
         sections["pair_index"] = _core.pair_index(tables.pairs)
+        sections["pair_words"] = tables.pairs.astype(np.uint32, order="C").reshape(-1)
     return sections | weight_sections(matrices | tables.network)
 
 

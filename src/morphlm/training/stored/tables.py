@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import ModelError
+from morphlm.models import _core
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import ClblTables
 from morphlm.models.loading import is_address, open_backend
@@ -56,13 +58,13 @@ def read_stored(backend: ClblBackend) -> Stored:
     ngrams = Ngrams.of(backend.core.section("ngrams"), len(words) + 1) if facts["ngrams"] else None
     network, pairs = {}, None
     if columns.shape[1] > width:
-        pairs = find_pairs(numbers("pair_index", np.uint64), counts, ngrams.bigrams() if ngrams else None)
-        found = np.lexsort(pairs.T[::-1])[np.count_nonzero(pairs[:, 0] < 0) :]
-        pairs = pairs[found]
+        pairs = _pairs_of(backend, ngrams)
+        rows = np.lexsort(pairs.T[::-1])
+        pairs = pairs[rows]
         network = {
             "hidden_biases": numbers("hidden_biases"),
             "hidden_outputs": backend.rows("hidden_outputs"),
-            "pair_vectors": backend.rows("pair_vectors")[found],
+            "pair_vectors": backend.rows("pair_vectors")[rows],
         }
     tables = ClblTables(
         words=words,
@@ -87,6 +89,19 @@ def read_stored(backend: ClblBackend) -> Stored:
         pairs=pairs,
     )
     return Stored(backend, tables, expected_unigram(backend), ngrams)
+
+
+def _pairs_of(backend: ClblBackend, ngrams: Ngrams | None) -> NDArray[np.int64]:
+    """The two words of each row of E."""
+    core, counts = backend.core, backend.counts.astype(np.int64)
+    index = np.frombuffer(core.section("pair_index"), np.uint64)
+    with suppress(ValueError):
+        if not core.has("pair_words"):
+            return find_pairs(index, counts, ngrams.bigrams() if ngrams else None)
+        pairs = np.frombuffer(core.section("pair_words"), np.uint32).reshape(-1, 2).astype(np.int64)
+        if (pairs <= len(counts)).all() and np.array_equal(_core.pair_index(pairs), index):
+            return pairs
+    raise backend.damaged("its pairs of words are not those of their index")
 
 
 def expected_unigram(backend: ClblBackend) -> NDArray[np.float64]:
