@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import grpc
@@ -10,7 +11,7 @@ import numpy as np
 
 import morphlm.v1.language_model_pb2 as messages
 from morphlm.models.backend import UNKNOWN, TokenScores
-from morphlm.models.remote.protocol import MAX_BATCH, pieces_of
+from morphlm.models.remote.protocol import MAX_BATCH, MAX_DRAWS, pieces_of
 from morphlm.text.sentences import decode
 from morphlm_server.gate import Refusal
 from morphlm_server.snapshot import Snapshot
@@ -33,6 +34,7 @@ def describe(model: Snapshot, request: messages.ModelRequest) -> messages.Descri
         text=text,
         info_json=model.info_json,
         open_vocabulary=model.backend.is_open,
+        draws_words=True,
     )
 
 
@@ -83,6 +85,17 @@ def draw_unseen(model: Snapshot, request: messages.DrawRequest) -> messages.Draw
     return messages.DrawnWord(word=model.backend.draw_unseen(request.words[-model.backend.order :], request.seed))
 
 
+def draw_words(model: Snapshot, request: messages.DrawWordsRequest) -> messages.DrawnWords:
+    _check_listable(model)
+    words, lengths, seeds = request.words[:], request.lengths[:], request.seeds[:]
+    if len(seeds) > MAX_DRAWS:
+        raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, f"{len(seeds)} draws are above the limit of {MAX_DRAWS}")
+    if sum(lengths) != len(words) or len(lengths) != len(seeds):
+        raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "`lengths` must add up to the `words`, and match the `seeds`")
+    histories = [words[start:stop] for start, stop in pairwise(accumulate(lengths, initial=0))]
+    return messages.DrawnWords(words=model.backend.draw(histories, seeds))
+
+
 def read_vocabulary(model: Snapshot, request: messages.ModelRequest) -> Iterator[messages.VocabularyChunk]:
     _check_listable(model)
     words, typical = model.backend.vocabulary, UNKNOWN if model.backend.is_open else _UNSEEN
@@ -110,6 +123,7 @@ ANSWERS: dict[str, Callable[[Snapshot, Any], Any]] = {
     "StreamNgrams": score_ngrams,
     "ScoreVocabulary": score_vocabulary,
     "DrawUnseen": draw_unseen,
+    "DrawWords": draw_words,
     "ReadVocabulary": read_vocabulary,
     "Pull": pull,
 }

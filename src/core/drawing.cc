@@ -38,8 +38,8 @@ size_t place_by_logs(const std::vector<float>& logs, float scale, double share) 
   return place_of(running.data(), running.data() + running.size(), share);
 }
 
-size_t place_by_softmax(const Affine& map, size_t rows, const Quantised& p, double share) {
-  std::vector<float> logits(rows);
+size_t place_by_softmax(const Affine& map, const Quantised& p, double share) {
+  std::vector<float> logits(map.count);
   kernels().affine(map, &p, 1, logits.data());
   return place_by_logs(logits, 1, share);
 }
@@ -69,9 +69,8 @@ WordId draw_word(Scorer& scorer, const Word* history, uint64_t seed) {
       if (left < 0) return w;
     }
   }
-  const ClassId c = place_by_softmax(model.class_logits.map, model.shape.classes, p, uniform());
-  const WordId first = model.class_starts[c];
-  return first + place_by_softmax(model.word_logits(c), model.class_starts[c + 1] - first, p, uniform());
+  const ClassId c = place_by_softmax(model.class_logits.map, p, uniform());
+  return model.class_starts[c] + place_by_softmax(model.word_logits(c), p, uniform());
 }
 
 BackoffFollowers::BackoffFollowers(const BackoffModel& model)
@@ -155,13 +154,18 @@ uint32_t BackoffFollowers::draw(const std::string_view* history, size_t length, 
     longest(words, count + 1, matched);
     if (matched == ends.size() - place) return words[count];
   }
-  return draw_from_all(history, length, uniform());
+  return draw_from_all(words, count, ends, uniform());
 }
 
-// For a history with so large a back-off weight that nearly all offers fall.
-uint32_t BackoffFollowers::draw_from_all(const std::string_view* history, size_t length, double share) const {
+// For a history with so large a back-off weight that nearly all offers fall. `words` has room for one after its `count`.
+uint32_t BackoffFollowers::draw_from_all(uint32_t* words, size_t count, const std::vector<Node>& ends, double share) const {
   std::vector<float> log10(model_.words().size());
-  model_.score_vocabulary(history, length, log10.data());
+  for (uint32_t word = 0; word < log10.size(); ++word) {
+    words[count] = word;
+    size_t matched;
+    log10[word] = table_[longest(words, count + 1, matched)].as_target;
+    for (size_t place = 0; place + matched < ends.size(); ++place) log10[word] += table_[ends[place]].as_history;
+  }
   log10[begin_] = -INFINITY;
   return place_by_logs(log10, M_LN10, share);
 }

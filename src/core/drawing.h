@@ -30,7 +30,7 @@ class BackoffFollowers {
   Node longest(const uint32_t* words, size_t count, size_t& length) const;
   double total(Node history) const;
   uint32_t pick(Node history, double share) const;
-  uint32_t draw_from_all(const std::string_view* history, size_t length, double share) const;
+  uint32_t draw_from_all(uint32_t* words, size_t count, const std::vector<Node>& ends, double share) const;
 
   const BackoffModel& model_;
   const NgramTable table_;

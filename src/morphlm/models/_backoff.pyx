@@ -2,7 +2,7 @@
 """Bindings of the core's back-off model, and of its guard for the files that KenLM maps."""
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libcpp.memory cimport unique_ptr
 from libcpp.string cimport string
 from libcpp.vector cimport vector
@@ -41,6 +41,28 @@ cdef extern from "core/backoff_reader.h" namespace "morphlm" nogil:
 
     cdef cppclass MappingGuard:
         MappingGuard(string, int, void*, size_t, bint) except +raise_model_error
+
+
+cdef extern from "core/drawing.h" namespace "morphlm" nogil:
+    cdef cppclass BackoffFollowers:
+        BackoffFollowers(const BackoffModel&) except +
+        uint32_t draw(const string_view*, size_t, uint64_t) except +
+
+
+cdef class Followers:
+    cdef Table table  # which holds the model
+    cdef unique_ptr[BackoffFollowers] followers
+    cdef list spellings
+
+    def __cinit__(self, Table table not None):
+        self.table, self.spellings = table, table.spellings().split(b"\n")
+        with nogil:
+            self.followers.reset(new BackoffFollowers(table.model.get()[0]))
+
+    def draw(self, history, uint64_t seed):
+        cdef vector[string_view] views
+        held = views_of(history, views)
+        return self.spellings[self.followers.get().draw(views.data(), views.size(), seed)]
 
 
 cdef tuple arrays_of(vector[BackoffScore]& tokens):

@@ -65,6 +65,9 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
         double begin(string_view)
         optional[string] draw(uint32_t, uint64_t) except +
 
+cdef extern from "core/drawing.h" namespace "morphlm" nogil:
+    uint32_t draw_word(Scorer&, const Word*, uint64_t) except +
+
 cdef extern from "core/whole.h" namespace "morphlm" nogil:
     void score_vocabulary(Scorer&, const Word*, size_t, float*) except +
     void score_likeliest(Scorer&, const Word*, const uint32_t*, size_t, size_t, float*) except +
@@ -354,6 +357,21 @@ cdef class CoreModel:
             score_vocabulary(dereference(lease.scorer), histories.data(), runs.ends.size(), &out[0, 0])
         self.give_back(lease)
         return result
+
+    def draw(self, words, lengths, vector[uint64_t] seeds):
+        cdef tuple held = tuple(words)
+        cdef Runs runs = runs_of(held, lengths, 0)
+        if seeds.size() != runs.ends.size():
+            raise ValueError("each history needs one seed")
+        cdef vector[Word] histories = padded_histories(dereference(self.model), runs)
+        cdef vector[uint32_t] drawn = vector[uint32_t](seeds.size())
+        cdef size_t positions = self.model.get().shape.order - 1, i
+        cdef _Lease lease = self.lease()
+        with nogil:
+            for i in range(seeds.size()):
+                drawn[i] = draw_word(dereference(lease.scorer), &histories[i * positions], seeds[i])
+        self.give_back(lease)
+        return drawn
 
     def likeliest(self, history, const uint32_t[::1] candidates, size_t k):
         cdef tuple held = tuple(history)

@@ -2,13 +2,15 @@
 
 import json
 import logging
+import os
 import re
+import weakref
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from morphlm.errors import ModelError
 from morphlm.models._backoff import Reader, Table
@@ -67,9 +69,33 @@ def open_arpa(path: str, head: bytes, rest: BinaryIO, config: Config, plain: boo
     words = table.spellings()
     if not warnings and not re.search(rb"[\0\v\f]", words):  # the package cannot be asked about such words
         with suppress(ModelError):
-            return KenlmBackend(kenlm, load_model(kenlm, path, config), path, settings, words.replace(b"\n", b"\0"))
+            return _InKenlm(kenlm, load_model(kenlm, path, config), path, settings, words.replace(b"\n", b"\0"))
     with open_input(Path(path)) as again:
         return _in_core(path, _pieces(again), settings)
+
+
+class _InKenlm(KenlmBackend):
+    """KenLM cannot list n-grams. So the file stays open, and the core reads it when they are first wanted."""
+
+    def __init__(self, kenlm: Any, model: Any, path: str, settings: TextSettings, words: bytes) -> None:
+        super().__init__(kenlm, model, path, settings, words)
+        self._descriptor = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+        self._as_loaded = self._size_and_time()
+
+    def listed(self) -> Table | None:
+        """None if the file has been written over."""
+        starts = range(0, self._as_loaded[0], _PIECE_BYTES)
+        pieces = (os.pread(self._descriptor, _PIECE_BYTES, start) for start in starts)
+        with suppress(ModelError, OSError):
+            table = _read(self._path, pieces, words_only=False)[0]
+            if self._size_and_time() == self._as_loaded:
+                return table
+        return None
+
+    def _size_and_time(self) -> tuple[int, int]:
+        status = os.fstat(self._descriptor)
+        return status.st_size, status.st_mtime_ns
 
 
 def _in_core(path: str, pieces: Iterable[bytes], settings: TextSettings) -> Backend:

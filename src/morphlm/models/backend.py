@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from hashlib import blake2b
 from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple, cast
 
@@ -41,6 +42,11 @@ def histories_of(sentences: Iterable[bytes], order: int) -> Iterator[Ngram]:
 def joined(ngrams: Sequence[Ngram]) -> tuple[tuple[bytes, ...], list[int]]:
     """The words end to end, and how many each n-gram has."""
     return tuple(chain.from_iterable(ngrams)), list(map(len, ngrams))
+
+
+def next_seed(seed: int) -> int:
+    """For a further draw, which must not depend on what `seed` drew."""
+    return int.from_bytes(blake2b(seed.to_bytes(8), digest_size=8).digest())
 
 
 class Backend(ABC):
@@ -108,6 +114,22 @@ class Backend(ABC):
     def novelty(self, histories: Sequence[Ngram], besides: Ngram = ()) -> NDArray[np.float32]:
         """After each history, log10 ν: the probability of all words but the vocabulary's and the distinct `besides`."""
         return self.score_ngrams([(*history, UNKNOWN) for history in histories]).log10
+
+    def draw(self, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
+        """The next word after each history, by its probability. An open model makes up words."""
+        drawn = []
+        for history, seed in zip(histories, seeds, strict=True):
+            words, [log10] = self.distributions([history])
+            running = np.exp(log10 * np.float32(np.log(10))).cumsum(dtype=np.float64)
+            drawn.append(words[running[:-1].searchsorted(np.random.default_rng(seed).random() * running[-1], "right")])
+        return self.spelt_out(drawn, histories, seeds)
+
+    def spelt_out(self, drawn: Sequence[bytes], histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
+        """The words that `seeds` have drawn, with a word made up for each `<unk>` if the model is open."""
+        return [
+            word if word != UNKNOWN else self.draw_unseen(history, next_seed(seed)) or UNKNOWN
+            for word, history, seed in zip(drawn, histories, seeds, strict=True)
+        ]
 
     def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
         """A word from outside the vocabulary, by its probability. None if the model has no such words."""

@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.models._backoff import Table
+from morphlm.models._backoff import Followers, Table
 from morphlm.models._engines import Engine, TableEngine
 from morphlm.models.backend import Backend, Ngram, TokenScores
 from morphlm.text.settings import TextSettings
@@ -18,6 +19,20 @@ class BackoffBackend(Backend):
     @abstractmethod
     def spellings(self) -> list[bytes]:
         """The 1-grams, in the file's order."""
+
+    def listed(self) -> Table | None:
+        """The n-grams, if they can be had."""
+        return None
+
+    def draw(self, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
+        if self._followers is None:
+            return super().draw(histories, seeds)
+        return list(map(self._followers.draw, histories, seeds))
+
+    @cached_property
+    def _followers(self) -> Followers | None:
+        table = self.listed()
+        return None if table is None else Followers(table)
 
     def read_vocabulary(self) -> list[bytes]:
         special = (b"<unk>", b"</s>", b"<s>", b"<UNK>")
@@ -42,6 +57,9 @@ class TableBackend(BackoffBackend):
 
     def spellings(self) -> list[bytes]:
         return self._table.spellings().split(b"\n")
+
+    def listed(self) -> Table:
+        return self._table
 
     def slots(self) -> bytes:
         """The block of src/core/ngram_table.h. Its words are numbered as in `spellings`."""

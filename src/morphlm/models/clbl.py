@@ -33,7 +33,7 @@ class ClblBackend(Backend):
         except RuntimeError as error:
             raise ModelError(str(error)) from None
         except (ValueError, KeyError, TypeError):
-            raise self._damaged("its description is unreadable") from None
+            raise self.damaged("its description is unreadable") from None
         try:
             self.settings = TextSettings.from_stored(text)
         except ValueError as error:
@@ -89,6 +89,10 @@ class ClblBackend(Backend):
             log10[part] += np.log10(np.maximum(1 - taken, 1e-9))
         return log10
 
+    def draw(self, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
+        drawn = [self.vocabulary[number] for number in self.core.draw(*joined(histories), seeds)]
+        return self.spelt_out(drawn, histories, seeds)
+
     def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
         return self.spellings.draw(self.describe([history])[:, :-1], seed) if self.is_open else None
 
@@ -103,10 +107,10 @@ class ClblBackend(Backend):
     def read_vocabulary(self) -> list[bytes]:
         words = bytes(self.core.section("words")).split(b"\n")
         if len(words) != self.shape["words"]:
-            raise self._damaged("it lists the wrong number of words")
+            raise self.damaged("it lists the wrong number of words")
         return words
 
-    def _damaged(self, reason: str) -> ModelError:
+    def damaged(self, reason: str) -> ModelError:
         return ModelError(f"{self._path}: is damaged: {reason}. Copy or train it again.")
 
     def info(self) -> dict[str, Any]:

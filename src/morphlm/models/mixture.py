@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from morphlm.errors import ModelError
 from morphlm.models._mixing import Rule, interpolate, unseen_in
-from morphlm.models.backend import Backend, Ngram, TokenScores, joined
+from morphlm.models.backend import Backend, Ngram, TokenScores, joined, next_seed
 from morphlm.models.union import Union
 from morphlm.text.sentences import decode
 from morphlm.text.settings import TextSettings
@@ -137,6 +137,21 @@ class MixtureBackend(Backend):
         parts, shares = zip(*flattened(self), strict=True)
         union, log10 = self._distributions_of(parts, histories)
         return union.words, interpolate(log10, shares)
+
+    def draw(self, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
+        """A part is chosen by its weight, and draws the word."""
+        parts, shares = zip(*flattened(self), strict=True)
+        seeds = list(map(next_seed, seeds))  # a caller's may be small numbers
+        chosen = np.cumsum(shares)[:-1].searchsorted(np.array(seeds, np.float64) / 2.0**64, "right")
+        drawn: dict[int, bytes] = {}
+        for number in np.unique(chosen).tolist():
+            places = np.flatnonzero(chosen == number).tolist()
+            words = self._draw_by(parts[number], [histories[i] for i in places], [next_seed(seeds[i]) for i in places])
+            drawn.update(zip(places, words, strict=True))
+        return [drawn[place] for place in range(len(seeds))]
+
+    def _draw_by(self, part: Backend, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
+        return part.draw(histories, seeds)
 
     def _distributions_of(
         self, parts: Sequence[Backend], histories: Sequence[Ngram]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models._mixing import Rule, interpolate
-from morphlm.models.backend import UNKNOWN, Backend, Ngram, TokenScores
+from morphlm.models.backend import UNKNOWN, Backend, Ngram, TokenScores, next_seed
 from morphlm.models.backoff import BackoffBackend
 from morphlm.models.mixture import MixtureBackend, NgramsAt, flattened
 from morphlm.models.union import Union
@@ -93,9 +93,20 @@ class OpenMixture(MixtureBackend):
                 rows[:, union.numbers[UNKNOWN]] = part.novelty(histories, lacking)
         return union.words, interpolate(log10, self._shares)
 
+    def _draw_by(self, part: Backend, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
+        drawn = part.draw(histories, seeds)
+        for place, word in enumerate(drawn):
+            if word == UNKNOWN:
+                rng = np.random.default_rng(next_seed(seeds[place]))
+                drawn[place] = self._made_up_for(part, histories[place], rng) or UNKNOWN
+        return drawn
+
     def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
         rng, chances = np.random.default_rng(seed), np.array(self._shares) * 10.0 ** self._novelties([history])[:, 0]
-        part = self._parts[rng.choice(len(chances), p=chances / chances.sum())]
+        return self._made_up_for(self._parts[rng.choice(len(chances), p=chances / chances.sum())], history, rng)
+
+    def _made_up_for(self, part: Backend, history: Ngram, rng: np.random.Generator) -> bytes | None:
+        """A word that no part knows."""
         if not part.is_open:
             part, history = self._open[rng.integers(len(self._open))], ()
         for _ in range(_MOST_DRAWS):

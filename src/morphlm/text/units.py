@@ -49,8 +49,19 @@ def from_pieces(sentence: str, pieces: bytes) -> str:
         listed = sum(token in listed_pieces(pieces) for token in tokens)
         if listed <= 0.75 * len(tokens) or not any(token.startswith(SPACE) for token in tokens):
             return sentence
-    joined = _BYTES.sub(lambda run: decode(bytes.fromhex(re.sub("<0x|>", "", run[0]))), "".join(tokens))
-    return joined.replace(SPACE, " ")
+    return _joined(tokens, "surrogateescape")
+
+
+def joined_units(tokens: Sequence[str]) -> str:
+    """The text that these characters or pieces spell. Byte pieces that make no letter are dropped."""
+    return _joined(tokens, "ignore")
+
+
+def _joined(tokens: Sequence[str], errors: str) -> str:
+    def letters(run: re.Match[str]) -> str:
+        return bytes.fromhex(re.sub("<0x|>", "", run[0])).decode("utf-8", errors)
+
+    return _BYTES.sub(letters, "".join(tokens)).replace(SPACE, " ")
 
 
 @lru_cache(8)

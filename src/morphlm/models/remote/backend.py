@@ -12,7 +12,7 @@ import morphlm.v1.language_model_pb2 as messages
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models.backend import UNKNOWN, Backend, Ngram, TokenScores, joined
 from morphlm.models.remote.connection import Connection
-from morphlm.models.remote.protocol import MAX_REQUEST_BYTES, fits_one_piece, pieces, pieces_of, running_bytes
+from morphlm.models.remote.protocol import MAX_DRAWS, MAX_REQUEST_BYTES, fits_one_piece, pieces, pieces_of, running_bytes
 from morphlm.text.settings import TextSettings
 
 log = logging.getLogger(__name__)
@@ -37,6 +37,7 @@ class RemoteBackend(Backend):
         self.settings, self.is_open = _settings_of(description), description.open_vocabulary
         self._met = {self.version: (self.order, self.is_open)}
         self._listable = bool(description.info_json)
+        self._draws_words = description.draws_words
         self._words: tuple[str, list[bytes]] = ("", [])
 
     def describe(self) -> messages.Description:
@@ -71,6 +72,16 @@ class RemoteBackend(Backend):
         whole = 10.0 ** self._ask_ngrams(*ngrams).log10.astype(np.float64)
         left = whole - (whole - 10.0 ** np.array(parts, np.float64)).sum(0)
         return np.asarray(np.log10(np.maximum(left, 1e-9 * whole)), np.float32)
+
+    def draw(self, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
+        if not (self._draws_words and seeds):
+            return super().draw(histories, seeds)
+        requests = []
+        for start in range(0, len(seeds), MAX_DRAWS):
+            run = slice(start, start + MAX_DRAWS)
+            words, lengths = joined(histories[run])
+            requests.append(messages.DrawWordsRequest(words=words, lengths=lengths, seeds=seeds[run]))
+        return [word for answer in self._ask("DrawWords", requests) for word in answer.words]
 
     def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
         if not self.is_open:

@@ -12,6 +12,7 @@ from morphlm.text.files import StrPath, read_lines
 
 SERVICE = "morphlm.v1.LanguageModel"
 MAX_REQUEST_BYTES = 4 << 20
+MAX_DRAWS = 16  # in a request: each may take a KenLM binary a pass over its vocabulary
 MAX_BATCH = 100_000
 BUSY = "the server is at its limit of concurrent requests"  # older clients know a busy server by these very words
 BUSY_DETAIL = ("morphlm-reason", "busy")  # in the trailing metadata
