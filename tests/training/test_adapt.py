@@ -9,6 +9,7 @@ import pytest
 from support import error_of, invented_text, output_of
 
 import morphlm
+from morphlm.models.clbl import ClblBackend
 
 STORED = Path(__file__).parents[1] / "stored"
 NAMED = ["zgwyxa dodovala na zgwyxu .", "zgwyxa dodovala bez zgwyxy .", "zgwyxi dodovali .", "zgwyxa dodovala ."]
@@ -55,6 +56,50 @@ def test_a_few_sentences_teach_a_name_and_harm_nothing(mlm, sentences, tmp_path)
     assert all(new.score(line) > old.score(line) + 3 for line in NAMED)
     for frame in ("zgwyxa dodovala ke {}ovi .", "zgwyxa dodovala před {}ami ."):
         assert new.score(frame.format("zgwyx")) > new.score(frame.format("xywgz")) + 2
+
+
+def test_a_handful_of_lines_become_as_likely_as_lines_of_the_old_text(mlm, sentences, tmp_path):
+    commands = ["zapni kotel v garáži", "otevři vrata", "na na ke"]
+    morphlm.adapt(mlm, saved(tmp_path / "few.txt", commands), tmp_path / "new.mlm", threads=1)
+    old, new = morphlm.load(mlm), morphlm.load(tmp_path / "new.mlm")
+    assert old.score_batch(commands).max() < -9 and new.score_batch(commands).min() > -6.5
+    assert new.evaluate(sentences).perplexity_with_oov < 1.03 * old.evaluate(sentences).perplexity_with_oov
+    assert total(new, "zapni kotel") == pytest.approx(1, abs=1e-3)
+
+
+def test_what_was_held_out_is_learnt_however_little_it_is(tmp_path, monkeypatch):
+    monkeypatch.setattr("morphlm.training.adapting.adapt._ENOUGH_HELD_OUT", 0)
+    lines = [*dialect(1000, 1), *["zapni kotel"] * 10]
+    morphlm.adapt(STORED / "deep-v2.mlm", saved(tmp_path / "t", lines), tmp_path / "new.mlm", threads=1, epochs=2)
+    old, new = (ClblBackend(path) for path in (STORED / "deep-v2.mlm", tmp_path / "new.mlm"))
+    assert new.counts.sum() - old.counts.sum() == sum(len(line.split()) + 1 for line in lines)
+    assert new.score("zapni kotel", True, True) > -4
+
+
+def test_raw_text_is_prepared_for_a_model_of_prepared_text_or_refused(mlm, tmp_path):
+    raw = [line.capitalize().replace(" .", ".") for line in invented_text(30, 9)]
+    with pytest.raises(morphlm.MorphlmError, match="--tokenize"):
+        morphlm.adapt(mlm, saved(tmp_path / "raw", raw), tmp_path / "new.mlm")
+    records = saved(tmp_path / "json", [json.dumps({"text": " ".join(raw)})])
+    options = {"tokenize": True, "lowercase": True, "sentences": True, "field": "text", "epochs": 1, "threads": 1}
+    summary = morphlm.adapt(mlm, records, tmp_path / "new.mlm", **options)
+    assert summary["tokens"] == sum(len(line.split()) + 1 for line in invented_text(30, 9))
+    assert morphlm.load(tmp_path / "new.mlm").info()["text"] == morphlm.load(mlm).info()["text"]
+
+
+def test_a_list_of_hot_words_adds_them_bare_and_in_the_models_case(tmp_path):
+    words = saved(tmp_path / "words", ["Kotel:10", "x" * 40_000])
+    morphlm.adapt(STORED / "open-v2.mlm", [], tmp_path / "new.mlm", words=words)
+    old, new = (set(morphlm.load(path).vocabulary()) for path in (STORED / "open-v2.mlm", tmp_path / "new.mlm"))
+    assert new - old == {"kotel", "x" * 40_000}
+
+
+def test_a_list_teaches_a_model_of_characters_its_words(corpus, tmp_path):
+    morphlm.train(corpus / "valid.txt", tmp_path / "old.mlm", units="characters", dim=8, epochs=2, threads=1)
+    morphlm.adapt(tmp_path / "old.mlm", [], tmp_path / "new.mlm", words=saved(tmp_path / "w", ["tlomka"]), threads=1)
+    old, new = (morphlm.load(tmp_path / name) for name in ("old.mlm", "new.mlm"))
+    listed, other = new.score_batch(["na tlomka .", "na mkatlo ."]) - old.score_batch(["na tlomka .", "na mkatlo ."])
+    assert listed > max(other, 0) + 2
 
 
 def test_a_list_makes_its_words_likelier_and_leaves_the_rest(mlm, sentences, tmp_path):

@@ -2,15 +2,20 @@
 
 import gzip
 from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+from unicodedata import normalize
 
 import numpy as np
 import pytest
 
-from morphlm.errors import InputError
+from morphlm.errors import InputError, ModelError
 from morphlm.models import _core
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import sections_of, write_sections
 from morphlm.text.settings import TextSettings
+from morphlm.training.adapting.listed import listed_tokens
 from morphlm.training.adapting.rehearsal import draw_text
 from morphlm.training.adapting.word_list import read_word_list
 from morphlm.training.stored.ngrams import Level, Ngrams
@@ -22,6 +27,28 @@ def test_pairs_are_found_from_their_hashes():
     rng = np.random.default_rng(0)
     pairs = rng.permutation(np.unique(rng.integers(0, 701, (3000, 2)), axis=0))
     assert np.array_equal(find_pairs(_core.pair_index(pairs), rng.integers(0, 50, 700), pairs[::3]), pairs)
+
+
+def test_pairs_of_the_rarest_of_many_words_are_found_too():
+    rng = np.random.default_rng(0)
+    pairs = np.unique(rng.integers(0, 1_000_001, (50_000, 2)), axis=0)
+    assert np.array_equal(find_pairs(_core.pair_index(pairs), np.ones(1_000_000, np.int64), pairs[100:]), pairs)
+
+
+def test_a_file_stores_its_pairs(tmp_path, monkeypatch):
+    def written(sections):
+        with (tmp_path / "m.mlm").open("wb") as stream:
+            write_sections(stream, sections)
+        return read_stored(open_neural(tmp_path / "m.mlm")).tables
+
+    stored = Path(__file__).parents[1] / "stored"
+    tables = read_stored(open_neural(stored / "deep-v2.mlm")).tables
+    sections = sections_of(replace(tables, metadata=tables.metadata | {"ngrams": 0}))
+    monkeypatch.setattr("morphlm.training.stored.tables.find_pairs", None)
+    assert len(tables.pairs) and np.array_equal(written(sections).pairs, tables.pairs)
+    assert read_stored(open_neural(stored / "packed-v3.mlm")).tables.pairs is not None
+    with pytest.raises(ModelError, match="is damaged"):
+        written(sections | {"pair_words": sections["pair_words"][::-1].copy()})
 
 
 def test_drawn_text_follows_the_cores_distribution(mlm, tmp_path):
@@ -84,30 +111,72 @@ def test_tables_are_weakened_and_joined_by_their_weights():
         assert part == pytest.approx(expected, rel=1e-5)
 
 
+def listed(content, tmp_path):
+    (tmp_path / "words").write_text(content, encoding="utf-8")
+    return read_word_list(tmp_path / "words")
+
+
 def test_a_list_is_read_as_people_save_it(tmp_path):
     path = tmp_path / "words.gz"
-    path.write_bytes(gzip.compress("\ufeffŽirafa\r\n\r\n <unk>\r\n3,5 \r\n,\r\nžirafa\t\r\nword".encode()))
-    assert read_word_list(path, TextSettings(lowercase=True, zero_digits=True)) == ["žirafa", "0,0", ",", "word"]
+    path.write_bytes(gzip.compress("\ufeffŽirafa\r\n\r\n <unk>\r\n3,5 \r\n,\r\nŽirafa\t\r\nword".encode()))
+    assert read_word_list(path) == ["Žirafa", "3,5", ",", "word"]
 
 
-def test_tokens_with_commas_and_escapes_are_not_columns(tmp_path):
-    words = ["&apos;", "&quot;", "2,5letý", "tak,že"]
-    (tmp_path / "words").write_text("\n".join(words), encoding="utf-8")
-    assert read_word_list(tmp_path / "words", TextSettings()) == words
+@pytest.mark.parametrize(
+    "content",
+    [
+        "kotel:10\nventil:7.5\n",
+        "kotel : 10\nventil\n",
+        "kotel\nventil\t-4.2\n",
+        "kotel 10\nventil  1e3\n",
+        "     12 kotel\n      3 ventil\n",
+        "word,count\nkotel,10\nventil,2\n",
+        '"slovo";"váha"\n"kotel";1,5\n"ventil";2\n',
+        "# hot words\nWord\nkotel\nventil\n",
+    ],
+)
+def test_a_list_gives_its_bare_words(content, tmp_path):
+    assert listed(content, tmp_path) == ["kotel", "ventil"]
+
+
+@pytest.mark.parametrize("words", [["&apos;", "&quot;", "2,5letý", "tak,že"], ["10:30", "3:2"], ["3,5"], ["word"]])
+def test_tokens_with_separators_are_not_columns(words, tmp_path):
+    assert listed("\n".join(words), tmp_path) == words
+
+
+@pytest.mark.parametrize("letters", ["a", "1", ",", "&", '"'])
+def test_a_huge_word_is_read_in_one_pass(letters, tmp_path):
+    """Searching from each letter to the end would take hours."""
+    word = f"{letters * 2_000_000}x"
+    assert listed(f"{word}\na\nb\n", tmp_path) == [word, "a", "b"]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("a\nnew york\n", "line 2: expected one word"),
-        ("a\t12\n", "line 1: expected one word"),
-        ("a,12\n", "line 1: expected one word"),
-        ('"a"\n', "line 1: expected one word"),
-        ("\nWord\na\n", "line 2: 'Word' may be a header"),
+        ("kotel\nwindows 10\n", "line 2: expected one word"),
+        ("kotel,ventil\n", "line 1: expected one word"),
+        ("kotel:10\nventil:-5\n", "line 2: 'ventil:-5' has a weight below 0"),
         ("\n</s>\n", "has no words"),
     ],
 )
 def test_an_ambiguous_list_is_refused(content, message, tmp_path):
-    (tmp_path / "words").write_text(content, encoding="utf-8")
     with pytest.raises(InputError, match=message):
-        read_word_list(tmp_path / "words", TextSettings())
+        listed(content, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("vocabulary", "settings", "expected"),
+    [
+        ("kůň pes .", TextSettings(), "žirafa ivan"),
+        ("KŮŇ PES </s> <unk>", TextSettings(), "ŽIRAFA IVAN"),
+        ("kůň Praha", TextSettings(), "Žirafa Ivan"),
+        ("kůň Praha", TextSettings(lowercase=True), "žirafa ivan"),
+        (normalize("NFD", "kůň pes"), TextSettings(), normalize("NFD", "žirafa ivan")),
+        ("kız ışık", TextSettings(), "žirafa ıvan"),
+    ],
+)
+def test_listed_words_are_spelt_like_the_models(vocabulary, settings, expected):
+    model = SimpleNamespace(vocabulary=vocabulary.encode().split())
+    assert listed_tokens(["Žirafa", normalize("NFD", "Žirafa"), "Ivan"], model, settings) == expected.split()

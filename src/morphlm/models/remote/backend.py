@@ -12,7 +12,14 @@ import morphlm.v1.language_model_pb2 as messages
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models.backend import UNKNOWN, Backend, Ngram, TokenScores, joined
 from morphlm.models.remote.connection import Connection
-from morphlm.models.remote.protocol import MAX_DRAWS, MAX_REQUEST_BYTES, fits_one_piece, pieces, pieces_of, running_bytes
+from morphlm.models.remote.protocol import (
+    MAX_DRAWS,
+    MAX_REQUEST_BYTES,
+    fits_one_piece,
+    pieces,
+    pieces_of,
+    running_bytes,
+)
 from morphlm.text.settings import TextSettings
 
 log = logging.getLogger(__name__)

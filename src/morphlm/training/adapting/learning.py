@@ -13,6 +13,7 @@ from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Sections, sections_of, weight_sections
 from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
+from morphlm.training.adapting.few_lines import counted_with_old_text
 from morphlm.training.adapting.network import ContinuedNetwork, Rehearser
 from morphlm.training.adapting.recipe import recipe_for, rehearsed_tokens
 from morphlm.training.adapting.rehearsal import draw_text
@@ -74,7 +75,7 @@ class Learner:
         )
 
     def unwatched(self, trial: Learnt | None = None) -> Learnt:
-        """The whole text, in the way that a `trial` on most of it found best. Without one, it is not counted."""
+        """The whole text, in the way that a `trial` on most of it found best."""
         epochs = trial.epochs if trial else self.epochs or _EPOCHS_UNWATCHED
         share = trial.share if trial else share_of_text(self.grown, self.whole.counts, self.whole.tokens[:0])
         start, network, trainer = self._set_up(self.whole, share)
@@ -84,7 +85,8 @@ class Learner:
         del network, trainer, weights
         if trial and trial.counts:
             counts = fit_counts(self._open(sections), self.whole, [], self.progress, like=trial.counts)
-        return self._finished(start, Learnt(sections, self.whole, [], epochs, share, counts))
+        few_lines = None if trial else counted_with_old_text(self.whole, self.stored.backend, self.grown)
+        return self._finished(start, Learnt(sections, self.whole, [], epochs, share, counts), few_lines)
 
     def perplexity(self, learnt: Learnt, sentences: Sequence[str]) -> float:
         return self._validation(learnt.corpus, sentences).perplexity(learnt.sections)
@@ -102,19 +104,22 @@ class Learner:
         network = ContinuedNetwork(start, corpus, self._recipe, self._rehearsed)
         return start, network, Rehearser(network, self._drawn, self.threads, self.seed)
 
-    def _finished(self, start: Grown, learnt: Learnt) -> Learnt:
+    def _finished(self, start: Grown, learnt: Learnt, few_lines: Ngrams | None = None) -> Learnt:
         """With its unigrams, and with the counts of both texts, each trusted as far as a history is typical of it."""
         sections = learnt.sections | {"unigrams": np.log10(start.unigram).astype(np.float32)}
         metadata = self.stored.tables.metadata
+        ngrams = None
         if self.stored.ngrams:
             ngrams = self.stored.ngrams.renumbered(self.grown.numbers)
             is_old = np.minimum((1 - learnt.share) * np.append(self.grown.unigram / start.unigram, 1), 1)
             if learnt.share:
                 ngrams = ngrams.weakened(is_old)
             if learnt.counts:
-                ngrams = ngrams.under(
-                    Ngrams.of(learnt.counts.section, len(is_old)).weakened((1 - is_old) ** _FAVOUR_NEW)
-                )
+                new = Ngrams.of(learnt.counts.section, len(is_old))
+                ngrams = ngrams.under(new.weakened((1 - is_old) ** _FAVOUR_NEW))
+        if few_lines:
+            ngrams = ngrams.under(few_lines) if ngrams else few_lines
+        if ngrams:
             table = ngrams.table()
             sections["ngrams"], metadata = table.section, metadata | {"ngrams": table.ngrams}
         return replace(learnt, sections=sections | {"metadata": json.dumps(metadata).encode()})

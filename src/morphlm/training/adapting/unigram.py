@@ -9,7 +9,7 @@ from scipy.optimize import minimize_scalar
 from morphlm.training.adapting.vocabulary import Grown
 
 _LARGEST_SHARE, _TOKENS_FOR_HALF = 0.4, 8000
-_LISTED_OCCURRENCES = 3  # that a listed word gains
+LISTED_OCCURRENCES = 3  # that a listed word gains
 _TIMES_AS_LIKELY = 3  # at least, as a new word was while it was unseen
 _MOST_GAINED = 0.03  # of all probability, by either rule
 
@@ -21,7 +21,7 @@ def with_frequencies(grown: Grown, counts: NDArray[np.int64], listed: NDArray[np
     """
     tables, class_of, new = grown.tables, grown.class_of, grown.is_new
     before, listed = np.where(new, 0, grown.unigram), listed | (new & (counts == 0))
-    gains = [_LISTED_OCCURRENCES / np.maximum(tables.counts, 1).sum() * listed, _TIMES_AS_LIKELY * grown.as_unseen]
+    gains = [LISTED_OCCURRENCES / np.maximum(tables.counts, 1).sum() * listed, _TIMES_AS_LIKELY * grown.as_unseen]
     gained = sum(gain / max(gain.sum() / _MOST_GAINED, 1) for gain in gains)
     after = (1 - share) * (before + gained) + share * counts / max(counts.sum(), 1)
     after /= after.sum()
