@@ -115,7 +115,7 @@ def constants() -> None:
     """On validation text: the default corrections, and each constant lower and higher. Documents are 15 lines."""
     others: Mapping[str, tuple[float, float]] = {
         "ceiling": (12, 20),
-        "spared_every": (10, 100),
+        "spared_every": (5, 25),
         "rubbish": (4.5, 6),
         "free_filler": (0.15, 0.35),
         "all_filler": (0.5, 0.8),

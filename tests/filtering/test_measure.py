@@ -14,6 +14,7 @@ from morphlm.filtering.histogram import histogram
 
 URL = "https://www.example.org/news/2024/a-long-title.html?id=7"
 ODD = [URL, "=" * 70, "─" * 40, "jan.novak@example.org", "3f786850e387550fdab836ed7e6dc881de23001b", "/usr/lib/x/y.so"]
+ODD += ["example.org", "= " * 70]
 RUBBISH = {
     "numbers": lambda words: " , ".join(str(len(word)) for word in words),
     "marks": lambda words: " ".join("." * len(words)),
@@ -22,6 +23,7 @@ RUBBISH = {
     "a phrase": lambda words: " ".join(words[:3] * 20),
     "a line": lambda words: "\n".join([" ".join(words)] * 5),
     "a fragment": lambda words: " ".join(words[:2]),
+    "rulers": lambda words: "\n".join([" ".join(words), *["." * 20] * 10]),
     "URLs": lambda words: "\n".join([" ".join(words), *(f"{URL}{n}" for n in range(30))]),
 }
 

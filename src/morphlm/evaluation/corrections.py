@@ -39,7 +39,8 @@ class Corrections:
     """`benchmarks/filtering.py constants` shows what each does to validation text."""
 
     ceiling: float = 15  # the most that a string may cost
-    spared_every: int = 25  # words, for which one more odd string is left out
+    spared_every: int = 10  # words, for which one more odd string is left out
+    ruler: int = 8  # characters, from which a string without letters is odd however cheap
     rubbish: float = 5  # the cross-entropy of a text that is all filler
     free_filler: float = 0.25  # the share that costs nothing
     all_filler: float = 0.6  # the share from which a text is rubbish
@@ -47,7 +48,7 @@ class Corrections:
     missing_word: float = 0.5  # how far towards rubbish the first missing word moves a text
     phrase: int = 4  # words, which are a repeat if they came in this order before
     recent: int = 1000  # words, within which they must have come
-    word_length: int = 4  # characters of filler that weigh as much as a word
+    word_length: int = 4  # digits or marks that weigh as much as a word
 
     def entropy(self, scored: Scored) -> Floats:
         worst = scored.costs.max(axis=0)
@@ -59,9 +60,10 @@ class Corrections:
         return entropy + self._emptiness(scored, kept) * np.maximum(self.rubbish - entropy, 0)
 
     def _spared(self, scored: Scored, worst: Floats) -> NDArray[np.bool_]:
-        """The costliest few of each text's strings of notation that are unknown or cost too much."""
+        """The costliest few of each text's odd strings: rulers, and notation that is unknown or costs too much."""
         strings = scored.strings
-        odd = np.flatnonzero(strings.is_notation & (scored.unknown | (worst > self.ceiling)))
+        is_ruler = (strings.letters == 0) & (strings.characters >= self.ruler)
+        odd = np.flatnonzero(is_ruler | (strings.is_notation & (scored.unknown | (worst > self.ceiling))))
         odd = odd[np.lexsort((-worst[odd], scored.text[odd]))]
         text = scored.text[odd]
         rank = np.arange(len(odd)) - np.searchsorted(text, text)
@@ -76,7 +78,7 @@ class Corrections:
         words = np.flatnonzero(is_word)
         text, spelling = scored.text[words], strings.spelling[words].astype(np.uint64)
         new = np.bincount(text, ~self._repeats(text, spelling), scored.texts)
-        weights = np.where(is_word, 1, np.minimum(strings.characters / self.word_length, 1))
+        weights = np.where(strings.letters > 0, 1, strings.characters / self.word_length)
         filler = 1 - new / np.maximum(scored.total(weights * kept), 1)
         by_filler = (filler - self.free_filler) / (self.all_filler - self.free_filler)
         missing = np.maximum(self.fewest_words - _different(text, spelling, scored.texts), 0)

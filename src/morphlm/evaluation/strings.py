@@ -22,7 +22,7 @@ _FIRST_UNSPACED = 0xE00
 _LATER_BYTE, _FIRST_BYTE = re.compile("<0x[89AB][0-9A-F]>"), re.compile("<0x[0-9A-F]{2}>")
 
 # Kinds of character. Preparing a text may add or drop those up to _UNSEEN, and keeps the others one for one.
-_ASCII_SPACE, _OTHER_SPACE, _UNSEEN, _END, _ASCII_SIGN, _OTHER_SIGN, _LETTER = range(7)
+_ASCII_SPACE, _OTHER_SPACE, _UNSEEN, _END, _DIGIT, _JOINT, _ASCII_MARK, _OTHER_SIGN, _LETTER = range(9)
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Strings:
     line: NDArray[np.intp]
     characters: NDArray[np.intp]
     letters: NDArray[np.intp]
-    ascii_signs: NDArray[np.intp]  # digits and marks
+    signs: NDArray[np.intp]  # ASCII digits and marks. One that joins the parts of a name, as in a.cz, counts twice.
     spelling: NDArray[np.uint32]  # a hash of the letters, without their case
     of_token: NDArray[np.intp]  # for each token of the prepared lines, `</s>` included, the string that it starts in
 
@@ -43,7 +43,7 @@ class Strings:
     @property
     def is_notation(self) -> NDArray[np.bool_]:
         """Written in some notation, as a URL or a ruler is. A word is not, even if misspelt or wrongly decoded."""
-        return np.asarray((self.characters > 0) & ((self.letters == 0) | (self.ascii_signs >= 2)))
+        return np.asarray((self.characters > 0) & ((self.letters == 0) | (self.signs >= 2)))
 
 
 def strings_of(lines: Sequence[str], prepared: Sequence[str]) -> Strings:
@@ -52,14 +52,16 @@ def strings_of(lines: Sequence[str], prepared: Sequence[str]) -> Strings:
     if codes.max() >= _FIRST_UNSPACED:
         codes = _code_points(_spaced(codes.tobytes().decode("utf-32-le", "surrogatepass")))
     kinds, hashes = _described(codes)
-    starts = _starts(kinds <= _OTHER_SPACE)
+    starts = _starts((kinds <= _OTHER_SPACE) & ~_inside_rulers(codes, kinds))
+    is_joint = (kinds == _JOINT) & np.append(kinds[1:] == _LETTER, False)
+    is_ascii_sign = (kinds >= _DIGIT) & (kinds <= _ASCII_MARK)
     widths = np.add.reduceat(kinds > _UNSEEN, starts, dtype=np.intp)
     ends = kinds[starts] == _END
     return Strings(
         line=np.cumsum(ends) - ends,
         characters=widths - ends,
         letters=np.add.reduceat(kinds == _LETTER, starts, dtype=np.intp),
-        ascii_signs=np.add.reduceat(kinds == _ASCII_SIGN, starts, dtype=np.intp),
+        signs=np.add.reduceat(is_ascii_sign.view(np.uint8) + is_joint, starts, dtype=np.intp),
         spelling=np.add.reduceat(hashes[codes], starts, dtype=np.uint32),
         of_token=_aligned(prepared, widths, ends),
     )
@@ -80,6 +82,14 @@ def _aligned(prepared: Sequence[str], widths: NDArray[np.intp], ends: NDArray[np
     found: NDArray[np.intp] = np.searchsorted(places, moved, side="right") - 1
     found[token_ends] = np.flatnonzero(ends)
     return found
+
+
+def _inside_rulers(codes: NDArray[np.uint32], kinds: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """The spaces between equal marks, which a tokeniser may have put there."""
+    inside = np.zeros(len(codes), np.bool_)
+    after_mark = (kinds[:-2] > _DIGIT) & (kinds[:-2] < _LETTER)
+    inside[1:-1] = after_mark & (codes[:-2] == codes[2:])
+    return inside
 
 
 def _uncut(line: str) -> str:
@@ -127,6 +137,10 @@ def _character(code: int) -> tuple[int, int]:
         return (_ASCII_SPACE if character in WHITE_SPACE else _OTHER_SPACE), 0
     if character == SPACE or category in ("Cc", "Cf") or 0x300 <= code < 0x370:  # the accents that NFC joins
         return _UNSEEN, 0
-    if category[0] not in "LM":
-        return (_ASCII_SIGN if character.isascii() else _OTHER_SIGN), 0
-    return _LETTER, pow(ord(character.lower()[0]) + 1_000_003, 5, 4_294_967_291)
+    if category[0] in "LM":
+        return _LETTER, pow(ord(character.lower()[0]) + 1_000_003, 5, 4_294_967_291)
+    if not character.isascii():
+        return _OTHER_SIGN, 0
+    if character.isdigit():
+        return _DIGIT, 0
+    return (_JOINT if character in "./\\@#_" else _ASCII_MARK), 0
