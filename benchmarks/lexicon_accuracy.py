@@ -24,7 +24,9 @@ def row(folder: Path, method: str, lines: int | None, self_learning: bool = Fals
     options = {"dictionary": dictionary if lines != 0 else None, "method": method, "self_learning": self_learning}
     lexicon = fit_lexicon(vectors("en"), vectors("es"), folder / "map", **options)
     nearest, csls = (evaluate_lexicon(lexicon, TEST, retrieval=name) for name in ("nearest", "csls"))
-    given = {None: "all", 0: "none"}.get(lines, f"first {lines} lines") + ", self-learning" * self_learning
+    given = {None: "all", 0: "none"}.get(lines, f"first {lines} lines")
+    if lines is not None:
+        given += ", self-learning" if self_learning else ", no self-learning"
     return [given, method, f"{nearest.p_at_1:.2f}", f"{csls.p_at_1:.2f}", f"{csls.p_at_5:.2f}", csls.words]
 
 
