@@ -1,14 +1,15 @@
 """How a Ray Data job on a local cluster of two workers scales with its input, in files of 59,105 lines."""
 
-import os
 import resource
 import tempfile
 import time
 from pathlib import Path
 
+import ray
 from corpora import default_model, text
 from measuring import print_table
 
+from morphlm.integrations.ray import local_cluster, measure_dataset
 from morphlm.text.sentences import read_corpus
 
 
@@ -26,17 +27,10 @@ def row(files: list[str], model: Path) -> list[str]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        # These keep Ray on loopback, and from asking cloud metadata servers where it runs.
-        os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "HOME": folder}
-        Path(folder, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-        import ray
-
-        from morphlm.integrations.ray import measure_dataset
-
         files, lines = [f"{folder}/{number}.txt" for number in range(20)], "\n".join(read_corpus(text("cs", "train")))
         for file in files:
             Path(file).write_text(lines, encoding="utf-8")
         model = default_model("cs").resolve()
-        with ray.init(address="local", num_cpus=2, include_dashboard=False, object_store_memory=300 << 20):
+        with local_cluster(num_cpus=2, object_store_memory=300 << 20):
             row(files[:2], model)  # starts the workers
             print_table(("lines", "seconds", "peak MiB of a worker"), [row(files[:2], model), row(files, model)])

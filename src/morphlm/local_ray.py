@@ -1,11 +1,12 @@
 """A Ray cluster on this machine that listens only on loopback, and sends nothing to any other host."""
 
 import os
+import secrets
 import shutil
 import site
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ def local_cluster(**options: Any) -> Iterator[None]:
     variables = {
         "HOME": str(home),
         "PYTHONUSERBASE": site.getuserbase(),  # which would follow HOME
+        "RAY_AUTH_TOKEN": secrets.token_hex(),  # so that no process looks for one in HOME
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray on loopback
     }
@@ -31,6 +33,7 @@ def local_cluster(**options: Any) -> Iterator[None]:
     ray_constants.ENABLE_RAY_CLUSTER = False
     try:
         with _environment(variables):
+            _forget_token()
             ray.init("local", **options)
         try:
             yield
@@ -39,16 +42,22 @@ def local_cluster(**options: Any) -> Iterator[None]:
             shutil.rmtree(home)  # only now: a process that a failed start left running may still look there
     finally:
         ray_constants.ENABLE_RAY_CLUSTER = was_enabled
+        _forget_token()
 
 
 def _home_of_a_known_cluster() -> Path:
     """Ray asks cloud metadata servers where it runs, even with usage reports off, unless a file in HOME tells it."""
-    home, settings = Path(tempfile.mkdtemp(prefix="morphlm-ray-")), Path.home() / ".ray"
+    home = Path(tempfile.mkdtemp(prefix="morphlm-ray-"))
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    with suppress(OSError):  # all of Ray's processes must find the same token there
-        settings.mkdir(exist_ok=True)
-        (home / ".ray").symlink_to(settings)
     return home
+
+
+def _forget_token() -> None:
+    """Ray keeps the first token that a process reads. Its earlier releases have none."""
+    from ray import _raylet
+
+    if hasattr(_raylet, "AuthenticationTokenLoader"):
+        _raylet.AuthenticationTokenLoader.instance().reset_cache()
 
 
 @contextmanager

@@ -63,14 +63,9 @@ def test_datatrove(mlm, sentences, good, tmp_path):
     assert document.metadata["morphlm"] == pytest.approx(morphlm.load(mlm).perplexity("na ."))
 
 
-def test_ray_gives_what_one_process_does_even_if_a_worker_is_killed(mlm, sentences, good, tmp_path, monkeypatch):
-    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps the cluster on loopback
-    home = tmp_path.parent  # one for all tests of a process, in which Ray remembers the token that it keeps there
-    monkeypatch.setenv("HOME", str(home))  # without this file Ray asks cloud metadata servers where it runs
-    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+def test_ray_gives_what_one_process_does_even_if_a_worker_is_killed(mlm, sentences, good, tmp_path):
     ray = pytest.importorskip("ray")
-    from morphlm.integrations.ray import measure_dataset
+    from morphlm.integrations.ray import local_cluster, measure_dataset
 
     marker = tmp_path / "killed"
 
@@ -80,7 +75,7 @@ def test_ray_gives_what_one_process_does_even_if_a_worker_is_killed(mlm, sentenc
             os.kill(os.getpid(), signal.SIGKILL)
         return table
 
-    with ray.init(address="local", num_cpus=2, include_dashboard=False, object_store_memory=100 << 20):
+    with local_cluster(num_cpus=2, object_store_memory=100 << 20):
         ray.data.DataContext.get_current().execution_options.preserve_order = True
         dataset = ray.data.from_items([{"text": text} for text in ["", *sentences] * 30], override_num_blocks=6)
         rows = measure_dataset(dataset, mlm, below=60).map_batches(die_once, batch_format="pyarrow").take_all()
