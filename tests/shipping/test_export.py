@@ -77,10 +77,24 @@ def test_unk_is_a_word_seen_once_and_a_history_of_its_own(exported, corpus):
     assert sum(ngram[0] == b"<unk>" for ngram in found) > 100
 
 
-def test_a_frequent_unk_draws_a_warning(corpus, tmp_path, caplog):
-    morphlm.train(corpus / "valid.txt", tmp_path / "m.mlm", vocabulary="closed", min_count=3, dim=8, epochs=1)
-    morphlm.export(tmp_path / "m.mlm", tmp_path / "m.arpa", ngrams=2000)
-    assert "cannot be compared" in caplog.text
+def test_perplexities_before_and_after_agree_though_unk_is_frequent(corpus, sentences, tmp_path, caplog):
+    model, lines = tmp_path / "m.mlm", [f"{line} <unk>" if n % 9 == 0 else line for n, line in enumerate(sentences)]
+    morphlm.train(
+        corpus / "valid.txt",
+        model,
+        vocabulary="closed",
+        min_count=3,
+        order=2,
+        morphology="none",
+        dim=8,
+        epochs=2,
+        threads=1,
+    )
+    records = write(tmp_path / "valid", [json.dumps({"text": line}) for line in lines])
+    summary = morphlm.export(model, tmp_path / "m.arpa", ngrams=50_000, valid=records, field="text")
+    assert summary["perplexity_after"] == pytest.approx(summary["perplexity_before"], rel=0.05)
+    assert morphlm.load(model).evaluate(sentences).perplexity > 1.2 * summary["perplexity_before"]
+    assert "compared" not in caplog.text
 
 
 def test_the_result_does_not_depend_on_the_threads(mlm, tmp_path):

@@ -9,6 +9,7 @@ from typer.core import TyperCommand
 
 import morphlm
 from morphlm.cli.console import JsonOption, ThreadsOption, command_group, progress_bar, show
+from morphlm.cli.text_options import AsIs, Field
 from morphlm.cli.training import Output
 
 app = command_group()
@@ -46,13 +47,24 @@ def export(
         list[str] | None, typer.Option(metavar="TEXT...", help="Text whose histories should get more of the entries.")
     ] = None,
     valid: Valid = None,
+    field: Field = None,
+    as_is: AsIs = False,
     threads: ThreadsOption = None,
     json: JsonOption = False,
 ) -> None:
     """Write any local model as one ARPA file: convert, merge or prune it."""
     with progress_bar() as progress:
         summary = morphlm.export(
-            model, output, ngrams=ngrams, order=order, texts=text, valid=valid, threads=threads, progress=progress
+            model,
+            output,
+            ngrams=ngrams,
+            order=order,
+            texts=text,
+            valid=valid,
+            field=field,
+            as_is=as_is,
+            threads=threads,
+            progress=progress,
         )
     with redirect_stdout(sys.stderr if output == "-" else sys.stdout):
         show(summary, as_json=json)
@@ -64,9 +76,11 @@ def shrink(
     output: Output,
     size: Annotated[str, typer.Option(metavar="BYTES", help="The most that the file may take, as 10MB or 512KiB.")],
     valid: Valid = None,
+    field: Field = None,
+    as_is: AsIs = False,
     json: JsonOption = False,
 ) -> None:
     """Fit a neural model into a file of a given size, with all its words."""
     with progress_bar() as progress:
-        summary = morphlm.shrink(model, output, size=size, valid=valid, progress=progress)
+        summary = morphlm.shrink(model, output, size=size, valid=valid, field=field, as_is=as_is, progress=progress)
     show(summary, as_json=json)

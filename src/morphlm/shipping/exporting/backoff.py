@@ -72,7 +72,7 @@ class Backoff:
         return self.spread(*self.trie.adding(np.array([len(self.words)]), np.array([self.words.index(b"</s>")])))
 
     def perplexity(self, sentences: Sequence[bytes]) -> float:
-        """Without the unknown words."""
+        """Without the unknown words, and without `<unk>` itself."""
         number_of = {word: number for number, word in enumerate(self.words)}
         text = np.array([number_of.get(word, NONE) for line in sentences for word in (b"<s>", *line.split(), b"</s>")])
         last = np.where(text == NONE, number_of[b"<unk>"], text)
@@ -83,7 +83,7 @@ class Backoff:
             p = np.where(
                 nodes == NONE, p * np.where(histories == NONE, 1, self.backoff[histories]), self.probability[nodes]
             )
-        known = (text != NONE) & (text != len(self.words) - 1)
+        known = (last != number_of[b"<unk>"]) & (text != len(self.words) - 1)
         return perplexity_of(float(np.log10(p[known]).sum()), int(known.sum()))
 
     def write(self, stream: TextIO, progress: Progress) -> None:

@@ -6,17 +6,20 @@ import os
 from dataclasses import replace
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from morphlm.cores import usable_cores
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models import arpa
 from morphlm.models._core import MAX_ORDER
-from morphlm.models.backend import Backend
+from morphlm.models.backend import UNKNOWN, Backend, histories_of
 from morphlm.models.backoff import TableBackend
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.kenlm_api import Config
 from morphlm.models.loading import Loader
+from morphlm.models.mismatch import MismatchCheck
 from morphlm.models.mixture import flattened
-from morphlm.models.perplexity import evaluate
+from morphlm.models.perplexity import perplexity_of
 from morphlm.progress import Progress, silent
 from morphlm.shipping.exporting import listing
 from morphlm.shipping.exporting.backoff import Backoff
@@ -27,8 +30,10 @@ from morphlm.shipping.exporting.text_ngrams import TextNgrams
 from morphlm.shipping.quantities import count_of
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, Paths, StrPath, as_paths
+from morphlm.text.layout import text_layout
+from morphlm.text.numbering import number_text
 from morphlm.text.outputs import ARPA, write_text
-from morphlm.text.sentences import read_corpus
+from morphlm.text.sentences import batches, read_corpus
 from morphlm.training.arpa_writing import KENLM_ORDER, warn_of_high_order
 from morphlm.training.options import check_range
 
@@ -36,7 +41,6 @@ log = logging.getLogger(__name__)
 
 MOST_NGRAMS = 500_000_000
 _NGRAMS_A_TOKEN, _MOST_BY_DEFAULT = 10, 20_000_000  # of a neural model
-_MUCH_UNKNOWN = 0.01  # of its tokens
 
 
 def export(
@@ -47,6 +51,8 @@ def export(
     order: int | None = None,
     texts: Paths | None = None,
     valid: StrPath | None = None,
+    field: str | None = None,
+    as_is: bool = False,
     threads: int | None = None,
     progress: Progress = silent,
 ) -> dict[str, Any]:
@@ -56,6 +62,7 @@ def export(
     check_range("order", order, 2, MAX_ORDER)
     check_range("threads", threads, 1, 256)
     paths, threads, loader = as_paths(texts or []), threads or usable_cores(), _Listing(with_text=bool(texts))
+    layout = text_layout(field, False, None, as_is)
     with write_text(output, inputs=[model, *paths, valid], kind=ARPA) as stream:
         progress("reading the model", 0, "")
         backend = loader.open(name := os.fspath(model))
@@ -66,10 +73,13 @@ def export(
         if b"<UNK>" in backend.vocabulary:
             log.warning(f"{name} has a word <UNK>, which KenLM will take for <unk>. Train on text with <unk>.")
 
-        held = [] if valid is None else list(read_corpus(valid))
-        before = None if valid is None else evaluate(backend, held, name, valid).perplexity
+        held = [] if valid is None else list(read_corpus(valid, layout=layout))
         sentences = [sentence for sentence in backend.prepare_all(held) if sentence.strip()]
-        corpus = Corpus.read(paths, settings, progress, threads) if paths else None
+        before = None
+        if valid is not None:
+            MismatchCheck.of(backend, name, valid).observe(held)
+            before = _among_known(backend, sentences)
+        corpus = Corpus(*number_text(paths, settings, progress, threads, layout)) if paths else None
         components, shares = zip(*flattened(backend), strict=True)
         parts = [
             _as_backoff(each, ngrams or _usual_size(each), order, corpus, threads, progress) for each in components
@@ -106,6 +116,25 @@ class _Listing(Loader):
         return super().open_file(name, head, rest)
 
 
+def _among_known(model: Backend, sentences: list[bytes]) -> float:
+    """The perplexity of the known words, as `Backoff.perplexity` takes it. What a neural model gives to `<unk>` is
+    shared out among them on export, so it is shared out here too."""
+    is_neural = any(isinstance(part, ClblBackend) for part, _ in flattened(model))
+    log10, tokens = 0.0, 0
+    for batch in batches(sentences):
+        scores = model.score_sentences(batch)
+        is_word = np.array([word != UNKNOWN for sentence in batch for word in (*sentence.split(), b"</s>")])
+        known = is_word & ~scores.oov
+        log10 += float(scores.log10[known].sum(dtype=np.float64))
+        if is_neural:
+            novelty = 10.0 ** model.novelty(list(histories_of(batch, model.order)))[known].astype(np.float64)
+            log10 -= float(np.log10(np.maximum(1 - novelty, 1e-9)).sum())
+        tokens += int(known.sum())
+    if not tokens:
+        raise MorphlmError("the text has no sentences")
+    return perplexity_of(log10, tokens)
+
+
 def _usual_size(model: Backend) -> int:
     """A back-off model keeps all that it has."""
     if not isinstance(model, ClblBackend):
@@ -125,11 +154,6 @@ def _as_backoff(
         return replace(listed, expected=expected)
     words = [*model.vocabulary, b"<s>"]
     if isinstance(model, ClblBackend):
-        if not model.is_open and (share := model.counts[words.index(b"<unk>")] / model.counts.sum()) > _MUCH_UNKNOWN:
-            log.warning(
-                f"<unk> is {share:.1%} of the neural model's text, and is exported as a word seen once. The other "
-                "words share its probability, so perplexities before and after cannot be compared."
-            )
         order = min(order, model.order)
         text = None if corpus is None else TextNgrams.of(corpus, words, max(order - 1, 1), ngrams, threads)
         return Distiller(model, text, threads, progress).distil(ngrams, order)

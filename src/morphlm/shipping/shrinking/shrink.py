@@ -20,6 +20,7 @@ from morphlm.shipping.quantities import bytes_of
 from morphlm.shipping.shrinking.packer import Packer
 from morphlm.shipping.shrinking.sensitivity import sample_histories
 from morphlm.text.files import StrPath
+from morphlm.text.layout import text_layout
 from morphlm.text.outputs import NEURAL, replacing
 from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.sentences import batches, read_corpus
@@ -33,13 +34,20 @@ _SCORES_AT_ONCE = 4_000_000
 
 
 def shrink(
-    model: StrPath, output: StrPath, *, size: int | str, valid: StrPath | None = None, progress: Progress = silent
+    model: StrPath,
+    output: StrPath,
+    *,
+    size: int | str,
+    valid: StrPath | None = None,
+    field: str | None = None,
+    as_is: bool = False,
+    progress: Progress = silent,
 ) -> dict[str, Any]:
     """Write a neural model in at most `size` bytes, such as "10MB". Returns what `morphlm shrink` prints."""
     size = bytes_of("size", size)
     with replacing(output, inputs=[model, valid], kind=NEURAL) as draft, scratch_folder() as folder:
         original = _open_neural(name := os.fspath(model))
-        held = [] if valid is None else list(read_corpus(valid))
+        held = [] if valid is None else list(read_corpus(valid, layout=text_layout(field, False, None, as_is)))
         before = None if valid is None else evaluate(original, held, name, valid)
         progress("sampling", 0, "")
         histories = sample_histories(original)
