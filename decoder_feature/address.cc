@@ -25,6 +25,9 @@ bool is_made_of(const std::string& text, const std::string& characters) {
 
 bool is_in_name(unsigned char c) { return c > 127 || std::isalnum(c) || c == '_' || c == '.' || c == '-'; }
 
+// As `places` writes it.
+bool is_loopback(const std::string& place) { return place.rfind("[::1]:", 0) == 0 || place.rfind("[::ffff:127.", 0) == 0; }
+
 std::string unescape(const std::string& text) {
   std::string plain;
   for (size_t at = 0; at < text.size(); ++at) {
@@ -100,6 +103,10 @@ std::vector<std::string> Address::places() const {
     }
   }
   return {places.begin(), places.end()};
+}
+
+bool Address::keeps_secrets(const std::vector<std::string>& places) const {
+  return tls || replicas_.empty() || std::all_of(places.begin(), places.end(), is_loopback);
 }
 
 std::string Address::target(const std::vector<std::string>& places) const {

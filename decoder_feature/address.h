@@ -14,6 +14,9 @@ class Address {
   // Where the server is now, sorted: each IP address of each host, or the socket. Empty if no host is known.
   std::vector<std::string> places() const;
 
+  // Whether what is sent to `places` is encrypted, or stays on this machine.
+  bool keeps_secrets(const std::vector<std::string>& places) const;
+
   // Some of `places`, in gRPC's naming scheme.
   std::string target(const std::vector<std::string>& places) const;
 

@@ -1,4 +1,4 @@
-// Where a search gets its numbers: a mapped file or a server. Failures are exceptions whose what() is for the user.
+// Where a search gets its numbers: a file or a server. Failures are exceptions whose what() is for the user.
 #pragma once
 
 #include <array>

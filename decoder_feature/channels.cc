@@ -80,17 +80,20 @@ Channels::~Channels() {
   attendant_.join();
 }
 
-std::shared_ptr<grpc::Channel> Channels::current(bool after_failure) {
+Route Channels::current(bool after_failure) {
   std::unique_lock lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
-  if (channel_ && now - looked_up_ < (after_failure ? kLookUpAfterFailure : kLookUpAfter)) return channel_;
+  if (route_.channel && now - looked_up_ < (after_failure ? kLookUpAfterFailure : kLookUpAfter)) return route_;
   looked_up_ = now;  // so that other threads go on meanwhile
   lock.unlock();
   const std::vector<std::string> places = address_.places();
   lock.lock();
   looked_up_ = std::chrono::steady_clock::now();
-  if (!places.empty() && places != places_) channel_ = open(places_ = places);
-  return channel_;
+  if (!places.empty() && places != places_) {
+    places_ = places;
+    route_ = {open(places), address_.keeps_secrets(places)};
+  }
+  return route_;
 }
 
 // gRPC reports the failure of only one place. Of localhost's two, that may be the one where no server ever was.
@@ -130,7 +133,7 @@ std::shared_ptr<grpc::Channel> Channels::open(const std::vector<std::string>& pl
 void Channels::attend() {
   std::unique_lock lock(mutex_);
   while (!closed_.wait_for(lock, 100ms, [this] { return closing_; })) {
-    const std::shared_ptr<grpc::Channel> channel = channel_;
+    const std::shared_ptr<grpc::Channel> channel = route_.channel;
     lock.unlock();
     if (channel) channel->WaitForStateChange(channel->GetState(false), std::chrono::system_clock::now() + 1ms);
     lock.lock();

@@ -16,6 +16,11 @@
 
 namespace morphlm {
 
+struct Route {
+  std::shared_ptr<grpc::Channel> channel;  // null if no host has ever been known
+  bool keeps_secrets = false;
+};
+
 // Shared by all threads. gRPC looks a name up again only when a connection breaks, and so would never find an added
 // replica. Hence names are looked up here, and a change of their addresses opens a new channel.
 class Channels {
@@ -23,8 +28,8 @@ class Channels {
   explicit Channels(const Address& address);
   ~Channels();
 
-  // Null if no host has ever been known. After a failed call, a lookup is due sooner.
-  std::shared_ptr<grpc::Channel> current(bool after_failure = false);
+  // After a failed call, a lookup is due sooner.
+  Route current(bool after_failure = false);
 
   // Why the server cannot be reached, given what gRPC said.
   std::string cause(std::string details);
@@ -37,7 +42,7 @@ class Channels {
   const std::shared_ptr<grpc::ChannelCredentials> credentials_;
   std::mutex mutex_;
   std::vector<std::string> places_;
-  std::shared_ptr<grpc::Channel> channel_;
+  Route route_;
   std::chrono::steady_clock::time_point looked_up_;
   bool closing_ = false;
   std::condition_variable closed_;

@@ -66,7 +66,7 @@ std::chrono::microseconds jittered(std::chrono::microseconds pause) {
 
 Connection::Connection(std::string address)
     : name_(std::move(address)), address_(name_), token_(read_token()), timeout_(read_timeout()), channels_(address_) {
-  if (!channels_.current()) fail("no such host is known");
+  if (!channels_.current().channel) fail("no such host is known");
 }
 
 void Connection::call(const std::function<grpc::Status(Stub&, grpc::ClientContext&)>& attempt) {
@@ -74,28 +74,35 @@ void Connection::call(const std::function<grpc::Status(Stub&, grpc::ClientContex
   const auto deadline = Clock::now() + timeout_;
   auto down_since = kUp;
   for (auto pause = 10ms;; pause = std::min(2 * pause, 250ms)) {
-    const std::shared_ptr<grpc::Channel> channel = channels_.current(down_since != kUp);
-    Stub stub(channel);
+    const Route route = channels_.current(down_since != kUp);
+    Stub stub(route.channel);
     grpc::ClientContext context;
     context.set_deadline(deadline);
-    if (!token_.empty()) context.AddMetadata("authorization", "Bearer " + token_);
+    if (const std::string value = authorization(route); !value.empty()) context.AddMetadata("authorization", value);
     const grpc::Status status = attempt(stub, context);
     if (status.ok()) break;
-    if (!is_transient(status)) fail(explain(status));
+    if (!is_transient(status)) fail(explain(status, route));
     const auto now = Clock::now();
     const bool busy = is_busy(status, context);
     down_since = busy ? kUp : std::min(down_since, now);
     if (now - down_since > (has_answered_ ? kPatience : kFirstPatience) || now + pause > deadline) {
       fail(busy ? status.error_message() : "cannot reach the server: " + channels_.cause(status.error_message()));
     }
-    channel->WaitForStateChange(channel->GetState(true), now + jittered(pause));  // a sleep would not reconnect
+    route.channel->WaitForStateChange(route.channel->GetState(true), now + jittered(pause));  // a sleep would not reconnect
   }
   has_answered_ = true;
 }
 
-std::string Connection::explain(const grpc::Status& status) const {
+std::string Connection::authorization(const Route& route) const {
+  return route.keeps_secrets && !token_.empty() ? "Bearer " + token_ : "";
+}
+
+std::string Connection::explain(const grpc::Status& status, const Route& route) const {
   switch (status.error_code()) {
     case grpc::UNAUTHENTICATED:
+      if (!route.keeps_secrets) {
+        return "needs a token, which is not sent to another machine in clear. Serve with TLS, and use grpcs://.";
+      }
       return token_.empty() ? "needs a token. Set MORPHLM_TOKEN." : "the server refused MORPHLM_TOKEN";
     case grpc::DEADLINE_EXCEEDED: {
       std::ostringstream text;

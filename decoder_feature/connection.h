@@ -33,7 +33,9 @@ class Connection {
  private:
   friend class NgramStream;
 
-  std::string explain(const grpc::Status& status) const;
+  // The header's value. Empty if there is no token, or if others could read it on `route`.
+  std::string authorization(const Route& route) const;
+  std::string explain(const grpc::Status& status, const Route& route) const;
 
   const std::string name_;
   const Address address_;

@@ -111,14 +111,14 @@ class Loader {
     char buffer[PATH_MAX];
     const std::string real = realpath(path.c_str(), buffer) ? buffer : path;
     const auto [entry, is_new] = opened_.try_emplace(real);
-    if (is_new) return entry->second = read(path, real, depth);
+    if (is_new) return entry->second = read(path, depth);
     if (entry->second.empty()) refuse(path, "is a component of itself. Correct it, or run `morphlm mix` again.");
     return entry->second;
   } catch (const std::bad_alloc&) {
     refuse(path, "there is not enough memory to load it");
   }
 
-  Listing read(const std::string& path, const std::string& real, size_t depth) {
+  Listing read(const std::string& path, size_t depth) {
     InputFile file(path);
     std::string head = read_head(file);
     if (head.empty()) refuse(path, "is empty");
@@ -129,12 +129,12 @@ class Loader {
     if (!neural && head.find("\"morphlm-mix\"") == head.npos) refuse_unknown(path, head);
     if (file.is_pipe()) refuse(path, "is not a regular file, and only an ARPA model can come from a pipe");
     if (neural) {
-      if (file.is_compressed()) refuse(path, "is compressed, and a binary model is mapped as it is. Decompress it first.");
+      if (file.is_compressed()) refuse(path, "is compressed, and a binary model is loaded as it is. Decompress it first.");
       return add({path, {std::make_shared<Model>(path), nullptr}, ""});
     }
     file.read(kMixBytes, head);
     if (head.size() > kMixBytes) refuse(path, "is too long for a .mix file. Run `morphlm mix` again.");
-    return mix(path, parse_mix_file(path, real.substr(0, real.rfind('/')), without_bom(head)), depth);
+    return mix(path, parse_mix_file(path, without_bom(head)), depth);
   }
 
   Listing add(PartFile file) {

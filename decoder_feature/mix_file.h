@@ -12,7 +12,7 @@ struct Component {
   double share;       // those of a file sum to 1
 };
 
-// `folder` is where the file really is: absolute, and without links. Throws FileError.
-std::vector<Component> parse_mix_file(const std::string& path, const std::string& folder, std::string_view text);
+// `text` is what the file at `path` holds. Throws FileError.
+std::vector<Component> parse_mix_file(const std::string& path, std::string_view text);
 
 }  // namespace morphlm

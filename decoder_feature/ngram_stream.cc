@@ -6,16 +6,18 @@
 
 namespace morphlm {
 
+NgramStream::NgramStream(Connection& connection) : NgramStream(connection, connection.channels_.current()) {}
+
 // These operations start with the first request.
-NgramStream::NgramStream(Connection& connection)
+NgramStream::NgramStream(Connection& connection, const Route& route)
     : timeout_(connection.timeout_),
-      authorization_("Bearer " + connection.token_),
-      stub_(connection.channels_.current()),
+      authorization_(connection.authorization(route)),
+      stub_(route.channel),
       call_(stub_.PrepareCall(&context_, "/morphlm.v1.LanguageModel/StreamNgrams", &queue_)) {
   token_.key = grpc_slice_from_static_string("authorization");
   token_.value = grpc_slice_from_static_string(authorization_.c_str());
   auto& greeting = add(GRPC_OP_SEND_INITIAL_METADATA).data.send_initial_metadata;
-  greeting.count = !connection.token_.empty();
+  greeting.count = !authorization_.empty();
   greeting.metadata = &token_;
   add(GRPC_OP_RECV_INITIAL_METADATA).data.recv_initial_metadata.recv_initial_metadata = &headers_;
 }

@@ -27,6 +27,8 @@ class NgramStream {
   bool receive(v1::NgramScores& answer);
 
  private:
+  NgramStream(Connection& connection, const Route& route);
+
   grpc_op& add(grpc_op_type type);
   void start();
   bool await();

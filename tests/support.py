@@ -49,6 +49,14 @@ def invented_text(sentences, seed):
     return lines
 
 
+def as_in_a_hub_cache(folder):
+    """Moves each file of `folder` into one beside it, under another name, and leaves a link in its place."""
+    (blobs := folder.with_name("blobs")).mkdir()
+    for number, path in enumerate([path for path in folder.rglob("*") if path.is_file()]):
+        path.symlink_to(os.path.relpath(path.rename(blobs / str(number)), path.parent))
+    return folder
+
+
 def run(*arguments, stdin=None, env=None, cwd=None):
     """Run `morphlm` as a user would."""
     command = [sys.executable, "-m", "morphlm", *map(str, arguments)]

@@ -97,7 +97,7 @@ void Call::on_arrival(bool succeeded) {
   method_ = front_.find(view_of(details_.method));
   if (!method_) return finish(GRPC_STATUS_UNIMPLEMENTED, "Method not found!");
   if (method_->is_guarded()) {
-    switch (front_.gate.admit(call_, metadata_, method_->kind == Method::kStream)) {
+    switch (front_.gate.admit(call_, metadata_, method_->lane())) {
       case Gate::kStranger:
         return fail(GRPC_STATUS_UNAUTHENTICATED, "expected the token, as `authorization: Bearer TOKEN`");
       case Gate::kStopping:
@@ -119,6 +119,7 @@ void Call::on_request(bool succeeded) {
     return fail(GRPC_STATUS_INVALID_ARGUMENT, "expected a request");
   }
   arrived_ = std::chrono::steady_clock::now();
+  if (admitted_) front_.gate.set_waiting(call_, method_->lane(), false);
   grpc_byte_buffer_reader reader;
   if (!grpc_byte_buffer_reader_init(&reader, incoming_)) return fail(GRPC_STATUS_INTERNAL, "the request is unreadable");
   request_ = grpc_byte_buffer_reader_readall(&reader);
@@ -150,8 +151,11 @@ void Call::reply(std::string_view answer) {
 
 bool Call::send(std::string_view answer) {
   std::future<bool> sent = (sent_ = new std::promise<bool>)->get_future();
+  front_.gate.set_waiting(call_, method_->lane(), true);
   Batch(*this).send(answer).start(&Call::on_sent);
-  return sent.get();
+  const bool succeeded = sent.get();
+  front_.gate.set_waiting(call_, method_->lane(), false);
+  return succeeded;
 }
 
 void Call::on_sent(bool succeeded) { std::unique_ptr<std::promise<bool>>(sent_)->set_value(succeeded); }
@@ -172,7 +176,7 @@ void Call::finish(grpc_status_code code, std::string_view message) { end(Batch(*
 
 // A client that has its status may call again at once, so its place is free before that.
 void Call::end(Batch& batch, grpc_status_code code, std::string_view message) {
-  if (admitted_) front_.gate.release(call_, method_->kind == Method::kStream);
+  if (admitted_) front_.gate.release(call_, method_->lane());
   auto& status = batch.add(GRPC_OP_SEND_STATUS_FROM_SERVER).data.send_status_from_server;
   status.status = code;
   if (!message.empty()) {

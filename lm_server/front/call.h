@@ -37,7 +37,7 @@ class Call {
   // The only answer to the request.
   void reply(std::string_view answer);
 
-  // One of several answers. It waits, and keeps the call. False if the client has gone.
+  // One of several answers. It waits, and keeps the call. False if the client has gone or stalled.
   bool send(std::string_view answer);
 
   void finish(grpc_status_code code, std::string_view message = {});

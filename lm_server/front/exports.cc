@@ -28,7 +28,8 @@ void front_start(Front* front, size_t scorers) { front->start(scorers); }
 void front_stop(Front* front) { front->stop(); }
 void front_cancel_calls(Front* front) { front->cancel_calls(); }
 bool front_has_stopped(Front* front, double wait_seconds) { return front->has_stopped(wait_seconds); }
-size_t front_admitted(Front* front, bool stream) { return front->gate.admitted(stream); }
+size_t front_admitted(Front* front, int lane) { return front->gate.admitted(static_cast<morphlm::Lane>(lane)); }
+void front_end_stalled(Front* front, double seconds) { front->gate.end_stalled(seconds); }
 uint64_t front_failures(Front* front, const char* path, int code) { return front->find(path)->failures[code]; }
 
 struct Request {

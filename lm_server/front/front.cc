@@ -85,7 +85,7 @@ void Front::await(grpc_call** call, grpc_call_details* details, grpc_metadata_ar
 
 void Front::assign(Call& call) {
   const size_t size = call.request().size();
-  if (size <= kTiny || (size <= kSmall && gate.admitted(false) + gate.admitted(true) == 1)) return call.score();
+  if (size <= kTiny || (size <= kSmall && gate.admitted(kRequestLane) + gate.admitted(kStreamLane) == 1)) return call.score();
   for_scorers_.push(&call);
 }
 

@@ -22,12 +22,13 @@
 namespace morphlm {
 
 struct Method {
-  // As `_Kind` of morphlm_server/native.py.
-  enum Kind { kRequest, kStream, kCheck, kWatch };
+  // A Lane, or one of the two that pass no gate, as morphlm_server/native.py numbers them.
+  enum Kind { kStream = kStreamLane, kCheck = kLanes, kWatch };
 
   Method(std::string path, Kind kind) : path(std::move(path)), name(this->path, this->path.rfind('/') + 1), kind(kind) {}
 
-  bool is_guarded() const { return kind == kRequest || kind == kStream; }
+  bool is_guarded() const { return kind < kCheck; }
+  Lane lane() const { return static_cast<Lane>(kind); }  // if it is guarded
 
   const std::string path, name;
   const Kind kind;

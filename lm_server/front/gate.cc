@@ -14,30 +14,45 @@ bool is_same_secret(std::string_view offered, std::string_view secret) {
 
 }  // namespace
 
-Gate::Verdict Gate::admit(grpc_call* call, const grpc_metadata_array& metadata, bool stream) {
+Gate::Verdict Gate::admit(grpc_call* call, const grpc_metadata_array& metadata, Lane lane) {
   if (!token_.empty() && !has_token(metadata)) return kStranger;
   const std::lock_guard lock(mutex_);
-  if (stream && closed_) return kStopping;
-  auto& calls = stream ? streams_ : requests_;
-  if (calls.size() >= limit_) return kBusy;
-  calls.insert(call);
+  if (lane == kStreamLane && closed_) return kStopping;
+  if (calls_[lane].size() >= limit_) return kBusy;
+  calls_[lane][call] = lane == kStreamLane ? Clock::time_point::max() : Clock::now();
   return kAdmitted;
 }
 
-void Gate::release(grpc_call* call, bool stream) {
+void Gate::release(grpc_call* call, Lane lane) {
   const std::lock_guard lock(mutex_);
-  (stream ? streams_ : requests_).erase(call);
+  calls_[lane].erase(call);
 }
 
-size_t Gate::admitted(bool stream) {
+size_t Gate::admitted(Lane lane) {
   const std::lock_guard lock(mutex_);
-  return (stream ? streams_ : requests_).size();
+  return calls_[lane].size();
+}
+
+void Gate::set_waiting(grpc_call* call, Lane lane, bool for_client) {
+  if (lane == kStreamLane) return;
+  const std::lock_guard lock(mutex_);
+  calls_[lane][call] = for_client ? Clock::now() : Clock::time_point::max();
+}
+
+void Gate::end_stalled(double seconds) {
+  const auto limit = Clock::now() - std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+  const std::lock_guard lock(mutex_);
+  for (const auto& lane : calls_) {
+    for (const auto& [call, since] : lane) {
+      if (since < limit) grpc_call_cancel(call, nullptr);
+    }
+  }
 }
 
 void Gate::close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
-  for (grpc_call* call : streams_) grpc_call_cancel(call, nullptr);
+  for (const auto& [call, since] : calls_[kStreamLane]) grpc_call_cancel(call, nullptr);
 }
 
 bool Gate::has_token(const grpc_metadata_array& metadata) const {

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from morphlm.models._core import CoreModel
 
 class Answers:
-    """One version of a neural model. It keeps the model's file mapped."""
+    """One version of a neural model. It keeps the model in memory."""
 
     def __init__(self, model: CoreModel, version: str, changes_text: bool, revision: int, cores: int) -> None: ...
 

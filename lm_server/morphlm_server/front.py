@@ -2,6 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from enum import IntEnum
+
+from google.protobuf.descriptor import MethodDescriptor
 
 from morphlm.models.remote.protocol import MAX_REQUEST_BYTES
 
@@ -14,9 +17,24 @@ OPTIONS = {
 }
 
 
+class Lane(IntEnum):
+    """Each has its own places, so that clients who are slow to read keep nobody from scoring or from starting."""
+
+    REQUEST = 0
+    STREAM = 1
+    VOCABULARY = 2
+    PULL = 3
+
+    @classmethod
+    def of(cls, method: MethodDescriptor) -> "Lane":
+        if method.client_streaming:
+            return cls.STREAM
+        return {"ReadVocabulary": cls.VOCABULARY, "Pull": cls.PULL}.get(method.name, cls.REQUEST)
+
+
 def most_threads(max_requests: int) -> int:
-    """One for each request and stream, and some for refusals and health checks."""
-    return 2 * max_requests + 16
+    """One for each place of each lane, and some for refusals and health checks."""
+    return len(Lane) * max_requests + 16
 
 
 class Front(ABC):
@@ -35,8 +53,12 @@ class Front(ABC):
         """Give requests in progress that many seconds. A KeyboardInterrupt meanwhile gives up on them."""
 
     @abstractmethod
-    def admitted(self, streams: bool) -> int:
-        """The streams that are open, or else the requests being answered."""
+    def admitted(self, lane: Lane) -> int:
+        """The calls that are in progress."""
+
+    @abstractmethod
+    def end_stalled(self, seconds: float) -> None:
+        """Cancel the calls, other than streams, that have waited so long for their client to send or to read."""
 
     def failures(self) -> Iterator[tuple[str, str, int]]:
         """A method, a status code, and how many calls ended so unknown to the dispatcher."""

@@ -5,12 +5,14 @@ lm_server/front/gate.cc does the same for the native front, and tests/server hol
 
 import hmac
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import grpc
 
 from morphlm.models.remote.protocol import BUSY, BUSY_DETAIL
+from morphlm_server.front import Lane
 
 
 class Refusal(Exception):
@@ -22,23 +24,23 @@ class Refusal(Exception):
 
 
 class Gate:
-    """Admits `limit` requests and, apart from them, `limit` streams that stay open as long as their client likes."""
+    """Admits `limit` calls to each lane. A stream stays open as long as its client likes."""
 
     def __init__(self, token: str | None, limit: int) -> None:
         self._token = token and token.encode()
         self._limit = limit
         self._lock = threading.Lock()
         self._closed = False
-        self.requests: set[grpc.ServicerContext] = set()
-        self.streams: set[grpc.ServicerContext] = set()
+        self._waiting_since: dict[grpc.ServicerContext, float] = {}
+        self.admitted: dict[Lane, set[grpc.ServicerContext]] = {lane: set() for lane in Lane}
 
     @contextmanager
-    def admitting(self, call: grpc.ServicerContext, stream: bool) -> Iterator[None]:
+    def admitting(self, call: grpc.ServicerContext, lane: Lane) -> Iterator[None]:
         if self._token and not any(hmac.compare_digest(offered, self._token) for offered in _tokens_of(call)):
             raise Refusal(grpc.StatusCode.UNAUTHENTICATED, "expected the token, as `authorization: Bearer TOKEN`")
-        admitted = self.streams if stream else self.requests
+        admitted = self.admitted[lane]
         with self._lock:
-            if stream and self._closed:
+            if lane is Lane.STREAM and self._closed:
                 raise Refusal(grpc.StatusCode.UNAVAILABLE, "the server is stopping")
             if len(admitted) >= self._limit:
                 call.set_trailing_metadata((BUSY_DETAIL,))
@@ -49,11 +51,24 @@ class Gate:
         finally:
             admitted.remove(call)
 
+    @contextmanager
+    def waiting_for_client(self, call: grpc.ServicerContext) -> Iterator[None]:
+        self._waiting_since[call] = time.monotonic()
+        try:
+            yield
+        finally:
+            del self._waiting_since[call]
+
+    def end_stalled(self, seconds: float) -> None:
+        for call, since in self._waiting_since.copy().items():
+            if time.monotonic() - since > seconds:
+                call.cancel()
+
     def close(self) -> None:
         """End the streams, which would hold up a drain."""
         with self._lock:
             self._closed = True
-        for call in self.streams.copy():
+        for call in self.admitted[Lane.STREAM].copy():
             call.cancel()
 
 

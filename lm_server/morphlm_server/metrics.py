@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 
 from morphlm.models import _core
 from morphlm_server.catalogue import BOUNDS, Catalogue
-from morphlm_server.front import Front
+from morphlm_server.front import Front, Lane
 
 
 class Metrics:
@@ -43,8 +43,10 @@ class Page(Collector):
         yield CounterMetricFamily("morphlm_cache_hits", "Normalisers found in the cache.", cache.hits + direct.hits)
         yield CounterMetricFamily("morphlm_cache_misses", "Normalisers computed.", cache.misses + direct.misses)
         yield GaugeMetricFamily("morphlm_cache_bytes", "The size of the normaliser cache.", cache.size)
-        yield GaugeMetricFamily("morphlm_requests_active", "Requests being answered.", admitted(streams=False))
-        yield GaugeMetricFamily("morphlm_streams_open", "Open streams.", admitted(streams=True))
+        yield GaugeMetricFamily("morphlm_requests_active", "Requests being answered.", admitted(Lane.REQUEST))
+        yield GaugeMetricFamily("morphlm_streams_open", "Open streams.", admitted(Lane.STREAM))
+        downloads = admitted(Lane.VOCABULARY) + admitted(Lane.PULL)
+        yield GaugeMetricFamily("morphlm_downloads_active", "Vocabularies and files being sent.", downloads)
         versions = GaugeMetricFamily("morphlm_model_info", "Each model's version.", labels=["model", "version"])
         replacements = CounterMetricFamily("morphlm_replacements", "Changed models.", labels=["model", "result"])
         for name, entry in self._catalogue.entries.items():

@@ -9,7 +9,6 @@ import time
 import weakref
 from collections.abc import Iterator
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
-from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +18,10 @@ from morphlm.cores import usable_cores
 from morphlm_server import health
 from morphlm_server._direct import Direct
 from morphlm_server.dispatch import METHODS, Dispatcher, is_chunked
-from morphlm_server.front import OPTIONS, Front, most_threads
+from morphlm_server.front import OPTIONS, Front, Lane, most_threads
 
 _CANCELLING_SECONDS = 1.0  # after which a call that is stuck in Python is left behind
-
-
-class _Kind(IntEnum):
-    REQUEST = 0
-    STREAM = 1
-    CHECK = 2
-    WATCH = 3
+_CHECK, _WATCH = len(Lane), len(Lane) + 1  # the kinds of method that pass no gate
 
 
 class _Request(ctypes.Structure):
@@ -44,7 +37,8 @@ _SIGNATURES: dict[str, list[Any]] = {  # the result, and then the parameters
     "front_stop": [None, c_void_p],
     "front_cancel_calls": [None, c_void_p],
     "front_has_stopped": [c_bool, c_void_p, c_double],
-    "front_admitted": [c_size_t, c_void_p, c_bool],
+    "front_admitted": [c_size_t, c_void_p, c_int],
+    "front_end_stalled": [None, c_void_p, c_double],
     "front_failures": [c_uint64, c_void_p, c_char_p, c_int],
     "front_next": [c_void_p, c_void_p, POINTER(_Request)],
     "call_reply": [None, c_void_p, c_char_p, c_size_t],
@@ -70,9 +64,9 @@ class NativeFront(Front):
         self._front = c.front_new(direct.shortcut, (token or "").encode(), max_requests, count, *options)
         weakref.finalize(self, c.front_delete, self._front).atexit = False
         for path, method in METHODS.items():
-            c.front_add(self._front, path.encode(), _Kind.STREAM if method.client_streaming else _Kind.REQUEST)
+            c.front_add(self._front, path.encode(), Lane.of(method))
         for path in health.PATHS:
-            c.front_add(self._front, path.encode(), _Kind.WATCH if path.endswith("/Watch") else _Kind.CHECK)
+            c.front_add(self._front, path.encode(), _WATCH if path.endswith("/Watch") else _CHECK)
 
     def listen(self, target: str, key_pair: tuple[bytes, bytes] | None) -> int:
         return int(self._c.front_listen(self._front, target.encode(), *key_pair or (None, None)))
@@ -91,8 +85,11 @@ class NativeFront(Front):
             self._c.front_cancel_calls(self._front)
             self._c.front_has_stopped(self._front, _CANCELLING_SECONDS)
 
-    def admitted(self, streams: bool) -> int:
-        return int(self._c.front_admitted(self._front, streams))
+    def admitted(self, lane: Lane) -> int:
+        return int(self._c.front_admitted(self._front, lane))
+
+    def end_stalled(self, seconds: float) -> None:
+        self._c.front_end_stalled(self._front, seconds)
 
     def failures(self) -> Iterator[tuple[str, str, int]]:
         for path, method in METHODS.items():

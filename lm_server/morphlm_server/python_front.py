@@ -1,7 +1,7 @@
 """The front that needs no build: grpcio's server, in which every call takes the GIL."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from grpc_health.v1.health_pb2_grpc import add_HealthServicer_to_server
 
 from morphlm_server._direct import Direct
 from morphlm_server.dispatch import METHODS, Dispatcher
-from morphlm_server.front import OPTIONS, Front, most_threads
+from morphlm_server.front import OPTIONS, Front, Lane, most_threads
 from morphlm_server.gate import Gate, Refusal
 from morphlm_server.health import Health
 
@@ -50,8 +50,11 @@ class PythonFront(Front):
             self._server.stop(None)
             self._threads.shutdown(wait=False)
 
-    def admitted(self, streams: bool) -> int:
-        return len(self._gate.streams if streams else self._gate.requests)
+    def admitted(self, lane: Lane) -> int:
+        return len(self._gate.admitted[lane])
+
+    def end_stalled(self, seconds: float) -> None:
+        self._gate.end_stalled(seconds)
 
 
 class _Handlers(grpc.GenericRpcHandler):
@@ -74,17 +77,25 @@ class _Handlers(grpc.GenericRpcHandler):
         return answer
 
     def _many(self, method: MethodDescriptor, requests: Iterator[bytes], call: grpc.ServicerContext) -> Iterator[bytes]:
-        name, endless = method.name, method.client_streaming
+        lane = Lane.of(method)
         try:
-            with self._gate.admitting(call, endless):
-                for data in requests:
-                    answer = self._direct.answer(name, data)
-                    yield from self._dispatcher.answers(method, data) if answer is None else [answer]
-                    if not endless:
-                        return
-                if endless:
+            with self._gate.admitting(call, lane):
+                if lane is Lane.STREAM:
+                    for data in requests:
+                        yield from self._answers(method, data)
                     return
-                raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "expected a request")
+                with self._gate.waiting_for_client(call):
+                    request = next(requests, None)
+                if request is None:
+                    raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "expected a request")
+                for answer in self._answers(method, request):
+                    with self._gate.waiting_for_client(call):  # gRPC comes back for the next once this one is sent
+                        yield answer
+                return
         except Exception as error:
-            status = self._dispatcher.status_of(name, error)
+            status = self._dispatcher.status_of(method.name, error)
         call.abort(*status)
+
+    def _answers(self, method: MethodDescriptor, data: bytes) -> Iterable[bytes]:
+        answer = self._direct.answer(method.name, data)
+        return self._dispatcher.answers(method, data) if answer is None else [answer]

@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Self
@@ -28,6 +28,7 @@ from morphlm_server.python_front import PythonFront
 log = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 0.5
+_PATIENCE_SECONDS = 30  # with a client that neither sends its request nor takes the next part of its answer
 _DRAIN_SECONDS = 25  # schedulers commonly kill 30 s after SIGTERM
 
 
@@ -49,11 +50,17 @@ class Server:
         tls_cert: StrPath | None = None,
         tls_key: StrPath | None = None,
         metrics: str | None = None,
+        public: bool = False,
     ) -> None:
         if not (0 <= cache_mb <= 1 << 16 and 1 <= max_requests <= 4096):
             raise MorphlmError("the cache must be from 0 to 65536 MiB, and the limit of requests from 1 to 4096")
         token = None if token is None else checked_token(token, "the server's token")
         listener = Listener(listen, tls_cert, tls_key)
+        if listener.is_open and token is None and not public:
+            raise MorphlmError(
+                f"anyone who can reach {listen} could use and copy the models. Give --token-file, --tls-cert and "
+                "--tls-key, or --public if that is meant."
+            )
         metrics_endpoint = None if metrics is None else free_endpoint(metrics)
         cache = _core.Cache(int(cache_mb * 2**20))
         self._catalogue = Catalogue({name: os.fspath(model) for name, model in models.items()}, cache)
@@ -67,16 +74,15 @@ class Server:
             front.start()
             started.callback(front.stop, _DRAIN_SECONDS)
             stopping = threading.Event()
-            threading.Thread(target=self._watch, args=[stopping], daemon=True).start()
+            for chore in (self._catalogue.refresh, lambda: front.end_stalled(_PATIENCE_SECONDS)):
+                threading.Thread(target=_repeat, args=[chore, stopping], daemon=True).start()
             started.callback(stopping.set)
             self._started = started.pop_all()
 
         self.addresses = {name: str(replace(listener.address, model=name)) for name in models}
         log.info("%s", front.note)
-        missing = [what for what, given in (("TLS", tls_cert), ("a token", token)) if given is None]
-        if missing and listener.is_open:
-            risk = "read what clients send" if token else "use and copy the models"
-            log.warning("%s is open to other machines without %s: they can %s", listen, " or ".join(missing), risk)
+        if listener.is_open and token is not None and tls_cert is None:
+            log.warning("%s has no TLS, so clients on other machines send the token only through a TLS proxy", listen)
 
     def reload(self) -> None:
         """Read every model's files again now. A model that fails to load stays as it was, with a warning."""
@@ -92,9 +98,10 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def _watch(self, stopping: threading.Event) -> None:
-        while not stopping.wait(_LOOK_SECONDS):
-            self._catalogue.refresh()
+
+def _repeat(chore: Callable[[], None], stopping: threading.Event) -> None:
+    while not stopping.wait(_LOOK_SECONDS):
+        chore()
 
 
 def _front(dispatcher: Dispatcher, direct: Direct, token: str | None, max_requests: int) -> Front:

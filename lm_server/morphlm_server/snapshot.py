@@ -79,14 +79,13 @@ class _CopyingLoader(Loader):
         self.parts: dict[Backend, Part] = {}
 
     def open(self, name: str, mixed_into: tuple[Path, ...] = ()) -> Backend:
-        self._watch(partial(_remote_stamp if is_address(name) else _file_stamp, name))
+        self._watch(partial(_remote_stamp, name, not mixed_into) if is_address(name) else partial(_file_stamp, name))
         if Path(name).is_fifo():
             raise ModelError(f"{name}: is not a regular file, so a server can neither watch it nor send it")
         return super().open(name, mixed_into)
 
-    def open_served(self, address: str) -> Backend:
-        backend = RemoteBackend(address)
-        backend.pinned = True
+    def open_served(self, address: str, given: bool) -> Backend:
+        backend = RemoteBackend(address, given=given)
         self.parts[backend] = Part(backend, backend.version)
         return backend
 
@@ -117,7 +116,7 @@ def _file_stamp(path: str) -> object:
     return None
 
 
-def _remote_stamp(address: str) -> object:
+def _remote_stamp(address: str, given: bool) -> object:
     with suppress(MorphlmError):
-        return RemoteBackend(address).version
+        return RemoteBackend(address, given=given).version
     return None

@@ -1,4 +1,4 @@
-// The container of a .mlm file: named, checksummed sections in one read-only mapping. See docs/formats.md.
+// The container of a .mlm file: named, checksummed sections in one block of read-only memory. See docs/formats.md.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +20,7 @@ class ModelFile {
   static constexpr const char* kPacked = "packed.words";  // the section that makes a file one of version 3
   static constexpr size_t kAlignment = 64;
 
-  // Maps the file and verifies its header and every checksum. Throws FileError.
+  // Loads the file and verifies its header and every checksum. Throws FileError.
   explicit ModelFile(std::string path);
 
   // What precedes `sections` in a file. The header and each section are to be padded with zeros to kAlignment.

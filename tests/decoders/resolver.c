@@ -21,3 +21,13 @@ int getaddrinfo(const char* host, const char* port, const struct addrinfo* hints
   fclose(hosts);
   return *found ? 0 : EAI_NONAME;
 }
+
+/* With TEST_DISGUISE, 127.0.0.2 is written in hexadecimal. The C++ client then takes it for another machine's address,
+ * and yet connects only to this one. */
+int getnameinfo(const struct sockaddr* address, socklen_t size, char* host, socklen_t host_size, char* port,
+                socklen_t port_size, int flags) {
+  __typeof__(getnameinfo)* real = dlsym(RTLD_NEXT, "getnameinfo");
+  const int result = real(address, size, host, host_size, port, port_size, flags | NI_NUMERICHOST);
+  if (!result && host && getenv("TEST_DISGUISE") && !strcmp(host, "127.0.0.2")) strcpy(host, "7f00:2");
+  return result;
+}

@@ -7,10 +7,11 @@ import lzma
 import os
 import shutil
 import threading
+from pathlib import Path
 
 import pytest
 from c_library import BOS
-from support import invented_text, shared
+from support import as_in_a_hub_cache, invented_text, shared
 from text.mutation import fuzz
 
 import morphlm
@@ -122,6 +123,14 @@ def test_paths_are_relative_to_where_the_file_really_is(library, models, tmp_pat
     assert_like_python(library, "link", TEXT[:8])
 
 
+def test_parts_may_lie_beside_a_link_to_the_file(library, models, tmp_path):
+    folder = as_in_a_hub_cache(Path(shutil.copytree(models, tmp_path / "snapshot")))
+    (tmp_path / "latest").symlink_to("snapshot/nested_open")
+    assert_like_python(library, tmp_path / "latest", TEXT[:8], like=models / "nested_open")
+    morphlm.mix([tmp_path / "latest", folder / "kn2"], tmp_path / "m.mix", weights=[1, 1])
+    assert_like_python(library, tmp_path / "m.mix", TEXT[:8])
+
+
 def test_a_file_is_read_once_however_often_it_is_named(library, models, tmp_path):
     path = models / "open_and_counted"
     for depth in range(70):
@@ -140,7 +149,7 @@ def test_a_file_is_read_once_however_often_it_is_named(library, models, tmp_path
         (TINY.replace("-1\t", "x\t").encode(), "line 7: expected a log probability"),
         (gzip.compress(TINY.encode())[:-9], "compressed data is cut short"),
         (gzip.compress(TINY.encode())[:-8] + b"12345678", "compressed data is damaged"),
-        (gzip.compress(b"\x89MORPHLM"), "is mapped as it is. Decompress"),
+        (gzip.compress(b"\x89MORPHLM"), "is loaded as it is. Decompress"),
         (lzma.compress(TINY.encode()), "compressed with xz.*Decompress"),
         (bz2.compress(TINY.encode()), "compressed with bzip2.*Decompress"),
         (b"\x28\xb5\x2f\xfd\0", "compressed with zstd.*Decompress"),

@@ -170,14 +170,34 @@ def test_addresses_and_settings(client, places, address, env, error):
 def test_only_a_busy_server_is_waited_for(client, places, monkeypatch, message, details, error):
     admitting, refusals = gate.Gate.admitting, iter(range(16))  # the pauses between them add up to 1.5 s or more
 
-    def refuse_at_first(self, call, stream):
+    def refuse_at_first(self, call, lane):
         if next(refusals, None) is None:
-            return admitting(self, call, stream)
+            return admitting(self, call, lane)
         call.set_trailing_metadata(details)
         raise gate.Refusal(grpc.StatusCode.UNAVAILABLE, message)
 
     monkeypatch.setattr(gate.Gate, "admitting", refuse_at_first)
     assert_outcome(client, f"grpc://lm.test:{places['plain']}/lm", {}, error)
+
+
+@pytest.mark.parametrize("client", ["c++"], indirect=True)  # tests/server/test_token.py has Python's
+def test_the_token_stays_on_this_machine_unless_it_is_encrypted(client, places, monkeypatch):
+    admitting, offered = gate.Gate.admitting, set()
+
+    def note(self, call, lane):
+        offered.add((lane.name, dict(call.invocation_metadata()).get("authorization")))
+        return admitting(self, call, lane)
+
+    monkeypatch.setattr(gate.Gate, "admitting", note)
+    here, far = {"MORPHLM_TOKEN": "right"}, {"MORPHLM_TOKEN": "right", "TEST_DISGUISE": "1"}
+    for env, header in [(far, None), (here, "Bearer right")]:
+        offered.clear()
+        assert_outcome(client, f"grpc://lm.test:{places['plain']}/lm", env, SCORES)
+        assert offered == {(lane, header) for lane in ("REQUEST", "VOCABULARY", "STREAM")}
+    with Server({"lm": MODEL}, "127.0.0.2:0", token="right") as server:
+        assert_outcome(client, server.addresses["lm"], far, "not sent to another machine in clear")
+    trusting = {"MORPHLM_CA_FILE": str(places["folder"] / "ours.pem")}
+    assert_outcome(client, f"grpcs://localhost:{places['tls']}", far | trusting, SCORES)
 
 
 def test_health_is_that_of_the_service(client, monkeypatch, tmp_path_factory):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import as_in_a_hub_cache
 
 import morphlm
 
@@ -203,6 +204,33 @@ def test_a_saved_decoder_can_be_moved(request, build, labels, utterances, kind, 
     (tmp_path / "there" / "language_model" / "morphlm.json").write_text('{"version": 1, "model": "model.mlm"}')
     with pytest.raises(morphlm.MorphlmError, match=r"morphlm\.json: expected"):
         load_from_dir(tmp_path / "there")
+
+
+def test_a_saved_mixture_loads_from_links_and_saves_where_it_is(build, labels, utterances, mix, tmp_path):
+    from morphlm.integrations.pyctcdecode import load_from_dir
+
+    decoder, folder = build(labels, mix), tmp_path / "snapshot"
+    folder.mkdir()
+    decoder.save_to_dir(str(folder))
+    loaded = load_from_dir(as_in_a_hub_cache(folder))
+    assert best_beams(loaded, utterances[:1])[0][-1] == best_beams(decoder, utterances[:1])[0][-1]
+    for alpha in (0.25, 0.125):
+        loaded.reset_params(alpha=alpha)
+        loaded._language_model.save_to_dir(str(folder / "language_model"))
+        assert load_from_dir(folder)._language_model.alpha == alpha
+
+
+@pytest.mark.parametrize(
+    "setting", ['"alpha": NaN', '"beta": 1e999', '"alpha": -Infinity', '"unk_score_offset": NaN', '"unigrams": [NaN]']
+)
+def test_a_setting_that_is_no_number_is_refused(build, tmp_path, setting):
+    from morphlm.integrations.pyctcdecode import load_from_dir
+
+    folder = shutil.copytree(Path(__file__).parents[1] / "stored" / "decoder-v1", tmp_path / "saved")
+    path = folder / "language_model" / "morphlm.json"
+    path.write_text(f"{path.read_text().rstrip().removesuffix('}')}, {setting}}}")
+    with pytest.raises(morphlm.MorphlmError, match=r"morphlm\.json: \w+ is .*, and must be"):
+        load_from_dir(folder)
 
 
 def test_a_model_that_was_replaced_meanwhile_is_not_saved(build, labels, mlm, tmp_path):

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from models.test_overwriting import overwrite
+from models.test_overwriting import assert_mapped_only_on_request, overwrite
 
 import morphlm
 from morphlm.text.mixture_file import write_mixture
@@ -46,9 +46,12 @@ def test_one_without_its_words_scores_and_mixes(build, arpa, tmp_path):
         morphlm.load(path).vocabulary()
 
 
-@pytest.mark.parametrize("case", ["copied", "forked", "unleased"])
-def test_it_keeps_its_scores_when_written_over(build, arpa, tmp_path, case):
-    overwrite(build(arpa), arpa, case, tmp_path)
+def test_it_keeps_its_scores_when_written_over(build, arpa, tmp_path):
+    overwrite(build(arpa), arpa, tmp_path)
+
+
+def test_it_is_mapped_only_on_request(build, arpa, monkeypatch):
+    assert_mapped_only_on_request(build(arpa), monkeypatch)
 
 
 def test_a_cut_file_gets_one_line(build, arpa):

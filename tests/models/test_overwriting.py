@@ -1,5 +1,7 @@
-"""A model that is in use keeps its scores when its file is written over."""
+"""A model that is in use keeps its scores when its file is written over, and a pickled one has them or none."""
 
+import multiprocessing
+import pickle
 import shutil
 import subprocess
 import sys
@@ -8,66 +10,98 @@ from pathlib import Path
 import pytest
 
 import morphlm
+from morphlm.errors import ModelError
+from morphlm.models import loading
 
 STORED = Path(__file__).parents[1] / "stored"
+MODEL, OTHER, ARPA = STORED / "affixes-v1.mlm", STORED / "morphs-v1.mlm", STORED / "small.arpa"
+SENTENCE = "dalati nomavali ."
 
-# A failure is a signal, so each case has a process of its own.
+# A failure is a signal, so this has a process of its own. The model is loaded on a thread that then ends.
 PROGRAM = """
-import os, shutil, signal, subprocess, sys, threading
+import subprocess, sys
+from concurrent.futures import ThreadPoolExecutor
 import morphlm
 
-path, other, case = sys.argv[1:]
+path, other = sys.argv[1:]
 text = ["dalati nomavali .", "nepota panůvala před qq ."] * 500
-writer = open(path, "r+b") if case == "unleased" else None
-heard = []
-signal.signal(signal.SIGURG, lambda *_: heard.append(True))
-model = morphlm.load(path)
-expected = model.score_batch(text).tolist()
-
-def check():
-    assert model.score_batch(text).tolist() == expected
-
-if case == "forked":
-    wait, go = os.pipe()
-    if not (child := os.fork()):
-        os.read(wait, 1)
-        check()
-        os._exit(0)
-if case == "truncated":
-    open(path, "wb").close()
-elif case == "touched":
-    subprocess.run(["touch", path], check=True)
-else:
-    copying = subprocess.Popen(["cp", other, path])
-    while copying.poll() is None:
-        check()
-check()
-if case == "forked":
-    os.write(go, b".")
-    assert os.waitpid(child, 0)[1] == 0
-heard.clear()
-signal.raise_signal(signal.SIGURG)
-assert heard, "the program's own handler still runs"
+expected = morphlm.load(path).score_batch(text).tolist()
+with ThreadPoolExecutor() as pool:
+    model = pool.submit(morphlm.load, path).result()
+subprocess.run(["cp", other, path], check=True, timeout=30)
+assert model.score_batch(text).tolist() == expected
+open(path, "wb").close()
+assert model.score_batch(text).tolist() == expected
 """
 
 
-def overwrite(model, other, case, folder):
+def overwrite(model, other, folder):
     live = shutil.copy(model, folder / "live")
-    result = subprocess.run([sys.executable, "-c", PROGRAM, live, other, case], capture_output=True, timeout=40)
+    result = subprocess.run([sys.executable, "-c", PROGRAM, live, other], capture_output=True, timeout=100)
     assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.parametrize("case", ["copied", "truncated", "touched", "forked", "unleased"])
-def test_a_neural_model_keeps_its_scores(tmp_path, case):
-    overwrite(STORED / "affixes-v1.mlm", STORED / "morphs-v1.mlm", case, tmp_path)
+def assert_mapped_only_on_request(path, monkeypatch):
+    if sys.platform != "linux":
+        pytest.skip("needs /proc")
+    scores = set()
+    for setting in ("", "0", "1"):
+        monkeypatch.setenv("MORPHLM_MAP", setting)
+        model = morphlm.load(path)
+        assert (str(path) in Path("/proc/self/maps").read_text()) == (setting == "1")
+        scores.add(model.score(SENTENCE))
+    assert len(scores) == 1
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has leases")
-def test_the_pages_are_shared_until_the_file_is_written(tmp_path):
-    live = shutil.copy(STORED / "affixes-v1.mlm", tmp_path / "live")
+@pytest.fixture
+def live(tmp_path):
+    return shutil.copy(MODEL, tmp_path / "live")
+
+
+def test_a_neural_model_keeps_its_scores(tmp_path):
+    overwrite(MODEL, OTHER, tmp_path)
+
+
+def test_a_file_is_mapped_only_on_request(live, monkeypatch):
+    assert_mapped_only_on_request(live, monkeypatch)
+
+
+def test_a_file_that_is_replaced_while_it_is_read_is_read_again(live, monkeypatch):
+    open_file = loading.Loader.open_file
+
+    def replace_afterwards(self, *arguments):
+        backend = open_file(self, *arguments)
+        monkeypatch.undo()
+        shutil.copy(ARPA, live)
+        return backend
+
+    monkeypatch.setattr(loading.Loader, "open_file", replace_afterwards)
+    assert morphlm.load(live).score(SENTENCE) == morphlm.load(ARPA).score(SENTENCE)
+
+
+@pytest.mark.parametrize(("first", "second"), [(MODEL, OTHER), (ARPA, MODEL)])
+@pytest.mark.parametrize("name", ["live", "m.mix"])
+def test_a_pickle_follows_the_contents(live, first, second, name):
+    shutil.copy(first, live)
+    morphlm.mix([live, ARPA], live.with_name("m.mix"), weights=[1, 1])
+    model = morphlm.load(live.with_name(name))
+    expected, stored = model.score(SENTENCE), pickle.dumps(model)
+    shutil.copy(second, live)
+    assert pickle.loads(stored).score(SENTENCE) == expected
+    del model
+    with pytest.raises(ModelError, match="has changed since"):
+        pickle.loads(stored)
+    shutil.copy(first, live)
+    assert pickle.loads(stored).score(SENTENCE) == expected
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_worker_has_the_old_scores_and_a_spawned_one_says_why_not(live):
     model = morphlm.load(live)
-    words = morphlm.load(live).vocabulary()
-    assert str(live) in Path("/proc/self/maps").read_text()
-    live.write_bytes(b"")
-    assert str(live) not in Path("/proc/self/maps").read_text()
-    assert model.vocabulary() == words
+    shutil.copy(OTHER, live)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(model.score, [SENTENCE]).get(100) == model.score(SENTENCE)
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        for method, arguments in [(model.score, [SENTENCE]), (model.predict, ["na"]), (model.vocabulary, [])]:
+            with pytest.raises(ModelError, match="has changed since"):
+                pool.apply_async(method, arguments).get(100)

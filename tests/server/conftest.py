@@ -17,7 +17,7 @@ from morphlm_server import Server, service, snapshot
 
 @pytest.fixture(autouse=True)
 def no_client_settings(monkeypatch):
-    for name in ("MORPHLM_TOKEN", "MORPHLM_CA_FILE", "MORPHLM_TIMEOUT"):
+    for name in ("MORPHLM_TOKEN", "MORPHLM_TOKEN_HOSTS", "MORPHLM_CA_FILE", "MORPHLM_TIMEOUT"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -3,20 +3,22 @@
 import os
 import socket
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from queue import Queue
 
 import fronts
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2
-from support import error_of
+from support import error_of, wait_for
 
 import morphlm
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models.remote.address import Address
 from morphlm.v1 import language_model_pb2 as messages
-from morphlm_server import Server, listening
+from morphlm_server import Server, listening, service
 
 HELLO = messages.SentencesRequest(sentences=["na ."])
 NGRAM = messages.NgramsRequest(words=[b"na"], lengths=[1])
@@ -137,22 +139,59 @@ def test_open_streams_have_a_limit_of_their_own(serve, mlm, stub_of, status_of):
     assert status_of(stub.StreamNgrams, iter([NGRAM])) == "OK"
 
 
+@pytest.mark.parametrize(("method", "other"), [("Pull", "ReadVocabulary"), ("ReadVocabulary", "Pull")])
+def test_an_unread_answer_takes_no_other_place_and_is_ended(serve, mlm, stub_of, status_of, monkeypatch, method, other):
+    sending, usual = threading.Event(), service.ANSWERS[method]
+
+    def endless(*_):
+        sending.set()
+        return repeat(messages.FileChunk(data=bytes(1 << 20)))
+
+    monkeypatch.setitem(service.ANSWERS, method, endless)
+    stub, request = stub_of(serve({"m": mlm}, max_requests=1).addresses["m"]), messages.ModelRequest()
+    unread = getattr(stub, method)(request)
+    assert sending.wait(20)
+    monkeypatch.setitem(service.ANSWERS, method, usual)
+    assert status_of(getattr(stub, method), request) == "UNAVAILABLE"
+    assert status_of(getattr(stub, other), request) == "OK"
+    assert status_of(stub.ScoreSentences, HELLO) == status_of(stub.StreamNgrams, iter([NGRAM])) == "OK"
+    monkeypatch.setattr("morphlm_server.server._PATIENCE_SECONDS", 0.1)
+    wait_for(lambda: status_of(getattr(stub, method), request) == "OK")
+    unread.cancel()
+
+
+def test_a_request_that_never_comes_is_given_up_but_an_idle_stream_is_not(serve, mlm, channel_to, stub_of, monkeypatch):
+    monkeypatch.setattr("morphlm_server.server._PATIENCE_SECONDS", 0)
+    address, requests, never = serve({"m": mlm}).addresses["m"], Queue(), Queue()
+    requests.put(NGRAM)
+    stream = stub_of(address).StreamNgrams(iter(requests.get, None))
+    assert next(stream).log10
+    score = channel_to(address).stream_unary("/morphlm.v1.LanguageModel/ScoreSentences")
+    assert score.future(iter(never.get, None), timeout=60).code().name == "CANCELLED"
+    requests.put(NGRAM)
+    assert next(stream).log10
+    requests.put(None)
+    never.put(None)
+
+
 @pytest.mark.parametrize(("host", "is_open"), [("127.0.0.1", False), ("localhost", False), ("0.0.0.0", True)])
 def test_which_addresses_are_open(host, is_open, monkeypatch):
     monkeypatch.setattr(listening, "free_endpoint", listening.Endpoint.parse)  # so that nothing is bound
     assert listening.Listener(f"{host}:0", None, None).is_open == is_open
 
 
-@pytest.mark.parametrize(
-    ("tls", "token", "missing"),
-    [(False, None, "TLS or a token"), (True, None, "a token"), (False, "t", "TLS:"), (True, "t", None)],
-)
-def test_an_open_address_without_tls_and_a_token_is_warned_of(
-    serve, mlm, keys, caplog, monkeypatch, tls, token, missing
-):
-    monkeypatch.setattr(listening.Listener, "is_open", True)
-    serve({"m": mlm}, token=token, **({"tls_cert": keys / "ours.pem", "tls_key": keys / "ours.key"} if tls else {}))
-    assert f"without {missing}" in caplog.text if missing else "without" not in caplog.text
+@fronts.once
+def test_an_open_address_needs_a_token_or_to_be_public(serve, mlm, keys, caplog, monkeypatch):
+    monkeypatch.setattr(listening.Listener, "is_open", True)  # while it listens on loopback
+    tls = {"tls_cert": keys / "ours.pem", "tls_key": keys / "ours.key"}
+    for options in ({}, tls):
+        with pytest.raises(MorphlmError, match="--public if that is meant"):
+            serve({"m": mlm}, **options)
+    serve({"m": mlm}, public=True)
+    serve({"m": mlm}, token="t", **tls)
+    assert "TLS" not in caplog.text
+    serve({"m": mlm}, token="t")
+    assert "has no TLS" in caplog.text
 
 
 def test_a_second_server_on_a_port_fails_and_names_it(server, mlm):

@@ -58,9 +58,21 @@ def test_a_damaged_copy_leaves_nothing(server, tmp_path, monkeypatch, kept, caus
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-def test_a_name_that_would_make_the_copy_unreadable_is_refused(server, tmp_path):
-    with pytest.raises(morphlm.MorphlmError, match=r"not compressed as \.gz"):
-        morphlm.pull(server.addresses["kn"], tmp_path / "copy.arpa.gz")
+@pytest.mark.parametrize(
+    ("model", "name", "cause"),
+    [
+        ("kn", "copy.arpa.gz", r"not compressed as \.gz"),
+        ("mixed", "copy.mix.gz", r"not compressed as \.gz"),
+        ("neural", "copy.mlm.gz", r"not compressed as \.gz"),
+        ("kn", "copy.mlm", "ARPA text under the name of"),
+        ("mixed", "copy.mlm", "a mixture under the name of"),
+        ("neural", "-", "cannot go to standard output"),
+    ],
+)
+def test_a_name_that_misleads_is_refused_at_once(server, tmp_path, monkeypatch, model, name, cause):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(morphlm.MorphlmError, match=cause):
+        morphlm.pull(server.addresses[model], name, progress=lambda *_: pytest.fail("the copy has begun"))
     assert not list(tmp_path.iterdir())
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import morphlm
+from morphlm.models.loading import open_backend
 from morphlm.models.remote import protocol as remote_protocol
 from morphlm.text.mixture_file import write_mixture
 from morphlm.v1 import language_model_pb2 as messages
@@ -64,7 +65,7 @@ def test_the_old_model_stays_if_the_new_one_is_bad(serve, live, files, scores, s
         (files["lower"].read_bytes(), "has other text settings"),
         (b'{"format": "morphlm-mix", "version": 1, "components": [{"model": "live.model", "weight": 1}]}', "is a comp"),
     ]:
-        live.write_bytes(contents)  # in place, under the mapping of a model that was opened directly
+        live.write_bytes(contents)  # in place
         server.reload()
         assert f"{live}: {cause}" in caplog.text
         assert model.score_batch(sentences).tolist() == scores["neural"]
@@ -92,6 +93,33 @@ def test_a_split_batch_is_scored_by_one_version(
     model = morphlm.load(server.addresses["m"])
     assert model.score_batch(sentences).tolist() == scores[answering]
     assert model.score_batch(sentences).tolist() == scores[replacements[-1]]
+
+
+@fronts.once
+@pytest.mark.parametrize("mixed", [False, True])
+def test_a_job_keeps_its_version_or_fails_while_a_loaded_model_follows(serve, live, files, sentences, tmp_path, mixed):
+    server = serve({"m": live})
+    name = server.addresses["m"]
+    if mixed:
+        morphlm.mix([name, files["kn"]], name := tmp_path / "m.mix", weights=[1, 1])
+    job, model = open_backend(name), morphlm.load(name)
+    text = job.prepare_all(sentences)
+    scores, evaluation = job.totals(text).tolist(), model.evaluate(sentences)
+
+    def replace(kind):
+        shutil.copy(files[kind], live)
+        server.reload()
+
+    def replacing_meanwhile():
+        replace("small")
+        yield from sentences
+
+    assert model.evaluate(replacing_meanwhile()) == evaluation
+    assert job.totals(text).tolist() == scores != model.score_batch(sentences).tolist()
+    assert model.evaluate(sentences) != evaluation
+    replace("kn")
+    with pytest.raises(morphlm.MorphlmError, match="was replaced before one version had answered all"):
+        job.totals(text)
 
 
 def test_replicas_of_two_versions_never_share_a_batch(serve, files, scores, sentences, monkeypatch):

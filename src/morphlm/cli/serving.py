@@ -36,6 +36,9 @@ def serve(
     tls_cert: Annotated[Path | None, typer.Option(metavar="FILE", help="The certificate chain, in PEM.")] = None,
     tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key, in PEM.")] = None,
     metrics: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Serve Prometheus metrics here.")] = None,
+    public: Annotated[
+        bool, typer.Option("--public", help="Let other machines use and copy the models without a token.")
+    ] = False,
 ) -> None:
     """Serve models over gRPC, and print their addresses.
 
@@ -59,6 +62,7 @@ def serve(
         tls_cert=tls_cert,
         tls_key=tls_key,
         metrics=metrics,
+        public=public,
     ) as server:
         usual = {
             stop: signal.signal(stop, lambda number, _: signals.put(number)) for stop in (signal.SIGTERM, signal.SIGINT)

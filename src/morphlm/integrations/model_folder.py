@@ -3,19 +3,23 @@
 import json
 import os
 import shutil
+from collections.abc import Callable, Mapping
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from morphlm.errors import ModelError
-from morphlm.models import arpa
+from morphlm.errors import ModelError, quote
 from morphlm.models.loading import is_address
-from morphlm.models.remote.pull import pull
-from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, StrPath, open_input, read_lines
-from morphlm.text.mixture_file import read_mixture, write_mixture
-from morphlm.text.outputs import replacing, write_text
+from morphlm.models.remote.connection import Connection
+from morphlm.models.remote.pull import pull_from
+from morphlm.text.files import StrPath, read_lines
+from morphlm.text.mixture_file import components_of, read_mixture, write_mixture
+from morphlm.text.outputs import check_output, replacing, write_text
 
 SETTINGS, VERSION = "morphlm.json", 1
+
+Checks = Mapping[str, tuple[str, Callable[[Any], bool]]]
+"""For each setting, what it must be, in words and as a test."""
 
 
 class Source:
@@ -28,53 +32,65 @@ class Source:
         """The settings are written last, so a folder that has them is whole."""
         if _stamps(self._model) != self._stamps:
             raise ModelError(f"{self._model}: has changed since the decoder was built. Build it again, and save that.")
-        name = _copy(self._model, Path(folder), count())
+        name = self._copy(self._model, Path(folder), count())
         with write_text(Path(folder, SETTINGS), inputs=[self._model]) as stream:
             print(json.dumps({"version": VERSION, "model": name, **settings}, indent=1), file=stream)
+
+    def _copy(self, model: str, folder: Path, numbers: "count[int]") -> str:
+        """Returns the name of the copy. A mixture comes with its components, and a served model is pulled.
+
+        A file that is already in its place is left alone, so a decoder can be saved to the folder that it came from.
+        """
+        target = folder / f"model{next(numbers) or ''}{'' if is_address(model) else Path(model).suffix}"
+        if is_address(model):
+            check_output(target, inputs=[self._model])
+            pull_from(Connection(model, given=model == self._model), target)
+        elif components_of(model):
+            components, weights = read_mixture(model)
+            copies = [os.fspath(folder / self._copy(component, folder, numbers)) for component in components]
+            if not (_is_same(target, model) and all(map(_is_same, copies, components))):
+                with write_text(target, inputs=[self._model]) as stream:
+                    write_mixture(stream, target, copies, weights)
+        elif not _is_same(target, model):
+            with replacing(target, inputs=[self._model]) as draft:
+                shutil.copyfile(model, draft)
+        return target.name
+
+
+def _is_same(one: StrPath, other: StrPath) -> bool:
+    return Path(one).exists() and Path(other).exists() and Path(one).samefile(other)
 
 
 def _stamps(model: str) -> list[tuple[int, int]]:
     """Of its files. An address or a pipe has none."""
     if is_address(model) or not Path(model).is_file():
         return []
-    components = read_mixture(model)[0] if _is_mixture(model) else []
     status = Path(model).stat()
-    return [(status.st_size, status.st_mtime_ns), *chain(*map(_stamps, components))]
+    return [(status.st_size, status.st_mtime_ns), *chain(*map(_stamps, components_of(model)))]
 
 
-def _copy(model: str, folder: Path, numbers: "count[int]") -> str:
-    """Returns the name of the copy. A mixture comes with its components, and a served model is pulled."""
-    target = folder / f"model{next(numbers) or ''}{'' if is_address(model) else Path(model).suffix}"
-    if is_address(model):
-        pull(model, target)
-    elif _is_mixture(model):
-        components, weights = read_mixture(model)
-        copies = [os.fspath(folder / _copy(component, folder, numbers)) for component in components]
-        with write_text(target, inputs=()) as stream:
-            write_mixture(stream, target, copies, weights)
-    else:
-        with replacing(target, inputs=()) as draft:
-            shutil.copyfile(model, draft)
-    return target.name
-
-
-def _is_mixture(model: str) -> bool:
-    with open_input(Path(model)) as stream:
-        head = arpa.read_head(stream)
-    return not (head.startswith((MODEL_MAGIC, KENLM_MAGIC)) or arpa.is_arpa(head))
-
-
-def read_folder(folder: StrPath, kinds: dict[str, Any]) -> tuple[Path, dict[str, Any]]:
-    """The model's path, and the settings, each of which must be of its type in `kinds`."""
+def read_folder(folder: StrPath, checks: Checks) -> tuple[Path, dict[str, Any]]:
+    """The model's path, and the settings, each of which must pass its check."""
     path = Path(folder, SETTINGS)
     try:
         stored = json.loads("\n".join(line for _, line in read_lines(path)))
         if stored["version"] > VERSION:
             raise ModelError(f"{path}: has format version {stored['version']}, which needs a later morphlm")
-        if all(isinstance(stored[name], kind) for name, kind in kinds.items()):
-            return Path(folder, Path(stored["model"]).name), {name: stored[name] for name in kinds}
+        if stored["version"] == VERSION:
+            model, settings = Path(folder, Path(stored["model"]).name), {name: stored[name] for name in checks}
+            if fault := fault_in(settings, checks):
+                raise ModelError(f"{path}: {fault}")
+            return model, settings
     except json.JSONDecodeError as error:
         raise ModelError(f"{path}, line {error.lineno}: is not valid JSON: {error.msg}") from None
-    except (KeyError, TypeError, RecursionError):
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
         pass
-    raise ModelError(f"{path}: expected a version, a model, and the right kind of value for {', '.join(kinds)}")
+    raise ModelError(f"{path}: expected a version, a model, and the right kind of value for {', '.join(checks)}")
+
+
+def fault_in(settings: Mapping[str, Any], checks: Checks) -> str | None:
+    """What is wrong with the first setting that fails its check."""
+    for name, (wanted, passes) in checks.items():
+        if not passes(settings[name]):
+            return f"{name} is {quote(str(settings[name]))}, and must be {wanted}"
+    return None

@@ -17,7 +17,7 @@ from pyctcdecode.language_model import AbstractLanguageModel, LanguageModel
 from morphlm.errors import MorphlmError
 from morphlm.evaluation.metrics import MetricName
 from morphlm.integrations.decoding import WordScorer
-from morphlm.integrations.model_folder import SETTINGS, Source, read_folder
+from morphlm.integrations.model_folder import SETTINGS, Checks, Source, fault_in, read_folder
 from morphlm.integrations.tuning import TRIALS, Tuning, search
 from morphlm.models.beginnings import Beginnings
 from morphlm.models.kenlm_api import State
@@ -31,12 +31,20 @@ __all__ = ["Tuning", "build_ctcdecoder", "load_from_dir", "tune"]
 log = logging.getLogger(__name__)
 
 _SAMPLE = 3000  # words
-_SAVED = {
-    "alpha": int | float,
-    "beta": int | float,
-    "unk_score_offset": int | float | None,
-    "score_boundary": bool,
-    "unigrams": list | None,
+_FINITE = "a finite number", lambda value: isinstance(value, int | float) and math.isfinite(value)
+_SAVED: Checks = {
+    "alpha": _FINITE,
+    "beta": _FINITE,
+    # -∞ forbids unknown words.
+    "unk_score_offset": (
+        "a number",
+        lambda value: value is None or (isinstance(value, int | float) and value < math.inf),
+    ),
+    "score_boundary": ("true or false", lambda value: isinstance(value, bool)),
+    "unigrams": (
+        "a list of words",
+        lambda value: value is None or (isinstance(value, list) and all(isinstance(word, str) for word in value)),
+    ),
 }
 
 
@@ -170,7 +178,10 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
     def save_to_dir(self, filepath: str) -> None:
         offset = None if self._offset is None else float(self._offset)
         values = float(self.alpha), float(self.beta), offset, bool(self.score_boundary), self._unigrams
-        self._source.save(filepath, dict(zip(_SAVED, values, strict=True)))
+        settings = dict(zip(_SAVED, values, strict=True))
+        if fault := fault_in(settings, _SAVED):
+            raise MorphlmError(f"the decoder cannot be saved: {fault}")
+        self._source.save(filepath, settings)
 
     def get_start_state(self) -> State:
         return self.scorer.start(self.score_boundary)

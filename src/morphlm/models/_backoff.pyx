@@ -1,7 +1,6 @@
 # cython: boundscheck=False, wraparound=False
-"""Bindings of the core's back-off model, and of its guard for the files that KenLM maps."""
+"""Bindings of the core's back-off model."""
 
-cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libcpp.memory cimport unique_ptr
 from libcpp.string cimport string
@@ -38,9 +37,6 @@ cdef extern from "core/backoff_reader.h" namespace "morphlm" nogil:
         unique_ptr[BackoffModel] finish() except +raise_model_error
         vector[string] warnings()
         size_t line_of(uint32_t)
-
-    cdef cppclass MappingGuard:
-        MappingGuard(string, int, void*, size_t, bint) except +raise_model_error
 
 
 cdef extern from "core/drawing.h" namespace "morphlm" nogil:
@@ -158,16 +154,3 @@ cdef class Table:
         held = view_of(sentence, &view)
         self.model.get().score_sentence(view, bos, eos, &tokens)
         return [(token.log10, token.length, token.unknown) for token in tokens]
-
-
-@cython.no_gc_clear
-cdef class Guard:
-    cdef MappingGuard* guard
-    cdef object owner  # of the mapping
-
-    def __init__(self, owner, path, int descriptor, size_t address, size_t size, bint or_copy):
-        self.owner = owner
-        self.guard = new MappingGuard(os.fsencode(path), descriptor, <void*>address, size, or_copy)
-
-    def __dealloc__(self):
-        del self.guard

@@ -41,7 +41,7 @@ class Cache:
     def misses(self) -> int: ...
 
 class CoreModel:
-    """A mapped model. A file that cannot be used raises RuntimeError. Scoring releases the GIL."""
+    """A loaded model. A file that cannot be used raises RuntimeError. Scoring releases the GIL."""
 
     def __init__(self, path: bytes, cache: Cache, normalise: bool) -> None: ...
     @property

@@ -59,6 +59,7 @@ class Backend(ABC):
     order: int
     settings: TextSettings  # whoever opens the model may add options to them, before the first call of `engine`
     is_open = False
+    fingerprint = ""  # from `open_backend`: two loadings of one name agree in it unless the model has changed
     _index: PrefixIndex | None = None
 
     @property
@@ -143,6 +144,10 @@ class Backend(ABC):
     def score_batch(self, sentences: Iterable[str | bytes], bos: bool, eos: bool) -> NDArray[np.float64]:
         """`totals` of sentences as the user gave them."""
         return self.totals(self.prepare_all(sentences), bos, eos)
+
+    def one_version(self) -> "Backend":
+        """For one job: the same model, with whatever is served held to its present version."""
+        return self
 
     def engine(self) -> Engine:
         """For calls of one sentence or word. This one asks `score`, `knows`, `start` and `advance`."""

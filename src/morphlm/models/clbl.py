@@ -1,4 +1,4 @@
-"""The neural model: a mapped .mlm file, scored by the core."""
+"""The neural model: a .mlm file, scored by the core."""
 
 import json
 import os

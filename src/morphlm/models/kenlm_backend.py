@@ -22,8 +22,8 @@ def open_binary(path: str, config: Config) -> Backend:
     if not (kenlm := kenlm_package()):
         remedy = "Give the ARPA file that it was built from, or run `pip install kenlm` on Python 3.12 or older."
         raise ModelError(f"{path}: is a KenLM binary, which only the kenlm package reads. {remedy}")
-    model, words, guards = load_binary(kenlm, path, config)
-    return KenlmBackend(kenlm, model, path, TextSettings(), words, guards)
+    model, words = load_binary(kenlm, path, config)
+    return KenlmBackend(kenlm, model, path, TextSettings(), words)
 
 
 def _whole(sentence: bytes) -> bytes:
@@ -32,12 +32,10 @@ def _whole(sentence: bytes) -> bytes:
 
 
 class KenlmBackend(BackoffBackend):
-    """`words` are separated by NUL. `guards` must last as long as the model is used."""
+    """`words` are separated by NUL."""
 
-    def __init__(
-        self, kenlm: Any, model: Any, path: str, settings: TextSettings, words: bytes | None, guards: object = None
-    ) -> None:
-        self._model, self._path, self._words, self._guards = model, path, words, guards
+    def __init__(self, kenlm: Any, model: Any, path: str, settings: TextSettings, words: bytes | None) -> None:
+        self._model, self._path, self._words = model, path, words
         self.order, self.settings = model.order, settings
         self._kenlm = kenlm
 

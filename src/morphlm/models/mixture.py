@@ -64,6 +64,14 @@ class MixtureBackend(Backend):
     def listable(self) -> bool:
         return all(component.listable for component in self.components)
 
+    def one_version(self) -> Backend:
+        components = [component.one_version() for component in self.components]
+        if components == list(self.components):
+            return self
+        held = type(self)(self._names, components, self.weights.tolist())
+        held.settings = self.settings
+        return held
+
     @cached_property
     def _rule(self) -> Rule:
         """It takes the vocabularies, so it waits for the first unseen word."""

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -17,6 +16,7 @@ from morphlm.models.kenlm_api import Config
 from morphlm.models.loading import open_backend, portable_name
 from morphlm.models.mismatch import UnitCheck
 from morphlm.models.perplexity import Evaluation, evaluate, perplexity_of
+from morphlm.models.pickling import remember, unpickled
 from morphlm.models.sampling import sample
 from morphlm.text.sentences import decode, encode
 from morphlm.text.units import SPACE
@@ -50,12 +50,16 @@ class Model(Calls):
         cache = _core.Cache(None if cache_mb is None else int(cache_mb * 2**20))
         if config is not None:  # it may be KenLM's own, which cannot be pickled
             config = Config(config.load_method, config.show_progress, config.arpa_complain)
-        self._backend = open_backend(name, cache, normalise, config)
-        self._backend.settings = self._backend.settings.with_options(tokenize, lowercase, language)
+        backend = open_backend(name, cache, normalise, config, follow=True)
+        backend.settings = backend.settings.with_options(tokenize, lowercase, language)
+        options = {"config": config, "cache_mb": cache_mb, "normalise": normalise}
+        self._use(backend, name, options | {"tokenize": tokenize, "lowercase": lowercase, "language": language})
+        remember(self)
+
+    def _use(self, backend: Backend, name: str, options: dict[str, Any]) -> None:
+        self._backend, self._options = backend, options
         self._units = UnitCheck(self._backend, name)
         self._connect(self._backend.engine(), self._units)
-        self._options: dict[str, Any] = {"config": config, "cache_mb": cache_mb, "normalise": normalise}
-        self._options |= {"tokenize": tokenize, "lowercase": lowercase, "language": language}
         self.path = os.fsencode(portable_name(name))
 
     @property
@@ -107,7 +111,7 @@ class Model(Calls):
         Raw text is refused if the model is of prepared text, unless it is to be taken `as_is`.
         """
         _refuse_text(sentences, "a list of sentences")
-        return evaluate(self._backend, sentences, refuses=not as_is)
+        return evaluate(self._backend.one_version(), sentences, refuses=not as_is)
 
     def predict(self, context: Text, k: int = 10, prefix: Text = "") -> list[tuple[str, float]]:
         """The `k` likeliest known words after `context`, which starts a sentence, best first.
@@ -129,7 +133,7 @@ class Model(Calls):
         """`n` sentences drawn from the model. An open one also makes up words."""
         if n < 0:
             raise ValueError("n must be at least 0")
-        return list(sample(self._backend, n, seed))
+        return list(sample(self._backend.one_version(), n, seed))
 
     def _history(self, given: Text | Sequence[Text]) -> list[bytes]:
         if not isinstance(given, str | bytes):
@@ -153,8 +157,11 @@ class Model(Calls):
         except RuntimeError as error:
             raise MorphlmError(str(error)) from None
 
+    def _identity(self) -> tuple[Any, ...]:
+        return type(self), self.path, self._options, self._backend.fingerprint
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), **self._options), (self.path,)
+        return unpickled, self._identity()
 
     def __repr__(self) -> str:
         return f"<Model from {self.path.rpartition(b'/')[2]!r}>"

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError, quote
+from morphlm.models.loading import open_backend
 from morphlm.models.mismatch import MismatchCheck, UnitCheck, unknown_to
-from morphlm.models.model import Model, backend_of, load
+from morphlm.models.model import Model, backend_of
 from morphlm.rescoring.markup import Pieces, join_pieces, pieces_in, unescape
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import encode, split_words
@@ -35,7 +36,7 @@ class LmFeature:
         if not re.fullmatch(r"[\w.-]+", name):
             raise MorphlmError(f"{quote(name)} cannot name a feature. Use letters and digits.")
         self.name = name
-        self.backend = backend_of(model if isinstance(model, Model) else load(model))
+        self.backend = backend_of(model).one_version() if isinstance(model, Model) else open_backend(model)
         self._settings = self.backend.settings
         self._units = UnitCheck(self.backend, name) if by_word else None
         if by_word and self._settings.units != "words":

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
@@ -34,7 +34,7 @@ def components_of(path: StrPath) -> list[str]:
 def write_mixture(stream: TextIO, path: StrPath, models: Sequence[str], weights: Sequence[float]) -> None:
     """Files are named relative to `path`, so that a folder of models can be moved whole."""
     folder = Path(path).resolve().parent
-    names = [model if "://" in model else os.path.relpath(Path(model).resolve(), folder) for model in models]
+    names = [model if "://" in model else os.path.relpath(_lasting_name(model), folder) for model in models]
     components = [{"model": name, "weight": weight} for name, weight in zip(names, weights, strict=True)]
     print(json.dumps({"format": FORMAT, "version": VERSION, "components": components}, indent=2), file=stream)
 
@@ -44,9 +44,8 @@ def read_mixture(path: StrPath) -> tuple[list[str], list[float]]:
         stored = json.loads("\n".join(line for _, line in read_lines(path)))
         if stored["version"] > VERSION:
             raise ModelError(f"{path}: has format version {stored['version']}, which needs a later morphlm")
-        folder = Path(path).resolve().parent
         names = [os.fspath(entry["model"]) for entry in stored["components"]]
-        models = [name if "://" in name else os.path.normpath(folder / name) for name in names]
+        models = _located(Path(path), names)
         weights = [float(entry["weight"]) for entry in stored["components"]]
     except json.JSONDecodeError as error:
         raise ModelError(f"{path}, line {error.lineno}: is not valid JSON: {error.msg}") from None
@@ -55,3 +54,31 @@ def read_mixture(path: StrPath) -> tuple[list[str], list[float]]:
     if not 0 < len(models) <= MAX_COMPONENTS or not (min(weights) > 0 and sum(weights) < math.inf):
         raise ModelError(f"{path}: expected 1 to {MAX_COMPONENTS} components, each with a weight above 0")
     return models, weights
+
+
+def _located(path: Path, names: list[str]) -> list[str]:
+    """Parts lie beside the file itself. If some are missing there, a link on the way to it may have them all beside it.
+
+    So it is in Hugging Face's cache, where each file of a folder is a link to one that is named by its hash.
+    """
+    choices = [
+        [name if "://" in name else os.path.normpath(folder / name) for name in names]
+        for folder in reversed(list(_folders_on_the_way(path)))
+    ]
+    complete = (models for models in choices if all("://" in model or Path(model).exists() for model in models))
+    return next(complete, choices[0])
+
+
+def _folders_on_the_way(path: Path) -> Iterator[Path]:
+    """That of `path`, and then that of each link's target. The file has been read, so the links do not loop."""
+    yield (folder := path.parent.resolve())
+    if path.is_symlink():
+        yield from _folders_on_the_way(folder / path.readlink())
+
+
+def _lasting_name(model: str) -> Path:
+    """The file itself, as a link may be repointed, unless it is a mixture whose parts lie beside a link."""
+    real = Path(model).resolve()
+    if real.is_file() and components_of(real) != components_of(model):
+        return Path(model).parent.resolve() / Path(model).name
+    return real

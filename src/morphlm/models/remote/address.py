@@ -2,7 +2,7 @@
 
 import re
 import socket
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
@@ -11,6 +11,7 @@ from morphlm.errors import MorphlmError
 _ENDPOINT = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):([0-9]{1,5})")
 _NETWORK = re.compile(r"grpc(s?)://([^/]+)/?([^/]*)/?")
 _UNIX = re.compile(r"grpc\+unix://(/[^?]+)(?:\?model=(.*))?")
+_LOOPBACK = ("[::1]:", "[::ffff:127.")  # as `places` writes them
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,18 @@ class Address:
         # A list of gRPC's holds one family, so IPv4 is mapped to IPv6.
         found = ((ip, replica.port) for replica in self.replicas for ip in replica.resolve())
         return sorted({str(Endpoint(ip if ":" in ip else f"::ffff:{ip}", port)) for ip, port in found})
+
+    def keeps_secrets(self, places: Sequence[str]) -> bool:
+        """Whether what is sent to `places` is encrypted, or stays on this machine."""
+        return self.tls or bool(self.socket_path) or all(place.startswith(_LOOPBACK) for place in places)
+
+    def is_among(self, hosts: Collection[str]) -> bool:
+        """Whether `hosts` has the socket's path, or each replica as HOST or HOST:PORT."""
+        if self.socket_path:
+            return self.socket_path in hosts
+        names = {host.lower() for host in hosts}
+        spellings = (str(replica).lower() for replica in self.replicas)
+        return all(each in names or each.rpartition(":")[0] in names for each in spellings)
 
     def target(self, places: Sequence[str] = ()) -> str:
         """Some of `places`, or by default all, in gRPC's naming scheme."""

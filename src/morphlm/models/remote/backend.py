@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from typing import Any, cast
 
 import numpy as np
@@ -29,19 +30,19 @@ _RESTARTS = 4
 
 
 class RemoteBackend(Backend):
-    """Follows the server's current version or, once `pinned`, takes answers only from `version`."""
+    """Takes answers only from `version` or, with `follow`, from the server's current one. `Connection` has `given`."""
 
-    pinned = False
-
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, *, given: bool, follow: bool = False) -> None:
+        self._follows = follow
         try:
-            self._connection = Connection(address)
+            self._connection = Connection(address, given=given)
             self._model = self._connection.address.model
             description = self.describe()
         except MorphlmError as error:
             raise ModelError(str(error)) from None
         self._model, self.version, self.order = description.model, description.version, description.order
         self.settings, self.is_open = _settings_of(description), description.open_vocabulary
+        self._served_settings = self.settings  # without the options that a user may add
         self._met = {self.version: (self.order, self.is_open)}
         self._listable = bool(description.info_json)
         self._draws_words = description.draws_words
@@ -51,6 +52,14 @@ class RemoteBackend(Backend):
         """The server's current version."""
         request = messages.ModelRequest(model=self._model)
         return cast(messages.Description, self._connection.call("Describe", request, lambda answer: answer))
+
+    def one_version(self) -> Backend:
+        if not self._follows:
+            return self
+        [description] = self._ask("Describe", [messages.ModelRequest()])
+        held = copy(self)
+        held._follows, held.version = False, description.version
+        return held
 
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
         answers = self._ask_sentences(sentences, bos, eos, tokens=True)
@@ -118,7 +127,13 @@ class RemoteBackend(Backend):
         return self._listable
 
     def read_vocabulary(self) -> list[bytes]:
-        return self._words_of(self.version if self.pinned else self.describe().version)[1]
+        if self._follows:
+            return self._words_of(self.describe().version)[1]
+        for _ in range(_TRIES_FOR_A_VERSION):
+            version, words = self._words_of(self.version)
+            if version == self.version:
+                return words
+        raise self._unsettled()
 
     def info(self) -> dict[str, Any]:
         [answer] = self._ask("Describe", [messages.ModelRequest()])
@@ -159,7 +174,7 @@ class RemoteBackend(Backend):
     def _ask(self, method: str, requests: Sequence[Any], preferred: str = "") -> list[Any]:
         """An answer to each request, all of one version. If that version goes away meanwhile, all are asked again."""
         for _ in range(_RESTARTS):
-            version, answers, preferred = self.version if self.pinned else preferred, [], ""
+            version, answers, preferred = preferred if self._follows else self.version, [], ""
             for request in requests:
                 if (answer := self._answer_of(version, method, request)) is None:
                     break
@@ -187,14 +202,15 @@ class RemoteBackend(Backend):
         """Check that a new version can stand in for the one that was loaded. False if it is already gone."""
         if (description := self._answer_of(version, "Describe", messages.ModelRequest())) is None:
             return False
-        if _settings_of(description) != self.settings:
+        if _settings_of(description) != self._served_settings:
             raise MorphlmError(f"{self._connection.address}: now has other text settings. Load it again.")
         log.warning("%s: the model was replaced, and version %s now answers", self._connection.address, version)
         self._met[version] = description.order, description.open_vocabulary
         return True
 
     def _unsettled(self) -> MorphlmError:
-        return MorphlmError(f"{self._connection.address}: the model was replaced before one version had answered all")
+        reason = "the model was replaced before one version had answered all. Run the job again."
+        return MorphlmError(f"{self._connection.address}: {reason}")
 
 
 def _settings_of(description: messages.Description) -> TextSettings:

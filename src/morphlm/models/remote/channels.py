@@ -45,7 +45,9 @@ _CAUSES = {  # by what gRPC says, the most telling first
 
 
 @dataclass
-class _Route:
+class Route:
+    """Only `looked_up` ever changes, so a caller can tell from `places` where `stub` leads."""
+
     places: list[str]
     stub: Any
     looked_up: float
@@ -61,20 +63,20 @@ class Channels:
     def __init__(self, address: Address) -> None:
         self._address = address
         self._roots = _roots_from_environment() if address.tls else None
-        self._routes: dict[int, _Route] = {}  # by process
+        self._routes: dict[int, Route] = {}  # by process
 
-    def stub(self, after_failure: bool = False) -> Any:
+    def route(self, after_failure: bool = False) -> Route:
         """Keep it until its call ends, as its channel closes with it. After a failed call, a lookup is due sooner."""
         if (route := self._routes.get(os.getpid())) is None:
             if not (places := self._address.places()):
                 raise MorphlmError(f"{self._address}: no such host is known")
-            route = self._routes[os.getpid()] = _Route(places, self._open(places), time.monotonic())
+            route = self._routes[os.getpid()] = Route(places, self._open(places), time.monotonic())
         elif time.monotonic() - route.looked_up > (_LOOK_UP_AFTER_FAILURE if after_failure else _LOOK_UP_AFTER):
             route.looked_up = time.monotonic()  # so that other threads go on meanwhile
             if (places := self._address.places()) and places != route.places:
-                route.places, route.stub = places, self._open(places)
+                route = self._routes[os.getpid()] = Route(places, self._open(places), route.looked_up)
             route.looked_up = time.monotonic()
-        return route.stub
+        return route
 
     def cause(self, details: str) -> str:
         """Why the server cannot be reached, given what gRPC said.

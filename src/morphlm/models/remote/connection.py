@@ -25,13 +25,18 @@ _FIRST_PATIENCE, _PATIENCE = 1.0, 5.0  # seconds to wait for a server that never
 
 
 class Connection:
-    """Threads and forked processes may share one."""
+    """Threads and forked processes may share one.
 
-    def __init__(self, address: str) -> None:
+    An address is `given` if the user named it. One that only a file names could be anybody's, and so gets the token
+    only if the user has allowed that.
+    """
+
+    def __init__(self, address: str, *, given: bool) -> None:
         self.address = Address.parse(address)
         self._timeout = _timeout_from_environment()
-        token = token_from_environment()
-        self._metadata = [("authorization", f"Bearer {token}")] if token else []
+        self._token = token_from_environment()
+        allowed = [host.strip() for host in os.environ.get("MORPHLM_TOKEN_HOSTS", "").split(",")]
+        self._is_trusted = given or self.address.is_among(allowed)
         self._channels = Channels(self.address)
         self._patience = _FIRST_PATIENCE
 
@@ -44,26 +49,38 @@ class Connection:
         while True:
             try:
                 with calling:
-                    stub = self._channels.stub(after_failure=down_since < math.inf)
+                    route = self._channels.route(after_failure=down_since < math.inf)
+                    withheld = self._why_no_token(route.places)
+                    metadata = [] if withheld else [("authorization", f"Bearer {self._token}")]
                     left = self._timeout - (time.monotonic() - start) if deadline else None
-                    result = read(getattr(stub, method)(request, timeout=left, metadata=self._metadata))
+                    result = read(getattr(route.stub, method)(request, timeout=left, metadata=metadata))
             except grpc.RpcError as error:
                 now = time.monotonic()
                 down_since = math.inf if _is_busy(error) else min(down_since, now)
                 transient = error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
                 if not transient or now - down_since > self._patience or now + pause > start + self._timeout:
-                    raise MorphlmError(f"{self.address}: {self._explain(error)}") from None
+                    raise MorphlmError(f"{self.address}: {self._explain(error, withheld)}") from None
                 time.sleep(random.uniform(pause / 2, pause))
                 pause = min(2 * pause, 0.25)
             else:
                 self._patience = _PATIENCE
                 return result
 
-    def _explain(self, error: grpc.RpcError) -> str:
+    def _why_no_token(self, places: list[str]) -> str | None:
+        """None if it is to be sent. A call without it is still made, as the server may need none."""
+        if not self._is_trusted:
+            hosts = self.address.socket_path or ",".join(map(str, self.address.replicas))
+            remedy = f"If you trust it with MORPHLM_TOKEN, set MORPHLM_TOKEN_HOSTS={hosts}"
+            return f"needs a token, which is not sent to an address that only a file names. {remedy}"
+        if not self.address.keeps_secrets(places):
+            return "needs a token, which is not sent to another machine in clear. Serve with TLS, and use grpcs://."
+        return None if self._token else "needs a token. Set MORPHLM_TOKEN."
+
+    def _explain(self, error: grpc.RpcError, withheld: str | None) -> str:
         details = " ".join((error.details() or "").split())[:400]
         match error.code():
             case grpc.StatusCode.UNAUTHENTICATED:
-                return "the server refused MORPHLM_TOKEN" if self._metadata else "needs a token. Set MORPHLM_TOKEN."
+                return withheld or "the server refused MORPHLM_TOKEN"
             case grpc.StatusCode.DEADLINE_EXCEEDED:
                 return f"no answer in {self._timeout:g} s. MORPHLM_TIMEOUT sets how long to wait."
             case grpc.StatusCode.UNIMPLEMENTED:

@@ -1,18 +1,22 @@
 """Copies a served model to local files."""
 
 import hashlib
+import json
 import shutil
 from collections.abc import Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import morphlm.v1.language_model_pb2 as messages
 from morphlm.errors import InputError, MorphlmError
 from morphlm.models.remote.connection import Connection
 from morphlm.progress import Progress, silent
-from morphlm.text.files import StrPath, open_input
+from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, StrPath
 from morphlm.text.mixture_file import write_mixture
-from morphlm.text.outputs import replacing
+from morphlm.text.outputs import ARPA, KENLM, MIXTURE, NEURAL, check_output, replacing
+
+_COMPRESSIONS = {".gz": b"\x1f\x8b", ".bz2": b"BZh", ".xz": b"\xfd7zXZ", ".zst": b"\x28\xb5\x2f\xfd"}
 
 
 def pull(address: str, output: StrPath, *, progress: Progress = silent) -> list[Path]:
@@ -20,18 +24,30 @@ def pull(address: str, output: StrPath, *, progress: Progress = silent) -> list[
 
     A mixture's components go beside `output`. Nothing is written unless all of it arrives intact.
     """
-    connection = Connection(address)
+    return pull_from(Connection(address, given=True), output, progress)
+
+
+def pull_from(connection: Connection, output: StrPath, progress: Progress = silent) -> list[Path]:
     request = messages.ModelRequest(model=connection.address.model)
-    return connection.call("Pull", request, lambda chunks: _store(address, chunks, Path(output), progress), False)
+    with replacing(output, inputs=()) as draft:
+        description = connection.call("Describe", request, lambda answer: answer)
+        is_mixture = json.loads(description.info_json or "{}").get("kind") == "mixture"
+        store = partial(_store, str(connection.address), draft, Path(output), is_mixture, progress)
+        return connection.call("Pull", request, store, deadline=False)
 
 
-def _store(address: str, chunks: Iterable[messages.FileChunk], output: Path, progress: Progress) -> list[Path]:
+def _store(
+    address: str, draft: Path, output: Path, is_mixture: bool, progress: Progress, chunks: Iterable[messages.FileChunk]
+) -> list[Path]:
     components: list[Path] = []
     weights: list[float] = []
-    with replacing(output, inputs=()) as draft, ExitStack() as others, draft.open("wb") as stream:
+    with ExitStack() as others, draft.open("wb") as stream:
         digest, received, expected = hashlib.sha256(), 0, -1
         for chunk in chunks:
-            stream.write(data := chunk.data)
+            data = chunk.data
+            if not received:
+                _check_name(output, None if is_mixture else data)
+            stream.write(data)
             digest.update(data)
             received, expected = received + len(data), chunk.total_bytes
             progress("pulling", received / max(expected, 1), f"{received / 1e6:.0f} MB")
@@ -51,19 +67,18 @@ def _store(address: str, chunks: Iterable[messages.FileChunk], output: Path, pro
         if received != expected or not chunk.HasField("end"):
             raise MorphlmError(f"{address}: the copy is cut short. Pull it again.")
         if components:
+            _check_name(output, None)  # a mixture that cannot list its words is not described as one
             with draft.open("w", encoding="utf-8") as text:
                 write_mixture(text, output, list(map(str, components)), weights)
-        if draft.is_file():
-            _check_name(draft, output)
     return [output, *components]
 
 
-def _check_name(draft: Path, output: Path) -> None:
-    """A file whose name ends in .gz or the like is decompressed when it is loaded."""
-    try:
-        with open_input(draft) as stream:
-            stream.read(1)
-    except InputError:
-        raise InputError(
-            output, None, f"the model is not compressed as {output.suffix}. Choose another name."
-        ) from None
+def _check_name(output: Path, head: bytes | None) -> None:
+    """`head` starts the model's file, and is None for a mixture. A copy is compressed only as the original is."""
+    if head is None:
+        kind = MIXTURE
+    else:
+        kind = NEURAL if head.startswith(MODEL_MAGIC) else KENLM if head.startswith(KENLM_MAGIC) else ARPA
+    check_output(output, inputs=(), kind=kind)
+    if (magic := _COMPRESSIONS.get(output.suffix)) and not (head or b"").startswith(magic):
+        raise InputError(output, None, f"the model is not compressed as {output.suffix}. Choose another name.")

@@ -104,7 +104,7 @@ class _Listing(Loader):
         super().__init__(None)
         self._with_text = with_text
 
-    def open_served(self, address: str) -> Backend:
+    def open_served(self, address: str, given: bool) -> Backend:
         raise ModelError(f"{address}: a served model cannot be exported. Copy it with `morphlm pull` first.")
 
     def open_file(self, name: str, head: bytes, rest: BinaryIO) -> Backend:

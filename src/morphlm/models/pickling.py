@@ -1,0 +1,63 @@
+"""A model pickles as its path and a fingerprint, so that a copy has the same scores or none."""
+
+import multiprocessing
+import os
+import weakref
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from morphlm.errors import ModelError
+from morphlm.models.backend import Backend, Ngram
+from morphlm.text.settings import TextSettings
+
+if TYPE_CHECKING:
+    from morphlm.models.model import Model
+
+_loaded = weakref.WeakValueDictionary[int, "Model"]()
+
+
+def remember(model: "Model") -> None:
+    """While it lasts, it stands for its pickles. So a forked worker reads no file, and shares its parent's memory."""
+    _loaded[id(model)] = model
+
+
+def unpickled(kind: type["Model"], path: bytes, options: dict[str, Any], fingerprint: str) -> "Model":
+    """Pickles name this function, so it keeps its place and its parameters."""
+    wanted = kind, path, options, fingerprint
+    for reference in _loaded.valuerefs():
+        if (model := reference()) is not None and model._identity() == wanted:
+            return model
+    try:
+        model = kind(path, **options)
+        if model._backend.fingerprint != fingerprint:
+            raise ModelError(f"{os.fsdecode(path)}: has changed since the model was loaded. Load it again.")
+    except ModelError as error:
+        if multiprocessing.parent_process() is None:
+            raise
+        # A Pool waits for ever for a task that its worker cannot unpickle, so the task itself has to fail.
+        model = kind.__new__(kind)
+        model._use(_Lost(str(error), fingerprint), os.fsdecode(path), options)
+    return model
+
+
+class _Lost(Backend):
+    """Fails whenever it is asked."""
+
+    def __init__(self, reason: str, fingerprint: str) -> None:
+        self._reason, self.fingerprint, self.settings = reason, fingerprint, TextSettings()
+
+    @property
+    def order(self) -> NoReturn:  # type: ignore[override]
+        raise ModelError(self._reason)
+
+    def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NoReturn:
+        raise ModelError(self._reason)
+
+    def score_ngrams(self, ngrams: Sequence[Ngram]) -> NoReturn:
+        raise ModelError(self._reason)
+
+    def read_vocabulary(self) -> NoReturn:
+        raise ModelError(self._reason)
+
+    def info(self) -> NoReturn:
+        raise ModelError(self._reason)
