@@ -132,6 +132,7 @@ def test_a_list_is_read_as_people_save_it(tmp_path):
         "     12 kotel\n      3 ventil\n",
         "word,count\nkotel,10\nventil,2\n",
         '"slovo";"váha"\n"kotel";1,5\n"ventil";2\n',
+        "count,word,\n10,kotel,\n,,\n2,ventil,\n",
         "# hot words\nWord\nkotel\nventil\n",
     ],
 )
@@ -139,7 +140,9 @@ def test_a_list_gives_its_bare_words(content, tmp_path):
     assert listed(content, tmp_path) == ["kotel", "ventil"]
 
 
-@pytest.mark.parametrize("words", [["&apos;", "&quot;", "2,5letý", "tak,že"], ["10:30", "3:2"], ["3,5"], ["word"]])
+@pytest.mark.parametrize(
+    "words", [["&apos;", "&quot;", "2,5letý", "tak,že"], ["10:30", "3:2"], ["3,5"], ["2,5letý"], ["word"]]
+)
 def test_tokens_with_separators_are_not_columns(words, tmp_path):
     assert listed("\n".join(words), tmp_path) == words
 
@@ -156,6 +159,7 @@ def test_a_huge_word_is_read_in_one_pass(letters, tmp_path):
     [
         ("a\nnew york\n", "line 2: expected one word"),
         ("kotel\nwindows 10\n", "line 2: expected one word"),
+        ("new york\nkotel\t10\n", "line 1: expected one word"),
         ("kotel,ventil\n", "line 1: expected one word"),
         ("kotel:10\nventil:-5\n", "line 2: 'ventil:-5' has a weight below 0"),
         ("\n</s>\n", "has no words"),

@@ -13,12 +13,11 @@ log = logging.getLogger(__name__)
 Line = tuple[int, str]
 
 _MARKERS = (BEGIN, END, UNKNOWN)
-_HEADER = re.compile(r"(words?|tokens?|terms?|names?|lemmas?|entry|vocab|vocabulary|hot_?words?|keywords?):?", re.I)
+_HEADER = re.compile(r"(words?|tokens?|terms?|names?|lemmas?|entry|vocab|vocabulary|hot_?words?|keywords?)", re.I)
 _NUMBER = re.compile(r'"?[-+]?(?:\d++(?:[.,]\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"?')
 _LETTER = re.compile(r"[^\W\d_]")
 _NO_SEPARATOR = re.compile(r"&#?\w++;|^\d++,\d++")  # an escape of Moses's, or a decimal comma
-_IN_NO_WORD = "\t:"  # so a number after one is a weight, even if other lines have none
-_IN_SOME_WORDS = ";|, "
+_SEPARATORS = "\t:;|, "
 
 
 def read_word_list(path: StrPath) -> list[str]:
@@ -42,18 +41,20 @@ def read_word_list(path: StrPath) -> list[str]:
 
 
 def _is_header(first: str, second: str) -> bool:
-    fields = [_unquoted(field) for field in re.split(f"[{_IN_NO_WORD}{_IN_SOME_WORDS}]+", first)]
-    if len(fields) == 1 or _HEADER.fullmatch(first):
+    fields = [_unquoted(field) for field in re.split(f"[{_SEPARATORS}]+", first) if field]
+    if len(fields) == 1:
         return bool(_HEADER.fullmatch(fields[0]))
-    heads_numbers = any(_before_number(second, separator) for separator in "\t;|,") and _LETTER.search(fields[-1])
-    return names_columns(fields) or bool(heads_numbers and len(fields) == 2)
+    heads_numbers = any(separator in first and _before_number(second, separator) for separator in "\t;|,")
+    return names_columns(fields) or (heads_numbers and len(fields) == 2 and bool(_LETTER.search(fields[1])))
 
 
 def _without_numbers(lines: list[Line]) -> list[Line]:
-    for separator in _IN_NO_WORD + _IN_SOME_WORDS:
-        words = [_before_number(line, separator) or _after_number(line, separator) for _, line in lines]
+    """A number after a tab or a colon is a weight in any case. Other separators count only if every line has one."""
+    for separator in _SEPARATORS:
+        rows = [(number, line.rstrip(separator)) for number, line in lines if line.rstrip(separator)]
+        words = [_before_number(row, separator) or _after_number(row, separator) for _, row in rows]
         if all(words) and any(_LETTER.search(word) for word in words):
-            return [(number, word) for (number, _), word in zip(lines, words, strict=True)]
+            return [(number, word) for (number, _), word in zip(rows, words, strict=True)]
     return [(number, _without_weight(line)) for number, line in lines]
 
 
@@ -78,9 +79,10 @@ def _before_number(line: str, separator: str) -> str:
 
 
 def _after_number(line: str, separator: str) -> str:
-    """As `uniq -c` writes it."""
+    """As `uniq -c` writes it. `2,5letý` and `10:30h` are words."""
     number, _, word = line.partition(separator)
-    return word.strip() if separator.isspace() and _NUMBER.fullmatch(number) else ""
+    is_apart = separator.isspace() or not word[:1].isdigit()
+    return word.strip() if is_apart and _NUMBER.fullmatch(number) else ""
 
 
 def _unquoted(word: str) -> str:

@@ -97,4 +97,4 @@ def _unhash(hashes: Hashes) -> Hashes:
     x *= np.uint64(pow(_MULTIPLIERS[1], -1, 1 << 64))
     x ^= x >> np.uint64(32)
     x *= np.uint64(pow(_MULTIPLIERS[0], -1, 1 << 64))
-    return x ^ np.uint64(1)
+    return np.asarray(x ^ np.uint64(1))
