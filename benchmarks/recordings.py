@@ -1,18 +1,24 @@
-"""Real speech with its transcripts, from folders that the user names."""
+"""Speech with its transcripts: real, from folders that the user names, or synthesised."""
 
 import re
 import sys
-from collections.abc import Iterator
-from functools import cache
+import wave
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import soundfile
-from measuring import peer
+from measuring import data, made, peer
 from scipy.signal import resample_poly
 
+from morphlm.text.sentences import read_corpus
+
 RATE = 16_000
+_VOICES = ("en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", "en/en_US/john/medium/en_US-john-medium.onnx")
+
+Item = TypeVar("Item")
 
 
 class Recording(NamedTuple):
@@ -24,8 +30,8 @@ class Recording(NamedTuple):
         return resample_poly(samples.mean(1), RATE, rate).astype(np.float32)
 
 
-def _evenly(recordings: list[Recording], count: int) -> list[Recording]:
-    return [recordings[place] for place in np.linspace(0, len(recordings) - 1, count).astype(int)]
+def evenly(items: Sequence[Item], count: int) -> list[Item]:
+    return [items[place] for place in np.linspace(0, len(items) - 1, count).astype(int)]
 
 
 def speechocean(part: str, count: int) -> list[Recording]:
@@ -35,7 +41,7 @@ def speechocean(part: str, count: int) -> list[Recording]:
         dict(line.split(None, 1) for line in (root / part / name).read_text("utf-8").splitlines())
         for name in ("text", "wav.scp")
     )
-    return _evenly([Recording(root / paths[key], text) for key, text in texts.items()], count)
+    return evenly([Recording(root / paths[key], text) for key, text in texts.items()], count)
 
 
 @cache
@@ -56,3 +62,37 @@ def fillets(part: str) -> list[Recording]:
     scripts = sorted(root.glob("script/*/dialogs_cs.lua"))
     chosen = [path for n, path in enumerate(scripts) if {0: "test", 5: "test", 2: "valid"}.get(n % 10, "train") == part]
     return [recording for script in chosen for recording in lines(script)]
+
+
+def festvox(part: str) -> list[Recording]:
+    """Sentences of Russian prose. The first 200 validate, and the other 420 test.
+
+    MORPHLM_FESTVOX names the folder with etc/ and wav/, as in Debian's festvox-ru.
+    """
+    root = peer("MORPHLM_FESTVOX") or sys.exit(1)
+    found = re.findall(r'\( (\S+) "(.*)" \)', (root / "etc" / "txt.done.data").read_text("utf-8"))
+    recordings = [Recording(root / "wav" / f"{name}.wav", text.replace("+", "")) for name, text in found]  # + is stress
+    return recordings[:200] if part == "valid" else recordings[200:]
+
+
+def synthesised(part: str, count: int) -> list[Recording]:
+    """Clean English: LibriSpeech's transcripts of 8 to 16 words, read by two of Piper's voices in turn."""
+
+    def speak(line: str, voice: str, path: Path) -> None:
+        with wave.open(str(path), "wb") as stream:
+            _voice(voice).synthesize_wav(f"{line.capitalize()}.", stream)
+
+    transcripts = read_corpus(data(f"speech/{'dev' if part == 'valid' else part}.ref.xz"))
+    lines = evenly([line for line in transcripts if 8 <= len(line.split()) <= 16], count)
+    return [
+        Recording(made(f"piper-{part}-{number}-of-{count}.wav", partial(speak, line, _VOICES[number % 2])), line)
+        for number, line in enumerate(lines)
+    ]
+
+
+@cache
+def _voice(name: str) -> Any:
+    from huggingface_hub import hf_hub_download
+    from piper import PiperVoice
+
+    return PiperVoice.load(*(hf_hub_download("rhasspy/piper-voices", file) for file in (name, f"{name}.json")))
