@@ -12,11 +12,15 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_subdirectory(../src/core core EXCLUDE_FROM_ALL)
 find_package(Threads REQUIRED)
+find_package(ICU QUIET COMPONENTS uc)
+if(NOT ICU_FOUND)
+  message(FATAL_ERROR "ICU's headers were not found. On Debian or Ubuntu, install libicu-dev.")
+endif()
 
-add_library(morphlm_feature OBJECT forecast.cc local.cc morphlm.cc search.cc)
+add_library(morphlm_feature OBJECT forecast.cc local.cc morphlm.cc respelling.cc search.cc)
 target_compile_options(morphlm_feature PRIVATE -Wall -Wextra)
 target_include_directories(morphlm_feature PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(morphlm_feature PRIVATE morphlm_core Threads::Threads)
+target_link_libraries(morphlm_feature PRIVATE morphlm_core ICU::uc Threads::Threads)
 
 # One question to pkg-config: pkg_check_modules asks a dozen, and with gRPC's dependencies each takes a second.
 execute_process(COMMAND pkg-config --cflags --libs grpc++ protobuf

@@ -10,6 +10,7 @@
 #include "core/cache.h"
 #include "core/model.h"
 #include "morphlm.h"
+#include "text_settings.h"
 
 namespace morphlm {
 
@@ -32,6 +33,8 @@ class Source {
 
   // Differs between versions, which so share a cache and none of its scores.
   virtual uint64_t version() const = 0;
+
+  virtual const TextSettings& text() const = 0;
 
   // The lexeme borrows `spelling`.
   virtual Lexeme look_up(std::string_view spelling) const = 0;

@@ -89,16 +89,15 @@ std::shared_ptr<const BackoffModel> read_arpa(const std::string& path, std::stri
 
 class Loader {
  public:
-  std::vector<Mixture::Part> load(const std::string& path) {
+  Loaded load(const std::string& path) {
     const Listing& listing = open(path, 0);
-    check_same_text(path, files_);
     std::vector<Mixture::Part> parts;
     for (const auto& [number, weight] : listing) {
       parts.push_back(files_[number].part);
       parts.back().share = weight.share;
       parts.back().times = weight.times;
     }
-    return parts;
+    return {std::move(parts), shared_settings(path, files_)};
   }
 
  private:
@@ -171,6 +170,6 @@ class Loader {
 
 }  // namespace
 
-std::vector<Mixture::Part> load_parts(const std::string& path) { return Loader().load(path); }
+Loaded load_parts(const std::string& path) { return Loader().load(path); }
 
 }  // namespace morphlm

@@ -1,5 +1,5 @@
 # What opens ARPA and .mix files. One translation unit, because reading the standard headers is most of its build.
-set(loading input_file.cc json.cc loading.cc mix_file.cc same_text.cc)
+set(loading input_file.cc json.cc loading.cc mix_file.cc same_text.cc text_settings.cc)
 target_sources(morphlm_feature PRIVATE ${loading})
 set_target_properties(morphlm_feature PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${loading} local.cc PROPERTIES UNITY_GROUP local)

@@ -5,11 +5,17 @@
 #include <vector>
 
 #include "core/mixture.h"
+#include "text_settings.h"
 
 namespace morphlm {
 
+struct Loaded {
+  std::vector<Mixture::Part> parts;
+  TextSettings text;
+};
+
 // A .mlm or ARPA file is one part. A .mix file is taken apart, and each file in it is read once, however often it is
 // named. Throws FileError, and writes the ARPA reader's warnings to standard error.
-std::vector<Mixture::Part> load_parts(const std::string& path);
+Loaded load_parts(const std::string& path);
 
 }  // namespace morphlm

@@ -12,9 +12,11 @@ constexpr size_t kScoreBytes = size_t{4} << 20, kNormaliserBytes = size_t{4} << 
 
 class LocalSource : public Source {
  public:
-  explicit LocalSource(Scorer scorer) : scorer_(std::move(scorer)), model_(scorer_.model()) {}
+  LocalSource(Scorer scorer, const TextSettings& text)
+      : scorer_(std::move(scorer)), model_(scorer_.model()), text_(text) {}
 
   uint64_t version() const override { return model_.file.fingerprint(); }
+  const TextSettings& text() const override { return text_; }
 
   Lexeme look_up(std::string_view spelling) const override {
     const Word word = model_.word(spelling);
@@ -34,28 +36,36 @@ class LocalSource : public Source {
  private:
   Scorer scorer_;
   const Model& model_;
+  const TextSettings& text_;
   Word history_[kMaxOrder];
 };
 
 class LocalBackend : public Backend {
  public:
-  explicit LocalBackend(std::shared_ptr<const Model> model) : Backend(kScoreBytes), model_(std::move(model)) {}
+  LocalBackend(std::shared_ptr<const Model> model, TextSettings text)
+      : Backend(kScoreBytes), model_(std::move(model)), text_(std::move(text)) {}
 
   size_t order() const override { return model_->shape.order; }
   bool is_distant() const override { return false; }
-  std::unique_ptr<Source> source() override { return std::make_unique<LocalSource>(Scorer(model_, normalisers_)); }
+
+  std::unique_ptr<Source> source() override {
+    return std::make_unique<LocalSource>(Scorer(model_, normalisers_), text_);
+  }
 
  private:
   const std::shared_ptr<const Model> model_;
+  const TextSettings text_;
   const std::shared_ptr<FloatCache> normalisers_ = std::make_shared<FloatCache>(kNormaliserBytes);
 };
 
 // The id of a lexeme's word is its number in the scorer, which has looked it up in every part.
 class MixedSource : public Source {
  public:
-  MixedSource(MixtureScorer scorer, size_t order) : scorer_(std::move(scorer)), order_(order) {}
+  MixedSource(MixtureScorer scorer, size_t order, const TextSettings& text)
+      : scorer_(std::move(scorer)), order_(order), text_(text) {}
 
   uint64_t version() const override { return 1; }  // a back end has only one
+  const TextSettings& text() const override { return text_; }
 
   Lexeme look_up(std::string_view spelling) const override {
     const Word word{scorer_.add(spelling), hash_bytes(spelling), spelling};
@@ -75,31 +85,35 @@ class MixedSource : public Source {
  private:
   mutable MixtureScorer scorer_;
   const size_t order_;
+  const TextSettings& text_;
 };
 
 class MixedBackend : public Backend {
  public:
-  explicit MixedBackend(std::vector<Mixture::Part> parts) : Backend(kScoreBytes), mixture_(std::move(parts)) {}
+  explicit MixedBackend(Loaded loaded)
+      : Backend(kScoreBytes), mixture_(std::move(loaded.parts)), text_(std::move(loaded.text)) {}
 
   // A state cannot be empty, so a model of order 1 is given a word of history that it ignores.
   size_t order() const override { return std::max<size_t>(mixture_.order(), 2); }
   bool is_distant() const override { return false; }
 
   std::unique_ptr<Source> source() override {
-    return std::make_unique<MixedSource>(MixtureScorer(mixture_, normalisers_), order());
+    return std::make_unique<MixedSource>(MixtureScorer(mixture_, normalisers_), order(), text_);
   }
 
  private:
   const Mixture mixture_;
+  const TextSettings text_;
   const std::shared_ptr<FloatCache> normalisers_ = std::make_shared<FloatCache>(kNormaliserBytes);
 };
 
 }  // namespace
 
 std::shared_ptr<Backend> open_local(const std::string& path) {
-  std::vector<Mixture::Part> parts = load_parts(path);
-  if (parts.size() == 1 && parts[0].neural) return std::make_shared<LocalBackend>(parts[0].neural);
-  return std::make_shared<MixedBackend>(std::move(parts));
+  Loaded loaded = load_parts(path);
+  const std::vector<Mixture::Part>& parts = loaded.parts;
+  if (parts.size() == 1 && parts[0].neural) return std::make_shared<LocalBackend>(parts[0].neural, loaded.text);
+  return std::make_shared<MixedBackend>(std::move(loaded));
 }
 
 }  // namespace morphlm

@@ -45,7 +45,7 @@ morphlm_search* morphlm_begin(morphlm_model* model);
 /* Takes NULL too. */
 void morphlm_end(morphlm_search* search);
 
-/* Any bytes are a word. Never asks a server. */
+/* Any bytes are a word, which gets the model's case, digits and Unicode form, and is not cut. Never asks a server. */
 morphlm_word morphlm_lookup(morphlm_search* search, const char* spelling, size_t length);
 
 /* Joins `count` items from left to right, and returns 1. `state` gets the state of the new span; it may be that of

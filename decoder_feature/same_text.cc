@@ -10,30 +10,11 @@ namespace {
 
 constexpr std::string_view kPieceMark = "\xE2\x96\x81";
 
-// The fields of morphlm.text.settings.TextSettings.
-struct TextSettings {
-  std::string tokenize, units = "words";
-  bool lowercase = false, zero_digits = false, dotless_i = false;
-  double revision = 1;
-  uint32_t pieces = 0;  // a checksum of the SentencePiece model
-
-  bool any() const { return !tokenize.empty() || lowercase || zero_digits || units != "words"; }
-
-  bool can_follow(const TextSettings& other) const {
-    return tokenize == other.tokenize && lowercase == other.lowercase && zero_digits == other.zero_digits &&
-           (revision < other.revision || dotless_i == other.dotless_i);
-  }
-};
-
-// The pieces are stored as base64 of a zlib stream. Compressors differ, but each ends with the Adler-32 of the contents.
-uint32_t checksum_of_pieces(std::string_view packed) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  packed = packed.substr(0, packed.find('='));
-  uint64_t bits = 0;
-  for (const char digit : packed.substr(packed.size() - std::min<size_t>(packed.size(), 8))) {
-    bits = bits << 6 | (kDigits.find(digit) & 63);
-  }
-  return bits >> packed.size() * 6 % 8;
+// Across revisions the languages may be written differently, and only Python can tell whether they are the same.
+bool can_follow(const TextSettings& own, const TextSettings& leader) {
+  if (own.lowercase != leader.lowercase || own.zero_digits != leader.zero_digits) return false;
+  if (own.revision < leader.revision) return own.tokenize.empty() == leader.tokenize.empty();
+  return own.tokenize == leader.tokenize && own.dotless_i == leader.dotless_i;
 }
 
 TextSettings settings_of(const PartFile& file) {
@@ -41,16 +22,7 @@ TextSettings settings_of(const PartFile& file) {
   if (!neural && file.settings.empty()) return {};
   try {
     const Json whole = Json::parse(neural ? neural->file.section("metadata") : std::string_view(file.settings));
-    if (const Json& stored = neural ? whole["text"] : whole; stored.kind == Json::Kind::kObject) {
-      const std::string& units = stored["units"].string;
-      return {stored["tokenize"].string,
-              units.empty() ? "words" : units,
-              stored["lowercase"].number != 0,
-              stored["zero_digits"].number != 0,
-              stored["dotless_i"].number != 0,
-              std::max(stored["revision"].number, 1.0),
-              checksum_of_pieces(stored["pieces"].string)};
-    }
+    if (const auto settings = TextSettings::from(neural ? whole["text"] : whole)) return *settings;
   } catch (const Json::Fault&) {
   }
   throw FileError(file.path + (neural ? "" : ", line 1") + ": the text settings are unreadable. Copy or train it again.");
@@ -70,12 +42,11 @@ bool seems_cut_into(const std::string& units, const Mixture::Part& part) {
 
 }  // namespace
 
-void check_same_text(const std::string& mixture, const std::vector<PartFile>& files) {
-  if (files.size() < 2) return;
+TextSettings shared_settings(const std::string& mixture, const std::vector<PartFile>& files) {
   std::vector<TextSettings> settings;
   for (const PartFile& file : files) settings.push_back(settings_of(file));
   const auto leader = std::max_element(settings.begin(), settings.end(), [](const auto& a, const auto& b) {
-    return std::tuple(a.any(), a.revision) < std::tuple(b.any(), b.revision);
+    return std::tuple(a.has_options(), a.revision, a.cleans()) < std::tuple(b.has_options(), b.revision, b.cleans());
   });
   for (size_t i = 0; i < files.size(); ++i) {
     const TextSettings& own = settings[i];
@@ -83,11 +54,12 @@ void check_same_text(const std::string& mixture, const std::vector<PartFile>& fi
       throw FileError(mixture + ": " + files[leader - settings.begin()].path + " and " + files[i].path + " " + reason +
                       ". Train them with the same options, or leave one out.");
     };
-    if (!own.any() && seems_cut_into(leader->units, files[i].part)) continue;
+    if (!own.has_options() && seems_cut_into(leader->units, files[i].part)) continue;
     if (own.units != leader->units) refuse("have different units: " + leader->units + " and " + own.units);
     if (own.pieces != leader->pieces) refuse("have different units: the pieces of two SentencePiece models");
-    if (!own.can_follow(*leader)) refuse("were trained with different text settings");
+    if (!can_follow(own, *leader)) refuse("were trained with different text settings");
   }
+  return *leader;
 }
 
 }  // namespace morphlm

@@ -1,11 +1,12 @@
 // Whether the parts of a mixture read the same tokens. It takes all that `shared_settings` of morphlm.models.mixture
-// takes, and has no SentencePiece to look closer at a model that has no settings.
+// takes, and has no SentencePiece to look closer at a model that has no options.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "core/mixture.h"
+#include "text_settings.h"
 
 namespace morphlm {
 
@@ -15,7 +16,8 @@ struct PartFile {
   std::string settings;  // the JSON in the first line of an ARPA file, if any
 };
 
-// Throws FileError, which names `mixture` or a part whose settings are unreadable.
-void check_same_text(const std::string& mixture, const std::vector<PartFile>& files);
+// The settings that all the files follow. Throws FileError, which names `mixture` or a part whose
+// settings are unreadable.
+TextSettings shared_settings(const std::string& mixture, const std::vector<PartFile>& files);
 
 }  // namespace morphlm

@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "respelling.h"
+
 namespace morphlm {
 namespace {
 
@@ -32,8 +34,13 @@ Search::Search(std::shared_ptr<Backend> backend)
 }
 
 morphlm_word Search::look_up(std::string_view spelling) {
-  const auto [found, is_new] = numbers_.try_emplace(std::string(spelling), lexicon_.size());
+  std::string given(spelling);
+  if (const auto found = given_.find(given); found != given_.end()) return found->second;
+  std::string own = respell(spelling, source_->text());
+  if (own == "<s>" || own == "</s>") own = given;  // no other word becomes a marker
+  const auto [found, is_new] = numbers_.try_emplace(std::move(own), lexicon_.size());
   if (is_new) lexicon_.push_back(source_->look_up(found->first));
+  given_.emplace(std::move(given), found->second);
   return found->second;
 }
 

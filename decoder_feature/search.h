@@ -58,8 +58,9 @@ class Search {
   const size_t context_;  // n - 1
   const uint64_t version_;
 
-  // Every spelling has a number of its own, since even an unseen word has its own effect on the next.
+  // Each of the model's spellings has a number of its own, since even an unseen word has its own effect on the next.
   std::unordered_map<std::string, morphlm_word> numbers_;
+  std::unordered_map<std::string, morphlm_word> given_;  // the same numbers, by the decoder's spellings
   Lexicon lexicon_;
 
   // The join under way. `run_` is n - 1 zeros and then its words, without the middles of long spans.

@@ -25,6 +25,7 @@ struct Vocabulary {
   size_t order = 0;
   std::unordered_map<uint64_t, float> unigrams;  // by Word::key
   float unseen = 0;  // NaN if the model is open
+  TextSettings text = {};
 };
 
 // Appends a string or a packed list, in the encoding of Protocol Buffers.
@@ -48,6 +49,7 @@ class ServedSource : public Source {
   }
 
   uint64_t version() const override { return hash_bytes(vocabulary_->version); }
+  const TextSettings& text() const override { return vocabulary_->text; }
 
   Lexeme look_up(std::string_view spelling) const override {
     const Word word{Word::kUnseen, hash_bytes(spelling), spelling};
@@ -172,11 +174,24 @@ class ServedBackend : public Backend {
     connection_.fail("its replicas serve different models");
   }
 
+  TextSettings settings_in(const v1::TextSettings& described) {
+    if (!described.stored_json().empty()) {
+      const std::optional<TextSettings> stored = TextSettings::parse(described.stored_json());
+      if (!stored) connection_.fail("the model's text settings are unreadable");
+      return *stored;
+    }
+    TextSettings settings;
+    settings.lowercase = described.lowercase();
+    settings.zero_digits = described.zero_digits();
+    return settings;
+  }
+
   // Null if the replica that answers lacks the version.
   std::shared_ptr<const Vocabulary> read_vocabulary(const v1::ModelRequest& request, const v1::Description& description) {
     const auto vocabulary = std::make_shared<Vocabulary>();
+    const TextSettings text = settings_in(description.text());
     connection_.call([&](auto& stub, auto& context) {
-      *vocabulary = {"", description.order(), {}, 0};
+      *vocabulary = {"", description.order(), {}, 0, text};
       const auto chunks = stub.ReadVocabulary(&context, request);
       for (v1::VocabularyChunk chunk; chunks->Read(&chunk);) {
         vocabulary->version = chunk.version();

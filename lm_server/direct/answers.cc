@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/clean_text.h"
 #include "direct/spreading.h"
 #include "direct/wire.h"
 
@@ -11,6 +12,7 @@ namespace morphlm {
 namespace {
 
 constexpr size_t kMaxBatch = 100'000;  // MAX_BATCH of morphlm/models/remote/protocol.py
+constexpr uint32_t kCleaningRevision = 3;  // from which text settings with no options clean the text
 constexpr size_t kBytesForACore = 4000;  // of sentences: about a millisecond, many times the start of a thread
 
 bool asks_for_unk(const Runs& ngrams) {
@@ -92,8 +94,12 @@ std::optional<Answers::Lookups> Answers::answer(const NgramsRequest& request, st
 
 std::optional<Answers::Lookups> Answers::answer(const SentencesRequest& request, std::string& out) {
   const bool plain = !request.sentences.empty();
-  if (plain ? changes_text_ : std::max(request.text_revision, 1u) < text_revision_) return {};
   const std::vector<std::string_view>& sentences = plain ? request.sentences : request.prepared;
+  if (plain || std::max(request.text_revision, 1u) < text_revision_) {
+    if (changes_text_) return {};
+    const bool cleans = text_revision_ >= kCleaningRevision;
+    if (cleans && !std::all_of(sentences.begin(), sentences.end(), is_surely_clean)) return {};
+  }
   size_t bytes = 0;
   for (const std::string_view sentence : sentences) bytes += sentence.size();
   const Spreading spreading(cores_, std::min(sentences.size(), bytes / kBytesForACore));

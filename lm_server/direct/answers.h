@@ -37,7 +37,8 @@ class Answers {
  public:
   using Lookups = Normalisers::Lookups;
 
-  // `changes_text` and `text_revision` are of the model's text settings. A batch of sentences may use all `cores`.
+  // `changes_text` is whether the model's text settings have options, and `text_revision` is theirs.
+  // A batch of sentences may use all `cores`.
   Answers(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, std::string version, bool changes_text,
           uint32_t text_revision, size_t cores);
 

@@ -58,7 +58,9 @@ class HostedModel:
     def reload(self) -> None:
         try:
             new = self._load()
-            if new.backend.settings != self.current.backend.settings:  # clients prepare their text by them
+            if not new.backend.settings.can_replace(
+                self.current.backend.settings
+            ):  # clients prepare their text by them
                 raise ModelError(f"{self._source}: has other text settings, so it needs a restart or another name")
         except Exception as error:  # whatever is wrong with the new model, the old one goes on
             self.replacements["refused"] += 1

@@ -51,7 +51,7 @@ class Snapshot:
         self.answers: Answers | None = None
         if isinstance(backend := self.backend, ClblBackend):
             settings = backend.settings
-            self.answers = Answers(backend.core, self.version, bool(settings), settings.revision, usable_cores())
+            self.answers = Answers(backend.core, self.version, settings.has_options, settings.revision, usable_cores())
 
     @cached_property
     def info_json(self) -> str:

@@ -29,6 +29,7 @@ set_target_properties(morphlm_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_V
 target_compile_features(morphlm_core PUBLIC cxx_std_17)
 target_compile_options(morphlm_core PRIVATE -Wall -Wextra)
 target_include_directories(morphlm_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+target_sources(morphlm_core PRIVATE clean_text.cc)
 find_package(Threads REQUIRED)
 target_link_libraries(morphlm_core PUBLIC Threads::Threads)
 morphlm_kernels(morphlm_core kernels/kernels.cc vnni)

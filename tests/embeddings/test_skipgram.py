@@ -82,7 +82,7 @@ def test_repeated_lines_count_once_numbers_merge_and_punctuation_goes(tmp_path):
     lines = ["spam spam ham !"] * 9 + ["ham , 1,000.5 -3 12:30 b52 ...", "", "b52 a\xa0b ham — a\xa0b 1990"]
     (tmp_path / "text").write_text("\r\n".join(lines), encoding="utf-8-sig")
     assert train_vectors(tmp_path / "text", tmp_path / "v", min_count=3).words == ["NUM", "ham"]
-    train_vectors(tmp_path / "text", tmp_path / "v", min_count=1)
+    train_vectors(tmp_path / "text", tmp_path / "v", min_count=1, keep_bytes=True)
     assert load_vectors(tmp_path / "v").words == ["NUM", "ham", "spam", "b52", "a\xa0b"]
 
 

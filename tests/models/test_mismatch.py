@@ -33,9 +33,15 @@ def warnings_of(caplog, model, lines):
     return [record.getMessage() for record in caplog.records]
 
 
+@pytest.fixture(scope="module")
+def uncleaned(corpus):
+    morphlm.train_kn(corpus / "train.txt", corpus / "uncleaned.arpa", order=2, keep_bytes=True)
+    return corpus / "uncleaned.arpa"
+
+
 @pytest.mark.parametrize("cause", CHANGES)
-def test_the_cause_is_named_once(arpa, sentences, caplog, cause):
-    [warning] = warnings_of(caplog, arpa, list(map(CHANGES[cause], sentences)))
+def test_the_cause_is_named_once(uncleaned, sentences, caplog, cause):
+    [warning] = warnings_of(caplog, uncleaned, list(map(CHANGES[cause], sentences)))
     assert cause in warning
 
 
@@ -51,7 +57,7 @@ def test_the_cause_is_named_once(arpa, sentences, caplog, cause):
 def test_the_model_may_be_the_odd_one(corpus, sentences, tmp_path, caplog, change, cause):
     lines = map(CHANGES[change], read_corpus(corpus / "train.txt"))
     (tmp_path / "text").write_text("\n".join([*lines, "▁ ▁k ▁n ▁b" * (change == "SentencePiece")]), encoding="utf-8")
-    morphlm.train_kn(tmp_path / "text", tmp_path / "m.arpa", order=2)
+    morphlm.train_kn(tmp_path / "text", tmp_path / "m.arpa", order=2, keep_bytes=True)
     [warning] = warnings_of(caplog, tmp_path / "m.arpa", sentences)
     assert cause in warning
 

@@ -1,4 +1,4 @@
-"""Models stored under the first revision of the text settings, beside new ones; and models of other units."""
+"""Models stored under each revision of the text settings, beside new ones; and models of other units."""
 
 import json
 from pathlib import Path
@@ -11,6 +11,8 @@ from morphlm import rescoring
 
 STORED = Path(__file__).parents[1] / "stored" / "text-settings"
 SCORES = json.loads((STORED / "scores.json").read_text(encoding="utf-8"))
+LATER = STORED.with_name("text-revisions")
+LATER_SCORES = json.loads((LATER / "scores.json").read_text(encoding="utf-8"))
 
 
 @pytest.fixture
@@ -32,6 +34,21 @@ def test_an_old_model_mixes_and_compares_with_a_new_one(name, text, tmp_path):
         assert morphlm.compare(models, text)["models"][models.index(new)]["oov"] == 0
         morphlm.mix(models, tmp_path / "m.mix", valid=text)
         assert morphlm.load(tmp_path / "m.mix").evaluate(["İki IŞIK แม่"]).oov == 0
+
+
+@pytest.mark.parametrize("name", LATER_SCORES)
+def test_each_later_revision_cuts_text_as_it_did(name):
+    scores = LATER_SCORES[name]
+    assert morphlm.load(LATER / name).score_batch(scores) == pytest.approx(list(scores.values()), abs=1e-4)
+
+
+@pytest.mark.parametrize("language", ["cs", "cz", "czech", "cs-CZ"])
+def test_a_model_stored_with_any_name_of_its_language_opens_and_mixes(language, tmp_path):
+    stored = (LATER / "tokenized-2.arpa").read_text(encoding="utf-8")
+    (old := tmp_path / "old.arpa").write_text(stored.replace('"cs"', f'"{language}"'), encoding="utf-8")
+    assert list(morphlm.tokenize(["Je to. Muž spí."], like=old, sentences=True)) == ["je to .", "muž spí ."]
+    morphlm.mix([old, LATER / "tokenized-3.arpa", LATER / "cleaned-3.arpa"], tmp_path / "m.mix", weights=[1, 1, 1])
+    assert morphlm.load(tmp_path / "m.mix").evaluate(["v\xa0pondělí muž. spí"]).oov == 0
 
 
 def test_language_sets_the_casing_without_tokenize(text, tmp_path):

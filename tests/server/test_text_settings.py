@@ -33,6 +33,10 @@ def test_the_client_cuts_as_the_model_does(served, units, pieces):
     ("options", "cut", "status"),
     [
         ({"tokenize": "cs", "lowercase": True}, "kůň .", "OK"),
+        ({}, "kůň", "OK"),
+        ({}, "v\xa0pondělí", "FAILED_PRECONDITION"),
+        ({"tokenize": "uk"}, "м ' ясо", "FAILED_PRECONDITION"),
+        ({"tokenize": "cs", "lowercase": True}, "pravda. muž", "FAILED_PRECONDITION"),
         ({"tokenize": "th"}, "แม ่", "FAILED_PRECONDITION"),
         ({"lowercase": True}, "ku\u030an\u030c", "FAILED_PRECONDITION"),
         ({"lowercase": True, "language": "tr"}, "işik", "FAILED_PRECONDITION"),

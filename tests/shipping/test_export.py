@@ -196,7 +196,7 @@ def test_words_are_split_as_in_training(tmp_path):
     morphlm.train(write(tmp_path / "t.txt", lines), tmp_path / "m.mlm", epochs=1, threads=1)
     morphlm.export(tmp_path / "m.mlm", tmp_path / "m.arpa", texts=tmp_path / "t.txt")
     assert_sound(tmp_path / "m.arpa")
-    assert [oov for *_, oov in morphlm.load(tmp_path / "m.arpa").full_scores(lines[0])] == [False] * 5
+    assert [oov for *_, oov in morphlm.load(tmp_path / "m.arpa").full_scores(lines[0])] == [False] * 6
 
 
 def test_the_fewest_ngrams_still_have_a_bigram(mlm, tmp_path):

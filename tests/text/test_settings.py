@@ -1,6 +1,7 @@
 """Text settings: every script, every unit, and the first revision as it was."""
 
 import json
+import re
 import unicodedata
 
 import pytest
@@ -23,7 +24,7 @@ ZWNJ, ZWJ = "\u200c", "\u200d"
         ("yo", "ẹ́kọ́, ọ̀rọ̀.", "ẹ́kọ́ , ọ̀rọ̀ ."),
         ("ru", "за\u0301мок.", "за\u0301мок ."),
         ("en", "한국어 말 ꭰꭱ", None),
-        ("de", "Sil\u00adbe", None),
+        ("de", "Sil\u00adbe", "Silbe"),
         ("en", f"a❤\ufe0fb 👩🏽{ZWJ}🚀🇨🇿🇩🇪", f"a ❤\ufe0f b 👩🏽{ZWJ}🚀 🇨🇿 🇩🇪"),
         ("en", "\u02aca \u01c3 x\ue000y <unk>, ไม่", "\u02aca \u01c3 x \ue000 y <unk> , ไม่"),
         ("cs", unicodedata.normalize("NFD", "Příliš žluťoučký kůň."), "Příliš žluťoučký kůň ."),
@@ -31,6 +32,39 @@ ZWNJ, ZWJ = "\u200c", "\u200d"
 )
 def test_words_stay_whole(language, raw, cut):
     assert text_settings(language, False, False).apply(raw).split() == (cut or raw).split()
+
+
+@pytest.mark.parametrize(
+    ("language", "raw", "cut"),
+    [
+        ("en", "I don’t, ‘Bob’s’ 1990’s", "I don 't , ' Bob 's ' 1990 's"),
+        ("fr", "l’homme qu’il 'voit' là", "l' homme qu' il ' voit ' là"),
+        ("uk", "м’ясо, п'ять і сімʼя", "м'ясо , п'ять і сім'я"),
+        ("en", "м’ясо", "м'ясо"),
+        ("tr", "İstanbul’da 1990'da 'ev'", "İstanbul'da 1990'da ' ev '"),
+        ("uz", "O‘zbek", "O'zbek"),
+        ("nl", "auto’s.", "auto's ."),
+        ("ko", "'안녕'이라고", "' 안녕 ' 이라고"),
+    ],
+)
+def test_an_apostrophe_stays_in_its_word_unless_it_marks_a_clitic(language, raw, cut):
+    chosen = text_settings(language, False, False)
+    assert chosen.apply(raw) == chosen.apply(cut) == cut
+
+
+@pytest.mark.parametrize(
+    ("language", "raw", "cut"),
+    [
+        ("cs", "Je to pravda. Muž spí.", "je to pravda . muž spí ."),
+        ("cs", "Přišel MUDr. Novák, tzv. expert atd.", "přišel mudr. novák , tzv. expert atd."),
+        ("en", "Mr. J. Smith of the U.S. took No. 5. So did I.", "mr. j. smith of the u.s. took no. 5 . so did i ."),
+        ("de", "Am 3. Mai kam Dr. Meier. Er ging...", "am 3. mai kam dr. meier . er ging ..."),
+        ("el", "Ο δρόμος. Τέλος", None),
+    ],
+)
+def test_lower_cased_tokens_do_not_depend_on_case(language, raw, cut):
+    chosen = text_settings(language, True, False)
+    assert chosen.apply(raw) == chosen.apply(raw.lower()) == chosen.apply(raw.upper()) == (cut or "ο δρόμος . τέλος")
 
 
 def test_every_combining_mark_stays_with_its_letter():
@@ -49,7 +83,7 @@ def test_turkic_casing(options, form):
 
 def test_other_languages_keep_their_i():
     assert text_settings(False, True, False, language="cs").apply("I") == "i"
-    assert not text_settings(False, False, False, language="tr")
+    assert not text_settings(False, False, False, language="tr").has_options
 
 
 def test_the_first_revision_cuts_as_it_did():
@@ -63,7 +97,9 @@ def test_the_first_revision_cuts_as_it_did():
 def test_tokenising_loses_nothing_and_old_clients_are_trusted_only_when_right(raw):
     new, old = text_settings("en", True, False), TextSettings("en", True)
     if "\x01" not in raw:
-        letters = (unicodedata.normalize("NFD", text).replace(" ", "") for text in (new.apply(raw), raw.lower()))
+        letters = (
+            re.sub(f"[ {ZWJ}{ZWNJ}]", "", unicodedata.normalize("NFD", text)) for text in (new.apply(raw), raw.lower())
+        )
         assert len({"".join(sorted(text)) for text in letters}) == 1
     if new.agrees_with_first_revision(old.apply(raw)):
         assert old.apply(raw).split() == new.apply(raw).split()

@@ -10,7 +10,7 @@ TEXTS = {
     "no singletons": "red fox\nold hen\n" * 40,
     "single characters": "a b c\nb c a\nc a b a\n" * 30,
     "reserved-looking tokens": "# not a comment\nthe <unk> ran\n#tag <unk> \\data\\\n" * 3,
-    "odd spaces": "a\vb c\u00a0d\fe\u2028f\x1cg\u0085h\n" * 3,
+    "odd spaces": "a\vb c\fd\x1ce\x1ff\n" * 3,
     "one long line": "red fox " * 3000 + "\n" + "hen\n" * 60,
 }
 

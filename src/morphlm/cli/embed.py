@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from morphlm.cli.console import JsonOption, SeedOption, ThreadsOption, command_group, progress_bar, show
-from morphlm.cli.text_options import AsIs, Field, Language, Lowercase, Sentences, Tokenize
+from morphlm.cli.text_options import AsIs, Field, KeepBytes, Language, Lowercase, Sentences, Tokenize
 from morphlm.cli.training import Texts
 
 app = command_group()
@@ -49,6 +49,7 @@ def train(
     tokenize: Tokenize = False,
     language: Language = None,
     lowercase: Lowercase = False,
+    keep_bytes: KeepBytes = False,
     sentences: Sentences = False,
     field: Field = None,
     as_is: AsIs = False,
@@ -71,6 +72,7 @@ def train(
             tokenize=tokenize,
             language=language,
             lowercase=lowercase,
+            keep_bytes=keep_bytes,
             sentences=sentences,
             field=field,
             as_is=as_is,

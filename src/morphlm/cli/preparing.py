@@ -8,6 +8,7 @@ from morphlm.cli.console import TextArgument, command_group
 from morphlm.cli.text_options import (
     AsIs,
     Field,
+    KeepBytes,
     Language,
     LineBuffered,
     Lowercase,
@@ -32,6 +33,7 @@ def tokenize_(
     lowercase: Lowercase = False,
     language: Language = None,
     zero_digits: ZeroDigits = False,
+    keep_bytes: KeepBytes = False,
     sentences: Sentences = False,
     field: Field = None,
     as_is: AsIs = False,
@@ -43,7 +45,7 @@ def tokenize_(
     options = TextOptions(
         tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
     )
-    settings = settings_for(like, options, zero_digits)
+    settings = settings_for(like, options, zero_digits, keep_bytes)
     interactive = is_interactive(text, line_buffered)
     texts = read_texts(text, options.layout_for(settings), 1 if interactive else LINES_SAMPLED)
     for sentence in prepared(texts, settings):

@@ -18,6 +18,9 @@ Language = Annotated[
     ),
 ]
 ZeroDigits = Annotated[bool, typer.Option("--zero-digits", help="Turn every digit into 0.")]
+KeepBytes = Annotated[
+    bool, typer.Option("--keep-bytes", help="Do not clean the text: keep its Unicode form, spaces and apostrophes.")
+]
 Units = Annotated[
     str,
     typer.Option(

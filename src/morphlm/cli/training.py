@@ -6,7 +6,7 @@ import typer
 
 import morphlm
 from morphlm.cli.console import JsonOption, SeedOption, ThreadsOption, command_group, progress_bar, show
-from morphlm.cli.text_options import AsIs, Field, Language, Lowercase, Sentences, Tokenize, Units, ZeroDigits
+from morphlm.cli.text_options import AsIs, Field, KeepBytes, Language, Lowercase, Sentences, Tokenize, Units, ZeroDigits
 
 app = command_group()
 
@@ -127,6 +127,7 @@ def train_kn(
     lowercase: Lowercase = False,
     zero_digits: ZeroDigits = False,
     units: Units = "words",
+    keep_bytes: KeepBytes = False,
     sentences: Sentences = False,
     field: Field = None,
     as_is: AsIs = False,
@@ -145,6 +146,7 @@ def train_kn(
             units=units,
             lowercase=lowercase,
             zero_digits=zero_digits,
+            keep_bytes=keep_bytes,
             sentences=sentences,
             field=field,
             as_is=as_is,

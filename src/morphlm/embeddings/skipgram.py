@@ -86,6 +86,7 @@ def train_vectors(
     tokenize: bool | str = False,
     lowercase: bool = False,
     language: str | None = None,
+    keep_bytes: bool = False,
     sentences: bool = False,
     field: str | None = None,
     as_is: bool = False,
@@ -102,7 +103,7 @@ def train_vectors(
             raise MorphlmError(f"{name} is {value}, and must be from {least} to {most}")
     paths = as_paths(texts)
     with vector_writer(output, inputs=paths) as write:
-        settings = text_settings(tokenize, lowercase, False, language=language)
+        settings = text_settings(tokenize, lowercase, False, language=language, keep_bytes=keep_bytes)
         layout = text_layout(field, sentences, named_language(tokenize, language), as_is)
         text = prepare(Corpus(*number_text(paths, settings, progress, threads, layout)), max(min_count, 1))
         log.info(

@@ -10,7 +10,7 @@ from morphlm.models.mismatch import MismatchCheck, unknown_to
 from morphlm.models.mixture import shared_settings
 from morphlm.text.files import StrPath
 from morphlm.text.options import TextOptions
-from morphlm.text.sentences import decode, encode, read_corpus
+from morphlm.text.sentences import decode, encode
 from morphlm.text.settings import TextSettings
 from morphlm.text.units import SPACE, from_pieces
 
@@ -47,13 +47,13 @@ def cut_for(names: Sequence[str], backends: Sequence[Backend], text: StrPath, op
             raise
     else:
         shared = options.settings_for(shared)
-        raw = list(read_corpus(text, layout=options.layout_for(shared)))
-        tokens = _applied(shared, raw)
-        return CutText(False, raw, tokens, [shared] * len(names), [tokens] * len(names))
+        raw, tokens = options.read(text, shared)
+        prepared = [tokens if each.settings or shared.has_options else _uncleaned(raw, tokens) for each in backends]
+        return CutText(False, raw, tokens, [shared] * len(names), prepared)
 
     for_words = options.settings_for(_word_settings(names, backends))
     settings = [replace(for_words, units=each.settings.units, pieces=each.settings.pieces) for each in backends]
-    raw = list(read_corpus(text, layout=options.layout_for(for_words)))
+    raw, _ = options.read(text, for_words)
     for pieces in dict.fromkeys(own.pieces for own in settings if own.pieces):
         raw = [from_pieces(sentence, pieces) for sentence in raw]
     cuts = {own: _applied(own, raw) for own in {for_words, *settings}}
@@ -61,6 +61,12 @@ def cut_for(names: Sequence[str], backends: Sequence[Backend], text: StrPath, op
         if own.pieces:
             _warn_if_respelt(name, own.pieces, cuts[own], cuts[for_words])
     return CutText(True, raw, cuts[for_words], settings, [cuts[own] for own in settings])
+
+
+def _uncleaned(raw: Sequence[str], cleaned: Sequence[bytes]) -> list[bytes]:
+    """For a model that does not clean text: each sentence as it was given, unless cleaning has cut it otherwise."""
+    pairs = zip(map(encode, raw), cleaned, strict=True)
+    return [given if len(given.split()) == len(clean.split()) else clean for given, clean in pairs]
 
 
 def _applied(settings: TextSettings, raw: Sequence[str]) -> list[bytes]:
@@ -76,9 +82,9 @@ def _word_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSet
                 f"{name} was trained on text that was cut beforehand, so it cannot cut raw text, and cannot be "
                 "compared with a model of different units. Train it on raw text, with --units."
             )
-        if backend.settings:
+        if backend.settings.has_options:
             stated[name] = replace(backend.settings, units="words", pieces=None)
-    leader = max(stated, key=lambda name: stated[name].revision)
+    leader = max(stated, key=lambda name: stated[name].rank)
     for name, own in stated.items():
         if not own.can_follow(stated[leader]):
             raise ModelError(

@@ -82,7 +82,7 @@ def score_side_by_side(models: Sequence[StrPath], text: StrPath, options: TextOp
         whole = _scored_by_all(names, backends, scores)
         log10 = np.array([np.where(whole, own.sum_by_item(own.log10), 0) for own in scores])
         return SideBySide(names, cut.common, tokens, lengths * whole, log10, None, alone)
-    by_token, by_sentence = _by_token(backends, cut.common, scores), scores[0].sum_by_item
+    by_token, by_sentence = _by_token(backends, cut.prepared, scores), scores[0].sum_by_item
     log10 = np.array([by_sentence(np.where(by_token.known_to_all, row, 0)) for row in by_token.log10])
     compared = by_sentence(by_token.known_to_all).astype(np.int64)
     return SideBySide(names, cut.common, tokens, compared, log10, by_token, alone)
@@ -118,8 +118,10 @@ def _scored_by_all(
     return np.asarray(~failed.any(0))
 
 
-def _by_token(backends: Sequence[Backend], sentences: Sequence[bytes], scores: Sequence[TokenScores]) -> ByToken:
+def _by_token(
+    backends: Sequence[Backend], prepared: Sequence[Sequence[bytes]], scores: Sequence[TokenScores]
+) -> ByToken:
     neural = next((backend for backend in backends if isinstance(backend, ClblBackend)), None)
     counts = dict(zip(neural.vocabulary, neural.counts.tolist(), strict=True)) if neural else None
-    log10 = np.array([among_known(backend, sentences, own) for backend, own in zip(backends, scores, strict=True)])
+    log10 = np.array([among_known(*model) for model in zip(backends, prepared, scores, strict=True)])
     return ByToken(log10, np.asarray(~np.any([own.oov for own in scores], 0)), scores[0].ends, counts)

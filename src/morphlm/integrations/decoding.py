@@ -44,5 +44,5 @@ class WordScorer:
             or self.settings.units != "words"
             or (word.isalpha() and word.isascii())
         ):
-            return [self.settings.respell(word)]
+            return split_words(self.settings.respell(word)) or [word]
         return split_words(self.settings.apply(word)) or [word]

@@ -27,14 +27,17 @@ cdef class Calls:
 
     def BaseScore(self, State in_state not None, word, State out_state not None):
         """The probability of `word` in `in_state`. The state after it goes to `out_state`."""
-        return engine_for(self, word).advance(in_state, word, out_state, False)
+        word = word_for(self, word)
+        return self.engine.advance(in_state, word, out_state, False)
 
     def BaseFullScore(self, State in_state not None, word, State out_state not None):
         """`BaseScore`, with what `full_scores` adds."""
-        return engine_for(self, word).advance(in_state, word, out_state, True)
+        word = word_for(self, word)
+        return self.engine.advance(in_state, word, out_state, True)
 
     def __contains__(self, word):
-        return contains(engine_for(self, word), word)
+        word = word_for(self, word)
+        return contains(self.engine, word)
 
 
 cdef inline Engine engine_of(Calls calls):
@@ -43,15 +46,17 @@ cdef inline Engine engine_of(Calls calls):
     return calls.engine
 
 
-cdef inline Engine engine_for(Calls calls, word):
-    """The engine, once the check of units has seen the word. It would find nothing in a known one."""
+cdef inline object word_for(Calls calls, word):
+    """The word as the engine takes it. The check of units sees it first, unless it is a known one."""
     cdef Engine engine = engine_of(calls)
+    if engine.cleans:
+        word = engine.clean_word(word)
     units = calls.units
     if units is not None and not (engine.is_direct and contains(engine, word)):
         units.observe([word])
         if not units.watching:
             calls.units = None
-    return engine
+    return word
 
 
 cdef inline bint contains(Engine engine, word) except -1:

@@ -4,9 +4,12 @@ from morphlm.models._text cimport string_view
 
 cdef class Engine:
     cdef object backend
-    cdef bint prepares  # whether there are text settings to apply
+    cdef bint prepares  # whether the text settings have options to apply
+    cdef bint cleans
     cdef bint is_direct  # whether `knows` is answered without Python
 
+    cdef object view_of_prepared(self, sentence, string_view* view)
+    cdef object clean_word(self, word)
     cdef object score(self, sentence, bint bos, bint eos)
     cdef bint knows(self, string_view word) except -1
     cdef int start(self, State state, bint bos) except -1

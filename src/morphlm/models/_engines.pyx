@@ -23,6 +23,9 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
     double score_sentence(Scorer&, string_view, bint, bint) except +
     float score_ngram(Scorer&, const string_view*, size_t) except +
 
+cdef extern from "core/clean_text.h" nogil:
+    bint surely_clean "morphlm::is_surely_clean"(string_view)
+
 cdef size_t LONG_SENTENCE = 4096  # bytes; a table scores a shorter one in less time than the GIL may take to come back
 cdef object new_tuple = tuple.__new__
 
@@ -31,11 +34,40 @@ cdef inline object full_score(log10, length, oov):
     return new_tuple(FullScoreReturn, (log10, length, oov))  # its own constructor is a Python function
 
 
+def is_surely_clean(bytes text not None):
+    return surely_clean(string_view(text, len(text)))
+
+
+def cleaned(texts, prepare):
+    cdef string_view view
+    cdef list found = []
+    for text in texts:
+        held = view_of(text, &view)
+        if not surely_clean(view):
+            found.append(prepare(held))
+        else:
+            found.append(held if isinstance(held, bytes) else bytes_of(view))
+    return found
+
+
 cdef class Engine:
     """Asks any Backend, through Python. The subclasses give the same answers without it."""
 
     def __init__(self, backend):
-        self.backend, self.prepares = backend, bool(backend.settings)
+        self.backend, self.prepares, self.cleans = backend, backend.settings.has_options, backend.settings.cleans
+
+    cdef object view_of_prepared(self, sentence, string_view* view):
+        """`view_of` the sentence under the text settings. Python is not asked about one that is plainly clean."""
+        held = view_of(sentence, view)
+        if self.prepares or (self.cleans and not surely_clean(view[0])):
+            return view_of(self.backend.prepare(held), view)
+        return held
+
+    cdef object clean_word(self, word):
+        cdef string_view view
+        cdef WordRoom room
+        held = view_of_word(word, &view, &room)
+        return word if surely_clean(view) else self.backend.prepare_word(word)
 
     cdef object score(self, sentence, bint bos, bint eos):
         return self.backend.score(sentence, bos, eos)
@@ -67,7 +99,7 @@ cdef class NeuralEngine(Engine):
     cdef object score(self, sentence, bint bos, bint eos):
         cdef string_view view
         cdef double total
-        held = view_of(self.backend.prepare(sentence) if self.prepares else sentence, &view)
+        held = self.view_of_prepared(sentence, &view)
         cdef _Lease lease = self.core.lease()
         with nogil:
             total = score_sentence(dereference(lease.scorer), view, bos, eos)
@@ -110,7 +142,7 @@ cdef class TableEngine(Engine):
     cdef object score(self, sentence, bint bos, bint eos):
         cdef string_view view
         cdef float total
-        held = view_of(self.backend.prepare(sentence) if self.prepares else sentence, &view)
+        held = self.view_of_prepared(sentence, &view)
         if view.size() < LONG_SENTENCE:
             return self.model.total(view, bos, eos)
         with nogil:
@@ -172,7 +204,7 @@ cdef class KenlmEngine(Engine):
     cdef object score(self, sentence, bint bos, bint eos):
         cdef string_view view
         held = view_of(sentence, &view)
-        if self.prepares or has_nul(view):
+        if self.prepares or has_nul(view) or (self.cleans and not surely_clean(view)):
             return self.backend.score(sentence, bos, eos)
         return self.model_score(held, bos, eos)
 

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.models._engines import Engine
+from morphlm.models._engines import Engine, cleaned, is_surely_clean
 from morphlm.models.completion import PrefixIndex
+from morphlm.text.cleaning import clean_word
 from morphlm.text.sentences import decode, encode
 from morphlm.text.settings import TextSettings
 
@@ -94,10 +95,22 @@ class Backend(ABC):
 
     def prepare(self, sentence: str | bytes) -> bytes:
         """A user's sentence as the methods here take it."""
-        return encode(self.settings.apply(decode(encode(sentence))) if self.settings else sentence)
+        encoded = encode(sentence)
+        if self.settings.has_options or (self.settings.cleans and not is_surely_clean(encoded)):
+            return encode(self.settings.apply(decode(encoded)))
+        return encoded
 
     def prepare_all(self, sentences: Iterable[str | bytes]) -> list[bytes]:
-        return list(map(self.prepare if self.settings else encode, sentences))
+        if self.settings.has_options:
+            return list(map(self.prepare, sentences))
+        return cleaned(sentences, self.prepare) if self.settings.cleans else list(map(encode, sentences))
+
+    def prepare_word(self, word: str | bytes) -> bytes:
+        """A user's word as the methods here take it: cleaned if sentences are, and with none of the options."""
+        return encode(clean_word(decode(encode(word))) if self.settings.cleans else word)
+
+    def prepare_words(self, words: Iterable[str | bytes]) -> list[bytes]:
+        return cleaned(words, self.prepare_word) if self.settings.cleans else list(map(encode, words))
 
     def score_joined(self, words: Sequence[bytes], lengths: Sequence[int]) -> TokenScores:
         """`score_ngrams` of n-grams that are laid end to end, as in a request to a server."""

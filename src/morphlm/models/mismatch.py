@@ -75,6 +75,9 @@ _REMEDIES: dict[str, Callable[[str], str]] = {
 _RAW = dict(_REMEDIES)  # the causes for which a text may be refused
 _REMEDIES |= {
     "the model's accents seem to be separate characters (NFD): train it on text in NFC": partial(normalize, "NFD"),
+    "the model's apostrophes seem to be curly: give it such text, and mix it with models of --keep-bytes": (
+        lambda word: word.replace("'", "’")
+    ),
     "it seems to have Moses's escapes, such as &apos;, and the model's text had none: undo them": html.unescape,
 }
 _LONE_PUNCTUATION = f"it seems to be tokenised {_UNLIKE}, where punctuation was left on its word or removed"

@@ -23,14 +23,14 @@ NgramsAt = Callable[[list[int]], list[Ngram]]
 def shared_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSettings:
     """The text settings under which models see the same tokens.
 
-    A model with none follows the others, unless its tokens are not their units. An older revision follows a newer.
+    A model with no options follows the others, unless it has other units. An older revision follows a newer.
     """
     models = dict(zip(names, backends, strict=True))
-    leader = max(models, key=lambda name: (bool(models[name].settings), models[name].settings.revision))
+    leader = max(models, key=lambda name: models[name].settings.rank)
     chosen = models[leader].settings
     for name, backend in models.items():
         own = backend.settings
-        if not own and (chosen.units == "words" or chosen.could_give(map(decode, backend.vocabulary))):
+        if not own.has_options and (chosen.units == "words" or chosen.could_give(map(decode, backend.vocabulary))):
             continue
         if own.units != chosen.units:
             units = f"{leader} is a model of {chosen.units}, and {name} of {own.units}"

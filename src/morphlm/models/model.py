@@ -28,7 +28,7 @@ class Model(Calls):
     """A .mlm, ARPA, KenLM binary or .mix file, or a server's address. All scores are log10.
 
     It has the interface of `kenlm.Model`, and threads may share one. Sentences go through the model's text
-    settings; single words are taken as they are. `cache_mb` bounds the normaliser cache. `normalise=False` skips the
+    settings; single words are only cleaned. `cache_mb` bounds the normaliser cache. `normalise=False` skips the
     normalisers of a self-normalised model, whose scores are then only near to probabilities. `tokenize`, `lowercase`
     and `language` prepare raw sentences for a model that does not do so itself.
     """
@@ -81,7 +81,7 @@ class Model(Calls):
             _refuse_text(ngram, "each n-gram as a list of words")
             if not len(ngram):
                 raise ValueError("an n-gram needs at least one word")
-            encoded.append([encode(word) for word in ngram])
+            encoded.append(self._backend.prepare_words(ngram))
         if self._units.watching:
             self._units.observe(chain.from_iterable(encoded))
         backend = self._backend
@@ -137,7 +137,7 @@ class Model(Calls):
 
     def _history(self, given: Text | Sequence[Text]) -> list[bytes]:
         if not isinstance(given, str | bytes):
-            words = list(map(encode, given))
+            words = self._backend.prepare_words(given)
             if self._units.watching:
                 self._units.observe(words)
             return words

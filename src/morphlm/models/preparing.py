@@ -22,6 +22,7 @@ def tokenize(
     lowercase: bool = False,
     language: str | None = None,
     zero_digits: bool = False,
+    keep_bytes: bool = False,
     sentences: bool = False,
     field: str | None = None,
     as_is: bool = False,
@@ -35,21 +36,26 @@ def tokenize(
     options = TextOptions(
         tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
     )
-    settings = settings_for(like, options, zero_digits)
+    settings = settings_for(like, options, zero_digits, keep_bytes)
     numbered = enumerate((line.removeprefix(BOM) for line in lines), 1)
     return prepared(texts_in(numbered, "the text", options.layout_for(settings)), settings)
 
 
-def settings_for(like: "Model | StrPath | None", options: TextOptions, zero_digits: bool) -> TextSettings:
+def settings_for(
+    like: "Model | StrPath | None", options: TextOptions, zero_digits: bool, keep_bytes: bool
+) -> TextSettings:
     """The model's settings, if one is given, and the options that it lacks."""
     if like is None:
         if not (options.tokenize or options.lowercase or zero_digits or options.sentences or options.field):
             raise MorphlmError("say how to prepare the text: --like MODEL, or --tokenize --lowercase --language CODE")
-        return text_settings(options.tokenize, options.lowercase, zero_digits, language=options.language)
+        return text_settings(
+            options.tokenize, options.lowercase, zero_digits, language=options.language, keep_bytes=keep_bytes
+        )
     from morphlm.models.model import Model, backend_of  # which takes longer to import than most texts to cut
 
     own = backend_of(like if isinstance(like, Model) else Model(like)).settings
-    return replace(options.settings_for(own), zero_digits=own.zero_digits or zero_digits)
+    chosen = options.settings_for(own)
+    return replace(chosen, zero_digits=own.zero_digits or zero_digits, keep_bytes=own.keep_bytes or keep_bytes)
 
 
 def prepared(texts: Iterable[list[str]], settings: TextSettings) -> Iterator[str]:

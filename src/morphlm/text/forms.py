@@ -52,7 +52,7 @@ def _are_counted(rows: Sequence[re.Match[str]]) -> bool:
 
 def advise_on_raw_text(words: Sequence[str], tokens: NDArray[np.int32], settings: TextSettings) -> None:
     """Warns if a model with no options is trained on text whose punctuation is left on its words."""
-    if settings:
+    if settings.has_options:
         return
     sample = [words[token] for token in tokens[:: 1 + len(tokens) // _TOKENS_SAMPLED].tolist()]
     marked = [word for word in sample if word[-1] in _MARKS and word[:-1].isalpha()]

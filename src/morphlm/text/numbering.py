@@ -14,6 +14,7 @@ from morphlm.cores import usable_cores
 from morphlm.errors import InputError, MorphlmError
 from morphlm.processes import map_in_processes
 from morphlm.progress import Progress
+from morphlm.text.cleaning import clean
 from morphlm.text.files import StrPath
 from morphlm.text.layout import PLAIN, Layout
 from morphlm.text.sentences import BEGIN, END, UNKNOWN, WHITE_SPACE, batches, split_words
@@ -49,13 +50,16 @@ def number_text(
     if not tokens:
         raise MorphlmError("the text has no tokens")
     if BEGIN.encode() in numbers:
-        raise MorphlmError(f"lower-casing turns a word of the text into {BEGIN}, which is reserved")
+        raise MorphlmError(f"lower-casing or cleaning turns a word of the text into {BEGIN}, which is reserved")
     return [word.decode() for word in numbers], np.frombuffer(tokens, np.int32)
 
 
 def _numbered(settings: TextSettings, stretches: list[str]) -> tuple[bytes, NDArray[np.int32]]:
     """The distinct tokens with spaces between them, and each token's place among those."""
-    text = " ".join(map(partial(_cut, settings), stretches) if settings else stretches)
+    if settings.has_options:
+        text = " ".join(map(partial(_cut, settings), stretches))
+    else:
+        text = " ".join(map(clean, stretches) if settings.cleans else stretches)
     numbers = defaultdict[bytes, int](count().__next__)
     places = np.fromiter(map(numbers.__getitem__, text.replace("\n", f" {END} ").encode().split()), np.int32)
     return b" ".join(numbers), places

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+from morphlm.errors import InputError
+from morphlm.text.files import StrPath
 from morphlm.text.languages import meant_language
 from morphlm.text.layout import Layout, text_layout
+from morphlm.text.sentences import encode, read_corpus
 from morphlm.text.settings import TextSettings, named_language
 
 
@@ -28,3 +31,11 @@ class TextOptions:
         if language is None and self.sentences and own.tokenize:
             language = meant_language(own.tokenize)
         return text_layout(self.field, self.sentences, language, self.as_is)
+
+    def read(self, path: StrPath, settings: TextSettings) -> tuple[list[str], list[bytes]]:
+        """The sentences of a file that have tokens, as they were given and as the settings prepare them."""
+        given = read_corpus(path, layout=self.layout_for(settings))
+        pairs = [(raw, tokens) for raw in given if (tokens := encode(settings.apply(raw))).strip()]
+        if not pairs:
+            raise InputError(path, None, "is empty")
+        return [raw for raw, _ in pairs], [tokens for _, tokens in pairs]

@@ -12,6 +12,7 @@ from unicodedata import is_normalized, normalize
 
 from morphlm.errors import MorphlmError, quote
 from morphlm.text import tokenising, units
+from morphlm.text.cleaning import clean
 from morphlm.text.files import StrPath
 from morphlm.text.languages import language_code, meant_language
 from morphlm.text.sentences import BEGIN, END, UNKNOWN
@@ -20,7 +21,8 @@ from morphlm.text.spacing import is_unspaced
 # A stored model keeps its way of cutting text, so a change to `apply` is a new revision.
 #   1: Moses's tokeniser as it is, and `str.lower`.
 #   2: NFC first, words kept whole in every script, Turkic casing, and units.
-REVISION = 2
+#   3: cleaning, with or without options; apostrophes inside words; and tokens that do not depend on case.
+REVISION = 3
 
 _DIGIT = re.compile(r"\d")
 _TURKIC = ("tr", "az")
@@ -36,17 +38,31 @@ class TextSettings:
     dotless_i: bool = False  # I is the capital of a dotless i, as in Turkish and Azerbaijani
     units: str = "words"  # or "characters", or "pieces"
     pieces: bytes | None = field(default=None, repr=False)  # the SentencePiece model
+    keep_bytes: bool = False  # no cleaning, and no NFC
 
     def __bool__(self) -> bool:
+        """Whether `apply` may change a sentence."""
+        return self.has_options or self.cleans
+
+    @property
+    def has_options(self) -> bool:
+        """Whether it does more than clean."""
         return bool(self.tokenize or self.lowercase or self.zero_digits or self.units != "words")
+
+    @property
+    def cleans(self) -> bool:
+        return self.revision > 2 and not self.keep_bytes
+
+    @property
+    def rank(self) -> tuple[bool, int, bool]:
+        """Of models that are given the same tokens, the one of the highest rank cuts the text."""
+        return self.has_options, self.revision, self.cleans
 
     def apply(self, sentence: str) -> str:
         if self.pieces:
             sentence = units.from_pieces(sentence, self.pieces)
-        if self.tokenize and self.revision > 1:
-            sentence = tokenising.tokenise(normalize("NFC", sentence), self.tokenize)
-        elif self.tokenize:
-            sentence = tokenising.by_moses(sentence, self.tokenize)
+        if self.tokenize:
+            sentence = self._tokenised(sentence, self.tokenize)
         sentence = self.respell(sentence)
         if self.pieces:
             return units.into_pieces(sentence, self.pieces)
@@ -57,14 +73,24 @@ class TextSettings:
         return {self.respell(letters), self.respell(f"{letters}a")[:-1]}
 
     def respell(self, text: str) -> str:
-        """The part of `apply` that cuts nothing: the Unicode form, the case and the digits."""
-        if self.dotless_i:
-            text = normalize("NFC", text).replace("İ", "i").replace("I", "\N{LATIN SMALL LETTER DOTLESS I}")
-        if self.lowercase:
-            text = text.lower()
+        """The part of `apply` that cuts no word: the Unicode form, the case and the digits."""
+        text = self._cased(clean(text) if self.cleans else text)
         if self.zero_digits:
             text = _DIGIT.sub("0", text)
-        return normalize("NFC", text) if self.revision > 1 else text
+        return normalize("NFC", text) if self.revision > 1 and not self.keep_bytes else text
+
+    def _cased(self, text: str) -> str:
+        if self.dotless_i:
+            text = text if self.keep_bytes else normalize("NFC", text)
+            text = text.replace("İ", "i").replace("I", "\N{LATIN SMALL LETTER DOTLESS I}")
+        return text.lower() if self.lowercase else text
+
+    def _tokenised(self, sentence: str, language: str) -> str:
+        if self.revision == 1:
+            return tokenising.by_moses(sentence, language)
+        if self.revision == 2:
+            return tokenising.in_any_script(normalize("NFC", sentence), language)
+        return tokenising.tokenise(self._cased(clean(sentence) if self.cleans else sentence), language, self.lowercase)
 
     def is_unit(self, token: str) -> bool:
         """Whether `apply` can give this token."""
@@ -81,13 +107,17 @@ class TextSettings:
         return all(map(self.is_unit, tokens)) and (units.SPACE in tokens or is_unspaced({"".join(tokens): 1}))
 
     def can_follow(self, other: "TextSettings") -> bool:
-        """Whether `other` is these settings, or the same options under a later revision."""
+        """Whether `other` is these settings, or the same options under a later revision or with other cleaning."""
         tokenize = self.tokenize
         if tokenize and tokenize != other.tokenize and self.revision < other.revision:
             tokenize = meant_language(tokenize)  # an earlier revision stored any name
         dotless_i = other.dotless_i if self.revision < other.revision else self.dotless_i
-        revision = max(self.revision, other.revision)
-        return replace(self, tokenize=tokenize, revision=revision, dotless_i=dotless_i) == other
+        later = replace(self, revision=max(self.revision, other.revision), keep_bytes=other.keep_bytes)
+        return replace(later, tokenize=tokenize, dotless_i=dotless_i) == other
+
+    def can_replace(self, other: "TextSettings") -> bool:
+        """On a server, whose clients go on cutting text by the `other` settings."""
+        return self == other or not (self.has_options or other.has_options)
 
     def with_options(self, tokenize: bool | str, lowercase: bool, language: str | None = None) -> "TextSettings":
         """These settings, and whichever of the two options they lack: for raw text, and a model of prepared text."""
@@ -114,7 +144,16 @@ class TextSettings:
             return True
         if self.dotless_i or self.units != "words" or not is_normalized("NFC", prepared):
             return False
-        return not (self.tokenize and tokenising.is_broken_by_moses(prepared + prepared.upper(), self.tokenize))
+        if self.cleans and clean(prepared) != prepared:
+            return False
+        if not self.tokenize:
+            return True
+        if self.revision > 2 and ("'" in prepared or self._moves_full_stops(prepared)):
+            return False
+        return not tokenising.is_broken_by_moses(prepared + prepared.upper(), self.tokenize)
+
+    def _moves_full_stops(self, prepared: str) -> bool:
+        return self.lowercase and self.apply(prepared.replace(" .", ".")).split() != prepared.split()
 
     def summary(self) -> dict[str, Any]:
         """For `info`: the first revision's fields and any others that are set, with a hash for the pieces."""
@@ -144,14 +183,20 @@ class TextSettings:
     def _is_sound(self) -> bool:
         return (
             isinstance(self.tokenize, str | None)
-            and {self.lowercase, self.zero_digits, self.dotless_i} <= {False, True, None}
+            and {self.lowercase, self.zero_digits, self.dotless_i, self.keep_bytes} <= {False, True, None}
             and self.revision in range(1, REVISION + 1)
             and self.units in (("pieces",) if self.pieces else ("words", "characters"))
         )
 
 
 def text_settings(
-    tokenize: bool | str, lowercase: bool, zero_digits: bool, *, language: str | None = None, units: StrPath = "words"
+    tokenize: bool | str,
+    lowercase: bool,
+    zero_digits: bool,
+    *,
+    language: str | None = None,
+    units: StrPath = "words",
+    keep_bytes: bool = False,
 ) -> TextSettings:
     """From the options of the trainers. `tokenize` is a language, or True for `language`, which is English if None.
 
@@ -160,7 +205,9 @@ def text_settings(
     language = language_code(named_language(tokenize, language))
     kind, pieces = (str(units), None) if units in ("words", "characters") else ("pieces", _pieces_at(units))
     dotless_i = bool(lowercase and language in _TURKIC)
-    settings = TextSettings(language if tokenize else None, lowercase, zero_digits, REVISION, dotless_i, kind, pieces)
+    settings = TextSettings(
+        language if tokenize else None, lowercase, zero_digits, REVISION, dotless_i, kind, pieces, keep_bytes
+    )
     return settings or TextSettings()
 
 

@@ -1,6 +1,8 @@
 """Moses's tokeniser, and what it takes to make it keep words whole in every script."""
 
+import re
 import unicodedata
+from copy import copy
 from functools import cache, lru_cache
 from typing import Any
 
@@ -10,18 +12,45 @@ from morphlm.text.sentences import UNKNOWN
 _JOINERS = "\u200c\u200d\u00ad\u2060\u180e"
 # What Moses takes for a small letter, a letter of no case and a symbol. They stand for what it would cut up.
 _SMALL, _CASELESS, _SYMBOL = _STAND_INS = "\u02ac\u01c3\ue000"
+_APOSTROPHE = "\u02bc"  # a letter, which stands for an apostrophe that is to stay in its word
+_CLITICS = {"en": "cut suffix", "fr": "cut prefix", "it": "cut prefix"}  # the languages in which Moses cuts there
 
 
-def by_moses(sentence: str, language: str) -> str:
+def tokenise(sentence: str, language: str, is_lowered: bool) -> str:
+    """`in_any_script`, but an apostrophe stays inside its word, except where the language marks a clitic so.
+
+    If the sentence `is_lowered`, a word keeps its full stop only if it is an abbreviation.
+    """
+    if "'" not in sentence:
+        return in_any_script(sentence, language, is_lowered)
+    if language in _CLITICS:  # so that tokenising twice changes nothing
+        sentence = _pattern(_CLITICS[language]).sub("'", sentence)
+    inner = _pattern("foreign apostrophe" if language in _CLITICS else "inner apostrophe")
+    hidden = iter(inner.findall(sentence))
+    cut = in_any_script(inner.sub(_APOSTROPHE, sentence), language, is_lowered)
+    return re.sub(_APOSTROPHE, lambda _: next(hidden), cut)
+
+
+def by_moses(sentence: str, language: str, is_lowered: bool = False) -> str:
     """The first revision. It cuts at every letter or mark that is missing from Moses's tables."""
-    split = _moses(language).tokenize
+    if is_lowered:
+        sentence = _with_last_stop_cut(sentence, language)
+    split = (_uncased_moses if is_lowered else _moses)(language).tokenize
     return f" {UNKNOWN} ".join(split(part, escape=False, return_str=True) for part in sentence.split(UNKNOWN))
 
 
-def tokenise(sentence: str, language: str) -> str:
-    """Moses's rules, but a mark or joiner stays with its character, and a letter of any script but Han in its word."""
+def _with_last_stop_cut(sentence: str, language: str) -> str:
+    """At the end, `gen.` or `i.` is no title or initial. Only what Moses lists in lower case is an abbreviation."""
+    last = _pattern("last word").match(sentence)
+    if not last or last[1] in _moses(language).NONBREAKING_PREFIXES:
+        return sentence
+    return f"{sentence[: last.end(1)]} ."
+
+
+def in_any_script(sentence: str, language: str, is_lowered: bool = False) -> str:
+    """The second revision: a mark or joiner stays with its character, and a letter other than Han in its word."""
     if not is_broken_by_moses(sentence, language):
-        return by_moses(sentence, language)
+        return by_moses(sentence, language, is_lowered)
     hidden = []
 
     def hide(match: Any) -> str:
@@ -33,12 +62,12 @@ def tokenise(sentence: str, language: str) -> str:
             return _SMALL if cluster[0].islower() else _CASELESS
         return _SYMBOL
 
-    cut, clusters = by_moses(_pattern("cluster").sub(hide, sentence), language), iter(hidden)
+    cut, clusters = by_moses(_pattern("cluster").sub(hide, sentence), language, is_lowered), iter(hidden)
     return str(_pattern("stand-in").sub(lambda _: next(clusters), cut))
 
 
 def is_broken_by_moses(text: str, language: str) -> bool:
-    """False only if the two revisions cut `text` alike."""
+    """False only if the first two revisions cut `text` alike."""
     return not text.isascii() and any(_needs_hiding(character, language) for character in set(text))
 
 
@@ -66,7 +95,14 @@ def _pattern(name: str) -> Any:
 
     emoji_part = r"\p{Emoji_Modifier}\U000e0020-\U000e007f"  # skin tones, and the tags of flags
     tail = rf"\u200d\p{{Extended_Pictographic}}|[\p{{M}}{_JOINERS}{emoji_part}]"
+    foreign = r"\p{Cyrillic}\p{Greek}\p{Armenian}\p{Georgian}\p{Hebrew}"  # in other scripts, ' is a quotation mark
+    letter = rf"\p{{Latin}}{foreign}"
     sources = {
+        "inner apostrophe": rf"(?<=[{letter}\p{{Inherited}}0-9])'(?=[{letter}])|{_APOSTROPHE}",
+        "foreign apostrophe": rf"(?<=[{foreign}])'(?=[{letter}])|{_APOSTROPHE}",
+        "cut suffix": r"(?i)(?<=\w) '(?=(?:s|t|d|m|re|ve|ll)(?![\w']))",
+        "cut prefix": r"(?i)' (?<=(?:\b[cdjlmnst]|qu|ll|\bun|quest|aujourd)' )(?=\p{L})",
+        "last word": r"(?r)(?<!\S)([^\s.]+)\.\s*",  # matched backward, from the end
         "cluster": rf"(?:\p{{Regional_Indicator}}{{2}}|[^\s\0-\x1f])(?:{tail})*",
         "emoji part": rf"[\p{{Regional_Indicator}}{emoji_part}]",
         "stand-in": f"[{_STAND_INS}]",
@@ -80,3 +116,13 @@ def _moses(language: str) -> Any:
     from sacremoses import MosesTokenizer
 
     return MosesTokenizer(language)
+
+
+@cache
+def _uncased_moses(language: str) -> Any:
+    """Moses keeps a full stop on its word if the next word is in lower case, which then tells nothing."""
+    moses = copy(_moses(language))
+    moses.islower = lambda _: False
+    moses.NONBREAKING_PREFIXES = {prefix.lower() for prefix in moses.NONBREAKING_PREFIXES}
+    moses.NUMERIC_ONLY_PREFIXES = {prefix.lower() for prefix in moses.NUMERIC_ONLY_PREFIXES}
+    return moses

@@ -36,6 +36,7 @@ def train_kn(
     zero_digits: bool = False,
     language: str | None = None,
     units: StrPath = "words",
+    keep_bytes: bool = False,
     sentences: bool = False,
     field: str | None = None,
     as_is: bool = False,
@@ -45,7 +46,8 @@ def train_kn(
     if not 2 <= order <= MAX_ORDER:
         raise MorphlmError(f"the order is {order}, and must be from 2 to {MAX_ORDER}")
     thresholds, threads = _thresholds(prune, order), thread_count(threads)
-    paths, settings = as_paths(texts), text_settings(tokenize, lowercase, zero_digits, language=language, units=units)
+    paths = as_paths(texts)
+    settings = text_settings(tokenize, lowercase, zero_digits, language=language, units=units, keep_bytes=keep_bytes)
     layout = text_layout(field, sentences, named_language(tokenize, language), as_is)
     with write_text(output, inputs=[*paths, units if settings.pieces else None], kind=ARPA) as stream:
         warn_of_high_order(order)

@@ -18,7 +18,6 @@ from morphlm.text.files import StrPath
 from morphlm.text.mixture_file import MAX_COMPONENTS, write_mixture
 from morphlm.text.options import TextOptions
 from morphlm.text.outputs import MIXTURE, write_text
-from morphlm.text.sentences import encode, read_corpus
 
 _MOST_STEPS = 500
 _LEAST_WEIGHT = 1e-6
@@ -60,10 +59,9 @@ def mix(
         mixture = mixture_of(names, components, [1.0] * len(names) if weights is None else weights)
         settings = options.settings_for(mixture.settings)
         if valid is not None:
-            raw = list(read_corpus(valid, layout=options.layout_for(settings)))
+            raw, prepared = options.read(valid, settings)
             unknown = dict(zip(names, map(unknown_to, components), strict=True))
             MismatchCheck(unknown, settings, valid, refuses=not as_is).observe(raw)
-            prepared = [encode(settings.apply(sentence)) for sentence in raw]
             scores = mixture.by_component(prepared)
             if weights is None:
                 fitted = (mixture.is_open | ~scores.oov) & (scores.log10.max(0) > -np.inf)

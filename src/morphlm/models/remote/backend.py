@@ -202,7 +202,7 @@ class RemoteBackend(Backend):
         """Check that a new version can stand in for the one that was loaded. False if it is already gone."""
         if (description := self._answer_of(version, "Describe", messages.ModelRequest())) is None:
             return False
-        if _settings_of(description) != self._served_settings:
+        if not _settings_of(description).can_replace(self._served_settings):
             raise MorphlmError(f"{self._connection.address}: now has other text settings. Load it again.")
         log.warning("%s: the model was replaced, and version %s now answers", self._connection.address, version)
         self._met[version] = description.order, description.open_vocabulary
