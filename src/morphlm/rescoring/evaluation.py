@@ -34,7 +34,7 @@ def bleu(
     """
     metric = Bleu(tokenize, lowercase)
     metrics = {"bleu": metric, "chrf": Chrf(lowercase), "wer": WordErrorRate(lowercase)}
-    output = _read_output(hypotheses)
+    output = Transcripts.read(hypotheses)
     files = [*map(Transcripts.read, (*as_paths(references), *([] if baseline is None else [baseline])))]
     if _have_ids(output, files) if ids is None else ids:
         keyed = output.keyed()
@@ -73,7 +73,7 @@ def multi_bleu(hypotheses: StrPath, references: Paths, *, lowercase: bool = Fals
         return " ".join(word.hex() for word in (line.encode().lower() if lowercase else line.encode()).split())
 
     stem, *others = as_paths(references)
-    output = _read_output(hypotheses)
+    output = Transcripts.read(hypotheses)
     lines, files = output.lines, [*map(Transcripts.read, [*_files_of(os.fspath(stem)), *others])]
     texts = [(file.path, by_line(file, len(lines), hypotheses, allow_more=True)) for file in files]
     _compare_forms(output, files)
@@ -121,12 +121,6 @@ def _files_of(stem: str) -> list[Path]:
         stem += ".ref"
     numbered = list(takewhile(Path.exists, (Path(f"{stem}{i}") for i in count())))
     return numbered + [Path(stem)] * (Path(stem).exists() or not numbered)
-
-
-def _read_output(path: StrPath) -> Transcripts:
-    if (output := Transcripts.read(path)).lines:
-        return output
-    raise InputError(path, None, "is empty")
 
 
 def _details(metric: Bleu, counts: Counts, smoothing: str) -> Any:

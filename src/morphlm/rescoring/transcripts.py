@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from morphlm.errors import InputError
-from morphlm.rescoring.ids import Keyed, by_id, split_id
+from morphlm.rescoring.ids import Keyed, by_id
 from morphlm.rescoring.markup import without_task_symbols
 from morphlm.text.files import StrPath, read_lines
 from morphlm.text.headers import note_header
@@ -29,17 +29,19 @@ class Transcripts:
 
     @classmethod
     def read(cls, path: StrPath) -> "Transcripts":
-        return cls(path, [line for _, line in read_lines(path)])
+        if lines := [line for _, line in read_lines(path)]:
+            return cls(path, lines)
+        raise InputError(path, None, "is empty")
 
     @cached_property
     def first_words(self) -> list[str]:
-        return [split_id(line)[0] for _, line in self._records]
+        return [line.split(maxsplit=1)[0] for _, line in self._records]
 
     @cached_property
     def last_ids(self) -> list[str]:
-        """What the lines end with in brackets, if all do."""
-        found = [_LAST_ID.search(line.rstrip()) for _, line in self._records]
-        return [match[1] for match in found if match] if all(found) else []
+        """What the lines end with in brackets, if most do."""
+        found = [match[1] for _, line in self._records if (match := _LAST_ID.search(line.rstrip()))]
+        return found if 3 * len(found) >= 2 * len(self._records) else []
 
     @property
     def has_names(self) -> bool:
@@ -62,7 +64,10 @@ class Transcripts:
         """The lines by their ids."""
         if self._has_header:
             note_header(self.path, 1, self.lines[0])
-        records = map(self._id_first, self._records) if self._is_sclite else self._records
+        if self._is_sclite:
+            records = [(number, self._id_first(number, line)) for number, line in self._records]
+        else:  # any kind of space may follow an id
+            records = [(number, " ".join(line.split(maxsplit=1))) for number, line in self._records]
         return {id: (number, without_task_symbols(text)) for id, (number, text) in by_id(self.path, records).items()}
 
     @cached_property
@@ -86,12 +91,12 @@ class Transcripts:
         """Lines of Kaldi's may all end in brackets too, as with (laughter)."""
         return self._ends_in_names or (bool(self.last_ids) and not _look_like_ids(self.first_words))
 
-    def _id_first(self, record: tuple[int, str]) -> tuple[int, str]:
-        number, line = record
-        text, id, _ = _LAST_ID.split(line.rstrip())
-        if _ALTERNATIVES.search(text):
+    def _id_first(self, number: int, line: str) -> str:
+        if not (id := _LAST_ID.search(line.rstrip())):
+            raise InputError(self.path, number, "does not end with its id in brackets, as the other lines do")
+        if _ALTERNATIVES.search(text := line[: id.start()]):
             raise InputError(self.path, number, "has alternatives in braces. Put each in a reference file of its own.")
-        return number, " ".join([id, *without_markers(split_words(text))])
+        return " ".join([id[1], *without_markers(split_words(text))])
 
 
 def _is_id(word: str) -> bool:
