@@ -148,6 +148,14 @@ def test_a_copy_in_a_worker_measures_alike(mlm):
         assert pickle.loads(pickle.dumps(measure))(["na"]) == measure(["na"])
 
 
+def test_a_copy_refuses_a_model_that_was_replaced(arpa, mlm, tmp_path):
+    (tmp_path / "model").write_bytes(arpa.read_bytes())
+    pickled = pickle.dumps(Measure(tmp_path / "model"))
+    (tmp_path / "model").write_bytes(mlm.read_bytes())
+    with pytest.raises(morphlm.MorphlmError, match="has changed since the job began"):
+        pickle.loads(pickled)
+
+
 @pytest.mark.parametrize("far", [[], [np.inf], [np.nan, 1e300, np.inf]])
 @pytest.mark.parametrize("count", [1, 2, 50])
 def test_the_histogram_is_of_the_finite_measures(count, far):

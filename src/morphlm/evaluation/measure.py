@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from morphlm.errors import ModelError
 from morphlm.evaluation.corrections import Corrections, Floats, Scored
 from morphlm.evaluation.strings import strings_of
 from morphlm.models import arpa
@@ -48,7 +49,9 @@ class Measure:
         options: TextOptions = _NO_OPTIONS,
     ) -> None:
         given = [model] if against is None else [model, against]
-        self._backends = [_CoreLoader(None).open(os.fspath(name)) for name in given]
+        loader = _CoreLoader(None)
+        self._backends = [loader.open(os.fspath(name)) for name in given]
+        self.fingerprints = tuple(loader.fingerprints)
         self._names = [portable_name(name) for name in given]
         self._settings = options.settings_for(shared_settings(self._names, self._backends))
         self._layout = options.layout_for(self._settings)
@@ -95,10 +98,16 @@ class Measure:
         counted = np.asarray(~unknown.all(axis=0))
         return np.where(counted, costs, 0), counted
 
+    def require(self, fingerprints: tuple[str, ...]) -> None:
+        """A worker opens the models again, and must find those that the job began with."""
+        if self.fingerprints != fingerprints:
+            raise ModelError(f"{' or '.join(self._names)}: has changed since the job began")
+
     def __reduce__(self) -> tuple[Any, ...]:
         make = partial(Measure, plain=self._plain, options=self._options)
-        return make, tuple(self._names), {"judged": self._has_measured}
+        return make, tuple(self._names), {"judged": self._has_measured, "fingerprints": self.fingerprints}
 
-    def __setstate__(self, state: dict[str, bool]) -> None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy in a worker does not judge again whether the text suits the model."""
+        self.require(state["fingerprints"])
         self._has_measured = self._check.warned = state["judged"]

@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, Literal
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +15,10 @@ from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
 from morphlm.errors import MorphlmError, quote
+from morphlm.text.cleaning import clean
 
 MetricName = Literal["bleu", "chrf", "wer"]
 Counts = NDArray[np.float64]
-
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 
 
 class Metric(ABC):
@@ -118,9 +116,8 @@ class WordErrorRate(Metric):
         return f"nrefs:{references}|case:{'lc' if self._lowercase else 'mixed'}"
 
     def _words(self, text: str) -> list[str]:
-        """Words that look the same are the same, however they are stored."""
-        text = text.translate(_INVISIBLE)
-        return normalize("NFC", text.lower() if self._lowercase else text).split()
+        """Words that read the same are the same, however they are stored."""
+        return clean(text.lower() if self._lowercase else text).split()
 
 
 def make_metric(name: MetricName, tokenize: str, lowercase: bool) -> Metric:

@@ -1,7 +1,6 @@
 """Scoring and filtering as a Ray Data job. Needs the extra `ray`."""
 
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +8,7 @@ from ray.data import Dataset
 
 from morphlm.evaluation.measure import Measure
 from morphlm.local_ray import local_cluster
-from morphlm.models.loading import is_address, portable_name
+from morphlm.models.loading import portable_name
 from morphlm.text.files import StrPath
 from morphlm.text.options import TextOptions
 
@@ -35,11 +34,11 @@ def measure_dataset(
 ) -> Dataset:
     """Add the column `key`, with what `morphlm filter` measures of `column`, and keep the rows below `below`.
 
-    The models must be at the same paths on every node. A node's workers all map the one copy.
+    The models must be at the same paths on every node. Each worker has a copy, unless MORPHLM_MAP=1.
     """
     options = TextOptions(tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, as_is=as_is)
     names = tuple(portable_name(name) for name in (model, against) if name is not None)
-    versions = tuple(None if is_address(name) else Path(name).stat().st_mtime_ns for name in names)
+    versions = Measure(*names, options=options).fingerprints
 
     def measure(table: pa.Table) -> pa.Table:
         measures = _loaded(names, versions, plain, options)([text or "" for text in table[column].to_pylist()])
@@ -51,6 +50,8 @@ def measure_dataset(
 
 
 @lru_cache(maxsize=2)
-def _loaded(names: tuple[str, ...], versions: tuple[int | None, ...], plain: bool, options: TextOptions) -> Measure:
+def _loaded(names: tuple[str, ...], versions: tuple[str, ...], plain: bool, options: TextOptions) -> Measure:
     """A worker outlives a job, so `versions` keeps it from using a model that has since been replaced."""
-    return Measure(*names, plain=plain, options=options)
+    measure = Measure(*names, plain=plain, options=options)
+    measure.require(versions)
+    return measure
