@@ -36,7 +36,7 @@ def czech_network() -> Network:
     corpus = Corpus.read([text("cs", "train")], TextSettings())
     recipe = replace(choose_recipe("default", len(corpus.tokens)), order=4, dim=100)
     corpus, class_of = choose_classes(corpus, None, recipe, silent)
-    return Network(corpus, class_of, choose_factors(corpus.words, None, recipe, 1, silent), recipe, 1)
+    return Network(corpus, class_of, choose_factors(corpus.words, None, recipe), recipe, 1)
 
 
 def epoch_seconds(threads: int) -> float:

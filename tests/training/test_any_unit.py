@@ -9,6 +9,7 @@ from support import invented_text
 import morphlm
 from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings
+from morphlm.training.lines import Lines
 from morphlm.training.recipe import choose_recipe
 from morphlm.training.unit_statistics import unit_of
 
@@ -33,7 +34,7 @@ def saved(path, lines):
 @pytest.mark.parametrize("way", ["words", "letters", "pieces", "subword-nmt", "unmarked"])
 def test_text_that_comes_cut_is_noticed(cut, way, tmp_path):
     text = saved(tmp_path / "text", map(cut[way], invented_text(1500, 0)))
-    assert unit_of(Corpus.read([text], TextSettings())) == (way if way in ("words", "letters") else "pieces")
+    assert unit_of(Lines.of(Corpus.read([text], TextSettings()))) == (way if way in ("words", "letters") else "pieces")
 
 
 def share_of_kneser_ney(folder, train, test, order):
@@ -59,17 +60,16 @@ def test_it_beats_kneser_ney_on_text_that_repeats_itself(tmp_path):
 
 
 @pytest.mark.parametrize("mistake", ["the text twice", "the text as validation"])
-def test_validation_text_from_training_does_not_spoil_the_model(mistake, tmp_path, caplog):
+def test_validation_text_from_training_does_not_spoil_the_model(mistake, tmp_path):
     text, test = saved(tmp_path / "train", invented_text(600, 0)), saved(tmp_path / "test", invented_text(600, 1))
     texts, valid = ([text, text], None) if mistake == "the text twice" else ([text], text)
     morphlm.train(texts, tmp_path / "m.mlm", valid=valid, threads=1)
-    assert "also in the training text" in caplog.text
     morphlm.train_kn(texts, tmp_path / "m.arpa")
     assert morphlm.compare([tmp_path / "m.arpa", tmp_path / "m.mlm"], test)["models"][1]["ratio"] < 1
 
 
-def test_it_keeps_up_with_kneser_ney_on_thirty_sentences(tmp_path):
-    assert share_of_kneser_ney(tmp_path, invented_text(30, 0), invented_text(600, 1), 4) < 1.05
+def test_it_beats_kneser_ney_on_thirty_sentences(tmp_path):
+    assert share_of_kneser_ney(tmp_path, invented_text(30, 0), invented_text(600, 1), 4) < 1
 
 
 def test_raw_text_without_spaces_needs_only_units(tmp_path, caplog):

@@ -32,7 +32,7 @@ def test_the_file_scores_as_the_trainer_does(tmp_path, kind, morphology):
     corpus = Corpus.read([tmp_path / "text"], TextSettings())
     recipe = replace(choose_recipe("default", len(corpus.tokens), "words", kind), morphology=morphology, dim=20)
     corpus, class_of = choose_classes(corpus, 6, recipe, silent)
-    network = Network(corpus, class_of, choose_factors(corpus.words, None, recipe, 1, silent), recipe, 1)
+    network = Network(corpus, class_of, choose_factors(corpus.words, None, recipe), recipe, 1)
     trainer = Trainer(network, Threads(network, 1), 1)
     for epoch in (1, 2, 3):
         v = trainer.run_epoch(epoch, lambda done: None)

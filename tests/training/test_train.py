@@ -70,8 +70,11 @@ def test_threads_train_as_good_a_model(train, perplexity):
 
 def test_it_stops_early_and_keeps_the_best_epoch(train, corpus, tmp_path):
     summary = train(epochs=500)
-    measured = morphlm.load(tmp_path / "m.mlm").evaluate(read_corpus(corpus / "valid.txt")).perplexity
-    assert summary["epochs"] < 60 and summary["validation_perplexity"] == pytest.approx(measured, 1e-4)
+    trained, valid = set(read_corpus(corpus / "train.txt")), list(read_corpus(corpus / "valid.txt"))
+    model, new = morphlm.load(tmp_path / "m.mlm"), [line for line in valid if line not in trained]
+    assert summary["epochs"] < 60 and len(new) < len(valid)
+    assert summary["validation_perplexity"] == pytest.approx(model.evaluate(new).perplexity, 1e-4)
+    assert summary["validation_perplexity_with_repeats"] == pytest.approx(model.evaluate(valid).perplexity, 1e-4)
 
 
 def test_without_validation_text_some_is_held_out(train, arpa, tmp_path, caplog):
@@ -100,25 +103,6 @@ def test_self_normalisation_brings_log_z_near_zero(train, sentences, tmp_path):
     )
     assert 0 < np.abs(skipped - exact).mean() < 0.2
     assert reported["deviation"] == pytest.approx((skipped - exact).std(), rel=0.3)
-
-
-def interrupt_at(stop):
-    def progress(stage, share, status):
-        if stage == stop:
-            raise KeyboardInterrupt
-
-    return progress
-
-
-def test_a_resumed_run_ends_as_one_that_was_not_stopped(train, tmp_path):
-    train("whole", epochs=4)
-    with pytest.raises(KeyboardInterrupt):
-        train(epochs=4, progress=interrupt_at("epoch 3"))
-    with pytest.raises(morphlm.MorphlmError, match="another text or other options"):
-        train(epochs=4, resume=True, seed=2)
-    train(epochs=4, resume=True, progress=interrupt_at("epoch 2"))
-    assert (tmp_path / "m.mlm").read_bytes() == (tmp_path / "whole").read_bytes()
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["m.mlm", "whole"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -63,7 +63,9 @@ def train(
     self_normalise: Annotated[
         bool, typer.Option("--self-normalise", help="Train so that queries may skip the normalisers.")
     ] = False,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on from an interrupted run's checkpoint.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the checkpoint even if --epochs differs.")
+    ] = False,
     ray: Annotated[
         str | None, typer.Option(metavar="local|ADDRESS", help="Train on a Ray cluster; --threads is then per worker.")
     ] = None,
@@ -73,6 +75,10 @@ def train(
     lowercase: Lowercase = False,
     zero_digits: ZeroDigits = False,
     units: Units = "words",
+    keep_bytes: KeepBytes = False,
+    sentences: Sentences = False,
+    field: Field = None,
+    as_is: AsIs = False,
     json: JsonOption = False,
 ) -> None:
     """Train a neural model (.mlm)."""
@@ -104,6 +110,10 @@ def train(
             units=units,
             lowercase=lowercase,
             zero_digits=zero_digits,
+            keep_bytes=keep_bytes,
+            sentences=sentences,
+            field=field,
+            as_is=as_is,
             progress=progress,
         )
     show(summary, as_json=json)

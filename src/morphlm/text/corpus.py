@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from morphlm.progress import Progress, silent
 from morphlm.text.files import StrPath
+from morphlm.text.layout import PLAIN, Layout
 from morphlm.text.numbering import number_text
 from morphlm.text.sentences import END, UNKNOWN, split_words
 from morphlm.text.settings import TextSettings
@@ -23,9 +24,14 @@ class Corpus:
 
     @classmethod
     def read(
-        cls, paths: Sequence[StrPath], settings: TextSettings, progress: Progress = silent, processes: int = 1
+        cls,
+        paths: Sequence[StrPath],
+        settings: TextSettings,
+        progress: Progress = silent,
+        processes: int = 1,
+        layout: Layout = PLAIN,
     ) -> "Corpus":
-        return cls(*number_text(paths, settings, progress, processes))
+        return cls(*number_text(paths, settings, progress, processes, layout))
 
     @cached_property
     def end(self) -> int:
@@ -50,6 +56,11 @@ class Corpus:
         for chunk in self._chunks():
             chunk[:] = renumbered[chunk]
         return Corpus(words, self.tokens)
+
+    def renumbered(self, words: Sequence[str]) -> "Corpus":
+        """With the numbers of another vocabulary, which has every word that occurs. Takes over the tokens' memory."""
+        numbers = {word: number for number, word in enumerate(self.words)}
+        return self.keep(np.array([numbers[word] for word in words]))
 
     def prune(self, dropped: NDArray[np.bool_]) -> "Corpus":
         """Turn the marked words into `<unk>`."""

@@ -4,22 +4,29 @@ import hashlib
 import json
 import logging
 import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
-from morphlm.errors import InputError
+from morphlm.errors import InputError, MorphlmError
 from morphlm.models.clbl_file import Sections
 from morphlm.text.files import StrPath
-from morphlm.text.outputs import replacing
+from morphlm.text.outputs import check_output, replacing
 from morphlm.training.network import Network
 from morphlm.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
 _BEST = "best."
+_ANOTHER_RUN = (
+    "holds an unfinished run with another text or other options. "
+    "Repeat that command to finish it, delete this file, or give another -o."
+)
 
 
 @dataclass
@@ -27,29 +34,52 @@ class Run:
     """`identity` is a digest of the text and the options."""
 
     identity: str
+    epochs: int = 0  # at most
     perplexities: list[float] = field(default_factory=list)  # on the validation text, after each epoch
     stretches: int = 0  # that are done of the next epoch
     best: Sections = field(default_factory=dict)  # the model file of the best epoch
 
+    @property
+    def best_epoch(self) -> int:
+        return int(np.argmin(self.perplexities)) + 1
 
-def checkpoint_path(output: StrPath) -> Path:
-    return Path(f"{output}.checkpoint")
 
+@dataclass(frozen=True)
+class Checkpoint:
+    """With `resume`, the user expects one, and may have changed the most epochs since it was taken."""
 
-def start_run(network: Network, trainer: Trainer, options: str, checkpoint: Path | None) -> Run:
-    """A new run, or the one in `checkpoint`."""
-    digest = hashlib.sha256(f"{options} {replace(network.recipe, epochs=0)} {network.corpus.words}".encode())
-    for table in (network.tokens, network.class_of, network.context.indices, network.output.indices):
-        digest.update(table.data)
-    if checkpoint is None:
-        return Run(digest.hexdigest())
-    if not checkpoint.exists():
-        log.warning(f"there is no {checkpoint} to resume from: starting anew")
-        return Run(digest.hexdigest())
-    run = _restore(checkpoint, digest.hexdigest(), trainer)
-    done = len(run.perplexities)
-    log.info(f"resuming within epoch {done + 1}" if run.stretches else f"resuming after epoch {done}")
-    return run
+    path: Path
+    resume: bool
+
+    @classmethod
+    def beside(cls, output: StrPath, inputs: Sequence[StrPath | None], resume: bool) -> "Checkpoint":
+        """A damaged one is refused here, before any work."""
+        path = Path(f"{output}.checkpoint")
+        check_output(path, inputs=inputs)
+        if path.exists():
+            with _opened(path):
+                pass
+        elif resume:
+            log.warning(f"there is no {path} to resume from: starting anew")
+        return cls(path, resume)
+
+    def start_run(self, network: Network, trainer: Trainer, options: str) -> Run:
+        """The run in the checkpoint, whose state then fills the trainer's arrays; or with none, a new run."""
+        digest = hashlib.sha256(f"{options} {replace(network.recipe, epochs=0)} {network.corpus.words}".encode())
+        for table in (network.tokens, network.class_of, network.context.indices, network.output.indices):
+            digest.update(table.data)
+        run = Run(digest.hexdigest(), network.recipe.epochs)
+        if not self.path.exists():
+            return run
+        with _opened(self.path) as (stored, arrays):
+            if stored.identity != run.identity or not (self.resume or stored.epochs == run.epochs):
+                raise InputError(self.path, None, _ANOTHER_RUN)
+            for name, array in trainer.state(stored.stretches > 0).items():
+                array[:] = arrays[name]
+            best = {name.removeprefix(_BEST): arrays[name] for name in arrays if name.startswith(_BEST)}
+        done = len(stored.perplexities)
+        log.info(f"resuming within epoch {done + 1}" if stored.stretches else f"resuming after epoch {done}")
+        return replace(stored, epochs=run.epochs, best=best)
 
 
 def save_checkpoint(path: Path, run: Run, trainer: Trainer, with_best: bool) -> None:
@@ -58,23 +88,21 @@ def save_checkpoint(path: Path, run: Run, trainer: Trainer, with_best: bool) -> 
         _BEST + name: np.frombuffer(part, np.uint8) for name, part in run.best.items() if with_best
     }
     arrays |= trainer.state(run.stretches > 0)
-    summary = json.dumps({"identity": run.identity, "perplexities": run.perplexities, "stretches": run.stretches})
+    summary = json.dumps({name: value for name, value in vars(run).items() if name != "best"})
     with replacing(path, inputs=()) as draft, draft.open("wb") as stream:
         np.savez(stream, summary=summary, **arrays)
 
 
-def _restore(path: Path, identity: str, trainer: Trainer) -> Run:
-    """Fills the trainer's arrays in place."""
-    try:
-        with np.load(path) as stored:
-            summary = json.loads(str(stored["summary"]))
-            if summary["identity"] != identity:
-                raise InputError(
-                    path, None, "is from a run with another text or other options. Drop --resume to start anew."
-                )
-            for name, array in trainer.state(summary["stretches"] > 0).items():
-                array[:] = stored[name]
-            best = {name.removeprefix(_BEST): stored[name] for name in stored.files if name.startswith(_BEST)}
-            return Run(identity, summary["perplexities"], summary["stretches"], best)
-    except (zipfile.BadZipFile, ValueError, KeyError, EOFError):
-        raise InputError(path, None, "is damaged. Drop --resume to start anew.") from None
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Run, Mapping[str, Any]]]:
+    """The run without its best model, and the arrays."""
+    with path.open("rb") as stream:
+        try:
+            if zipfile.ZipFile(stream).testzip() is not None:
+                raise zipfile.BadZipFile
+            with NpzFile(stream) as arrays:
+                yield Run(**json.loads(str(arrays["summary"]))), arrays
+        except (MorphlmError, MemoryError):
+            raise
+        except Exception:  # zipfile and NumPy raise a dozen kinds, by where the damage lies
+            raise InputError(path, None, "is damaged. Delete it to start anew.") from None

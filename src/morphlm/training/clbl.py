@@ -1,42 +1,39 @@
 """`train`: from text files to a .mlm file."""
 
-import json
 import logging
 import os
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
-import numpy as np
-
 from morphlm.errors import MorphlmError
 from morphlm.models import _core
-from morphlm.models.clbl_file import Sections, write_sections
+from morphlm.models.clbl_file import write_sections
 from morphlm.models.mismatch import check_against_words
 from morphlm.progress import Progress, silent
 from morphlm.text.classes import read_classes
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths
-from morphlm.text.outputs import NEURAL, check_output, replacing
+from morphlm.text.forms import advise_on_raw_text
+from morphlm.text.layout import text_layout
+from morphlm.text.outputs import NEURAL, replacing
 from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.segmentation import read_segmentation
 from morphlm.text.sentences import read_corpus
-from morphlm.text.settings import text_settings
+from morphlm.text.settings import named_language, text_settings
 from morphlm.training import preparation
-from morphlm.training.checkpoint import Run, checkpoint_path, start_run
+from morphlm.training.checkpoint import Checkpoint
 from morphlm.training.cluster.connection import MAX_WORKERS, connect
-from morphlm.training.counts.table import CountsTable, fit_counts
-from morphlm.training.fitting import fit
-from morphlm.training.network import Network
+from morphlm.training.finishing import Finisher
+from morphlm.training.holding_out import is_list, lines_to_learn
+from morphlm.training.lines import Lines
 from morphlm.training.options import check_choice, check_range, thread_count
 from morphlm.training.plan import announce
-from morphlm.training.recipe import NOISE_SAMPLES, SELF_NORMALISATION, at_scale, choose_recipe
+from morphlm.training.recipe import Asked, recipe_for
 from morphlm.training.repeats import without_most_repeats
-from morphlm.training.threads import Threads
-from morphlm.training.trainer import Trainer
-from morphlm.training.unit_statistics import unit_of
-from morphlm.training.unseen.opening import opening_sections
-from morphlm.training.validation import Validation
+from morphlm.training.teaching import Teacher
+from morphlm.training.unit_statistics import Unit, unit_of
 
 log = logging.getLogger(__name__)
 
@@ -46,10 +43,7 @@ Counts = Literal["auto", "yes", "no"]
 Vocabulary = Literal["auto", "open", "closed"]
 Morphology = Literal["both", "context", "output", "none"]
 
-_NCE_VALIDATION = 400  # sentences; without classes, each token costs a pass over the vocabulary
-_EPOCHS_UNWATCHED = 4  # with too little new text to tell when learning by heart begins
 _MOST_UNKNOWN = 0.005  # of the tokens
-_LEAST_GAIN_OF_COUNTS = 0.01  # in validation perplexity
 
 
 def train(
@@ -78,6 +72,10 @@ def train(
     zero_digits: bool = False,
     language: str | None = None,
     units: StrPath = "words",
+    keep_bytes: bool = False,
+    sentences: bool = False,
+    field: str | None = None,
+    as_is: bool = False,
     ray: str | None = None,
     workers: int | None = None,
     progress: Progress = silent,
@@ -101,109 +99,76 @@ def train(
         raise MorphlmError("a segmentation is of no use with --morphology none")
     if self_normalise and classes == "none":
         raise MorphlmError("--self-normalise needs word classes")
-    paths, settings = as_paths(texts), text_settings(tokenize, lowercase, zero_digits, language=language, units=units)
+    paths = sorted(as_paths(texts), key=os.fspath)  # so that their order changes nothing
+    settings = text_settings(tokenize, lowercase, zero_digits, language=language, units=units, keep_bytes=keep_bytes)
+    layout = text_layout(field, sentences, named_language(tokenize, language), as_is)
     inputs = [*paths, valid, segmentation, class_file, units if settings.pieces else None]
-    checkpoint = checkpoint_path(output)
-    check_output(checkpoint, inputs=inputs)
-    if checkpoint.exists() and not resume:
-        log.warning(f"{checkpoint} holds an unfinished run, which this one will replace. --resume goes on from it.")
+    checkpoint = Checkpoint.beside(output, inputs, resume)
     plain = preset == "paper" or classes == "none" or self_normalise  # the paper's models, and those meant to be quick
     network = network if network != "auto" else "linear" if plain else "deep"
     is_counted = counts == "yes" or (counts == "auto" and not plain)
+    asked = Asked(preset, network, morphology, classes != "none", self_normalise, order, dim, epochs)
     connecting = connect(ray, workers, threads_given) if ray else nullcontext()
 
     with replacing(output, inputs=inputs, kind=NEURAL) as draft, scratch_folder() as folder, connecting as cluster:
-        raw = list(read_corpus(valid)) if valid is not None else []
+        raw = list(read_corpus(valid, layout=layout)) if valid is not None else []
         held = [settings.apply(sentence) for sentence in raw]
         morphs = read_segmentation(segmentation, segmentation_encoding) if segmentation is not None else None
         class_map = read_classes(class_file) if class_file is not None else None
-        corpus = Corpus.read(paths, settings, progress, threads)
+        lines = Lines.of(Corpus.read(paths, settings, progress, threads, layout))
+        if not as_is:
+            advise_on_raw_text(lines.corpus.words, lines.corpus.tokens, settings)
 
-        chosen = {name: value for name, value in {"order": order, "dim": dim, "epochs": epochs}.items() if value}
-        if (unit := unit_of(corpus, settings.units != "words")) != "words":
-            log.info(f"the tokens are {unit}")
-        recipe = choose_recipe(preset, len(corpus.tokens), unit, network)
-        if preset == "default" and not self_normalise:
-            recipe = at_scale(recipe, len(corpus.tokens), len(corpus.words), unit, epochs)
-        recipe = replace(
-            recipe,
-            morphology=morphology,
-            noise_samples=NOISE_SAMPLES if classes == "none" else 0,
-            self_normalisation=SELF_NORMALISATION if self_normalise else 0,
-            **chosen,  # type: ignore[arg-type]
-        )
-        if vocabulary == "auto":
-            vocabulary = "closed" if preset == "paper" or unit != "words" or _is_closed(corpus) else "open"
-        corpus = preparation.choose_vocabulary(corpus, min_count, recipe, seed)
-        log.info(f"read {len(corpus.tokens):,} tokens; the vocabulary has {len(corpus.words):,} words")
-        if segmentation is not None and morphs is not None:
-            preparation.check_coverage(segmentation, morphs, corpus, "stay whole")
-        if class_file is not None and class_map is not None:
-            preparation.check_coverage(class_file, class_map, corpus, "get classes of their own")
+        fresh = _usable(valid, held, lines)
+        learnt = lines_to_learn(lines, is_counted and not fresh)
+        unit = unit_of(lines, settings.units != "words")
+        recipe = recipe_for(asked, unit, int(lines.sizes[learnt].sum()), len(lines.corpus.words), is_list(lines))
+        is_open = _is_open(vocabulary, preset, unit, lines.corpus)
+        corpus = preparation.choose_vocabulary(lines.corpus, min_count, recipe, seed)
+        lines = replace(lines, corpus=corpus)
+        log.info(f"read {len(corpus.tokens):,} tokens; the vocabulary has {len(corpus.words):,} {unit}")
+        preparation.check_coverage(segmentation, morphs, corpus, "stay whole")
+        preparation.check_coverage(class_file, class_map, corpus, "get classes of their own")
         if valid is not None:
             check_against_words(corpus.words, settings, raw, valid)
-        else:
-            corpus, held = preparation.hold_out(corpus)
-        fresh = without_most_repeats(corpus, held)
-        if not (fresh or epochs or preset == "paper"):
-            recipe = replace(recipe, epochs=min(recipe.epochs, _EPOCHS_UNWATCHED))
         wanted = 1 if classes == "none" else classes if isinstance(classes, int) else class_map
         class_count = wanted if isinstance(wanted, int) else None
-        announce(corpus, recipe, class_count, is_counted, vocabulary == "open", threads, cluster)
-        corpus, class_of = preparation.choose_classes(corpus, wanted, recipe, progress, threads)
-        factors = preparation.choose_factors(corpus.words, morphs, recipe, seed, progress)
-        model = Network(corpus, class_of, factors, recipe, seed)
+        announce(corpus, recipe, class_count, is_counted, is_open, not fresh, threads, cluster)
+        morphs = preparation.choose_morphs(corpus.words, morphs, recipe, seed, progress)
 
         facts = {"preset": preset, "tokens": len(corpus.tokens), "min_count": min_count, "seed": seed, "unit": unit}
         metadata = {"kind": recipe.kind, "text": settings.stored(), "training": facts}
-        measured = held or corpus.sentences(corpus.tokens[: preparation.MOST_HELD_OUT])
-        measured = measured[:_NCE_VALIDATION] if recipe.noise_samples else measured
-        validation = Validation(measured, corpus, folder / "epoch.mlm")
-        with cluster.crew(model) if cluster else nullcontext(Threads(model, threads)) as crew:
-            trainer = Trainer(model, crew, seed)
-            run = start_run(model, trainer, f"{metadata} {held}", checkpoint if resume else None)
-            fit(model, trainer, validation, run, metadata, checkpoint, progress)
-        surprises, traffic = model.surprises, {"bytes_sent": crew.bytes_sent} if not isinstance(crew, Threads) else {}
-        del model, factors, crew, trainer
+        scratch = folder / "epoch.mlm"
+        teacher = Teacher(recipe, wanted, morphs, metadata, seed, threads, cluster, checkpoint, scratch, progress)
+        outcome = teacher.with_validation(lines, fresh) if fresh else teacher.without_validation(lines, learnt)
 
-        sections, perplexity, ngrams = run.best, min(run.perplexities), 0
+        finisher = Finisher(scratch, threads, progress)
         if is_counted:
-            table = fit_counts(validation.open(run.best), corpus, fresh, progress, threads=threads, surprises=surprises)
-            sections, perplexity, ngrams = _add_counts(run, table, validation, counts == "yes")
-        summary = {
-            "kind": recipe.kind,
-            "network": recipe.network,
-            "ngrams": ngrams,
-            "open_vocabulary": vocabulary == "open",
-            "epochs": int(np.argmin(run.perplexities)) + 1,
-            "validation_perplexity": perplexity,
-            **traffic,
-        }
-        if self_normalise:
-            summary["log10_z"] = validation.log_z(sections)
-        if vocabulary == "open":
-            sections = sections | opening_sections(validation.open(sections), corpus, fresh, progress=progress)
+            outcome = finisher.with_counts(outcome, always=counts == "yes")
+        figures = finisher.figures(outcome, held)
+        sections = outcome.final.sections | (finisher.opening(outcome) if is_open else {})
         with naming(output), draft.open("wb") as stream:
             write_sections(stream, sections)
-    checkpoint.unlink(missing_ok=True)
-    return summary
+    checkpoint.path.unlink(missing_ok=True)
+    summary = {"kind": recipe.kind, "network": recipe.network, "ngrams": outcome.final.ngrams}
+    summary |= {"open_vocabulary": is_open, "epochs": outcome.epochs, **figures}
+    return summary | ({"bytes_sent": teacher.bytes_sent} if ray else {})
 
 
-def _is_closed(corpus: Corpus) -> bool:
-    """Whether the text's rare words have been replaced already. Such `<unk>`s are to be predicted like any token."""
-    if closed := bool(corpus.counts[corpus.unknown] > _MOST_UNKNOWN * len(corpus.tokens)):
+def _usable(valid: StrPath | None, held: Sequence[str], lines: Lines) -> list[str]:
+    """The sentences of the validation text that training can go by."""
+    fresh = without_most_repeats(lines.corpus, held)
+    if valid is not None and not fresh:
+        log.info(f"{valid} has too little that is not also in the training text, so training does not go by it")
+    return fresh
+
+
+def _is_open(vocabulary: Vocabulary, preset: Preset, unit: Unit, corpus: Corpus) -> bool:
+    if vocabulary != "auto":
+        return vocabulary == "open"
+    if preset == "paper" or unit != "words":
+        return False
+    if corpus.counts[corpus.unknown] > _MOST_UNKNOWN * len(corpus.tokens):  # they are to be predicted like any token
         log.info("the text has its own <unk> for rare words, so the vocabulary is closed")
-    return closed
-
-
-def _add_counts(run: Run, table: CountsTable, validation: Validation, always: bool) -> tuple[Sections, float, int]:
-    """The best network with its counts, or alone if they do not pay; its perplexity; and the number of n-grams."""
-    alone = min(run.perplexities)
-    metadata = json.loads(bytes(run.best["metadata"])) | {"ngrams": table.ngrams}
-    sections = run.best | {"ngrams": table.section, "metadata": json.dumps(metadata).encode()}
-    perplexity = validation.perplexity(sections)
-    if not always and perplexity > (1 - _LEAST_GAIN_OF_COUNTS) * alone:
-        log.info(f"counts would only bring validation perplexity to {perplexity:.4g}, and are left out")
-        return run.best, alone, 0
-    log.info(f"{table.ngrams:,} counted n-grams bring validation perplexity to {perplexity:.4g}")
-    return sections, perplexity, table.ngrams
+        return False
+    return True

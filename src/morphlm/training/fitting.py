@@ -8,8 +8,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models.clbl_file import Sections, sections_of
 from morphlm.progress import Progress
@@ -32,6 +30,10 @@ def last_epoch(perplexities: Sequence[float], recipe: Recipe) -> int:
     return recipe.epochs
 
 
+def described(metadata: dict[str, Any], recipe: Recipe, epochs: int) -> dict[str, Any]:
+    return metadata | {"training": metadata["training"] | {"epochs": epochs}, "recipe": asdict(recipe)}
+
+
 def fit(
     network: Network,
     trainer: Trainer,
@@ -40,24 +42,27 @@ def fit(
     metadata: dict[str, Any],
     checkpoint: Path | None,
     progress: Progress,
+    fewest: int = 1,
 ) -> None:
-    """Brings `run` to its end."""
+    """Brings `run` to its end.
+
+    Epochs before the `fewest` are not measured, and cannot be the best.
+    """
     recipe, tokens, saved = network.recipe, len(network.tokens), time.monotonic()
 
     def sections_after(epoch: int, weights: Weights) -> Sections:
-        facts = metadata | {"training": metadata["training"] | {"epochs": epoch}, "recipe": asdict(recipe)}
-        return sections_of(network.tables(weights, facts))
+        return sections_of(network.tables(weights, described(metadata, recipe, epoch)))
 
     def save(stretches: int) -> None:
         nonlocal saved
         run.stretches = stretches
         if checkpoint and (not stretches or time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS):
-            is_current = not (stretches or recipe.averaged) and np.argmin(run.perplexities) + 1 == epoch
+            is_current = not (stretches or recipe.averaged) and run.best_epoch == epoch
             save_checkpoint(checkpoint, run, trainer, with_best=not is_current)
             saved = time.monotonic()
 
     def report(done: int) -> None:
-        latest = f", validation perplexity {run.perplexities[-1]:.1f}" if run.perplexities else ""
+        latest = f", validation perplexity {run.perplexities[-1]:.1f}" if epoch > fewest else ""
         progress(f"epoch {epoch}", done / tokens, f"{speed(done):,.0f} tokens/s{latest}")
 
     def speed(done: int) -> float:
@@ -69,15 +74,21 @@ def fit(
         epoch, start = len(run.perplexities) + 1, time.monotonic()
         skipped = tokens * run.stretches // trainer.stretches
         weights = trainer.run_epoch(epoch, report, run.stretches, save, last)
+        if epoch < fewest:
+            run.perplexities.append(math.inf)
+            continue
         rate, sections = speed(tokens), sections_after(epoch, weights)
         try:
-            sections = validation.mapped(sections)
+            sections = validation.loaded(sections)
             perplexity = validation.perplexity(sections)
         except ModelError:
             raise MorphlmError(f"training diverged in epoch {epoch}") from None
         log.info(f"epoch {epoch}: {rate:,.0f} tokens/s, validation perplexity {perplexity:.1f}")
         if perplexity < min(run.perplexities, default=math.inf):
             run.best = sections
+            trainer.note_best()
         del sections
         run.perplexities.append(perplexity)
+        if epoch >= last_epoch(run.perplexities, recipe):
+            trainer.finish()
         save(0)

@@ -36,8 +36,7 @@ class Network:
         self, corpus: Corpus, class_of: NDArray[np.int32], factors: Factors, recipe: Recipe, seed: int
     ) -> None:
         """The corpus's words are sorted by class."""
-        self.corpus, self.recipe, self._factors = corpus, recipe, factors
-        self.tokens, self.end, self.class_of = corpus.tokens, corpus.end, class_of
+        self.recipe, self._factors, self.end, self.class_of = recipe, factors, corpus.end, class_of
         self.class_starts = np.searchsorted(class_of, np.arange(class_of[-1] + 2)).astype(np.int32)
 
         self._factored = [recipe.morphology in (name, "both") for name in ("context", "output")]
@@ -47,13 +46,8 @@ class Network:
         self.output = for_workers(output.known[:-1] @ self._rows[1])
 
         counts = np.maximum(corpus.counts, 1)
-        self.token_weights = (1 - recipe.discount / counts).astype(np.float32)
-        self.forget_rates = np.append(recipe.forgetting / (recipe.forgetting + counts), 0).astype(np.float32)
-        self.log_noise = np.log(max(recipe.noise_samples, 1) * counts / counts.sum()).astype(np.float32)
         self.rival_chances = rival_chances(counts, self.class_starts, recipe.rivals)
-        # A large text takes too long to score again for the counts, so its surprises are noted on the way.
-        self.surprises = np.zeros(len(self.tokens), np.uint8) if recipe.fading and not recipe.noise_samples else None
-
+        self._take_text(corpus)
         self.pairs = Pairs.of(corpus, recipe.pairs_from if recipe.order > 2 else math.inf) if recipe.hidden else None
 
         rng = np.random.default_rng(seed)
@@ -62,6 +56,21 @@ class Network:
         of_context = context_weights(recipe, len(self.pairs.words) if self.pairs else 0, rng)
         self.weights |= of_context
         self._of_context = list(of_context)
+
+    def read(self, corpus: Corpus) -> None:
+        """Goes on with another text of the same words. Workers that were made before must not be used again."""
+        self._take_text(corpus)
+        if self.pairs:
+            self.pairs = Pairs.of(corpus, math.inf, self.pairs.words)
+
+    def _take_text(self, corpus: Corpus) -> None:
+        recipe, counts = self.recipe, np.maximum(corpus.counts, 1)
+        self.corpus, self.tokens = corpus, corpus.tokens
+        self.token_weights = (1 - recipe.discount / counts).astype(np.float32)
+        self.forget_rates = np.append(recipe.forgetting / (recipe.forgetting + counts), 0).astype(np.float32)
+        self.log_noise = np.log(max(recipe.noise_samples, 1) * counts / counts.sum()).astype(np.float32)
+        # A large text takes too long to score again for the counts, so its surprises are noted on the way.
+        self.surprises = np.zeros(len(self.tokens), np.uint8) if recipe.fading and not recipe.noise_samples else None
 
     @cached_property
     def widths(self) -> NDArray[np.int32]:

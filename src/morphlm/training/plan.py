@@ -24,7 +24,7 @@ _TOKENS_A_PAIR = 45
 _PROGRAM = 130e6  # bytes, as are those down to _WEIGHING
 _A_WORD = 700  # its spelling, and which factors it has
 _A_SPELT_WORD = 2200
-_A_TOKEN, _A_COUNTED_TOKEN = 9, 22
+_A_TOKEN, _A_COUNTED_TOKEN, _A_COPIED_TOKEN = 9, 22, 7
 _WEIGHING = 400e6  # the counts, from some millions of tokens on
 _SURELY_NEEDED = 0.75  # of the estimate, which can be too high by a quarter
 _DISTINCT = 0.45  # the share of a batch's words at one position that differ
@@ -46,13 +46,15 @@ def announce(
     classes: int | None,
     counted: bool,
     spelt: bool,
+    holds_out: bool,
     threads: int,
     cluster: Connection | None,
 ) -> None:
     """Says what the run needs, or refuses it."""
     classes = classes or round(math.sqrt(len(corpus.words)))
     memory, usable = _memory(corpus, recipe, classes, counted, spelt, threads), usable_memory()
-    needed = memory.own + (cluster.workers * memory.of_worker if cluster and cluster.is_local else 0)
+    needed = memory.own + holds_out * _A_COPIED_TOKEN * len(corpus.tokens)
+    needed += cluster.workers * memory.of_worker if cluster and cluster.is_local else 0
     if _SURELY_NEEDED * needed > usable:
         raise MorphlmError(
             f"training needs about {needed / 1e9:.1f} GB of memory, and {usable / 1e9:.1f} GB can be had. "

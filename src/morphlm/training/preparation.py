@@ -20,9 +20,7 @@ from morphlm.training.recipe import Recipe
 log = logging.getLogger(__name__)
 
 MAX_CLASSES = 5000
-_FEWEST_TO_HOLD_OUT = 10  # sentences
 MOST_HELD_OUT = 50_000  # tokens
-_TOKENS_A_PIECE = 2000
 
 
 def choose_vocabulary(corpus: Corpus, min_count: int, recipe: Recipe, seed: int) -> Corpus:
@@ -30,22 +28,10 @@ def choose_vocabulary(corpus: Corpus, min_count: int, recipe: Recipe, seed: int)
     return corpus.prune((corpus.counts < min_count) | (by_chance & (corpus.counts == 1)))
 
 
-def hold_out(corpus: Corpus) -> tuple[Corpus, list[str]]:
-    """Text to train on and sentences to stop by, which a tiny corpus cannot spare."""
-    if corpus.counts[corpus.end] >= _FEWEST_TO_HOLD_OUT or len(corpus.tokens) >= _TOKENS_A_PIECE:
-        tokens = len(corpus.tokens)
-        size = min(max(tokens // 50, min(tokens // 10, _TOKENS_A_PIECE)), MOST_HELD_OUT)
-        rest, held = corpus.hold_out(size, max(1, size // _TOKENS_A_PIECE))
-        if held:
-            taken = tokens - len(rest.tokens)
-            log.info(f"no validation text was given: {taken:,} tokens are held out to decide when to stop")
-            return rest, held
-    log.warning("the text has too few sentences to hold any out, so perplexity is measured on the training text")
-    return corpus, []
-
-
-def check_coverage(path: StrPath, listed: Collection[str], corpus: Corpus, otherwise: str) -> None:
-    """Tell the user how far a file of segmentations or classes fits the text."""
+def check_coverage(path: StrPath | None, listed: Collection[str] | None, corpus: Corpus, otherwise: str) -> None:
+    """Tell the user how far a file of segmentations or classes fits the text, if one was given."""
+    if path is None or listed is None:
+        return
     words = {*corpus.words} - {corpus.words[corpus.end], corpus.words[corpus.unknown]}
     missing = sum(word not in listed for word in words)
     if missing == len(words):
@@ -69,14 +55,19 @@ def choose_classes(
     return corpus.keep(order), class_of[order]
 
 
-def choose_factors(
-    words: Sequence[str], segmentation: Segmentation | None, recipe: Recipe, seed: int, progress: Progress
-) -> Factors:
+def choose_morphs(
+    words: Sequence[str], given: Segmentation | None, recipe: Recipe, seed: int, progress: Progress
+) -> Segmentation | None:
+    """None stands for affixes."""
+    if given is not None or not recipe.morfessor or recipe.morphology == "none":
+        return given
+    progress("finding morphs", 0, "Morfessor takes minutes")
+    return find_morphs(sorted(words), seed)
+
+
+def choose_factors(words: Sequence[str], segmentation: Segmentation | None, recipe: Recipe) -> Factors:
     if recipe.morphology == "none":
         return affix_factors(words, (), ())
-    if segmentation is None and recipe.morfessor:
-        progress("finding morphs", 0, "Morfessor takes minutes")
-        segmentation = find_morphs(sorted(words), seed)
     if segmentation is not None:
         return morph_factors(words, segmentation)
     return affix_factors(words, recipe.prefix_lengths, recipe.suffix_lengths)

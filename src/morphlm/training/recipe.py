@@ -71,6 +71,11 @@ class Recipe:
         return "deep" if self.hidden else "linear"
 
     @property
+    def is_plain(self) -> bool:
+        """Whether an epoch's model is just the weights after its last full step."""
+        return not (self.averaged or self.fading)
+
+    @property
     def widths(self) -> list[int]:
         """How many of the first numbers of q̃ each position reads, oldest first."""
         shares = [*self.narrowing, *[self.narrowing[-1] if self.narrowing else 1] * self.order]
@@ -88,6 +93,37 @@ class Recipe:
         """The model's name in Botha & Blunsom (2014)."""
         marks = {"both": "++", "context": "+c", "output": "+o", "none": ""}
         return ("LBL" if self.noise_samples else "CLBL") + marks[self.morphology]
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The options that bear on the recipe. None leaves the choice to the preset."""
+
+    preset: str
+    network: str
+    morphology: str
+    has_classes: bool
+    self_normalise: bool
+    order: int | None
+    dim: int | None
+    epochs: int | None
+
+
+def recipe_for(asked: Asked, unit: Unit, tokens: int, words: int, is_list: bool) -> Recipe:
+    recipe = choose_recipe(asked.preset, tokens, unit, asked.network)
+    if asked.preset == "default" and not asked.self_normalise:
+        recipe = at_scale(recipe, tokens, words, unit, asked.epochs)
+    if is_list:  # its rare words are as much wanted as its others
+        recipe = replace(recipe, discount=0)
+    return replace(
+        recipe,
+        morphology=asked.morphology,
+        noise_samples=0 if asked.has_classes else NOISE_SAMPLES,
+        self_normalisation=SELF_NORMALISATION if asked.self_normalise else 0,
+        order=asked.order or recipe.order,
+        dim=asked.dim or recipe.dim,
+        epochs=asked.epochs or recipe.epochs,
+    )
 
 
 def choose_recipe(preset: str, tokens: int, unit: Unit = "words", network: str = "linear") -> Recipe:

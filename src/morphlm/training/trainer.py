@@ -31,14 +31,29 @@ class Crew(Protocol):
 
 
 class Trainer:
-    def __init__(self, network: Network, crew: Crew, seed: int) -> None:
+    def __init__(self, network: Network, crew: Crew, seed: int, goes_on: bool = False) -> None:
+        """With `goes_on`, the network will be trained further after the run."""
         self._network, self._crew, self._seed = network, crew, seed
         self.stretches = min(max(len(network.tokens) // _TOKENS_A_STRETCH, _FEWEST_STRETCHES), _MOST_STRETCHES)
         self._average = {name: np.zeros_like(v) for name, v in network.values.items() if network.recipe.averaged}
+        # Plain steps learn a text by heart so quickly that the epoch after the best is no place to go on from.
+        rewinds = goes_on and network.recipe.is_plain
+        self._best = {name: np.zeros_like(v) for name, v in network.values.items() if rewinds}
 
     def state(self, within_epoch: bool) -> Weights:
         """The arrays that it takes to go on."""
-        return self._network.state() | {f"{name}.average": v for name, v in self._average.items() if within_epoch}
+        average = {f"{name}.average": v for name, v in self._average.items() if within_epoch}
+        return self._network.state() | average | {f"{name}.best": v for name, v in self._best.items()}
+
+    def note_best(self) -> None:
+        """The epoch that has just ended is the best so far."""
+        for name, values in self._best.items():
+            values[:] = self._network.values[name]
+
+    def finish(self) -> None:
+        """After the last epoch, gives the network the weights that are best to go on from."""
+        for name, values in (self._best or self._average).items():
+            self._network.values[name][:] = values
 
     def run_epoch(
         self,

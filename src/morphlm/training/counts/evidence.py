@@ -38,6 +38,10 @@ class Evidence:
         """The n-grams of each length from 2."""
         return [slice(*bounds) for bounds in pairwise(self.starts[1:])]
 
+    def is_longest(self, ngrams: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Which have the whole history of their last word: they are of the full order, or start a sentence."""
+        return np.asarray((ngrams >= self.starts[-2]) | (self.oldest[ngrams] == self.words - 1))
+
     def find(self, text: Numbers) -> Iterator[tuple[Numbers, Numbers]]:
         """For each length from 2: at each place of `text`, the history that ends before it and the n-gram that ends
         at it, or NONE."""

@@ -17,7 +17,8 @@ from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, encode
 from morphlm.training._trainer import SURPRISES_A_NAT
 from morphlm.training.counts.evidence import Evidence, gather
-from morphlm.training.counts.trust import HeldOut, Trust, totals
+from morphlm.training.counts.frequent_lines import FEWEST_COPIES, FrequentLines
+from morphlm.training.counts.trust import Doubles, HeldOut, TextLesson, Trust, fitted, totals
 from morphlm.training.ngrams import Numbers
 
 _STAGE = "weighing counts"
@@ -32,6 +33,8 @@ class CountsTable:
     section: NDArray[np.uint8]
     ngrams: int
     trust: NDArray[np.float64] | None = None  # the parameters that weighed them
+    pruning: tuple[NDArray[np.float64], float] | None = None  # those that ranked them, and the least worth that stayed
+    has_frequent_lines: bool = False
 
 
 def fit_counts(
@@ -43,13 +46,44 @@ def fit_counts(
     like: CountsTable | None = None,
     threads: int = 1,
     surprises: NDArray[np.uint8] | None = None,
+    fewest_copies: int = FEWEST_COPIES,
 ) -> CountsTable:
     """The counts of `corpus` that best add to `network` on the sentences `held`. With none, they are not fitted.
 
     Only words that the network has `learnt` are judged by: those of `corpus`, unless it has had other text too.
-    The weighing starts as that of the table `like` ended. With the `surprises` that training recorded, the text is not
-    scored again.
+    With no sentences, they are weighed and pruned as the table `like` was. A line that occurs `fewest_copies` times
+    keeps its frequency.
     """
+    evidence = evidence_of(network, corpus, progress, threads, surprises)
+    kept, longer = np.ones(len(evidence.count), np.bool_), np.arange(evidence.words, len(evidence.count))
+    if not len(longer):
+        return _table(evidence, kept, np.empty(0, np.float32))
+    trust, frequent = Trust(evidence), FrequentLines.of(evidence, corpus, fewest_copies)
+    pruning = like.pruning if like else None
+    reserve_blas_buffers("numpy", 1)
+    with threadpool_limits(1, "blas"):
+        if held:
+            progress(_STAGE, 0.6, "")
+            text = held_out_text(network, corpus, held, corpus.counts > 0 if learnt is None else learnt)
+            held_out = HeldOut.of(evidence, kept, *text)
+            trust.parameters = fitted(trust.parameters, [TextLesson(trust, held_out)], _STEPS)
+            worth = _worth(evidence, g := trust.weights(longer))
+            pruning = trust.parameters, _least_worth(evidence, worth, g, held_out)
+            kept = worth >= pruning[1]
+            progress(_STAGE, 0.9, "")
+            lesson = TextLesson(trust, HeldOut.of(evidence, kept, *text))
+            trust.parameters = fitted(trust.parameters, [lesson], _STEPS_AGAIN)
+        elif like and like.trust is not None and pruning:
+            trust.parameters = pruning[0]
+            kept = _worth(evidence, trust.weights(longer)) >= pruning[1]
+            trust.parameters = like.trust
+        return replace(weighed_table(evidence, kept, trust, frequent), pruning=pruning)
+
+
+def evidence_of(
+    network: ClblBackend, corpus: Corpus, progress: Progress, threads: int, surprises: NDArray[np.uint8] | None = None
+) -> Evidence:
+    """With the `surprises` that training recorded, the text is not scored again."""
     text = corpus.with_beginnings(corpus.tokens)
     surprise: NDArray[np.floating]
     if surprises is None:
@@ -57,25 +91,17 @@ def fit_counts(
     else:
         surprise = np.zeros(len(text), np.float16)
         surprise[text != len(corpus.words)] = (np.arange(256) / SURPRISES_A_NAT).astype(np.float16)[surprises]
-    evidence = gather(text, surprise, len(corpus.words) + 1, network.order, threads)
-    del text, surprise
-    kept = np.ones(len(evidence.count), np.bool_)
-    if len(kept) == evidence.words:
-        return _table(evidence, kept, np.empty(0, np.float32))
-    trust = Trust(evidence)
-    if like is not None and like.trust is not None:
-        trust.parameters = like.trust
-    reserve_blas_buffers("numpy", 1)
-    with threadpool_limits(1, "blas"):
-        if held:
-            progress(_STAGE, 0.6, "")
-            held_text, probabilities = _held_out(network, corpus, held, corpus.counts > 0 if learnt is None else learnt)
-            trust.fit(held_out := HeldOut.of(evidence, kept, held_text, probabilities), _STEPS)
-            kept = _worth_keeping(evidence, trust.weights(np.arange(evidence.words, len(kept))), held_out)
-            progress(_STAGE, 0.9, "")
-            trust.fit(HeldOut.of(evidence, kept, held_text, probabilities), _STEPS_AGAIN)
-        table = _table(evidence, kept, trust.weights(np.flatnonzero(kept)[evidence.words :]))
-    return replace(table, trust=trust.parameters)
+    return gather(text, surprise, len(corpus.words) + 1, network.order, threads)
+
+
+def weighed_table(evidence: Evidence, kept: NDArray[np.bool_], trust: Trust, frequent: FrequentLines) -> CountsTable:
+    """Of the n-grams that are `kept`, and those of the `frequent` lines."""
+    kept = kept.copy()
+    kept[frequent.used] = True
+    rows, g = np.flatnonzero(kept)[evidence.words :], np.zeros(len(kept), np.float32)
+    g[rows] = trust.weights(rows)
+    table = _table(evidence, kept, frequent.raised(evidence, g)[rows])
+    return replace(table, trust=trust.parameters, has_frequent_lines=len(frequent.used) > 0)
 
 
 def _surprise(network: ClblBackend, words: Sequence[str], text: Numbers, threads: int, progress: Progress) -> Floats:
@@ -95,7 +121,7 @@ def _surprise(network: ClblBackend, words: Sequence[str], text: Numbers, threads
     return surprise
 
 
-def _held_out(
+def held_out_text(
     network: ClblBackend, corpus: Corpus, held: Sequence[str], learnt: NDArray[np.bool_]
 ) -> tuple[Numbers, NDArray[np.float64]]:
     """The sentences as a text, and the network's probability at each place, or 0 if the word is not from training."""
@@ -108,8 +134,8 @@ def _held_out(
     return text, by_place
 
 
-def _worth_keeping(evidence: Evidence, g: Floats, held_out: HeldOut) -> NDArray[np.bool_]:
-    """Ranks the n-grams by how far each moves the distribution after its history, and cuts where the price is met."""
+def _worth(evidence: Evidence, g: Floats) -> Doubles:
+    """How far each n-gram moves the distribution after its history."""
     e, longer = evidence, slice(evidence.words, None)
     alpha = g / totals(e.history[longer], g, len(e.count))[e.history[longer]]
     moved = (
@@ -119,12 +145,17 @@ def _worth_keeping(evidence: Evidence, g: Floats, held_out: HeldOut) -> NDArray[
     for span in reversed(e.lengths()):  # an n-gram cannot be stored without its history and its suffix
         np.maximum.at(worth, e.history[span], worth[span].copy())
         np.maximum.at(worth, e.suffix[span], worth[span].copy())
+    return worth
+
+
+def _least_worth(evidence: Evidence, worth: Doubles, g: Floats, held_out: HeldOut) -> float:
+    """Where to cut, so that the n-grams that stay meet their price."""
 
     def cost(least: float) -> float:
-        weights = np.where(worth[held_out.ngrams] >= least, g[held_out.ngrams - e.words], 0)
+        weights = np.where(worth[held_out.ngrams] >= least, g[held_out.ngrams - evidence.words], 0)
         return held_out.loss(weights) / len(held_out.network) + _PRICE * int(np.count_nonzero(worth >= least))
 
-    return np.asarray(worth >= min(np.quantile(worth[longer], 1 - 0.75 ** np.arange(20)), key=cost))
+    return float(min(np.quantile(worth[evidence.words :], 1 - 0.75 ** np.arange(20)), key=cost))
 
 
 def _table(evidence: Evidence, kept: NDArray[np.bool_], g: Floats) -> CountsTable:

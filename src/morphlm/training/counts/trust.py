@@ -3,9 +3,13 @@
 An n-gram (h, w) has a weight g, beside 1 for the order below: α(h, w) = g / Z(h) and γ(h) = 1 / Z(h), with
 Z(h) = 1 + Σ g over the words after h. ln g is what absolute discounting would give, plus a correction by one layer of
 units. It stands in for Kneser-Ney's discounts, which cannot know what the network has already learnt.
+
+A small text has too little to hold out for much correction. There ln g starts from Kneser-Ney's own, and stays near it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,14 +23,16 @@ Doubles = NDArray[np.float64]
 
 _UNITS = 16
 _PRIOR = 1.0  # nats for each squared parameter; it matters only where the held-out text is short
+_DISCOUNT = 0.7
 _SAMPLED = 12  # about how many of a history's unmet n-grams stand for all of them
 _AT_ONCE = 1 << 13  # n-grams whose units fit the processor's cache
 _LARGEST_LN = 12  # of g
 
 
 class Trust:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, is_small: bool = False) -> None:
         self._evidence = e = evidence
+        self._is_small = is_small
         longer = slice(e.words, None)
         # As in Kneser-Ney, how many different words come before. One that was too rare to keep came once.
         self._leaders = e.count - np.bincount(e.suffix[longer], e.count[longer] - 1, len(e.count)).astype(np.float32)
@@ -41,7 +47,7 @@ class Trust:
         length = np.searchsorted(e.starts, ngrams, "right").astype(np.float32)
         count, after_h = np.log(e.count[ngrams]), np.log(e.count[h])
         columns = [
-            np.log((e.count[ngrams] - 0.7) / e.followers[h]) - 1,
+            np.log((e.count[ngrams] - _DISCOUNT) / e.followers[h]) - 1,
             np.ones_like(count),
             count / 2,
             np.log(e.occasions[ngrams]) - count,
@@ -58,6 +64,10 @@ class Trust:
             length == 2,
             length == len(e.starts) - 1,
         ]
+        if self._is_small:
+            leaders = self._leaders[ngrams]
+            columns[0] = np.log((leaders - _DISCOUNT) / (_DISCOUNT * e.followers[h]))
+            columns += [e.is_longest(ngrams), np.log(leaders), leaders == 1]
         return np.stack(columns, 1, dtype=np.float32)
 
     def weights(self, ngrams: NDArray[np.intp]) -> Floats:
@@ -65,18 +75,36 @@ class Trust:
         parts = np.split(ngrams, range(_AT_ONCE, len(ngrams), _AT_ONCE))
         return np.concatenate([_forward(self.parameters, self.features(part))[0] for part in parts])
 
-    def fit(self, held: "HeldOut", steps: int) -> None:
-        parts = np.split(self.features(held.ngrams), range(_AT_ONCE, len(held.ngrams), _AT_ONCE))
 
-        def objective(parameters: Doubles) -> tuple[float, Doubles]:
-            weights, units = zip(*(_forward(parameters, part) for part in parts), strict=True)
-            loss, by_ln_g = held.loss_and_gradient(np.concatenate(weights))
-            errors = np.split(by_ln_g.astype(np.float32), range(_AT_ONCE, len(by_ln_g), _AT_ONCE))
-            gradient = sum(_backward(parameters, *part) for part in zip(parts, units, errors, strict=True))
-            return loss + _PRIOR * float(parameters @ parameters), gradient + 2 * _PRIOR * parameters
+class Lesson(Protocol):
+    def loss_and_gradient(self, parameters: Doubles) -> tuple[float, Doubles]: ...
 
-        options = {"maxfun": steps, "maxcor": 30}
-        self.parameters = minimize(objective, self.parameters, jac=True, method="L-BFGS-B", options=options).x
+
+class TextLesson:
+    """A text whose probability the parameters should raise. Each may have evidence of its own."""
+
+    def __init__(self, trust: Trust, text: "HeldOut") -> None:
+        self._text = text
+        self._parts = np.split(trust.features(text.ngrams), range(_AT_ONCE, len(text.ngrams), _AT_ONCE))
+
+    def loss_and_gradient(self, parameters: Doubles) -> tuple[float, Doubles]:
+        weights, units = zip(*(_forward(parameters, part) for part in self._parts), strict=True)
+        loss, by_ln_g = self._text.loss_and_gradient(np.concatenate(weights))
+        errors = np.split(by_ln_g.astype(np.float32), range(_AT_ONCE, len(by_ln_g), _AT_ONCE))
+        gradients = (_backward(parameters, *part) for part in zip(self._parts, units, errors, strict=True))
+        return loss, np.asarray(sum(gradients))
+
+
+def fitted(start: Doubles, lessons: Sequence[Lesson], steps: int, prior: float = _PRIOR) -> Doubles:
+    def objective(parameters: Doubles) -> tuple[float, Doubles]:
+        loss, gradient = prior * float(parameters @ parameters), 2 * prior * parameters
+        for lesson in lessons:
+            own_loss, own_gradient = lesson.loss_and_gradient(parameters)
+            loss, gradient = loss + own_loss, gradient + own_gradient
+        return loss, gradient
+
+    options = {"maxfun": steps, "maxcor": 30}
+    return np.asarray(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
 
 
 def totals(histories: NDArray[np.integer], g: NDArray[np.floating], size: int) -> Doubles:
@@ -112,6 +140,7 @@ class HeldOut:
     history_at: NDArray[np.intp]  # a row for each length and a column for each token
     ngram_at: NDArray[np.intp]  # likewise: a place in `ngrams`, or one past them
     network: Doubles  # its probability of each token
+    times: Doubles | float = 1.0  # how often each token counts
 
     @classmethod
     def of(cls, evidence: Evidence, kept: NDArray[np.bool_], text: Numbers, network: Doubles) -> "HeldOut":
@@ -133,15 +162,15 @@ class HeldOut:
 
     def loss(self, g: Floats) -> float:
         """-ln of the text's probability, if `ngrams` have these weights."""
-        return -float(np.log(self._probabilities(g)[1][-1]).sum())
+        return -float((self.times * np.log(self._probabilities(g)[1][-1])).sum())
 
     def loss_and_gradient(self, g: Floats) -> tuple[float, Doubles]:
         """The gradient is by ln g."""
         z, p = self._probabilities(g)
-        by_numerator = -np.cumprod(1 / z[::-1], 0)[::-1] / p[-1]
+        by_numerator = -np.cumprod(1 / z[::-1], 0)[::-1] / p[-1] * self.times
         by_g = np.bincount(self.ngram_at.ravel(), by_numerator.ravel(), len(g) + 1)[:-1]
         by_z = np.bincount(self.history_at.ravel(), -(by_numerator * p).ravel())
-        return -float(np.log(p[-1]).sum()), (by_g + self.stands_for * by_z[self.after]) * g
+        return -float((self.times * np.log(p[-1])).sum()), (by_g + self.stands_for * by_z[self.after]) * g
 
     def _probabilities(self, g: Floats) -> tuple[Doubles, Doubles]:
         """Z and P, for each length and token."""

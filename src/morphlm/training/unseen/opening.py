@@ -1,6 +1,7 @@
 """From a closed model to the sections that make it open."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -31,9 +32,13 @@ def opening_sections(
 
     `earlier` is the model that it was adapted from. Its odds stand where the texts are too short to change them.
     """
+    return opening_with(model, partial(odds_weights, model, corpus, held, earlier), progress)
+
+
+def opening_with(model: ClblBackend, fit_odds: Callable[[], dict[str, Floats]], progress: Progress) -> Sections:
     speller, weights = _spelling_of(model, progress)
     with threadpool_limits(1, "blas"):
-        weights |= odds_weights(model, corpus, held, earlier)
+        weights |= fit_odds()
     return weight_sections(weights) | {"speller": speller.nodes, "alphabet": speller.alphabet}
 
 

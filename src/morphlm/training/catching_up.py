@@ -1,0 +1,36 @@
+"""The last pass of a run that held text out: it learns that text, at a fraction of the cost of starting again."""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from morphlm.progress import Progress
+from morphlm.training.lines import Mask
+from morphlm.training.network import Network
+from morphlm.training.trainer import Crew
+
+_STAGE = "learning the held-out text"
+# These make held-out Czech lines about as likely as in a run that has them from the start.
+_FEWEST_VISITS, _MOST_VISITS = 3, 6  # of each held-out token
+_MOST_PACE, _PACE_AFTER_FADING = 2, 0.75  # summed over those visits
+_OTHERS = 4  # tokens for each visit, so that the network does not drift toward the held-out topics
+_DECAY = 4  # times the usual, since those others have been learnt enough
+_STRETCHES, _FEWEST_CALLS = 6, 3
+
+
+def catch_up(network: Network, crew: Crew, is_held: Mask, epochs: int, seed: int, progress: Progress) -> None:
+    """`is_held` marks the tokens that have missed so many `epochs`. The steps fade to nothing."""
+    rng, held = np.random.default_rng([seed, 0]), np.flatnonzero(is_held)
+    visits = min(max(epochs, _FEWEST_VISITS), _MOST_VISITS)
+    first_pace = (_PACE_AFTER_FADING if network.recipe.fading else min(epochs, _MOST_PACE)) / visits
+    others = rng.choice(len(is_held), min(_OTHERS * visits * len(held), len(is_held)), replace=False)
+    places = np.concatenate([np.tile(held, visits), others[~is_held[others]]]).astype(np.uint32)
+    rng.shuffle(places)
+    done = 0
+    with threadpool_limits(1, "blas"):
+        for stretch in np.array_split(places, _STRETCHES):
+            for piece in np.array_split(stretch, max(_FEWEST_CALLS, round(len(stretch) / crew.tokens_a_call))):
+                pace = first_pace * (1 - (done + len(piece) / 2) / len(places))
+                crew.learn(piece, rng.integers(1 << 63, size=crew.members), pace)
+                done += len(piece)
+                progress(_STAGE, done / len(places), "")
+            crew.settle(_DECAY * pace * len(stretch) / len(is_held))

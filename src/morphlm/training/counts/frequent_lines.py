@@ -1,0 +1,67 @@
+"""Lines that a text repeats get at least their share of it.
+
+Held-out text teaches that an n-gram which comes back within one passage says little. That is wrong of a phrase that was
+written out twenty times so that it would be learnt.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.models.clbl_file import Floats
+from morphlm.text.corpus import Corpus
+from morphlm.training.counts.evidence import Evidence
+from morphlm.training.counts.trust import Doubles, totals
+from morphlm.training.lines import Lines
+from morphlm.training.ngrams import NONE
+
+FEWEST_COPIES = 3
+_DISCOUNT = 1.0  # of each line's copies, for the lines that have not been seen
+_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class FrequentLines:
+    used: NDArray[np.intp]  # all their n-grams
+    longest: NDArray[np.intp]  # those that have the whole history of their last word
+    least: Doubles  # for each of the longest, the probability that the copies alone give it
+
+    @classmethod
+    def of(cls, evidence: Evidence, corpus: Corpus, fewest: int = FEWEST_COPIES) -> "FrequentLines":
+        e, lines = evidence, Lines.of(corpus)
+        text, copies = lines.distinct(lines.copies >= fewest)
+        is_used, occurrences = np.zeros(len(e.count) + 1, np.bool_), np.zeros(len(e.count) + 1)  # the last takes NONE
+        for _, ngrams in e.find(text) if len(text) else ():
+            is_used[ngrams] = True
+            np.add.at(occurrences, ngrams, copies - _DISCOUNT)
+        used = np.flatnonzero(is_used[:-1])
+        longest = used[e.is_longest(used)]
+        return cls(used, longest, occurrences[longest] / e.count[e.history[longest]])
+
+    def raised(self, evidence: Evidence, g: Floats) -> Floats:
+        """`g` has a weight for every n-gram of the evidence. The other words after a history give way in proportion."""
+        if not len(self.longest):
+            return g
+        e, longer = evidence, slice(evidence.words, None)
+        z = totals(e.history[longer], g[longer], len(g))
+        p = _probabilities(e, self.longest, g, z)
+        histories, after = np.unique(e.history[self.longest], return_inverse=True)
+        left = np.ones(len(histories))  # the share of their probability that the other words keep
+        for _ in range(_ROUNDS):
+            is_short = self.least > left[after] * p
+            wanted, had = (np.bincount(after, is_short * part) for part in (self.least, p))
+            left = (1 - wanted) / (1 - had)
+        g = g.copy()
+        g[self.longest] += np.maximum(self.least / left[after] - p, 0) * z[histories][after]
+        return g
+
+
+def _probabilities(evidence: Evidence, ngrams: NDArray[np.intp], g: Floats, z: Doubles) -> Doubles:
+    """Of the last words of n-grams that have their whole history."""
+    counted, rest, at = np.zeros(len(ngrams)), np.ones(len(ngrams)), ngrams.copy()
+    while (going := evidence.history[at] != NONE).any():
+        rest[going] /= z[evidence.history[at[going]]]
+        counted[going] += rest[going] * g[at[going]]
+        at[going] = evidence.suffix[at[going]]
+    return np.asarray(counted + rest * np.exp(-evidence.surprise[ngrams]))

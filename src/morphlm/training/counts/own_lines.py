@@ -1,0 +1,75 @@
+"""A list of commands will be said again, so its own lines must be no less likely than Kneser-Ney makes them.
+
+Lines that are held out cannot show that: if each command is listed once, none of them is ever in the rest.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from morphlm.text.corpus import Corpus
+from morphlm.training.counts.evidence import Evidence
+from morphlm.training.counts.trust import Doubles, Lesson
+from morphlm.training.holding_out import is_list
+from morphlm.training.lines import Lines
+from morphlm.training.ngrams import NgramCounter
+from morphlm.training.smoothing import count_ngrams, estimate
+
+_ORDER = 4  # that of `train-kn`
+_MARGIN = 0.9  # of Kneser-Ney's loss above the least possible. The rest is left for unseen words.
+_FEWEST_PULLING = 100  # tokens' worth, since the prior pulls too
+_FIRMNESS = 20  # nats for each held-out token, if the loss above the least possible is e times too high
+
+
+@dataclass(frozen=True)
+class OwnLines:
+    sentences: list[str]  # each once
+    times: Doubles  # for each of their tokens, how often its line occurs
+    most_loss: float  # -ln of the probability that Kneser-Ney gives to the whole list
+
+    @classmethod
+    def of(cls, corpus: Corpus, order: int) -> "OwnLines | None":
+        """None if the text is not a list."""
+        if not is_list(lines := Lines.of(corpus)):
+            return None
+        text, copies = lines.distinct(lines.is_first)
+        times = copies[text != len(corpus.words)].astype(np.float64)
+        return cls(lines.sentences(lines.is_first), times, _kneser_ney_loss(corpus, order))
+
+
+def _kneser_ney_loss(corpus: Corpus, order: int) -> float:
+    begin, order = len(corpus.words), min(order, _ORDER)
+    levels = count_ngrams(NgramCounter(corpus.with_beginnings(corpus.tokens), begin + 1), [0] * order)
+    loss, is_opening = 0.0, levels[0].last == begin
+    for level, (probabilities, _) in zip(levels[1:], list(estimate(levels))[1:], strict=True):
+        is_opening = is_opening[level.history]
+        is_longest = is_opening | (level is levels[-1])
+        loss -= float(level.counts[is_longest] @ np.log(probabilities[is_longest]))
+    return loss
+
+
+def least_loss(evidence: Evidence) -> float:
+    """That of the relative frequencies, which no model of this order can beat on the text."""
+    ngrams = np.arange(evidence.words, len(evidence.count))
+    longest = ngrams[evidence.is_longest(ngrams)]
+    counts = evidence.count[longest].astype(np.float64)
+    return -float(counts @ np.log(counts / evidence.count[evidence.history[longest]]))
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """A lesson that costs nothing while the loss of the text's `own` lines is well below the `most` allowed."""
+
+    own: Lesson
+    least: float
+    most: float
+    held_out: int  # tokens that pull the other way
+
+    def loss_and_gradient(self, parameters: Doubles) -> tuple[float, Doubles]:
+        loss, gradient = self.own.loss_and_gradient(parameters)
+        excess, allowed = loss - self.least, _MARGIN * (self.most - self.least)
+        if excess <= allowed or allowed <= 0:
+            return 0, np.zeros_like(gradient)
+        over, firmness = math.log(excess / allowed), _FIRMNESS * max(self.held_out, _FEWEST_PULLING)
+        return firmness * over**2, 2 * firmness * over / excess * gradient

@@ -1,0 +1,93 @@
+"""Which lines a trial goes without, so that it can be measured on them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphlm.training.lines import Lines, Mask
+from morphlm.training.preparation import MOST_HELD_OUT
+
+_ENOUGH_HELD_OUT = 2000  # tokens
+_LONGEST_RUN = 2000
+_FOLDS = 5
+_SMALL_LINES, _SMALL_TOKENS = 2000, 50_000
+_LONGEST_OF_LIST = 13  # tokens a line, on average
+_FEWEST_SINGLE = 0.1  # of the lines
+
+
+def is_small(lines: Lines, among: Mask) -> bool:
+    """Whether these lines are few enough to be learnt several times over."""
+    return bool(np.count_nonzero(among) <= _SMALL_LINES and lines.sizes[among].sum() <= _SMALL_TOKENS)
+
+
+def is_list(lines: Lines) -> bool:
+    """Whether the text is a few short lines, such as commands or names. Unlike prose, those will be said again."""
+    return is_small(lines, lines.is_first) and bool(lines.sizes[lines.is_first].mean() <= _LONGEST_OF_LIST)
+
+
+def is_multiplied(lines: Lines) -> bool:
+    """Whether nearly every line has copies. Those were made on purpose, and tell nothing about new lines."""
+    return bool(np.mean(lines.copies == 1) < _FEWEST_SINGLE)
+
+
+def lines_to_learn(lines: Lines, is_counted: bool) -> Mask:
+    """The network's. It would learn a multiplied text by heart within an epoch, so there the counts take the copies."""
+    return lines.is_first if is_counted and is_multiplied(lines) else np.ones(len(lines), np.bool_)
+
+
+def trials_of(lines: Lines, small: bool, seed: int) -> list[Mask]:
+    """What each trial holds out. A small text may need several, and a single line allows none."""
+    units = lines.is_first if is_multiplied(lines) else np.ones(len(lines), np.bool_)
+    sizes = lines.sizes[units]
+    if small:
+        trials = _folds(sizes, is_list(lines), seed)
+    else:
+        tokens = int(sizes.sum())
+        size = min(max(tokens // 50, min(tokens // 10, _ENOUGH_HELD_OUT)), MOST_HELD_OUT)
+        trials = [_runs(sizes, size, _LONGEST_RUN, seed)]
+    masks = [_of_lines(lines, units, held) for held in trials]
+    return [mask for mask in masks if mask.any() and not mask.all()]
+
+
+def held_out_runs(lines: Lines, size: int, run: int, seed: int) -> Mask:
+    """About `size` tokens, in runs of about `run`."""
+    return _fair_share(lines, _runs(lines.sizes, size, run, seed))
+
+
+def _of_lines(lines: Lines, units: Mask, held: Mask) -> Mask:
+    if units.all():
+        return _fair_share(lines, held)
+    return np.isin(lines.original, np.flatnonzero(units)[held])
+
+
+def _runs(sizes: NDArray[np.int64], size: int, run: int, seed: int) -> Mask:
+    """A run from the middle half of each of some equal parts, as the ends of a text are often unlike the rest.
+
+    Single lines would share their topic with the training lines beside them, and so reward learning by heart.
+    """
+    starts, parts = np.cumsum(sizes) - sizes, max(1, size // run)
+    middles = (np.arange(parts) + np.random.default_rng(seed).uniform(0.25, 0.75, parts)) * sizes.sum() / parts
+    held = np.zeros(len(sizes), np.bool_)
+    for first, last in np.searchsorted(starts, middles[:, None] + np.array([-0.5, 0.5]) * size / parts):
+        held[first : max(last, first + 1)] = True
+    held[-1] = False
+    return held
+
+
+def _folds(sizes: NDArray[np.int64], singly: bool, seed: int) -> list[Mask]:
+    """As many equal parts as it takes to judge by. A list is often sorted, so its lines are dealt out `singly`."""
+    rng, numbers = np.random.default_rng(seed), np.arange(len(sizes))
+    places = rng.permutation(numbers) if singly else np.roll(numbers, rng.integers(len(sizes)))
+    parts = min(max(_FOLDS, int(sizes.sum()) // _ENOUGH_HELD_OUT), len(sizes))
+    needed = min(-(-_ENOUGH_HELD_OUT * parts // int(sizes.sum())), parts)
+    return [places * parts // len(sizes) == fold for fold in range(needed)]
+
+
+def _fair_share(lines: Lines, held: Mask) -> Mask:
+    """Gives back the copies of a line that are beyond its share, so that the trial learns how frequent it is."""
+    numbers = np.flatnonzero(held)
+    numbers = numbers[np.argsort(lines.original[numbers], kind="stable")]
+    originals = lines.original[numbers]
+    earlier = np.arange(len(numbers)) - np.searchsorted(originals, originals)
+    fair = np.zeros_like(held)
+    fair[numbers] = earlier < held.mean() * lines.copies[numbers]
+    return fair
