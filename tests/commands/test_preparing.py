@@ -72,6 +72,11 @@ def test_raw_text_is_refused_unless_the_user_insists(job, arpa, mlm, raw, tmp_pa
     assert call(as_is=True)
 
 
+def test_one_short_raw_line_is_refused(arpa, raw):
+    with pytest.raises(morphlm.MorphlmError, match="--tokenize --lowercase"):
+        morphlm.load(arpa).evaluate([min(raw, key=len)])
+
+
 def test_a_few_capitals_and_a_small_cased_model_are_not_refused(arpa, raw, sentences, tmp_path):
     assert morphlm.load(arpa).evaluate([*map(str.capitalize, sentences[:20]), *sentences[20:]]).sentences == 200
     (tmp_path / "text").write_text("Turn on the lamp\nOpen the door\nplease stop and play and wait\n")

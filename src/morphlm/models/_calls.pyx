@@ -27,17 +27,23 @@ cdef class Calls:
 
     def BaseScore(self, State in_state not None, word, State out_state not None):
         """The probability of `word` in `in_state`. The state after it goes to `out_state`."""
-        word = word_for(self, word)
-        return self.engine.advance(in_state, word, out_state, False)
+        return advance(self, in_state, word, out_state, False)
 
     def BaseFullScore(self, State in_state not None, word, State out_state not None):
         """`BaseScore`, with what `full_scores` adds."""
-        word = word_for(self, word)
-        return self.engine.advance(in_state, word, out_state, True)
+        return advance(self, in_state, word, out_state, True)
 
     def __contains__(self, word):
-        word = word_for(self, word)
-        return contains(self.engine, word)
+        cdef Engine engine = engine_for(self, word)
+        if contains(engine, word):
+            return True
+        cleaned = engine.clean_word(word) if engine.cleans else word
+        return cleaned is not word and contains(engine, cleaned)
+
+
+cdef inline object advance(Calls calls, State before, word, State after, bint full):
+    cdef Engine engine = engine_for(calls, word)
+    return engine.advance(before, engine.clean_word(word) if engine.wants_clean_words else word, after, full)
 
 
 cdef inline Engine engine_of(Calls calls):
@@ -46,17 +52,15 @@ cdef inline Engine engine_of(Calls calls):
     return calls.engine
 
 
-cdef inline object word_for(Calls calls, word):
-    """The word as the engine takes it. The check of units sees it first, unless it is a known one."""
+cdef inline Engine engine_for(Calls calls, word):
+    """The engine, once the check of units has seen the word. It would find nothing in a known one."""
     cdef Engine engine = engine_of(calls)
-    if engine.cleans:
-        word = engine.clean_word(word)
     units = calls.units
     if units is not None and not (engine.is_direct and contains(engine, word)):
         units.observe([word])
         if not units.watching:
             calls.units = None
-    return word
+    return engine
 
 
 cdef inline bint contains(Engine engine, word) except -1:

@@ -6,6 +6,7 @@ cdef class Engine:
     cdef object backend
     cdef bint prepares  # whether the text settings have options to apply
     cdef bint cleans
+    cdef bint wants_clean_words  # whether `advance` leaves it to the caller to clean its word
     cdef bint is_direct  # whether `knows` is answered without Python
 
     cdef object view_of_prepared(self, sentence, string_view* view)

@@ -55,6 +55,7 @@ cdef class Engine:
 
     def __init__(self, backend):
         self.backend, self.prepares, self.cleans = backend, backend.settings.has_options, backend.settings.cleans
+        self.wants_clean_words = self.cleans
 
     cdef object view_of_prepared(self, sentence, string_view* view):
         """`view_of` the sentence under the text settings. Python is not asked about one that is plainly clean."""
@@ -138,6 +139,7 @@ cdef class TableEngine(Engine):
     def __init__(self, backend, Table table not None):
         super().__init__(backend)
         self.table, self.model, self.is_direct = table, table.model.get(), True
+        self.wants_clean_words = False  # a known word is clean, and to check each would be much of its cost
 
     cdef object score(self, sentence, bint bos, bint eos):
         cdef string_view view
@@ -165,6 +167,9 @@ cdef class TableEngine(Engine):
         if before.is_of(TABLE):
             unpack(before, self.model.order() - 1, old)
         cdef BackoffScore score = self.model.score(old, view, new)
+        if score.unknown and self.cleans and not surely_clean(view):
+            held = view_of(self.backend.prepare_word(word), &view)
+            score = self.model.score(old, view, new)
         pack(new, after)
         return full_score(score.log10, score.length, score.unknown) if full else score.log10
 

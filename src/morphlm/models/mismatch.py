@@ -16,6 +16,7 @@ from unicodedata import is_normalized, normalize
 
 from morphlm.errors import MorphlmError, quote
 from morphlm.models.backend import Backend
+from morphlm.text.cleaning import clean_word
 from morphlm.text.files import STDIN, StrPath
 from morphlm.text.json_lines import LINES_SAMPLED, advice_on_json
 from morphlm.text.layout import AS_IS
@@ -32,7 +33,7 @@ class Unknown:
     """Called with some tokens, it gives those that a model lacks."""
 
     among: Callable[[Collection[str]], set[str]]
-    sample_of_known: Callable[[], list[str]] = list
+    sample_of_known: Callable[[], list[str]]
 
     def __call__(self, tokens: Collection[str]) -> set[str]:
         return self.among(tokens)
@@ -158,16 +159,20 @@ def unknown_to(backend: Backend) -> Unknown:
         return {token for token, lacking in zip(tokens, oov, strict=True) if lacking}
 
     def sample() -> list[str]:
-        words = backend.vocabulary if backend.listable else []
-        return list(map(decode, words[:: 1 + len(words) // _WORDS_SAMPLED]))
+        return _sample_of(backend.vocabulary) if backend.listable else []
 
     return Unknown(among, sample)
 
 
+def _sample_of(words: Sequence[str | bytes]) -> list[str]:
+    return list(map(decode, words[:: 1 + len(words) // _WORDS_SAMPLED]))
+
+
 def check_against_words(words: Iterable[str], settings: TextSettings, texts: Sequence[str], source: StrPath) -> None:
     """Check validation text against the vocabulary of a model that is yet to be trained."""
-    known = set(words)
-    MismatchCheck({"the model": Unknown(lambda tokens: set(tokens) - known)}, settings, source).observe(texts)
+    known = dict.fromkeys(words)
+    unknown = Unknown(lambda tokens: {token for token in tokens if token not in known}, lambda: _sample_of(list(known)))
+    MismatchCheck({"the model": unknown}, settings, source).observe(texts)
 
 
 def _cause(
@@ -187,13 +192,15 @@ def _cause(
             if cut_again or _count(marked, unknown(marked)) >= _NEXT_TO_ALL * marked.total():
                 return cause
     if not _is_enough(_count(tokens, lacking), tokens):
-        return None
+        return _cause_in_few_words(tokens, lacking, unknown)
     best, most = None, 0
     for cause, remedy in _REMEDIES.items():
         if (mended := _mended(tokens, lacking, unknown, remedy)) > 1.15 * most and _is_enough(mended, tokens):
             best, most = cause, mended
     if best or settings.units != "words":
         return best
+    if cause := _cause_in_few_words(tokens, lacking, unknown):
+        return cause
     if _count(tokens, lacking) > _VERY_MANY * tokens.total():
         starts = {f"{SPACE}{token[0]}" for token in lacking} | {f"{token[0]}@@" for token in lacking} | {SPACE}
         if (found := starts - unknown(starts)) and (SPACE in found or len(found) >= _FEWEST):
@@ -202,10 +209,22 @@ def _cause(
     return _LONE_PUNCTUATION if marks <= lacking and _is_enough(_count(tokens, marks), tokens) else None
 
 
+def _cause_in_few_words(tokens: Counter[str], lacking: set[str], unknown: Unknown) -> str | None:
+    """A word or two are evidence if they are much of the text, and the model's own words bear them out."""
+    if _count(tokens, lacking) < _VERY_MANY * tokens.total():
+        return None
+    mended = {cause: _mended(tokens, lacking, unknown, remedy) for cause, remedy in _RAW.items()}
+    cause = max(mended, key=mended.__getitem__)
+    return cause if mended[cause] >= _VERY_MANY * tokens.total() and _went_through(unknown, _RAW[cause]) else None
+
+
 def _is_raw(tokens: Counter[str], lacking: set[str], unknown: Unknown, remedy: Callable[[str], str]) -> bool:
-    """Whether the remedy matters to the figures, and the model's own words show that its text went through it."""
-    if _mended(tokens, lacking, unknown, remedy) < _RAW_SHARE * tokens.total():
-        return False
+    """Whether the remedy matters to the figures, and is what the model's text had."""
+    return _mended(tokens, lacking, unknown, remedy) >= _RAW_SHARE * tokens.total() and _went_through(unknown, remedy)
+
+
+def _went_through(unknown: Unknown, remedy: Callable[[str], str]) -> bool:
+    """Whether the model's words show that its text was prepared so. True if it cannot list them."""
     known = [word for word in unknown.sample_of_known() if word not in (END, UNKNOWN)]
     return sum(remedy(word) != word for word in known) <= _STRAY_SHARE * len(known)
 
@@ -250,6 +269,7 @@ class UnitCheck:
 
     def _is_word(self, token: str) -> bool:
         settings = self._backend.settings
+        token = clean_word(token) if settings.cleans else token
         if len(token) == 1 or token == BEGIN or (settings.units != "words" and settings.is_unit(token)):
             return False
         return token not in self._known
