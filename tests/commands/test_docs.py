@@ -9,7 +9,18 @@ import pytest
 from support import output_of
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = ["training", "scoring", "adapting", "comparing", "completion", "kenlm", "filtering", "embeddings", "shipping"]
+PAGES = [
+    "training",
+    "text",
+    "scoring",
+    "adapting",
+    "comparing",
+    "completion",
+    "kenlm",
+    "filtering",
+    "embeddings",
+    "shipping",
+]
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -109,12 +109,13 @@ def test_predict_checks_its_context(arpa, sentences):
         ("the sign read 中华人民共和国 in red and gold", False),
     ],
 )
-def test_training_on_unspaced_text_says_how_to_cut_it(tmp_path, caplog, line, unspaced):
+def test_unspaced_text_is_cut_into_characters_unless_words_are_asked_for(tmp_path, caplog, line, unspaced):
     (tmp_path / "text").write_text(f"{line}\n" * 5, encoding="utf-8")
-    morphlm.train_kn(tmp_path / "text", tmp_path / "m.arpa", order=2)
+    morphlm.train_kn(tmp_path / "text", tmp_path / "m.arpa", order=2, units="words")
     assert caplog.text.count("--units characters") == unspaced
     assert len(warnings_of(caplog, tmp_path / "m.arpa", [line])) == unspaced
-    morphlm.train_kn(tmp_path / "text", tmp_path / "m.arpa", order=2, units="characters")
+    morphlm.train_kn(tmp_path / "text", tmp_path / "m.arpa", order=2)
+    assert (morphlm.load(tmp_path / "m.arpa").info()["text"].get("units") == "characters") == unspaced
     assert warnings_of(caplog, tmp_path / "m.arpa", [line]) == []
 
 

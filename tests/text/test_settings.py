@@ -56,6 +56,7 @@ def test_an_apostrophe_stays_in_its_word_unless_it_marks_a_clitic(language, raw,
     ("language", "raw", "cut"),
     [
         ("cs", "Je to pravda. Muž spí.", "je to pravda . muž spí ."),
+        ("cs", "Dne 5. května 2020. Bylo jich 5.", "dne 5. května 2020 . bylo jich 5 ."),
         ("cs", "Přišel MUDr. Novák, tzv. expert atd.", "přišel mudr. novák , tzv. expert atd."),
         ("en", "Mr. J. Smith of the U.S. took No. 5. So did I.", "mr. j. smith of the u.s. took no. 5 . so did i ."),
         ("de", "Am 3. Mai kam Dr. Meier. Er ging...", "am 3. mai kam dr. meier . er ging ..."),

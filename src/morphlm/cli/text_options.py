@@ -24,8 +24,8 @@ KeepBytes = Annotated[
 Units = Annotated[
     str,
     typer.Option(
-        metavar="words|characters|PIECES.model",
-        help="What to cut raw text into. A SentencePiece model is kept inside the model.",
+        metavar="auto|words|characters|PIECES.model",
+        help="What to cut raw text into. auto takes characters for a script with no spaces, and otherwise words.",
     ),
 ]
 Sentences = Annotated[bool, typer.Option("--sentences", help="Split each line into its sentences.")]

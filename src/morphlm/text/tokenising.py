@@ -13,13 +13,15 @@ _JOINERS = "\u200c\u200d\u00ad\u2060\u180e"
 # What Moses takes for a small letter, a letter of no case and a symbol. They stand for what it would cut up.
 _SMALL, _CASELESS, _SYMBOL = _STAND_INS = "\u02ac\u01c3\ue000"
 _APOSTROPHE = "\u02bc"  # a letter, which stands for an apostrophe that is to stay in its word
+# The languages that write an ordinal as a number with a full stop.
+_ORDINAL_STOPS = {"bs", "cs", "da", "de", "et", "fi", "hr", "hu", "is", "lv", "nb", "no", "pl", "sk", "sl", "sr", "tr"}
 _CLITICS = {"en": "cut suffix", "fr": "cut prefix", "it": "cut prefix"}  # the languages in which Moses cuts there
 
 
 def tokenise(sentence: str, language: str, is_lowered: bool) -> str:
     """`in_any_script`, but an apostrophe stays inside its word, except where the language marks a clitic so.
 
-    If the sentence `is_lowered`, a word keeps its full stop only if it is an abbreviation.
+    If the sentence `is_lowered`, a word keeps its full stop only if it is an abbreviation or an ordinal.
     """
     if "'" not in sentence:
         return in_any_script(sentence, language, is_lowered)
@@ -124,5 +126,7 @@ def _uncased_moses(language: str) -> Any:
     moses = copy(_moses(language))
     moses.islower = lambda _: False
     moses.NONBREAKING_PREFIXES = {prefix.lower() for prefix in moses.NONBREAKING_PREFIXES}
+    if language in _ORDINAL_STOPS:
+        moses.NONBREAKING_PREFIXES.update(map(str, range(1, 100)))
     moses.NUMERIC_ONLY_PREFIXES = {prefix.lower() for prefix in moses.NUMERIC_ONLY_PREFIXES}
     return moses

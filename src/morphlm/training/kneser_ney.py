@@ -10,6 +10,7 @@ from morphlm.models.arpa import settings_comment
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths
+from morphlm.text.fitting_units import fitting_units
 from morphlm.text.forms import advise_on_raw_text
 from morphlm.text.layout import text_layout
 from morphlm.text.numbering import MAX_TOKENS, number_text
@@ -35,7 +36,7 @@ def train_kn(
     lowercase: bool = False,
     zero_digits: bool = False,
     language: str | None = None,
-    units: StrPath = "words",
+    units: StrPath = "auto",
     keep_bytes: bool = False,
     sentences: bool = False,
     field: str | None = None,
@@ -47,8 +48,9 @@ def train_kn(
         raise MorphlmError(f"the order is {order}, and must be from 2 to {MAX_ORDER}")
     thresholds, threads = _thresholds(prune, order), thread_count(threads)
     paths = as_paths(texts)
-    settings = text_settings(tokenize, lowercase, zero_digits, language=language, units=units, keep_bytes=keep_bytes)
     layout = text_layout(field, sentences, named_language(tokenize, language), as_is)
+    units = fitting_units(units, paths, layout, tokenize, language)
+    settings = text_settings(tokenize, lowercase, zero_digits, language=language, units=units, keep_bytes=keep_bytes)
     with write_text(output, inputs=[*paths, units if settings.pieces else None], kind=ARPA) as stream:
         warn_of_high_order(order)
         corpus = Corpus(*number_text(paths, settings, progress, threads, layout))
