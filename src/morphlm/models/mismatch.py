@@ -199,8 +199,8 @@ def _cause(
             best, most = cause, mended
     if best or settings.units != "words":
         return best
-    if cause := _cause_in_few_words(tokens, lacking, unknown):
-        return cause
+    if plain := _cause_in_few_words(tokens, lacking, unknown):
+        return plain
     if _count(tokens, lacking) > _VERY_MANY * tokens.total():
         starts = {f"{SPACE}{token[0]}" for token in lacking} | {f"{token[0]}@@" for token in lacking} | {SPACE}
         if (found := starts - unknown(starts)) and (SPACE in found or len(found) >= _FEWEST):
