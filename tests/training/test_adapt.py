@@ -76,6 +76,15 @@ def test_what_was_held_out_is_learnt_however_little_it_is(tmp_path, monkeypatch)
     assert new.score("zapni kotel", True, True) > -4
 
 
+@pytest.mark.parametrize(("distinct", "copies"), [(3, 300), (400, 1), (400, 2)])
+def test_every_command_of_a_list_is_learnt(distinct, copies, tmp_path):
+    commands = [f"zapni {'abcdefghijklmnopqrst'[n % 20]}ov v pokoji{n // 20}" for n in range(distinct)]
+    path, valid = saved(tmp_path / "t", commands * copies), saved(tmp_path / "valid", commands[:2])
+    summary = morphlm.adapt(STORED / "deep-v2.mlm", path, tmp_path / "new.mlm", valid=valid, threads=1, epochs=2)
+    assert morphlm.load(tmp_path / "new.mlm").score_batch(commands).min() > -np.log10(distinct) - 2.5
+    assert summary["validation_perplexity"] is None and summary["validation_perplexity_with_repeats"] < 10
+
+
 def test_raw_text_is_prepared_for_a_model_of_prepared_text_or_refused(mlm, tmp_path):
     raw = [line.capitalize().replace(" .", ".") for line in invented_text(30, 9)]
     with pytest.raises(morphlm.MorphlmError, match="--tokenize"):

@@ -31,7 +31,6 @@ from morphlm.shipping.quantities import count_of
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, Paths, StrPath, as_paths
 from morphlm.text.layout import text_layout
-from morphlm.text.numbering import number_text
 from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import batches, read_corpus
 from morphlm.training.arpa_writing import KENLM_ORDER, warn_of_high_order
@@ -79,7 +78,7 @@ def export(
         if valid is not None:
             MismatchCheck.of(backend, name, valid).observe(held)
             before = _among_known(backend, sentences)
-        corpus = Corpus(*number_text(paths, settings, progress, threads, layout)) if paths else None
+        corpus = Corpus.read(paths, settings, progress, threads, layout) if paths else None
         components, shares = zip(*flattened(backend), strict=True)
         parts = [
             _as_backoff(each, ngrams or _usual_size(each), order, corpus, threads, progress) for each in components

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from morphlm.models.mismatch import MismatchCheck, check_against_words
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths
-from morphlm.text.numbering import number_text
 from morphlm.text.options import TextOptions
 from morphlm.text.outputs import NEURAL, replacing
 from morphlm.text.scratch import naming, scratch_folder
@@ -24,6 +24,8 @@ from morphlm.training.adapting.learning import Learner, Learnt
 from morphlm.training.adapting.listed import listed_tokens, sentences_with
 from morphlm.training.adapting.vocabulary import grow
 from morphlm.training.adapting.word_list import read_word_list
+from morphlm.training.holding_out import held_out_runs, is_multiplied
+from morphlm.training.lines import Lines, Mask
 from morphlm.training.options import check_range, thread_count
 from morphlm.training.preparation import MOST_HELD_OUT
 from morphlm.training.repeats import without_most_repeats
@@ -74,7 +76,7 @@ def adapt(
         listed = listed_tokens(bare, backend, settings)
         text = Corpus([], np.empty(0, np.int32))
         if paths:
-            text = Corpus(*number_text(paths, settings, progress, threads, layout))
+            text = Corpus.read(paths, settings, progress, threads, layout)
             if not as_is:
                 _refuse_raw(text, backend, model, paths)
         if bare and settings.units != "words":
@@ -96,8 +98,7 @@ def adapt(
 
         learner = Learner(stored, grown, is_listed, whole, epochs, threads, seed, folder / "epoch.mlm", progress)
         learnt, trial = _learn(learner, held) if len(whole.tokens) else (learner.list_only(), None)
-        held = held or (trial or learnt).held
-        perplexity = learner.perplexity(trial or learnt, held) if held else None
+        figures = _figures(learner, trial, trial.held) if trial and not held else _figures(learner, learnt, held)
         facts = {"tokens": len(whole.tokens), "new_words": len(new), "epochs": learnt.epochs}
         metadata = _with_history(json.loads(learnt.sections["metadata"]), facts)
         sections = learnt.sections | {"metadata": json.dumps(metadata).encode()}
@@ -105,7 +106,7 @@ def adapt(
             sections |= learner.opening(learnt, trial)
         with naming(output), draft.open("wb") as stream:
             write_sections(stream, sections)
-    return facts | {"ngrams": metadata.get("ngrams", 0), "validation_perplexity": perplexity}
+    return facts | {"ngrams": metadata.get("ngrams", 0)} | figures
 
 
 def _refuse_raw(text: Corpus, backend: ClblBackend, model: StrPath, paths: Sequence[StrPath]) -> None:
@@ -124,21 +125,40 @@ def _joined(text: Corpus, sentences: Sequence[str]) -> Corpus:
     return Corpus(longer.words, np.append(text.tokens, longer.numbered(sentences)))
 
 
-def _learn(learner: Learner, held: Sequence[str]) -> tuple[Learnt, Learnt | None]:
+def _learn(learner: Learner, valid: Sequence[str]) -> tuple[Learnt, Learnt | None]:
     """The model, and the trial that went before it if there was one."""
-    corpus = whole = learner.whole
-    if not held and len(whole.tokens) >= _FEWEST_TO_HOLD_OUT:
-        size = min(max(len(whole.tokens) // 50, _ENOUGH_HELD_OUT), len(whole.tokens) // 5, MOST_HELD_OUT)
-        corpus, held = whole.hold_out(size, max(size // _TOKENS_A_RUN, 1))
-        log.info(f"no validation text was given: {len(whole.tokens) - len(corpus.tokens):,} tokens are held out")
-    if not (fresh := without_most_repeats(corpus, held)):
+    if fresh := without_most_repeats(learner.whole, valid):
+        return learner.watched(learner.whole, fresh), None
+    lines = Lines.of(learner.whole)
+    is_held = _held_out(lines, learner.seed)
+    corpus = lines.take(~is_held)
+    if not (fresh := without_most_repeats(corpus, lines.sentences(is_held))):
         log.info("there is too little text to validate on, so the number of epochs is fixed")
         return learner.unwatched(), None
-    learnt = learner.watched(corpus, fresh)
-    if corpus is whole:
-        return learnt, None
+    log.info(f"{lines.sizes[is_held].sum():,} tokens are held out at first, and learnt afterwards")
+    trial = learner.watched(corpus, fresh)
     log.info("training again, with the held-out text")
-    return learner.unwatched(learnt), learnt
+    return learner.unwatched(trial), trial
+
+
+def _held_out(lines: Lines, seed: int) -> Mask:
+    if lines.sizes[lines.is_first].sum() < _FEWEST_TO_HOLD_OUT:
+        return np.zeros(len(lines), np.bool_)
+    tokens = int(lines.sizes.sum())
+    size = min(max(tokens // 50, _ENOUGH_HELD_OUT), tokens // 5, MOST_HELD_OUT)
+    is_held = held_out_runs(lines, size, _TOKENS_A_RUN, seed)
+    if is_multiplied(lines):  # a line goes with all its copies
+        return np.isin(lines.original, np.flatnonzero(is_held & lines.is_first))
+    return is_held
+
+
+def _figures(learner: Learner, learnt: Learnt, held: Sequence[str]) -> dict[str, float | None]:
+    """Sentences that the model has just learnt flatter it, so they count only in a second figure."""
+    new = list(compress(held, ~Lines.of(learnt.corpus).has(held))) if held and len(learnt.corpus.tokens) else held
+    figures = {"validation_perplexity": learner.perplexity(learnt, new) if new else None}
+    if len(new) < len(held):
+        figures["validation_perplexity_with_repeats"] = learner.perplexity(learnt, held)
+    return figures
 
 
 def _with_history(metadata: dict[str, Any], facts: dict[str, int]) -> dict[str, Any]:
