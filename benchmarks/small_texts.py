@@ -26,6 +26,7 @@ Sample = tuple[list[str], list[str]]  # lines to train on, and new ones of the k
 
 _FIRST_FOR_TUNING = 100
 _NEW_LINES = 500
+_NEWS_LINES, _SHORT_LINES = 20_000, 10_000  # at the start of the training texts, and at the end of the Czech one
 
 HOME = {
     "line": "turn {state} the {device}|turn {state} the {room} {device}|switch the {device} {state} in the {room}"
@@ -87,11 +88,17 @@ def _lines(corpus: str, part: str) -> list[str]:
 
 
 def _prose(corpus: str, size: int, sample: int) -> Sample:
-    """Neighbouring lines of the training text, and lines of other documents."""
+    """Neighbouring lines of news, and lines of other articles."""
     rng, lines = random.Random(sample), _lines(corpus, "train")
-    start = rng.randrange(len(lines) - size)
+    start = rng.randrange(_NEWS_LINES - size)
     new = _lines(corpus, "valid" if sample >= _FIRST_FOR_TUNING else "test")
     return lines[start : start + size], rng.sample(new, _NEW_LINES)
+
+
+def _short_prose(size: int, sample: int) -> Sample:
+    """Tatoeba's sentences, which are as short as commands."""
+    lines = random.Random(sample).sample(_lines("cs", "train")[-_SHORT_LINES:], size + _NEW_LINES)
+    return lines[:size], lines[size:]
 
 
 def _phrases(size: int, sample: int) -> Sample:
@@ -110,7 +117,7 @@ COMMANDS: dict[str, Callable[[int, int], Sample]] = {
     "robot-x3": partial(_listed, ROBOT, 3),
     "chess-log": partial(_logged, CHESS),
 }
-KINDS = COMMANDS | {corpus: partial(_prose, corpus) for corpus in ("cs", "en")}
+KINDS = COMMANDS | {corpus: partial(_prose, corpus) for corpus in ("cs", "en")} | {"cs-short": _short_prose}
 
 
 def shares(kind: str, size: int, sample: int) -> tuple[float, float]:

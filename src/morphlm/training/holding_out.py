@@ -21,7 +21,8 @@ def is_small(lines: Lines, among: Mask) -> bool:
 
 def is_list(lines: Lines) -> bool:
     """Whether the text is a few short lines, such as commands or names. Unlike prose, those will be said again."""
-    return is_small(lines, lines.is_first) and bool(lines.sizes[lines.is_first].mean() <= _LONGEST_OF_LIST)
+    is_uncut = len(lines) == lines.corpus.counts[lines.corpus.end]
+    return bool(is_uncut and is_small(lines, lines.is_first) and lines.sizes[lines.is_first].mean() <= _LONGEST_OF_LIST)
 
 
 def is_multiplied(lines: Lines) -> bool:

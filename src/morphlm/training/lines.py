@@ -60,17 +60,6 @@ class Lines:
     def sentences(self, chosen: Mask) -> list[str]:
         return self.corpus.sentences(self.take(chosen).tokens)
 
-    def distinct(self, chosen: Mask) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
-        """One of each chosen line, as a text with `<s>`; and at each place, how often its line occurs."""
-        chosen = chosen & self.is_first
-        tokens, copies = self.take(chosen).tokens, np.repeat(self.copies[chosen], self.sizes[chosen])
-        if not len(tokens):
-            return tokens, copies
-        text = self.corpus.with_beginnings(tokens)
-        by_place = np.ones(len(text), np.intp)
-        by_place[np.flatnonzero(text != len(self.corpus.words))[: len(copies)]] = copies
-        return text, by_place
-
     def has(self, sentences: Sequence[str]) -> Mask:
         """Which of these are in the text."""
         tokens = self.corpus.numbered(sentences)

@@ -33,6 +33,7 @@ from morphlm.training.validation import MOST_WITHOUT_CLASSES, Validation
 log = logging.getLogger(__name__)
 
 _FEWEST_BATCHES = 24
+_TOKENS_TO_GO_ON = 12  # held-out tokens that it takes to justify as many batches again
 _MOST_PLAIN_AGAIN = (
     500_000  # tokens. The plain method classes each rare word by its contexts, so it catches up less well.
 )
@@ -74,6 +75,9 @@ class Teacher:
     def _starting_again(self, lines: Lines, learnt: Mask, held_out: Sequence[Mask]) -> tuple[list[Taught], int]:
         """The first trial finds the number of epochs. Every network has only the words of its own text."""
         trials, epochs = list[Taught](), self._fewest_epochs(int(lines.sizes[learnt].sum()))
+        if held_out:  # a line or two would favour any number of epochs by chance
+            times = max(1, int(lines.sizes[held_out[0] & learnt].sum()) / _TOKENS_TO_GO_ON)
+            self.recipe = replace(self.recipe, epochs=min(int(times * epochs), self.recipe.epochs))
         for held in [*held_out, np.zeros(len(lines), np.bool_)]:
             corpus = lines.take(learnt & ~held)
             network = self._network(corpus.prune(corpus.counts == 0))

@@ -13,11 +13,12 @@ from morphlm.models.clbl_file import Floats
 from morphlm.text.corpus import Corpus
 from morphlm.training.counts.evidence import Evidence
 from morphlm.training.counts.trust import Doubles, totals
+from morphlm.training.holding_out import is_list
 from morphlm.training.lines import Lines
 from morphlm.training.ngrams import NONE
 
 FEWEST_COPIES = 3
-_DISCOUNT = 1.0  # of each line's copies, for the lines that have not been seen
+_DISCOUNT, _DISCOUNT_OF_LIST = 0.5, 1.0  # taken from each line's copies, for the lines that have not been seen
 _ROUNDS = 8
 
 
@@ -25,19 +26,20 @@ _ROUNDS = 8
 class FrequentLines:
     used: NDArray[np.intp]  # all their n-grams
     longest: NDArray[np.intp]  # those that have the whole history of their last word
-    least: Doubles  # for each of the longest, the probability that the copies alone give it
+    least: Doubles  # for each of the longest, its discounted relative frequency
 
     @classmethod
     def of(cls, evidence: Evidence, corpus: Corpus, fewest: int = FEWEST_COPIES) -> "FrequentLines":
         e, lines = evidence, Lines.of(corpus)
-        text, copies = lines.distinct(lines.copies >= fewest)
-        is_used, occurrences = np.zeros(len(e.count) + 1, np.bool_), np.zeros(len(e.count) + 1)  # the last takes NONE
-        for _, ngrams in e.find(text) if len(text) else ():
-            is_used[ngrams] = True
-            np.add.at(occurrences, ngrams, copies - _DISCOUNT)
-        used = np.flatnonzero(is_used[:-1])
+        is_chosen = lines.is_first & (lines.copies >= fewest)
+        text = corpus.with_beginnings(lines.take(is_chosen).tokens)
+        uses = np.zeros(len(e.count) + 1, np.int32)  # the last place takes NONE
+        for _, ngrams in e.find(text) if is_chosen.any() else ():
+            np.add.at(uses, ngrams, np.int32(1))
+        used = np.flatnonzero(uses[:-1])
         longest = used[e.is_longest(used)]
-        return cls(used, longest, occurrences[longest] / e.count[e.history[longest]])
+        discount = _DISCOUNT_OF_LIST if is_list(lines) else _DISCOUNT
+        return cls(used, longest, (e.count[longest] - discount * uses[longest]) / e.count[e.history[longest]])
 
     def raised(self, evidence: Evidence, g: Floats) -> Floats:
         """`g` has a weight for every n-gram of the evidence. The other words after a history give way in proportion."""

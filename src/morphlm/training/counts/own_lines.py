@@ -33,8 +33,7 @@ class OwnLines:
         """None if the text is not a list."""
         if not is_list(lines := Lines.of(corpus)):
             return None
-        text, copies = lines.distinct(lines.is_first)
-        times = copies[text != len(corpus.words)].astype(np.float64)
+        times = np.repeat(lines.copies[lines.is_first], lines.sizes[lines.is_first]).astype(np.float64)
         return cls(lines.sentences(lines.is_first), times, _kneser_ney_loss(corpus, order))
 
 

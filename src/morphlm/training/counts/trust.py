@@ -38,7 +38,7 @@ class Trust:
         self._leaders = e.count - np.bincount(e.suffix[longer], e.count[longer] - 1, len(e.count)).astype(np.float32)
         size = self.features(np.arange(e.words, e.words + 1)).shape[1]
         self.parameters = np.zeros(size * _UNITS + _UNITS + size)
-        self.parameters[: size * _UNITS] = np.random.default_rng(0).normal(0, 0.3, size * _UNITS)
+        self.parameters[: size * _UNITS] = np.random.default_rng(0).normal(0, 0.02 if is_small else 0.3, size * _UNITS)
 
     def features(self, ngrams: NDArray[np.intp]) -> Floats:
         """A row for each n-gram, of numbers near 1 in size. The first is ln g before its correction."""
