@@ -20,7 +20,7 @@ from morphlm.training.catching_up import catch_up
 from morphlm.training.checkpoint import Checkpoint, Run
 from morphlm.training.cluster.connection import Connection
 from morphlm.training.fitting import described, fit
-from morphlm.training.holding_out import is_small, trials_of
+from morphlm.training.holding_out import is_list, is_small, trials_of
 from morphlm.training.lines import Lines, Mask
 from morphlm.training.network import Network, Weights
 from morphlm.training.recipe import Recipe
@@ -33,7 +33,9 @@ from morphlm.training.validation import MOST_WITHOUT_CLASSES, Validation
 log = logging.getLogger(__name__)
 
 _FEWEST_BATCHES = 24
-_TOKENS_TO_GO_ON = 12  # held-out tokens that it takes to justify as many batches again
+# The held-out tokens that it takes to justify so many batches again. A little prose has one topic, which its held-out
+# lines share and new text will not.
+_TOKENS_OF_LIST, _TOKENS_OF_PROSE = 12, 100
 _MOST_PLAIN_AGAIN = (
     500_000  # tokens. The plain method classes each rare word by its contexts, so it catches up less well.
 )
@@ -75,8 +77,9 @@ class Teacher:
     def _starting_again(self, lines: Lines, learnt: Mask, held_out: Sequence[Mask]) -> tuple[list[Taught], int]:
         """The first trial finds the number of epochs. Every network has only the words of its own text."""
         trials, epochs = list[Taught](), self._fewest_epochs(int(lines.sizes[learnt].sum()))
-        if held_out:  # a line or two would favour any number of epochs by chance
-            times = max(1, int(lines.sizes[held_out[0] & learnt].sum()) / _TOKENS_TO_GO_ON)
+        if held_out and is_small(lines, learnt):  # a line or two would favour any number of epochs by chance
+            tokens = int(lines.sizes[held_out[0] & learnt].sum())
+            times = max(1, tokens / (_TOKENS_OF_LIST if is_list(lines) else _TOKENS_OF_PROSE))
             self.recipe = replace(self.recipe, epochs=min(int(times * epochs), self.recipe.epochs))
         for held in [*held_out, np.zeros(len(lines), np.bool_)]:
             corpus = lines.take(learnt & ~held)
