@@ -1,6 +1,5 @@
 """A training text is read alike whatever the length of its lines."""
 
-import numpy as np
 import pytest
 
 from morphlm.errors import InputError
@@ -50,11 +49,3 @@ def test_a_line_may_be_longer_than_the_limit_and_a_word_may_not(tmp_path, monkey
     assert len(tokens_of(tmp_path / "text", text_settings(False, False, False, units="characters"))) == 5001
     with pytest.raises(InputError, match="line 2: has no space"):
         tokens_of(tmp_path / "text", TextSettings())
-
-
-def test_one_long_line_is_held_out_by_tokens():
-    corpus = Corpus(["</s>", "<unk>", *map(str, range(1000))], np.array([*range(2, 1002), 0], np.int32))
-    rest, held = corpus.hold_out(100, 2)
-    numbers = " ".join(held).split()
-    assert len(held) == 2 and 98 <= len(numbers) <= 100 and rest.tokens[-1] == rest.end
-    assert sorted([*numbers, *" ".join(rest.sentences(rest.tokens)).split()], key=int) == corpus.words[2:]

@@ -74,7 +74,7 @@ def train(
     language: Language = None,
     lowercase: Lowercase = False,
     zero_digits: ZeroDigits = False,
-    units: Units = "words",
+    units: Units = "auto",
     keep_bytes: KeepBytes = False,
     sentences: Sentences = False,
     field: Field = None,

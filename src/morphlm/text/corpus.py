@@ -68,29 +68,6 @@ class Corpus:
         kept[[self.end, self.unknown]] = True
         return self.keep(np.flatnonzero(kept))
 
-    def hold_out(self, size: int, pieces: int) -> tuple["Corpus", list[str]]:
-        """The text without about `size` tokens, and their sentences. The vocabulary stays whole.
-
-        They are taken in runs, from the ends of equal parts of the text: single lines would share their topic with
-        the training lines beside them, and so reward learning by heart.
-        """
-        run = size // pieces
-        stops = np.linspace(0, len(self.tokens), pieces + 1)[1:].astype(np.int64).tolist()
-        parts = np.split(self.tokens, [self._cut_near(at, run // 2) for stop in stops for at in (stop - run, stop)])
-        return Corpus(self.words, self._joined(parts[::2])), self.sentences(self._joined(parts[1::2]))
-
-    def _cut_near(self, place: int, reach: int) -> int:
-        """The next start of a sentence, or else `place`: a text on one line is held out by tokens."""
-        start = max(place - 1, 0)
-        ends = np.flatnonzero(self.tokens[start : place + reach] == self.end)
-        return start + int(ends[0]) + 1 if len(ends) else place
-
-    def _joined(self, parts: Sequence[NDArray[np.int32]]) -> NDArray[np.int32]:
-        """Each part ends a sentence, even if it was cut from inside one."""
-        end = np.array([self.end], np.int32)
-        closed = (run for part in parts if len(part) for run in ([part] if part[-1] == self.end else [part, end]))
-        return np.concatenate([end[:0], *closed])
-
     def sentences(self, tokens: NDArray[np.int32]) -> list[str]:
         text = " ".join("\n" if token == self.end else self.words[token] for token in tokens)
         return text.removesuffix("\n").split("\n") if text else []

@@ -15,6 +15,7 @@ from morphlm.progress import Progress, silent
 from morphlm.text.classes import read_classes
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths
+from morphlm.text.fitting_units import fitting_units
 from morphlm.text.forms import advise_on_raw_text
 from morphlm.text.layout import text_layout
 from morphlm.text.outputs import NEURAL, replacing
@@ -71,7 +72,7 @@ def train(
     lowercase: bool = False,
     zero_digits: bool = False,
     language: str | None = None,
-    units: StrPath = "words",
+    units: StrPath = "auto",
     keep_bytes: bool = False,
     sentences: bool = False,
     field: str | None = None,
@@ -100,8 +101,9 @@ def train(
     if self_normalise and classes == "none":
         raise MorphlmError("--self-normalise needs word classes")
     paths = sorted(as_paths(texts), key=os.fspath)  # so that their order changes nothing
-    settings = text_settings(tokenize, lowercase, zero_digits, language=language, units=units, keep_bytes=keep_bytes)
     layout = text_layout(field, sentences, named_language(tokenize, language), as_is)
+    units = fitting_units(units, paths, layout, tokenize, language)
+    settings = text_settings(tokenize, lowercase, zero_digits, language=language, units=units, keep_bytes=keep_bytes)
     inputs = [*paths, valid, segmentation, class_file, units if settings.pieces else None]
     checkpoint = Checkpoint.beside(output, inputs, resume)
     plain = preset == "paper" or classes == "none" or self_normalise  # the paper's models, and those meant to be quick

@@ -13,7 +13,7 @@ from morphlm.text.files import Paths, StrPath, as_paths
 from morphlm.text.fitting_units import fitting_units
 from morphlm.text.forms import advise_on_raw_text
 from morphlm.text.layout import text_layout
-from morphlm.text.numbering import MAX_TOKENS, number_text
+from morphlm.text.numbering import MAX_TOKENS
 from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import BEGIN
 from morphlm.text.settings import named_language, text_settings
@@ -53,7 +53,7 @@ def train_kn(
     settings = text_settings(tokenize, lowercase, zero_digits, language=language, units=units, keep_bytes=keep_bytes)
     with write_text(output, inputs=[*paths, units if settings.pieces else None], kind=ARPA) as stream:
         warn_of_high_order(order)
-        corpus = Corpus(*number_text(paths, settings, progress, threads, layout))
+        corpus = Corpus.read(paths, settings, progress, threads, layout)
         if not as_is:
             advise_on_raw_text(corpus.words, corpus.tokens, settings)
         words, markers = [*corpus.words, BEGIN], [corpus.end, corpus.unknown, len(corpus.words)]
