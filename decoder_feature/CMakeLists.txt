@@ -12,15 +12,22 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_subdirectory(../src/core core EXCLUDE_FROM_ALL)
 find_package(Threads REQUIRED)
-find_package(ICU QUIET COMPONENTS uc)
-if(NOT ICU_FOUND)
-  message(FATAL_ERROR "ICU's headers were not found. On Debian or Ubuntu, install libicu-dev.")
-endif()
 
-add_library(morphlm_feature OBJECT forecast.cc local.cc morphlm.cc respelling.cc search.cc)
+add_library(morphlm_feature OBJECT forecast.cc local.cc morphlm.cc search.cc)
 target_compile_options(morphlm_feature PRIVATE -Wall -Wextra)
 target_include_directories(morphlm_feature PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(morphlm_feature PRIVATE morphlm_core ICU::uc Threads::Threads)
+target_link_libraries(morphlm_feature PRIVATE morphlm_core Threads::Threads)
+
+find_package(ICU QUIET COMPONENTS uc)
+if(ICU_FOUND)
+  target_sources(morphlm_feature PRIVATE respelling.cc)
+  target_compile_definitions(morphlm_feature PRIVATE MORPHLM_ICU)
+  target_link_libraries(morphlm_feature PRIVATE ICU::uc)
+  set(MORPHLM_RESPELLS ON CACHE INTERNAL "Whether words get the model's case, digits and Unicode form")
+else()
+  message(WARNING "ICU was not found, so words will not get the model's case, digits and Unicode form.")
+  set(MORPHLM_RESPELLS OFF CACHE INTERNAL "")
+endif()
 
 # One question to pkg-config: pkg_check_modules asks a dozen, and with gRPC's dependencies each takes a second.
 execute_process(COMMAND pkg-config --cflags --libs grpc++ protobuf

@@ -61,7 +61,13 @@ def build_plugin(
     with scratch_folder() as build, ExitStack() as stack:
         drafts = {name: stack.enter_context(replacing(path, inputs=())) for name, path in products.items()}
         _run(cmake, "-S", source, "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
-        if b"MORPHLM_SERVED:INTERNAL=OFF" in Path(build, "CMakeCache.txt").read_bytes():
+        found = Path(build, "CMakeCache.txt").read_bytes()
+        if b"MORPHLM_RESPELLS:INTERNAL=OFF" in found:
+            _log.warning(
+                "ICU was not found, so this build does not give words the model's case, digits and Unicode form. "
+                "On Debian or Ubuntu, install libicu-dev."
+            )
+        if b"MORPHLM_SERVED:INTERNAL=OFF" in found:
             _log.warning(
                 "gRPC's C++ library was not found, so this build opens only files, and no grpc:// address. "
                 "On Debian or Ubuntu, install libgrpc++-dev, protobuf-compiler-grpc and pkg-config."
