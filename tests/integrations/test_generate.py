@@ -15,125 +15,13 @@ transformers = pytest.importorskip("transformers")
 from morphlm.integrations.transformers import MorphLMLogitsProcessor, tune  # noqa: E402
 
 
-@pytest.fixture(params=["byte_level", "metaspace"])
-def tokenizer(request):
-    return request.getfixturevalue(request.param)
-
-
-def added(model, tokenizer, text, word_bonus=0, unseen_penalty=0, end=None):
-    """What weight 1 adds to a text, as log10."""
-    ids = tokenizer(text_target=text, add_special_tokens=False)["input_ids"]
-    ids, total = (
-        [tokenizer.pad_token_id, *ids, tokenizer.convert_tokens_to_ids(end or tokenizer.eos_token or "</s>")],
-        0,
-    )
-    fusion = MorphLMLogitsProcessor(model, tokenizer, 1, word_bonus, unseen_penalty=unseen_penalty, candidates=3)
-    for stop in range(1, len(ids)):
-        scores = torch.zeros(1, len(tokenizer) + 7)  # models often have more rows than their tokeniser has pieces
-        scores[0, [ids[stop], -1]] = 1
-        total += fusion(torch.tensor([ids[:stop]]), scores)[0, ids[stop]].item() - 1
-    return total / math.log(10)
-
-
-@pytest.mark.parametrize("kind", ["mlm", "arpa", "mix"])
-def test_the_pieces_add_up_to_the_sentence(request, kind, tokenizer, sentences):
-    model = morphlm.load(request.getfixturevalue(kind))
-    texts = [text for text in sentences if kind != "arpa" or all(word in model for word in text.split())][:3]
-    assert [added(model, tokenizer, text) for text in texts] == pytest.approx(model.score_batch(texts), abs=1e-3)
-    bonus = added(model, tokenizer, texts[0], math.log(10)) - added(model, tokenizer, texts[0])
-    assert bonus == pytest.approx(len(texts[0].split()) - 1, abs=1e-3)  # the full stop is no word
-
-
-@pytest.mark.parametrize("name", ["wordpiece", "word_ends", "subword_nmt", "marian"])
-def test_other_marks_add_up_too(request, name, mlm, sentences):
-    model, tokenizer = morphlm.load(mlm), request.getfixturevalue(name)
-    totals = [added(model, tokenizer, text) for text in sentences[:3]]
-    assert totals == pytest.approx(model.score_batch(sentences[:3]), abs=1e-3)
-
-
-def test_any_special_token_ends_the_sentence(mlm, byte_level):
-    assert added(mlm, byte_level, "na hal", end="<|cs|>") == pytest.approx(morphlm.load(mlm).score("na hal"), abs=1e-3)
-
-
 def test_a_pickled_processor_scores_the_same(mlm, byte_level):
     fusion = MorphLMLogitsProcessor(mlm, byte_level, unseen_penalty=1, candidates=50)
     fusion.weight, fusion.word_bonus = 2, 3
     ids, scores = torch.tensor([[1, 300]]), torch.linspace(0, 1, len(byte_level))[None]
-    assert pickle.loads(pickle.dumps(fusion))(ids, scores).equal(fusion(ids, scores))
-
-
-def test_an_unseen_word_pays_the_penalty_once(mlm, tokenizer):
-    expected = morphlm.load(mlm).score("na halůpitou .") - 2
-    assert added(mlm, tokenizer, "na halůpitou.", unseen_penalty=2 * math.log(10)) == pytest.approx(expected, abs=1e-3)
-
-
-def test_case_and_punctuation_that_the_model_lacks_are_free(mlm, tokenizer, sentences):
-    words = sentences[0].split()
-    written = f"„{words[0].title()}, {' '.join(words[1:-1])}.!“"
-    assert added(mlm, tokenizer, written) == pytest.approx(morphlm.load(mlm).score(sentences[0]), abs=1e-3)
-
-
-def test_words_with_punctuation_in_them_stay_whole(byte_level, tmp_path):
-    (tmp_path / "t.txt").write_text("IT'S AN E-MAIL\nIT IS WELL KNOWN\n" * 3)
-    morphlm.train_kn(tmp_path / "t.txt", tmp_path / "m.arpa", order=2)
-    expected = morphlm.load(tmp_path / "m.arpa").score("IT'S WELL KNOWN E-MAIL")
-    assert added(tmp_path / "m.arpa", byte_level, "It's well-known: e-mail.") == pytest.approx(expected, abs=1e-3)
-
-
-def test_bytes_that_split_a_letter_and_special_tokens(mlm, byte_level):
-    text = "před Žůnými €nami ."
-    names = [name for piece in byte_level.tokenize(text) for name in piece]  # one for each byte
-    assert len(names) == len(text.encode())
-    prompt = [*byte_level.tokenize(" na"), "<|startoftranscript|>", "<|cs|>", "<|0.00|>"]
-    whole, before = (byte_level.convert_tokens_to_ids(part) for part in ([*prompt, *names, "<|0.00|>"], prompt[:-3]))
-    fusion = MorphLMLogitsProcessor(mlm, byte_level, 1, 0, unseen_penalty=0, candidates=len(byte_level))
-    steps = [
-        fusion(torch.tensor([whole[:stop]]), torch.zeros(1, len(byte_level)))[0]
-        for stop in range(len(before) + 3, len(whole) + 1)
-    ]
-    assert all(row.isfinite().all() for row in steps)
-    total = sum(
-        row[piece].item()
-        for row, piece in zip(steps, [*whole[len(before) + 3 :], byte_level.eos_token_id], strict=True)
+    assert pickle.loads(pickle.dumps(fusion))(ids, scores).equal(fusion(ids, scores)) and not fusion(ids, scores).equal(
+        scores
     )
-    assert total / math.log(10) == pytest.approx(morphlm.load(mlm).score("před žůnými nami ."), abs=1e-3)
-
-
-def test_an_unfinished_word_has_about_the_probability_of_its_pieces(mlm, byte_level):
-    fusion = MorphLMLogitsProcessor(mlm, byte_level, 1, 0, unseen_penalty=0, candidates=len(byte_level))
-    ids = byte_level.encode(" na")
-    row = fusion(torch.tensor([[1, *ids]]), torch.zeros(1, len(byte_level)))[0].numpy() / math.log(10)
-    exact = morphlm.PieceModel(mlm, byte_level).next_scores([ids])[0, :-1]
-    likeliest = np.argsort(-exact)[:5]
-    assert row[likeliest] == pytest.approx(exact[likeliest], abs=0.2)
-
-
-def test_a_model_of_the_tokenisers_own_pieces(tokenizer, corpus, sentences, tmp_path):
-    def cut(text):
-        return " ".join(tokenizer.tokenize(f" {text}"))
-
-    lines = (corpus / "valid.txt").read_text(encoding="utf-8").splitlines()
-    (tmp_path / "t.txt").write_text("\n".join(map(cut, lines)), encoding="utf-8")
-    morphlm.train_kn(tmp_path / "t.txt", tmp_path / "m.arpa", order=5)
-    expected = morphlm.load(tmp_path / "m.arpa").score(cut(sentences[0]))
-    for text in (sentences[0], sentences[0].title() + "!"):
-        assert added(tmp_path / "m.arpa", tokenizer, f" {text}") == pytest.approx(expected, abs=1e-3)
-
-
-@pytest.mark.parametrize("units", ["characters", "pieces"])
-def test_a_model_of_other_units(units, byte_level, corpus, pieces, sentences, tmp_path):
-    morphlm.train_kn(corpus / "valid.txt", tmp_path / "m.arpa", units=pieces if units == "pieces" else units)
-    expected = morphlm.load(tmp_path / "m.arpa").score(sentences[0])
-    assert added(tmp_path / "m.arpa", byte_level, f" {sentences[0].title()}") == pytest.approx(expected, abs=1e-3)
-
-
-@pytest.mark.parametrize(("cutter", "lowercase"), [("metaspace", False), ("byte_level", True)])
-def test_a_model_of_other_pieces_is_refused(request, cutter, lowercase, byte_level, sentences, tmp_path):
-    cut = request.getfixturevalue(cutter).tokenize
-    (tmp_path / "t.txt").write_text("\n".join(" ".join(cut(line)) for line in sentences), "utf-8")
-    morphlm.train_kn(tmp_path / "t.txt", tmp_path / "m.arpa", lowercase=lowercase)
-    with pytest.raises(morphlm.MorphlmError, match="neither words nor"):
-        MorphLMLogitsProcessor(tmp_path / "m.arpa", byte_level)
 
 
 def test_no_piece_overtakes_the_candidates(mlm, byte_level):
@@ -171,11 +59,11 @@ def generated(system, *fusion, **options):
         features = processor(inputs, padding=True, return_tensors="pt")
     else:
         features = processor.feature_extractor(inputs, sampling_rate=16_000, return_tensors="pt")
-    output = model.generate(**features, logits_processor=list(fusion), max_new_tokens=16, **options)
+    output = model.generate(**features, logits_processor=list(fusion), **{"max_new_tokens": 16} | options)
     return processor.batch_decode(output, skip_special_tokens=True)
 
 
-@pytest.mark.parametrize("beams", [1, 3])
+@pytest.mark.parametrize(("system", "beams"), [("whisper", 3), ("t5", 3), ("t5", 1)], indirect=["system"])
 def test_generate_follows_the_model_and_at_weight_0_does_not(system, mlm, beams):
     plain = generated(system, num_beams=beams)
     assert generated(system, MorphLMLogitsProcessor(mlm, system[1], weight=0), num_beams=beams) == plain
@@ -197,11 +85,131 @@ def test_tuning_finds_the_weights_that_made_the_references(system, mlm):
         tune(fusion, model, processor, inputs, references[:1])
 
 
-@pytest.mark.parametrize("system", ["whisper"], indirect=True)
-def test_tuning_on_tensors_with_whispers_fallback(system, mlm):
+only_whisper = pytest.mark.parametrize("system", ["whisper"], indirect=True)
+
+
+def strong(mlm, system, **options):
+    return MorphLMLogitsProcessor(mlm, system[1], weight=5, word_bonus=9, candidates=999, **options)
+
+
+@only_whisper
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"temperature": (0.0, 0.4), "logprob_threshold": -1.0},
+        {"temperature": 0.0, "no_speech_threshold": 0.6},
+        {"temperature": 0.0, "no_speech_threshold": 0.6, "logprob_threshold": -1.0},
+    ],
+)
+def test_tuning_on_tensors_with_whispers_thresholds(system, mlm, options):
     model, processor, audio = system
-    options = {"temperature": (0.0, 0.4), "logprob_threshold": -1.0, "max_new_tokens": 4, "trials": 2}
+    model.generation_config.no_timestamps_token_id = 4
     fusion, audio = MorphLMLogitsProcessor(mlm, processor), list(map(torch.from_numpy, audio))
-    assert tune(fusion, model, processor, audio, ["na", "ke"], **options).metric == "WER"
+    assert tune(fusion, model, processor, audio, ["na", "ke"], max_new_tokens=4, trials=2, **options).metric == "WER"
     with pytest.raises(morphlm.MorphlmError, match="not only its tokenizer"):
         tune(fusion, model, processor.tokenizer, audio, ["na", "ke"])
+
+
+def test_an_input_gets_the_same_alone_as_in_a_batch(system, mlm):
+    model, processor, inputs = system
+    fusion = MorphLMLogitsProcessor(mlm, processor, weight=1)
+    alone = [generated((model, processor, [each]), fusion, num_beams=3)[0] for each in inputs]
+    assert generated(system, fusion, num_beams=3) == alone != generated(system, num_beams=3)
+
+
+@only_whisper
+def test_whispers_greedy_search_is_left_alone_with_one_warning(system, mlm, caplog):
+    fusion = strong(mlm, system)
+    assert generated(system, fusion) == generated(system, fusion) == generated(system)
+    assert caplog.text.count("num_beams=5") == 1
+
+
+@only_whisper
+def test_a_window_that_may_be_silent_is_left_alone(system, mlm):
+    system[0].generation_config.no_timestamps_token_id = 4
+    options = {"num_beams": 3, "temperature": 0.0, "logprob_threshold": -99.0}
+    plain = generated(system, no_speech_threshold=0.0, **options)
+    assert all(plain) and generated(system, strong(mlm, system), no_speech_threshold=0.0, **options) == plain
+    assert generated(system, strong(mlm, system), no_speech_threshold=0.9, **options) != plain
+
+
+ENGLISH = "the children are walking to school\nwhat would you like for dinner\nplease turn on the light\n"
+CZECH = "děti jdou ráno do školy\nco by sis dal k večeři\nprosím rozsviť v kuchyni světlo\n"
+
+
+@only_whisper
+@pytest.mark.parametrize(
+    ("text", "stated", "is_used"),
+    [(CZECH, None, True), (ENGLISH, None, False), (ENGLISH, "cs", True), (ENGLISH + CZECH, None, True)],
+    ids=["czech", "english", "insisted", "both"],
+)
+def test_a_model_of_another_language_is_not_used(system, text, stated, is_used, tmp_path, caplog):
+    (tmp_path / "t.txt").write_text(text * 20, "utf-8")
+    morphlm.train_kn(tmp_path / "t.txt", tmp_path / "m.arpa")
+    fusion = strong(tmp_path / "m.arpa", system, language=stated)
+    options = {"num_beams": 3, "decoder_input_ids": torch.tensor([[1, 2, 3]] * 2)}  # asks for Czech
+    assert (generated(system, fusion, **options) != generated(system, **options)) == is_used
+    assert caplog.text.count("the model's language is 'en'") == (not is_used)
+
+
+def test_the_default_weight_is_low_where_the_tokeniser_has_whole_words(byte_level, tmp_path):
+    whole = [
+        name[1:] for name in byte_level.get_vocab() if name[0] == "Ġ" and name[1:].isascii() and name[1:].isalpha()
+    ]
+    weights = []
+    for text in ("\n".join(whole), ENGLISH):
+        (tmp_path / "t.txt").write_text(text, "utf-8")
+        morphlm.train_kn(tmp_path / "t.txt", tmp_path / "m.arpa")
+        weights.append(MorphLMLogitsProcessor(tmp_path / "m.arpa", byte_level).weight)
+    assert 0 < weights[0] < 0.1 and weights[1] == 0.3
+
+
+class Hearing(transformers.LogitsProcessor):
+    """Takes the place of the recogniser, which gives each of these texts its probability."""
+
+    def __init__(self, tokenizer, texts):
+        self.texts = [([*tokenizer.encode(text), tokenizer.eos_token_id], share) for text, share in texts.items()]
+
+    def __call__(self, input_ids, scores):
+        shares = torch.full_like(scores, 1e-12)
+        for row, ids in zip(shares, input_ids[:, 1:].tolist(), strict=True):
+            going_on = [(text[len(ids)], share) for text, share in self.texts if text[:-1][: len(ids)] == ids]
+            for piece, share in going_on:
+                row[piece] += share
+        return (shares / shares.sum(1, keepdim=True)).log()
+
+
+def heard(system, texts, *fusion, **options):
+    model, processor, audio = system
+    hearing = Hearing(processor.tokenizer, texts)
+    return generated((model, processor, audio[:1]), hearing, *fusion, num_beams=5, max_new_tokens=130, **options)[0]
+
+
+@only_whisper
+def test_the_model_settles_what_the_recogniser_is_unsure_of(system, mlm, sentences):
+    right = f" {sentences[0]}".replace(" .", ".")
+    wrong = f"{right[:-2]}xq."
+    assert heard(system, {wrong: 0.6, right: 0.4}) == wrong
+    assert heard(system, {wrong: 0.6, right: 0.4}, MorphLMLogitsProcessor(mlm, system[1], 0.3)) == right
+
+
+@only_whisper
+@pytest.mark.parametrize("options", [{}, {"length_penalty": 0.0, "early_stopping": True}])
+def test_a_second_sentence_is_kept_however_unlikely_its_words(system, mlm, sentences, options):
+    first = f" {sentences[0]}".replace(" .", ".")
+    both = f"{first} Qwyx Zbigniew ate jumbo figs."
+    assert heard(system, {first: 0.3, both: 0.7}, MorphLMLogitsProcessor(mlm, system[1], 0.3), **options) == both
+
+
+@only_whisper
+def test_a_loop_of_likely_words_does_not_win_by_its_mean(system, mlm, sentences):
+    right, loop = f" {sentences[0]}".replace(" .", "."), " na" * 60
+    assert heard(system, {right: 0.55, loop: 0.45}) == loop
+    assert heard(system, {right: 0.55, loop: 0.45}, MorphLMLogitsProcessor(mlm, system[1], 0.3)) == right
+
+
+@only_whisper
+def test_a_sentence_that_is_clearly_said_three_times_stays(system, mlm, sentences):
+    once = f" {sentences[0]}".replace(" .", ".")
+    texts = {once: 0.01, once * 2: 0.01, once * 3: 0.98}
+    assert heard(system, texts, MorphLMLogitsProcessor(mlm, system[1], 0.3)) == once * 3

@@ -1,5 +1,6 @@
 """A morphlm model inside Hugging Face's `generate()`. Needs the extra `transformers`."""
 
+import inspect
 import math
 from collections.abc import Sequence
 from copy import deepcopy
@@ -13,7 +14,12 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from morphlm.errors import MorphlmError
 from morphlm.evaluation.metrics import MetricName
-from morphlm.integrations.fusion.scoring import Fusion, Place
+from morphlm.integrations.fusion.beams import BeamFusion
+from morphlm.integrations.fusion.generation import Generation, Ids
+from morphlm.integrations.fusion.language import default_weight, sample_of
+from morphlm.integrations.fusion.scoring import WordScores
+from morphlm.integrations.fusion.search import calling_search
+from morphlm.integrations.fusion.whisper import WhisperCheck, is_whispers
 from morphlm.integrations.tuning import TRIALS, Tuning, search
 from morphlm.models.model import Model, backend_of
 from morphlm.text.files import StrPath
@@ -22,37 +28,48 @@ from morphlm.text.tokenisers import Tokeniser
 
 __all__ = ["MorphLMLogitsProcessor", "Tuning", "tune"]
 
-_WEIGHT, _WORD_BONUS = 0.3, 0.0
+_WHISPERS_BEAMS, _WHISPERS_LOGPROB_THRESHOLD = 5, -1.0  # as in OpenAI's own program
 
 
 class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
-    """Adds weight × (natural log probability + word_bonus × words) to each hypothesis, piece by piece.
+    """Moves probability among the hypotheses of a search, by weight × (natural log probability + word_bonus × words).
 
-    The model is one of words, of characters or of pieces. A word that a model of words lacks is more often a slip of
-    the decoder than a new word, so it loses `unseen_penalty` nats more. At each step the decoder's best `candidates`
-    for each beam are scored, and the other pieces get the lowest of those scores. Use one object in one `generate()`
-    at a time.
+    The model is one of words, of characters or of pieces. The default weight is the lower, the better the decoder knows
+    the model's language. A word that a model of words lacks is more often a slip of the decoder than a new word, so it
+    loses `unseen_penalty` nats more. At each step the decoder's best `candidates` for each beam are scored.
+
+    Whisper's output is left alone unless it searches with beams, and writes the model's `language`. That is a code
+    such as "cs", and by default it is told from the model. Use one object in one `generate()` at a time.
     """
 
     def __init__(
         self,
         model: Model | StrPath,
         tokenizer: Any,
-        weight: float = _WEIGHT,
-        word_bonus: float = _WORD_BONUS,
+        weight: float | None = None,
+        word_bonus: float = 0.0,
         *,
-        unseen_penalty: float = 5.0,
-        candidates: int = 32,
+        unseen_penalty: float = 3.0,
+        candidates: int = 16,
+        language: str | None = None,
     ) -> None:
-        if not (math.isfinite(weight + word_bonus) and weight >= 0 and 0 <= unseen_penalty <= 100 and candidates >= 1):
+        is_weight = weight is None or 0 <= weight < math.inf
+        if not (is_weight and math.isfinite(word_bonus) and 0 <= unseen_penalty <= 100 and candidates >= 1):
             raise MorphlmError("weight must be 0 or more, unseen_penalty from 0 to 100, and candidates at least 1")
-        self.weight, self.word_bonus, self.candidates = weight, word_bonus, candidates
-        tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # a processor has one
-        end = tokenizer.eos_token_id if tokenizer.eos_token_id is not None else tokenizer.sep_token_id
         model = model if isinstance(model, Model) else Model(model)
-        self._again = partial(MorphLMLogitsProcessor, model, tokenizer, unseen_penalty=unseen_penalty)
-        self._fusion = Fusion(backend_of(model), Tokeniser(tokenizer), end, -unseen_penalty / math.log(10))
-        self._places: dict[tuple[int, ...], Place] = {}  # of the last step's beams
+        tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # a processor has one
+        self._again = partial(
+            MorphLMLogitsProcessor, model, tokenizer, unseen_penalty=unseen_penalty, language=language
+        )
+        backend, tokeniser = backend_of(model), Tokeniser(tokenizer)
+        scores = WordScores(backend, tokeniser, -unseen_penalty / math.log(10))
+        sample = sample_of(backend, scores.reader)
+        self._default_weight = default_weight(sample, tokeniser)
+        self.weight = self._default_weight if weight is None else weight
+        self.word_bonus, self.candidates = word_bonus, candidates
+        self._fusion = BeamFusion(scores, tokeniser)
+        self._whisper = WhisperCheck(tokeniser, sample, language) if is_whispers(tokeniser) else None
+        self._generation: Generation | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._again, (self.weight, self.word_bonus), {"candidates": self.candidates}
@@ -60,18 +77,18 @@ class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         if not self.weight:
             return scores
-        beams = list(map(tuple, input_ids.tolist()))
-        self._places = {beam: self._place_of(beam) for beam in beams}
-        best = scores.topk(min(self.candidates, scores.shape[1]), sorted=False).indices
-        changes = torch.tensor(self._fusion.changes([self._places[beam] for beam in beams], best.tolist()))
-        added = (self.weight * (math.log(10) * changes[..., 0] + self.word_bonus * changes[..., 1])).to(scores)
-        return (scores + added.amin(1, keepdim=True)).scatter_(1, best, scores.gather(1, best) + added)
+        ids = list(map(tuple, input_ids.tolist()))
+        if self._generation is None or not self._generation.follow(ids):
+            self._generation = self._begin(ids)
+        return self._generation.fuse(scores, self.candidates, self.weight, self.word_bonus)
 
-    def _place_of(self, beam: tuple[int, ...]) -> Place:
-        place, pieces = (self._places[beam[:-1]], beam[-1:]) if beam[:-1] in self._places else (Place(), beam)
-        for piece in pieces:
-            place = self._fusion.after(place, piece)
-        return place
+    def _begin(self, prompts: list[Ids]) -> Generation:
+        search = calling_search()
+        if search is not None and self._whisper is not None:
+            rows = self._whisper.rows_that_gain(prompts, search)
+        else:
+            rows = list(range(len(prompts)))
+        return Generation(self._fusion, prompts, search.width if search else 1, rows)
 
 
 def tune(
@@ -98,8 +115,11 @@ def tune(
     if not (are_texts or hasattr(processor, "feature_extractor")):
         raise MorphlmError("tuning on audio takes the model's processor, and not only its tokenizer")
     prepared: list[dict[str, Any]] = []
-    # With these, Whisper may cut its input anew for another pass.
-    encode = not (options.get("return_timestamps") or isinstance(options.get("temperature"), Sequence))
+    if fusion._whisper is not None:
+        options = _with_whispers_defaults(model, options)
+    # Most options of Whisper's own make it read its input again, so it must be given the input and not its encoding.
+    own_options = inspect.signature(model.generate).parameters.keys() - {"language", "task", "logits_processor"}
+    encode = not own_options & options.keys()
 
     def decode(weight: float, word_bonus: float) -> list[str]:
         if not prepared:
@@ -112,7 +132,7 @@ def tune(
 
     start = chosen = fusion.weight, fusion.word_bonus
     try:
-        start = start if fusion.weight else (_WEIGHT, _WORD_BONUS)
+        start = start if fusion.weight else (fusion._default_weight, 0.0)
         result = search(
             decode, len(inputs), references, metric or ("bleu" if are_texts else "wer"), start, trials, lowercase
         )
@@ -120,6 +140,16 @@ def tune(
     finally:
         fusion.weight, fusion.word_bonus = chosen
     return result
+
+
+def _with_whispers_defaults(model: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """Greedy search leaves nothing to tune, and transformers fails on the silence threshold alone."""
+    defaults: dict[str, Any] = {}
+    if (model.generation_config.num_beams or 1) == 1:
+        defaults["num_beams"] = _WHISPERS_BEAMS
+    if options.get("no_speech_threshold") is not None:
+        defaults |= {"logprob_threshold": _WHISPERS_LOGPROB_THRESHOLD, "temperature": 0.0}
+    return defaults | options
 
 
 def _features(model: Any, processor: Any, batch: list[Any], are_texts: bool) -> dict[str, Any]:

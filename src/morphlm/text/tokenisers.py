@@ -36,7 +36,8 @@ class Tokeniser:
             named = tokenizer.decoder if self._has_sides else {n: name for name, n in tokenizer.get_vocab().items()}
             added = (piece for piece, token in tokenizer.added_tokens_decoder.items() if token.special)
             unknown, special = tokenizer.unk_token_id, {*tokenizer.all_special_ids, *added}
-        self.boundaries: set[int] = special - {unknown}  # of sentences
+        end = getattr(tokenizer, "eos_token_id", None)  # Whisper's is also its unknown token
+        self.boundaries: set[int] = special - ({unknown} - {end})  # of sentences
         self.names: list[str] = [named.get(piece, "") for piece in range(max(named) + 1)]
         spell = _speller_of(self.names)
         self.marks_ends = spell in (_of_word_ends, _of_subword_nmt)

@@ -13,7 +13,7 @@ from morphlm.models.backend import UNKNOWN, Backend
 from morphlm.models.beginnings import Beginnings, History
 from morphlm.text.sentences import decode, encode
 from morphlm.text.tokenisers import Tokeniser
-from morphlm.text.units import SPACE
+from morphlm.text.units import SPACE, joined_units
 
 _LETTER = regex.compile(r"[\w\udc80-\udcff]")
 _RUNS = regex.compile(r"[\w\udc80-\udcff]+|.", regex.DOTALL)
@@ -64,10 +64,19 @@ class Reader(ABC):
         self._known, self._settings = set(backend.vocabulary) - {UNKNOWN, b"</s>"}, backend.settings
         self._case = _case_of(decode(b"".join(spellings or self._known)))
         self.read = lru_cache(1 << 16)(self._read)
+        self.is_punctuation = lru_cache(1 << 16)(self._is_punctuation)
 
     @abstractmethod
     def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
         """Unless the chunk `is_whole`, more may be written to it."""
+
+    def spelt(self, tokens: Sequence[bytes]) -> bytes:
+        """The text of some of the model's tokens."""
+        return b" ".join(tokens)
+
+    def _is_punctuation(self, token: bytes) -> bool:
+        text = self.spelt([token])
+        return bool(text.strip()) and not has_letters(text)
 
     def _folded(self, text: bytes, is_whole: bool) -> str:
         """Without the first bytes of a letter that is still to be finished."""
@@ -120,9 +129,11 @@ class OwnPieces(Reader):
 
     def __init__(self, backend: Backend, tokeniser: Tokeniser) -> None:
         self._tokeniser, self._names, known = tokeniser, list(map(encode, tokeniser.names)), set(backend.vocabulary)
-        super().__init__(
-            backend, [piece for name, piece in zip(self._names, tokeniser.spellings, strict=True) if name in known]
-        )
+        self._spelling_of = dict(zip(self._names, tokeniser.spellings, strict=True))
+        super().__init__(backend, [piece for name, piece in self._spelling_of.items() if name in known])
+
+    def spelt(self, tokens: Sequence[bytes]) -> bytes:
+        return b"".join(self._spelling_of.get(token, b"") for token in tokens)
 
     def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
         folded, spellings = self._folded(chunk.text, is_whole), self._tokeniser.spellings
@@ -133,6 +144,9 @@ class OwnPieces(Reader):
 
 class OtherUnits(Reader):
     """Characters, or the pieces of another tokeniser, which the model cuts for itself."""
+
+    def spelt(self, tokens: Sequence[bytes]) -> bytes:
+        return encode(joined_units(list(map(decode, tokens))))
 
     def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
         tokens = encode(self._settings.apply(self._folded(chunk.text, is_whole))).split()

@@ -1,11 +1,12 @@
 """What each next piece adds to the score of a beam.
 
 A beam's score is that of its finished words, and the probability that the next word begins as the unfinished one
-does. A piece gets the difference that it makes. So over a sentence the pieces add up to the word model's score, however
-the decoder cuts and cases the words.
+does. A piece gets the difference that it makes. So over a sentence the pieces add up to the model's score of its words,
+however the decoder cuts and cases them. Punctuation and the sentence's end are only history: the decoder hears them.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,16 +14,26 @@ from morphlm.integrations.fusion.reading import Beginning, Chunk, Words, has_let
 from morphlm.models.backend import Backend, joined
 from morphlm.models.beginnings import COST_OF_A_BYTE, History
 from morphlm.models.clbl import ClblBackend
+from morphlm.text.sentences import decode
 from morphlm.text.tokenisers import Tokeniser
 
 _MOST_KEPT = 200_000
+_SENTENCE_END = re.compile(r"[.?!…。？！؟।][\"'“”‘’«»)]*$")
+_START = (b"<s>",)
 
 
 class Place(NamedTuple):
     """Where a beam is in its sentence."""
 
-    history: History = (b"<s>",)  # before the chunk
+    history: History = _START  # before the chunk
     chunk: Chunk = Chunk()
+
+    def is_between_sentences(self) -> bool:
+        return _ends_sentence(self.chunk) if self.chunk.text else self.history == _START
+
+
+def _ends_sentence(chunk: Chunk) -> bool:
+    return _SENTENCE_END.search(decode(chunk.text[-16:])) is not None
 
 
 class _Sum(NamedTuple):
@@ -33,14 +44,14 @@ class _Sum(NamedTuple):
     words: int
 
 
-class Fusion:
-    """A tokeniser's boundary ends the sentence before it. Only `end` also ends an empty one. Not thread-safe."""
+class WordScores:
+    """A full stop, or a boundary of the tokeniser, ends the sentence before it. Not thread-safe."""
 
-    def __init__(self, backend: Backend, tokeniser: Tokeniser, end: int, unseen_log10: float) -> None:
+    def __init__(self, backend: Backend, tokeniser: Tokeniser, unseen_log10: float) -> None:
         """`unseen_log10` is added for each word that a model of words lacks."""
         self.reader, self._spellings = reader_for(backend, tokeniser), tokeniser.spellings
         self._backend, self._memory = backend, backend.order - 1
-        self._end, self._boundaries = end, tokeniser.boundaries | {end}
+        self.boundaries = tokeniser.boundaries
         self._looks_back = isinstance(backend, ClblBackend)  # whose whole distributions are quick
         self._unseen_word = unseen_log10 * isinstance(self.reader, Words)
         self._unseen_byte = COST_OF_A_BYTE["closed"] * (isinstance(self.reader, Words) and not backend.is_open)
@@ -48,7 +59,7 @@ class Fusion:
         self._beginnings: dict[Beginning | None, float] = {None: 0.0}
 
     def after(self, place: Place, piece: int) -> Place:
-        return Place() if piece in self._boundaries else self._step(place, piece)[0]
+        return Place() if piece in self.boundaries else self._step(place, piece)[0]
 
     def changes(self, places: Sequence[Place], pieces: Sequence[Sequence[int]]) -> list[list[tuple[float, int]]]:
         """For each place and each of its pieces: the change in log10 probability, and in the number of words."""
@@ -66,10 +77,10 @@ class Fusion:
         return changes
 
     def _sum(self, place: Place, piece: int) -> _Sum:
-        if piece not in self._boundaries or (piece != self._end and place == Place()):
+        if piece not in self.boundaries:
             return self._so_far(*self._step(place, piece))
         ngrams: list[History] = []
-        self._append(self._finish(place, ngrams), (b"</s>",), ngrams)
+        self._finish(place, ngrams)
         return _Sum(ngrams, None, has_letters(place.chunk.text))
 
     def _step(self, place: Place, piece: int) -> tuple[Place, list[History], int]:
@@ -87,18 +98,21 @@ class Fusion:
         return Place(history, Chunk(text, pieces)), ngrams, words
 
     def _finish(self, place: Place, ngrams: list[History]) -> History:
-        reading = self.reader.read(place.chunk, True, place.history == (b"<s>",))
-        return self._append(place.history, reading.tokens, ngrams)
+        reading = self.reader.read(place.chunk, True, place.history == _START)
+        history = self._append(place.history, reading.tokens, ngrams)
+        return _START if _ends_sentence(place.chunk) else history
 
     def _so_far(self, place: Place, ngrams: list[History], words: int) -> _Sum:
-        tokens, prefix, cut = self.reader.read(place.chunk, False, place.history == (b"<s>",))
+        tokens, prefix, cut = self.reader.read(place.chunk, False, place.history == _START)
         history = self._append(place.history, tokens, ngrams)
         beginning = (history if self._looks_back else (), prefix, cut) if prefix else None
         return _Sum(ngrams, beginning, words + has_letters(place.chunk.text))
 
     def _append(self, history: History, tokens: Sequence[bytes], ngrams: list[History]) -> History:
         for token in tokens:
-            ngrams.append(ngram := (*history, token))
+            ngram = (*history, token)
+            if not self.reader.is_punctuation(token):
+                ngrams.append(ngram)
             history = ngram[len(ngram) > self._memory :]
         return history
 
