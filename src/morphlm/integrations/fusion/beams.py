@@ -76,7 +76,7 @@ class BeamFusion:
 
         for beam, row, candidates in zip(beams, added, pieces, strict=True):
             _charge_loops(beam, row, candidates)
-        return added
+        return np.asarray(added)
 
 
 def _letters_in(spelling: bytes) -> int:
