@@ -114,6 +114,17 @@ def test_the_demos_own_text_is_clean(tmp_path):
     assert len(train) > 8 * len(test) > 20000
 
 
+def test_the_demo_replaces_only_its_own_files(corpus, tmp_path):
+    from morphlm.text.demo_text import write_demo_text
+
+    (tmp_path / "test.txt").write_text("mine\n")
+    with pytest.raises(morphlm.MorphlmError, match=r"test\.txt: exists, and the demo would replace it"):
+        write_demo_text(tmp_path, corpus / "train.txt")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine\n"]
+    first, second = (write_demo_text(tmp_path / "new", corpus / "train.txt") for _ in range(2))
+    assert first == second
+
+
 def test_each_command_is_listed_under_its_module():
     for module, names in COMMANDS.items():
         assert sorted(get_command(build_app(names)).commands) == sorted(names), module

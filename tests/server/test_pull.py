@@ -52,9 +52,9 @@ def test_what_is_served_is_pulled_whatever_became_of_the_file(serve, live, mlm, 
 )
 def test_a_damaged_copy_leaves_nothing(server, tmp_path, monkeypatch, kept, cause):
     monkeypatch.setitem(service.ANSWERS, "Pull", lambda *call: kept(list(service.pull(*call))))
-    (tmp_path / "copy").write_text("old")
+    (tmp_path / "copy.mix").write_text("old")
     with pytest.raises(morphlm.MorphlmError, match=cause):
-        morphlm.pull(server.addresses["mixed"], tmp_path / "copy")
+        morphlm.pull(server.addresses["mixed"], tmp_path / "copy.mix")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

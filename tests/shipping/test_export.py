@@ -212,7 +212,7 @@ def test_the_command(mlm, corpus, tmp_path):
     summary = json.loads(output_of("export", mlm, "-o", path, *options))
     assert summary == morphlm.export(mlm, tmp_path / "m.arpa", ngrams=10_000, order=3, texts=texts, valid=texts[0])
     assert gzip.decompress(path.read_bytes()) == (tmp_path / "m.arpa").read_bytes()
-    assert output_of("export", path, "-o", "-").endswith("\\end\\\n")
+    assert output_of("export", path, "-o", "/dev/stdout").endswith("\\end\\\n")
 
 
 @pytest.mark.parametrize(

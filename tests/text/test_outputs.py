@@ -71,6 +71,37 @@ def test_standard_input_is_an_input(monkeypatch):
         morphlm.train_kn("-", "text")
 
 
+def test_a_model_replaces_only_a_model(tmp_path_factory):
+    """The text may be coming in through a pipe."""
+    for job in WRITERS.values():
+        with pytest.raises(morphlm.MorphlmError, match="text: exists, and is not a model"):
+            job("text")
+    output = tmp_path_factory.mktemp("models") / "lm.gz"
+    output.touch()
+    for order in (2, 3):
+        morphlm.train_kn("text", output, order=order)
+        assert morphlm.load(output).order == order
+
+
+def test_a_folder_that_is_still_to_be_made_is_no_file():
+    with pytest.raises(morphlm.MorphlmError, match="new/: is a directory"):
+        morphlm.train_kn("text", "new/")
+
+
+def test_the_file_behind_a_descriptor_keeps_what_it_has(tmp_path_factory):
+    log = tmp_path_factory.mktemp("logs") / "log"
+    with log.open("a") as stream:
+        print("earlier", file=stream, flush=True)
+        morphlm.train_kn("text", f"/dev/fd/{stream.fileno()}")
+    assert log.read_text().startswith("earlier\n") and log.read_text().rstrip().endswith("\\end\\")
+
+
+def test_a_mixture_names_no_pipe(tmp_path_factory):
+    os.mkfifo(pipe := tmp_path_factory.mktemp("pipes") / "pipe")
+    with pytest.raises(morphlm.MorphlmError, match="pipe: is a pipe"):
+        morphlm.mix([pipe, "part"], "new.mix", weights=[1, 1])
+
+
 @pytest.mark.parametrize("output", ["-", "/dev/stdout"])
 def test_standard_output_is_an_output(monkeypatch, output):
     with Path("text").open("a") as stream, pytest.raises(morphlm.MorphlmError, match="standard output: is also an"):

@@ -9,7 +9,7 @@ import typer
 import morphlm
 from morphlm.cli.comparing import print_comparison
 from morphlm.cli.console import command_group, progress_bar
-from morphlm.text.outputs import check_output
+from morphlm.text.demo_text import FOLDER, write_demo_text
 from morphlm.text.sentences import read_corpus, split_words
 
 app = command_group()
@@ -21,18 +21,13 @@ def demo(
         str | None,
         typer.Option(metavar="FILE", help="Your own text, a sentence a line.", show_default="the World English Bible"),
     ] = None,
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Where the files go.")] = Path(
-        "morphlm-demo"
-    ),
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Where the files go.")] = FOLDER,
 ) -> None:
     """Train both kinds of model, serve them, and query the server. Takes a few minutes."""
-    from morphlm.text.demo_text import write_demo_text
     from morphlm_server import Server
 
     models = {"kneser-ney": output / "model.arpa", "clbl": output / "model.mlm", "mixture": output / "model.mix"}
-    for path in models.values():
-        check_output(path, inputs=[text])
-    train, valid, test = write_demo_text(output, text)
+    train, valid, test = write_demo_text(output, text, models.values())
     with progress_bar() as progress:
         morphlm.train_kn(train, models["kneser-ney"], progress=progress)
         morphlm.train(train, models["clbl"], valid=valid, progress=progress)

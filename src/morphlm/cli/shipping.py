@@ -11,6 +11,7 @@ import morphlm
 from morphlm.cli.console import JsonOption, ThreadsOption, command_group, progress_bar, show
 from morphlm.cli.text_options import AsIs, Field
 from morphlm.cli.training import Output
+from morphlm.text.outputs import is_printed
 
 app = command_group()
 
@@ -66,7 +67,7 @@ def export(
             threads=threads,
             progress=progress,
         )
-    with redirect_stdout(sys.stderr if output == "-" else sys.stdout):
+    with redirect_stdout(sys.stderr if is_printed(output) else sys.stdout):
         show(summary, as_json=json)
 
 

@@ -1,7 +1,7 @@
 """The demo's text, cut into three pieces."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from morphlm.errors import InputError
@@ -9,26 +9,40 @@ from morphlm.text.files import StrPath
 from morphlm.text.outputs import check_output, write_text
 from morphlm.text.sentences import read_corpus
 
+FOLDER = Path("morphlm-demo")
+
 _FEWEST_SENTENCES = 20
 
 
-def write_demo_text(folder: Path, text: StrPath | None) -> tuple[Path, Path, Path]:
-    """Training, validation and test files. The test text is the last tenth, and the validation text precedes it."""
+def write_demo_text(folder: Path, text: StrPath | None, others: Iterable[Path] = ()) -> tuple[Path, Path, Path]:
+    """Training, validation and test files. The test text is the last tenth, and the validation text precedes it.
+
+    `others` are the files that the demo goes on to write in the folder.
+    """
     sentences = list(bible_sentences() if text is None else read_corpus(text))
     if text is not None and len(sentences) < _FEWEST_SENTENCES:
         raise InputError(text, None, f"has {len(sentences)} sentences, and the demo needs {_FEWEST_SENTENCES}")
     test_from = len(sentences) * 9 // 10
     valid_from = test_from - max(len(sentences) // 40, 1)
     paths = folder / "train.txt", folder / "valid.txt", folder / "test.txt"
-    for path in paths:
-        check_output(path, inputs=[text])
-    folder.mkdir(parents=True, exist_ok=True)
+    _claim(folder, [*paths, *others], text)
     for path, piece in zip(
         paths, (slice(valid_from), slice(valid_from, test_from), slice(test_from, None)), strict=True
     ):
         with write_text(path, inputs=[text]) as stream:
             stream.writelines(f"{sentence}\n" for sentence in sentences[piece])
     return paths
+
+
+def _claim(folder: Path, paths: list[Path], text: StrPath | None) -> None:
+    """The user did not choose these names, so only the files of an earlier demo are replaced."""
+    mark = folder / f".{FOLDER}"
+    for path in paths:
+        check_output(path, inputs=[text])
+        if path.exists() and folder.name != FOLDER.name and not mark.exists():
+            raise InputError(path, None, "exists, and the demo would replace it. Choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    mark.touch()
 
 
 def bible_sentences() -> Iterator[str]:

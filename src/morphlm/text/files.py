@@ -6,7 +6,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
@@ -22,6 +22,7 @@ MODEL_MAGIC = b"\x89MORPHLM"
 KENLM_MAGIC = b"mmap lm "
 MAX_LINE_BYTES = 16 << 20
 
+_HEAD_BYTES = 1 << 16
 _printed_to: os.stat_result | None = None
 
 
@@ -90,6 +91,13 @@ def open_input(path: StrPath) -> Iterator[BinaryIO]:
         except OSError as error:
             raise InputError(path, None, error.strerror or str(error)) from None
         yield io.BufferedReader(_Decompressed(path, stream), 1 << 16)
+
+
+def head_of(path: StrPath) -> bytes:
+    """Enough of a regular file, decompressed, to tell its kind. Nothing if it cannot be read."""
+    with suppress(InputError), open_input(Path(path)) as stream:
+        return stream.read(_HEAD_BYTES)
+    return b""
 
 
 def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:

@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import TextIO
 
 from morphlm.errors import InputError, ModelError
-from morphlm.text.files import StrPath, open_input, read_lines
+from morphlm.text.files import StrPath, head_of, read_lines
 
 FORMAT, VERSION = "morphlm-mix", 1
 MAX_COMPONENTS = 32
-
-_HEAD_BYTES = 1 << 16
 
 
 def is_mixture(head: bytes) -> bool:
@@ -24,9 +22,7 @@ def is_mixture(head: bytes) -> bool:
 def components_of(path: StrPath) -> list[str]:
     """The models that a regular file names. It names none unless it is a sound mixture."""
     try:
-        with open_input(Path(path)) as stream:
-            head = stream.read(_HEAD_BYTES)
-        return read_mixture(Path(path))[0] if is_mixture(head) else []
+        return read_mixture(Path(path))[0] if is_mixture(head_of(path)) else []
     except (InputError, ModelError):
         return []
 

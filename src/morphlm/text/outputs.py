@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TextIO
 
 from morphlm.errors import InputError, MorphlmError
-from morphlm.text.files import COMPRESSED_ENDINGS, STDIN, StrPath, file_status
-from morphlm.text.mixture_file import components_of
+from morphlm.text.files import COMPRESSED_ENDINGS, KENLM_MAGIC, MODEL_MAGIC, STDIN, StrPath, file_status, head_of
+from morphlm.text.mixture_file import components_of, is_mixture
 from morphlm.text.scratch import locked_folder, naming
 
 Inputs = Iterable[StrPath | None]
@@ -34,6 +34,12 @@ LEXICON = Kind("a lexicon's map", (".map", ".bin"), is_binary=True)
 
 _MODELS = (KENLM, NEURAL, ARPA, MIXTURE)
 _STANDARD_OUTPUT = (STDIN, "/dev/stdout", "/dev/fd/1")
+_DESCRIPTORS = ("/dev/std", "/dev/fd/", "/proc/self/fd/")
+_MODEL_STARTS = (MODEL_MAGIC, KENLM_MAGIC, b"# morphlm ", b"PK\3\4")  # the last two: ARPA with settings, and a map
+
+
+def is_printed(path: StrPath) -> bool:
+    return os.fspath(path) in _STANDARD_OUTPUT
 
 
 @contextmanager
@@ -42,10 +48,10 @@ def replacing(path: StrPath, *, inputs: Inputs, kind: Kind | None = None) -> Ite
 
     Enter it before the work: that is when an output is refused, by `check_output` or because it cannot be written.
     """
-    if os.fspath(path) in _STANDARD_OUTPUT:
+    if is_printed(path):
         raise MorphlmError(f"{kind.name if kind else 'this output'} cannot go to standard output. Name a file.")
     check_output(path, inputs=inputs, kind=kind)
-    if Path(path).is_dir():
+    if Path(path).is_dir() or os.fspath(path).endswith(os.sep):
         raise InputError(path, None, "is a directory")
     with naming(path), ExitStack() as stack:
         if Path(path).exists() and not Path(path).is_file():  # a pipe or a device cannot be replaced
@@ -69,9 +75,14 @@ def write_text(path: StrPath, *, inputs: Inputs, kind: Kind | None = None) -> It
     """As `replacing`, for UTF-8 text, which is compressed if its name says so. `-` is standard output."""
     from xopen import xopen
 
-    if os.fspath(path) in _STANDARD_OUTPUT and kind != MIXTURE:  # which names its parts from where it lies
+    if is_printed(path) and kind != MIXTURE:  # which names its parts from where it lies
         check_output(path, inputs=inputs)
         yield sys.stdout
+        return
+    if os.fspath(path).startswith(_DESCRIPTORS) and kind != MIXTURE:  # the file behind it may be a log
+        check_output(path, inputs=inputs)
+        with naming(path), Path(path).open("a", encoding="utf-8", newline="\n") as stream:
+            yield stream
         return
     with (
         replacing(path, inputs=inputs, kind=kind) as draft,
@@ -81,14 +92,14 @@ def write_text(path: StrPath, *, inputs: Inputs, kind: Kind | None = None) -> It
 
 
 def check_output(path: StrPath, *, inputs: Inputs, kind: Kind | None = None) -> None:
-    """Refuses an output that is an input by any name, or whose name belies its `kind`.
+    """Refuses an output that is an input by any name, and a model under a name that belies its `kind`.
 
     `replacing` and `write_text` call it. Call it directly only for a side output that is opened after work has begun.
     """
-    is_printed = os.fspath(path) in _STANDARD_OUTPUT
-    output = file_status(sys.stdout if is_printed else path)
+    name, file = ("standard output", sys.stdout) if is_printed(path) else (path, path)
+    output = file_status(file)
     if output and any(os.path.samestat(output, status) for status in _files_behind(inputs)):
-        raise InputError("standard output" if is_printed else path, None, "is also an input. Choose another output.")
+        raise InputError(name, None, "is also an input. Choose another output.")
     if kind:
         _check_name(path, kind)
 
@@ -101,7 +112,7 @@ def _files_behind(inputs: Inputs) -> Iterator[os.stat_result]:
         if status := file_status(sys.stdin if name == STDIN else name):
             yield status
             # To open /dev/stdin or the like may move the place from which the job is about to read.
-            if name not in seen and name != STDIN and not os.fspath(name).startswith(("/dev/std", "/dev/fd/")):
+            if name not in seen and name != STDIN and not os.fspath(name).startswith(_DESCRIPTORS):
                 seen.add(name)
                 waiting += components_of(name)
 
@@ -115,6 +126,15 @@ def _check_name(path: StrPath, kind: Kind) -> None:
     others = [other for other in _MODELS if name.suffix in other.endings]
     if others and name.suffix not in kind.endings:
         raise InputError(path, None, f"would be {kind.name} under the name of {others[0].name}. {advice}")
+    if name.suffix not in kind.endings and _holds_other_data(path):
+        raise InputError(path, None, f"exists, and is not a model. Delete it, or name the output *{kind.endings[0]}.")
+
+
+def _holds_other_data(path: StrPath) -> bool:
+    """Such as a text that comes in through a pipe, or the first of the files in `-o *.txt`."""
+    head = head_of(path) if file_status(path) else b""
+    is_model = head.startswith(_MODEL_STARTS) or b"\\data\\" in head or is_mixture(head)
+    return bool(head) and not is_model
 
 
 def _copy_permissions(old: Path, new: Path) -> None:

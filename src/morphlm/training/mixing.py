@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,8 @@ def mix(
     if weights is not None and not (all(weight > 0 for weight in weights) and sum(weights) < math.inf):
         raise MorphlmError("each weight must be a number above 0. Leave out a model that is to have none.")
     names = [os.fspath(model) for model in models]
+    if pipes := [name for name in names if Path(name).is_fifo()]:
+        raise MorphlmError(f"{pipes[0]}: is a pipe, and a mixture only names its models. Save it as a file first.")
     options = TextOptions(
         tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
     )
