@@ -81,15 +81,35 @@ def test_texts_that_do_not_line_up_are_refused(output, reference, reason, write)
         bleu(write("output", output), write("ref", reference))
 
 
-@pytest.mark.parametrize("stored", ["v\xa0café", "v\u202fcafé", "v cafe\u0301", "v ca\xadfé", "\u200ev café\u3000"])
-def test_words_that_look_the_same_are_no_errors_and_bleu_stays_sacrebleus(stored, write, caplog):
+@pytest.mark.parametrize("stored", ["v\xa0café", "v\u202fcafé", "v ca\xadfé", "\u200ev café\u3000"])
+def test_words_that_look_the_same_are_no_errors_and_bleu_stays_sacrebleus(stored, write):
     plain, other = "so we met v café today", f"so we met {stored} today"
     for output, reference in ((plain, other), (other, plain)):
         result = bleu(write("output", [output]), write("ref", [reference]))
         assert result["wer"] == 0 and result["bleu"] == pytest.approx(
             BLEU().corpus_score([output], [[reference]]).score
         )
-    assert ("NFC" in caplog.text) == ("\u0301" in stored)
+
+
+def test_files_of_different_unicode_forms_are_compared_in_one(write):
+    composed = ["so we met at the café today", "the café was shut by then"]
+    decomposed = [line.replace("é", "e\u0301") for line in composed]
+    for output, reference in ((composed, decomposed), (decomposed, composed)):
+        result = bleu(write("output", output), write("ref", reference))
+        assert (result["bleu"], result["chrf"], result["wer"]) == pytest.approx((100, 100, 0))
+    stray = [composed[0], decomposed[1]]
+    for output, reference in ((decomposed, decomposed[::-1]), (composed, stray)):
+        result = bleu(write("output", output), write("ref", reference))
+        assert result["chrf"] == pytest.approx(CHRF().corpus_score(output, [reference]).score)
+
+
+@pytest.mark.parametrize("form", ["utt{n},{text}", 'utt{n},"{text}"', "LJ1-{n}|{text}", "clip_{n}.wav;{text}"])
+def test_ids_may_be_a_column_of_a_table(form, write):
+    texts = ["turn on the lamp", "well, open the door", "shut it now please"]
+    lines = [form.format(n=n, text=text) for n, text in enumerate(texts)]
+    reference = [form.format(n=n, text=text).split(text)[0].rstrip('",;|') + f" {text}" for n, text in enumerate(texts)]
+    assert bleu(write("output", lines), write("ref", reference[::-1]))["wer"] == 0
+    assert bleu(write("output", lines), write("ref", ["id,text", *lines[::-1]]))["wer"] == 0
 
 
 def test_multi_bleu_reads_a_stem_and_folds_only_ascii(write, tmp_path):

@@ -67,7 +67,6 @@ def test_a_list_is_compared_in_the_form_of_its_references(hypothesis, reference,
     [
         (["u7 a b", "8 c d"], "no line for the id 'u8'"),
         (["v1 a b", "v2 c d"], "no line for the id 'u7' .* nor for 1 more"),
-        (["u7,a b", "u8,c d"], "no line for the id 'u7'"),
         (["a b (v7)", "c d (u8)"], "no line for the id 'u7'"),
         (["u7 a", "u8 c", "u7 b"], "line 3: repeats the id 'u7' of line 1"),
         (["a b", "c d"], "has none of the ids of .* such as 'u7'"),

@@ -2,15 +2,17 @@
 
 import logging
 import os
+from dataclasses import replace
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
+from unicodedata import is_normalized, normalize
 
 from morphlm.errors import InputError, quote
 from morphlm.evaluation.metrics import Bleu, Chrf, Counts, WordErrorRate
 from morphlm.evaluation.significance import paired_bootstrap
 from morphlm.rescoring.ids import name_of, split_id
-from morphlm.rescoring.references import by_line, by_name, combine, unicode_forms
+from morphlm.rescoring.references import by_line, by_name, combine
 from morphlm.rescoring.transcripts import Transcripts
 from morphlm.text.files import Paths, StrPath, as_paths
 
@@ -34,8 +36,8 @@ def bleu(
     """
     metric = Bleu(tokenize, lowercase)
     metrics = {"bleu": metric, "chrf": Chrf(lowercase), "wer": WordErrorRate(lowercase)}
-    output = Transcripts.read(hypotheses)
-    files = [*map(Transcripts.read, (*as_paths(references), *([] if baseline is None else [baseline])))]
+    paths = [hypotheses, *as_paths(references), *([] if baseline is None else [baseline])]
+    output, *files = _in_one_form([*map(Transcripts.read, paths)])
     if _have_ids(output, files) if ids is None else ids:
         keyed = output.keyed()
         lines = [text for _, text in keyed.values()]
@@ -43,7 +45,6 @@ def bleu(
     else:
         lines = output.lines
         texts = [(file.path, by_line(file, len(lines), hypotheses)) for file in files]
-    _compare_forms(output, files)
     other = None if baseline is None else texts.pop()[1]
     targets = combine(texts)
     counts = {key: each.count_text(lines, targets) for key, each in metrics.items()}
@@ -73,10 +74,9 @@ def multi_bleu(hypotheses: StrPath, references: Paths, *, lowercase: bool = Fals
         return " ".join(word.hex() for word in (line.encode().lower() if lowercase else line.encode()).split())
 
     stem, *others = as_paths(references)
-    output = Transcripts.read(hypotheses)
-    lines, files = output.lines, [*map(Transcripts.read, [*_files_of(os.fspath(stem)), *others])]
+    output, *files = _in_one_form([*map(Transcripts.read, [hypotheses, *_files_of(os.fspath(stem)), *others])])
+    lines = output.lines
     texts = [(file.path, by_line(file, len(lines), hypotheses, allow_more=True)) for file in files]
-    _compare_forms(output, files)
     targets = [[*map(disguise, each)] for each in combine(texts)]
     metric = Bleu("none", lowercase=False)
     result = _details(metric, metric.count_text([*map(disguise, lines)], targets), "none")
@@ -107,13 +107,19 @@ def _have_ids(output: Transcripts, others: list[Transcripts]) -> bool:
     return True
 
 
-def _compare_forms(output: Transcripts, others: list[Transcripts]) -> None:
-    """BLEU is that of other programs, which compare code points."""
-    composed = "NFC" in unicode_forms(output.lines)
-    for file in others:
-        if ("NFC" in unicode_forms(file.lines)) != composed:
-            pair = f"{name_of(output.path)} and {name_of(file.path)}"
-            _log.warning(f"only one of {pair} is in Unicode's form NFC, so some equal words differ for BLEU and chrF")
+def _in_one_form(files: list[Transcripts]) -> list[Transcripts]:
+    """BLEU compares code points. Files of one form stay as they are, so the figure is that of other programs."""
+    decomposed = [file.path for file in files if _is_decomposed(file.lines)]
+    if len(decomposed) in (0, len(files)):
+        return files
+    _log.info(f"comparing in Unicode's form NFC, as only some files have separate accents: {name_of(decomposed[0])}")
+    return [replace(file, lines=[normalize("NFC", line) for line in file.lines]) for file in files]
+
+
+def _is_decomposed(lines: list[str]) -> bool:
+    """By most of the lines that have a form. Real texts in NFC have a stray line that is not."""
+    composed = sum(is_normalized("NFC", line) and not is_normalized("NFD", line) for line in lines)
+    return sum(not is_normalized("NFC", line) for line in lines) > composed
 
 
 def _files_of(stem: str) -> list[Path]:

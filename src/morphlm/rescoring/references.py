@@ -47,7 +47,7 @@ def read_references(
     `hypotheses` has one for each sentence, and `names` their ids if they are named.
     """
     texts = []
-    forms = unicode_forms(hypotheses)
+    forms = _unicode_forms(hypotheses)
     for file in map(Transcripts.read, as_paths(paths)):
         lines = _for_numbers(file, hypotheses, source) if names is None else _for_names(file, names, source)
         texts.append((file.path, [unicodedata.normalize(forms[0], line) for line in lines] if forms else lines))
@@ -64,7 +64,7 @@ def combine(texts: list[tuple[StrPath, list[str]]]) -> References:
     return list(zip(*(lines for _, lines in texts), strict=True))
 
 
-def unicode_forms(lines: Sequence[str]) -> list[Form]:
+def _unicode_forms(lines: Sequence[str]) -> list[Form]:
     """Those that all of the lines are in."""
     forms: list[Form] = ["NFC", "NFD"]
     return [form for form in forms if all(unicodedata.is_normalized(form, line) for line in lines)]

@@ -15,9 +15,10 @@ _ID = re.compile(r"(?=.*\d)[!-~]+")  # ASCII, as a line of Chinese is one word
 _COUNT = re.compile(r"\W*(0|[1-9]\d{0,6})([.,:]\d+)*[a-z]{0,2}\W*")  # such as starts a sentence: 3. or (3a) or 3rd
 _LAST_ID = re.compile(r"\(([^\s()]+)(?: -?\d+)?\)$")  # Sphinx puts a score after the id
 _SPEAKER_AND_UTTERANCE = re.compile(r"[^\W\d][-_]\w")
+_ROW = re.compile(r'"?(?P<id>[\w./-]+)"?[,;|](?P<text>.*)')
 _ALTERNATIVES = re.compile(r"\{[^{}/]*/[^{}]*\}")
 _HEADER = re.compile(
-    r"\W*(\w*id|utt\w*|key|file\w*|name|path|audio\w*)\s+\W*(text|words|sentence|trans|ref|hyp)\w*", re.I
+    r"\W*(\w*id|utt\w*|key|file\w*|name|path|audio\w*)[\s,;|]\W*(text|words|sentence|trans|ref|hyp)\w*", re.I
 )
 _FEWEST_NUMBERS = 3  # fewer sentences may well all start with one
 
@@ -74,7 +75,11 @@ class Transcripts:
     def _records(self) -> list[tuple[int, str]]:
         """The numbered lines, without blank ones, a header or sclite's comments."""
         numbered = list(enumerate(self.lines, 1))[self._has_header :]
-        return [(number, line) for number, line in numbered if line.strip() and not line.startswith(";;")]
+        records = [(number, line) for number, line in numbered if line.strip() and not line.startswith(";;")]
+        rows = [(number, row) for number, line in records if (row := _ROW.fullmatch(line))]
+        if len(rows) < len(records) or not _look_like_ids([row["id"] for _, row in rows]):
+            return records
+        return [(number, f"{row['id']} {_unquoted(row['text'])}") for number, row in rows]
 
     @property
     def _has_header(self) -> bool:
@@ -97,6 +102,10 @@ class Transcripts:
         if _ALTERNATIVES.search(text := line[: id.start()]):
             raise InputError(self.path, number, "has alternatives in braces. Put each in a reference file of its own.")
         return " ".join([id[1], *without_markers(split_words(text))])
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
 
 
 def _is_id(word: str) -> bool:
