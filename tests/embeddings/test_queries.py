@@ -6,7 +6,7 @@ import pytest
 from support import error_of, output_of
 
 import morphlm
-from morphlm.embeddings import export_vectors, load_vectors, search, word_similarity
+from morphlm.embeddings import Vectors, export_vectors, load_vectors, search, word_similarity
 
 
 def test_neighbours_are_gensims(keyed_vectors, languages):
@@ -96,3 +96,9 @@ def test_only_a_side_with_factors_composes(corpus, tmp_path, morphology, compose
 
 def test_a_count_based_model_is_refused(arpa):
     assert "has no word vectors" in error_of("embed", "neighbours", arpa, "na")
+
+
+def test_a_word_is_found_as_it_reads():
+    vectors = Vectors(["don't", "l’eau", "ku\u030an\u030c", "it's", "it’s", "regierung"], np.eye(6, dtype=np.float32))
+    asked = ["Don’t", "l'eau", "kůň", "it's", "it’s", "Regie\xadrung", "isn’t"]
+    assert list(map(vectors.row, asked)) == [0, 1, 2, 3, 4, 5, None]

@@ -1,15 +1,16 @@
 """Words with a vector each."""
 
 import logging
-import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 
 from morphlm.embeddings.search import Floats, nearest
 from morphlm.errors import MorphlmError, quote
+from morphlm.text.cleaning import clean_word
 
 log = logging.getLogger(__name__)
 
@@ -25,15 +26,20 @@ class Vectors:
     compose: Callable[[str], Floats | None] | None = None
 
     def row(self, word: str) -> int | None:
-        """The row of the word as it is spelt or, failing that, with composed accents or in lower case."""
-        if word not in self._rows:
-            word = unicodedata.normalize("NFC", word)
-        return self._rows.get(word, self._rows.get(word.lower()))
+        """The row of the word as it is spelt or, failing that, with composed accents, in lower case, or as it reads."""
+        if word in self._rows:
+            return self._rows[word]
+        composed = normalize("NFC", word)
+        if (row := self._rows.get(composed, self._rows.get(composed.lower()))) is not None:
+            return row
+        clean = clean_word(composed)
+        tables = (self._rows, self._unclean_rows)
+        return next((rows[form] for form in (clean, clean.lower()) for rows in tables if form in rows), None)
 
     def vector(self, word: str) -> Floats | None:
         if (row := self.row(word)) is not None:
             return np.asarray(self.matrix[row])
-        return self.compose(unicodedata.normalize("NFC", word)) if self.compose else None
+        return self.compose(clean_word(normalize("NFC", word))) if self.compose else None
 
     def neighbours(self, words: Iterable[str], k: int = 10) -> dict[str, Ranking]:
         """The k nearest other words to each word, with their cosines. Words with no vector are left out."""
@@ -48,6 +54,15 @@ class Vectors:
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words)}
+
+    @cached_property
+    def _unclean_rows(self) -> dict[str, int]:
+        """Another tool's file has words that are not clean. These are their first rows, by the clean word."""
+        rows: dict[str, int] = {}
+        for row, word in enumerate(self.words):
+            if not word.isascii() and (clean := clean_word(word)) != word:
+                rows.setdefault(clean, row)
+        return rows
 
 
 def look_up(vectors: Vectors, words: Iterable[str], k: int) -> tuple[list[str], Floats]:
