@@ -83,6 +83,9 @@ def test_words_with_their_counts_are_refused(trained, form, header):
         ["9 8", "7 6", "5 4"],
         ["set it to 9", "go to 5", "call 1"],
         ["a\tb", "c\td"],
+        ["covid-19 is over", "covid-19 is back", "mp3 is old"],
+        ["[noise] yes", '"well": he said', "[", "no"],
+        ["meet at 9:30", "wake me at 7:15", "it is 3,5"],
     ],
 )
 def test_phrases_with_numbers_are_text(trained, lines):
@@ -111,3 +114,45 @@ def test_what_is_no_code_of_a_language_is_refused(trained, given, advice):
 def test_codes_and_tags_name_their_language():
     given = ["cs", "CS", "ces", "cze", "cs-CZ", "cs_CZ", "uk", "haw", "sr-Latn-RS", "iw"]
     assert list(map(language_code, given)) == [*["cs"] * 6, "uk", "haw", "sr", "he"]
+
+
+def test_the_field_that_is_named_holds_the_text(trained):
+    clip = json.dumps({"audio_filepath": "/recordings/of/monday/0001.wav", "said": "turn it on"})
+    with pytest.raises(morphlm.MorphlmError, match="--field 'said'"):
+        trained([clip])
+    pair = json.dumps({"id": "1", "translation": {"cs": "zapni to", "en": "turn it on"}})
+    with pytest.raises(morphlm.MorphlmError, match=r"--field 'translation\.en'"):
+        trained([pair])
+    assert trained([pair], field="translation.en") == trained(["turn it on"])
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("document", [[{"id": 1, "text": "a b"}] * 3, {"data": [{"text": "a b"}]}, {"the": 9, "of": 5}])
+def test_a_whole_json_document_is_refused(trained, document, indent):
+    with pytest.raises(morphlm.MorphlmError, match=r"is JSON.*an object on each line"):
+        trained([json.dumps(document, indent=indent)])
+
+
+@pytest.mark.parametrize("form", ["spk1_00{n} {text}", "1272-1281-{n}\t{text}", "LJ01-{n}|{text}", "{text} (utt{n})"])
+def test_lines_with_ids_are_refused(trained, sentences, form):
+    with pytest.raises(morphlm.MorphlmError, match=r"an id on each line.*--as-is"):
+        trained([form.format(n=n, text=text) for n, text in enumerate(sentences[:3])])
+
+
+def test_sphinxs_transcripts_are_read_as_meant(trained):
+    assert trained(["<s> turn it on </s> (utt_1)", "<s> stop </s> (utt_2)"]) == trained(["turn it on", "stop"])
+
+
+@pytest.mark.parametrize("form", ["turn {w} {n}", "turn {w},{n}", "{w}\t{n}\tVERB", "{w}\t-{n}e-3", "{w}\t{n},000"])
+def test_other_tables_of_counts_are_refused(trained, form):
+    with pytest.raises(morphlm.MorphlmError, match="words with their counts"):
+        trained([form.format(w=word, n=count) for word, count in {"on": 900, "off": 50, "up": 7, "in": 7}.items()])
+
+
+@pytest.mark.parametrize("raw", [["यह घर है।", "वह लड़का है।", "मैं हूँ।"], ["هذا بيت، كبير؟", "هل أنت هنا؟"]])
+def test_raw_text_is_noticed_in_other_scripts(trained, raw, tmp_path, caplog):
+    trained(raw)
+    assert "seems to be raw" in caplog.text
+    trained(morphlm.tokenize(raw, tokenize=True))
+    with pytest.raises(morphlm.MorphlmError, match="--tokenize"):
+        morphlm.load(tmp_path / "m.arpa").evaluate(raw)

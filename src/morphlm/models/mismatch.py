@@ -20,7 +20,7 @@ from morphlm.text.cleaning import clean_word
 from morphlm.text.files import STDIN, StrPath
 from morphlm.text.json_lines import LINES_SAMPLED, advice_on_json
 from morphlm.text.layout import AS_IS
-from morphlm.text.sentences import BEGIN, END, UNKNOWN, decode, encode, split_words
+from morphlm.text.sentences import BEGIN, CLOSING_MARKS, END, UNKNOWN, decode, encode, split_words
 from morphlm.text.settings import TextSettings
 from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
 from morphlm.text.units import CUT_TWICE, SPACE, are_characters
@@ -48,7 +48,8 @@ _RAW_SHARE = 0.03  # of the tokens, which preparing a text must make known for i
 _STRAY_SHARE = 0.05  # of a prepared vocabulary, which preparing would still change: abbreviations, for one
 _WORDS_SAMPLED = 5000
 
-_EDGE = re.compile(r"""^[("„“«¿¡]+(?=\w)|(?<=\w)[.,!?:;)"“”»…]+$""")
+# Vowel signs, as in Arabic and the Indic scripts, are no word characters to `re`.
+_EDGE = re.compile(rf"""^[("„“«¿¡]+(?=\w)|(?<=[\w\u064b-\u0652\u0900-\u0dff])[{CLOSING_MARKS})"“”»]+$""")
 
 
 def _split_punctuation(word: str) -> str:
@@ -56,13 +57,14 @@ def _split_punctuation(word: str) -> str:
 
 
 _UNLIKE = "unlike the model's text"
+_DECOMPOSED = "its accents seem to be separate characters (NFD): convert it to NFC"
 # Traits of the text as it was given, since a model's tokeniser may cut them beyond recognition.
 _TRAITS: dict[str, Callable[[str], bool]] = {
     "it seems to be in BPE pieces: join them (for n-best lists, --join bpe)": lambda word: word.endswith("@@"),
     "it seems to be in SentencePiece pieces: join them (for n-best lists, --join sentencepiece)": (
         lambda word: word.startswith(SPACE)
     ),
-    "its accents seem to be separate characters (NFD): convert it to NFC": lambda word: not is_normalized("NFC", word),
+    _DECOMPOSED: lambda word: not is_normalized("NFC", word),
 }
 # Changes to a token, the simplest first.
 _REMEDIES: dict[str, Callable[[str], str]] = {
@@ -136,8 +138,10 @@ class MismatchCheck:
             lacking = unknown(tokens)
             shares[name] = _count(tokens, lacking) / tokens.total()
             if cause := _cause(words, tokens, lacking, unknown, self._settings):
-                is_refused = self._refuses and cause in _RAW and _is_raw(tokens, lacking, unknown, _RAW[cause])
-                return self._report(self._message(name, shares[name], cause), is_refused)
+                raw = _cause_in_tokens(tokens, lacking, unknown, self._settings) if cause == _DECOMPOSED else cause
+                if self._refuses and raw in _RAW and _is_raw(tokens, lacking, unknown, _RAW[raw]):
+                    return self._report(self._message(name, shares[name], raw), True)
+                return self._report(self._message(name, shares[name], cause), False)
         name = min(shares, key=shares.__getitem__)
         if shares[name] > _VERY_MANY + 1 / math.sqrt(tokens.total()):  # two standard errors, at the most
             self._report(self._message(name, shares[name], _NO_CAUSE), False)
@@ -191,6 +195,10 @@ def _cause(
             cut_again = settings.units != "words"
             if cut_again or _count(marked, unknown(marked)) >= _NEXT_TO_ALL * marked.total():
                 return cause
+    return _cause_in_tokens(tokens, lacking, unknown, settings)
+
+
+def _cause_in_tokens(tokens: Counter[str], lacking: set[str], unknown: Unknown, settings: TextSettings) -> str | None:
     if not _is_enough(_count(tokens, lacking), tokens):
         return _cause_in_few_words(tokens, lacking, unknown)
     best, most = None, 0

@@ -12,10 +12,13 @@ from morphlm.text.layout import PLAIN, Layout
 
 BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
 WHITE_SPACE = " \t\n\r\v\f"
+# With the marks of Arabic, Urdu, Armenian, the Indic scripts and Ethiopic.
+CLOSING_MARKS = ".,!?;:…\u060c\u061b\u061f\u06d4\u0589\u0964\u0965\u1362\u1363"
 BATCH_SIZE = 2000
 
 _WORD = re.compile(f"[^{WHITE_SPACE}]+")
 _JOINT = re.compile(f"{END} ?{BEGIN}")
+_SPHINX_ID = re.compile(rf"(?<={END})\s*\([^\s()]+\)\s*$")
 _BATCH_CHARACTERS = 1 << 20
 T = TypeVar("T")
 
@@ -76,7 +79,7 @@ def unmarked(line: str) -> str:
 def as_sentence(path: StrPath, number: int, line: str) -> str:
     if "s>" not in line:
         return line
-    words = split_words(sentence := unmarked(line))
+    words = split_words(sentence := unmarked(_SPHINX_ID.sub("", line)))
     if BEGIN in words or END in words or _JOINT.search(sentence):
         raise InputError(path, number, f"has {BEGIN} or {END} inside a sentence. Put one sentence on each line.")
     return " ".join(words)

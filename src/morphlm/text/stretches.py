@@ -6,7 +6,7 @@ from itertools import chain
 
 from morphlm.errors import InputError
 from morphlm.text.files import MAX_LINE_BYTES, StrPath, decode_line, open_input
-from morphlm.text.forms import LINES_JUDGED, refuse_counts
+from morphlm.text.forms import LINES_JUDGED, refuse_table
 from morphlm.text.layout import Layout
 from morphlm.text.sentences import WHITE_SPACE, as_sentence, read_corpus, refuse_model
 
@@ -21,7 +21,7 @@ def read_stretches(path: StrPath, layout: Layout, whole_words: bool = True) -> I
     """The sentences of `read_sentences` in parts, each with whether it ends its sentence.
 
     A part ends before a space, or, where there is none and `whole_words` is false, between any two characters.
-    A text of no words is refused, and so are JSON and a table of counts, unless the layout insists.
+    A text of no words is refused, and so are JSON and tables, unless the layout insists.
     """
     if layout.field is not None:
         return ((sentence, True) for sentence in read_corpus(path, layout=layout))
@@ -45,7 +45,7 @@ def _head(parts: Iterator[tuple[str, bool]]) -> list[tuple[str, bool]]:
 def _refuse_other_forms(path: StrPath, layout: Layout, head: list[tuple[str, bool]]) -> None:
     lines = "".join(text + "\n" * is_last for text, is_last in head).split("\n")
     layout.refuse_json(path, lines)
-    refuse_counts(path, lines)
+    refuse_table(path, lines)
 
 
 def _split(parts: Iterator[tuple[str, bool]], layout: Layout) -> Iterator[tuple[str, bool]]:
