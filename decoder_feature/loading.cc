@@ -91,13 +91,14 @@ class Loader {
  public:
   Loaded load(const std::string& path) {
     const Listing& listing = open(path, 0);
+    const TextSettings text = shared_settings(path, files_);
     std::vector<Mixture::Part> parts;
     for (const auto& [number, weight] : listing) {
-      parts.push_back(files_[number].part);
+      parts.push_back(respelt(files_[number], text));
       parts.back().share = weight.share;
       parts.back().times = weight.times;
     }
-    return {std::move(parts), shared_settings(path, files_)};
+    return {std::move(parts), text};
   }
 
  private:

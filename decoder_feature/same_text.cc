@@ -1,9 +1,11 @@
 #include "same_text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 #include "json.h"
+#include "respelling.h"
 
 namespace morphlm {
 namespace {
@@ -40,7 +42,35 @@ bool seems_cut_into(const std::string& units, const Mixture::Part& part) {
   return units != "pieces";
 }
 
+// With no history, and minus infinity for a word that the model lacks.
+float log10_of(std::string_view spelling, const Mixture::Part& part) {
+  if (part.neural) {
+    const Word word = part.neural->word(spelling);
+    return part.neural->is_oov(word) ? -INFINITY : part.neural->unigram(word);
+  }
+  const uint32_t id = part.backoff->words().find(spelling);
+  return id == BackoffWords::kUnknown ? -INFINITY : part.backoff->table()[id].as_target;
+}
+
 }  // namespace
+
+Mixture::Part respelt(const PartFile& file, const TextSettings& shared) {
+  Mixture::Part part = file.part;
+  if (!shared.cleans() || settings_of(file).cleans()) return part;
+  TextSettings cleaning;
+  cleaning.revision = shared.revision;
+  std::unordered_map<std::string, std::string> likeliest;
+  for (const std::string_view word : part.vocabulary()) {
+    const std::string clean = respell(word, cleaning);
+    if (clean == word || clean == "<s>" || clean == "</s>" || clean == "<unk>") continue;
+    std::string& own = likeliest.try_emplace(clean, clean).first->second;
+    if (log10_of(word, part) > log10_of(own, part)) own = word;
+  }
+  for (const auto& [clean, own] : likeliest) {
+    if (clean != own) part.swaps.insert({{clean, own}, {own, clean}});
+  }
+  return part;
+}
 
 TextSettings shared_settings(const std::string& mixture, const std::vector<PartFile>& files) {
   std::vector<TextSettings> settings;

@@ -20,4 +20,7 @@ struct PartFile {
 // settings are unreadable.
 TextSettings shared_settings(const std::string& mixture, const std::vector<PartFile>& files);
 
+// The file's model for words that the `shared` settings have prepared: `respelt` of morphlm.models.respelt.
+Mixture::Part respelt(const PartFile& file, const TextSettings& shared);
+
 }  // namespace morphlm

@@ -18,11 +18,13 @@ std::vector<std::string_view> words_in(std::string_view lines) {
 }
 
 // log10 of what an open model gives, with no history, to all strings but its own words and these.
-float outside(const Model& model, const std::vector<std::string_view>& words) {
+float outside(const Mixture::Part& part, const std::vector<std::string_view>& words) {
+  const Model& model = *part.neural;
   const float novelty = model.unigram(Word{});
   double taken = 0;
   for (const std::string_view spelling : words) {
-    if (const Word word = model.word(spelling); model.is_oov(word)) taken += std::pow(10.0, model.unigram(word) - novelty);
+    const Word word = model.word(part.swapped(spelling));
+    if (model.is_oov(word)) taken += std::pow(10.0, model.unigram(word) - novelty);
   }
   return novelty + std::log10(std::max(1 - taken, 1e-9));
 }
@@ -48,15 +50,23 @@ std::vector<MixtureRule::Part> describe(const std::vector<Mixture::Part>& parts)
   const std::vector<std::string_view> words = words_in(all.spellings());
   for (size_t i = 0; i < parts.size(); ++i) {
     described[i].coverage = static_cast<double>(sizes[i]) / all.size();
-    if (described[i].open) described[i].outside = outside(*parts[i].neural, words);
+    if (described[i].open) described[i].outside = outside(parts[i], words);
   }
   return described;
 }
 
 }  // namespace
 
+std::string_view Mixture::Part::swapped(std::string_view word) const {
+  if (swaps.empty()) return word;
+  const auto found = swaps.find(std::string(word));
+  return found == swaps.end() ? word : found->second;
+}
+
 std::vector<std::string_view> Mixture::Part::vocabulary() const {
-  return words_in(neural ? neural->file.section("words") : std::string_view(backoff->words().spellings()));
+  auto words = words_in(neural ? neural->file.section("words") : std::string_view(backoff->words().spellings()));
+  for (std::string_view& word : words) word = swapped(word);
+  return words;
 }
 
 Mixture::Mixture(std::vector<Part> parts) : parts(std::move(parts)), rule(describe(this->parts)) {}
@@ -80,7 +90,8 @@ uint32_t MixtureScorer::add(std::string_view spelling) {
   const uint32_t number = entries_.size();
   Entry entry{spelling == "<s>", true, 0};
   for (const Mixture::Part& part : mixture_.parts) {
-    const Word word = part.neural ? part.neural->word(spelling) : Word{part.backoff->words().find(spelling), 0, {}};
+    const std::string_view own = part.swapped(spelling);
+    const Word word = part.neural ? part.neural->word(own) : Word{part.backoff->words().find(own), 0, {}};
     const bool oov = part.neural ? part.neural->is_oov(word) : word.id == BackoffWords::kUnknown && spelling != "<unk>";
     words_.push_back(word);
     oov_.push_back(oov);

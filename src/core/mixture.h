@@ -3,7 +3,9 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "core/backoff.h"
@@ -20,10 +22,13 @@ class Mixture {
     std::shared_ptr<const Model> neural;
     std::shared_ptr<const BackoffModel> backoff;
     double share = 1, times = 1;  // as in MixtureRule::Part
+    std::unordered_map<std::string, std::string> swaps{};  // pairs, both ways, of a mixture's word and this part's
 
     size_t order() const { return neural ? neural->shape.order : backoff->order(); }
 
-    // With `</s>` and `<unk>`, and without `<s>`.
+    std::string_view swapped(std::string_view word) const;
+
+    // With `</s>` and `<unk>`, and without `<s>`, as the mixture spells them.
     std::vector<std::string_view> vocabulary() const;
   };
 

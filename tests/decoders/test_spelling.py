@@ -66,3 +66,9 @@ def test_nothing_is_cut_and_no_word_becomes_a_marker(library, trained):
     join = library.search(trained(["a", "b", ",", "caf"], tokenize=True, lowercase=True))
     words = ["A", "a,", "a\xa0b", "\xad", "</S>", b"CAF\xe9"]
     assert [join(word)[1].oov for word in words] == [0, 1, 1, 1, 1, 1]
+
+
+def test_a_part_that_does_not_clean_is_asked_in_its_own_spelling(library, trained, mlm, tmp_path):
+    words = ["don't", "Regie\xadrung", "don’t", "ku\u030an\u030c", "Regierung"]
+    morphlm.mix([trained(words, keep_bytes=True), mlm], mixed := tmp_path / "m.mix", weights=[1, 1])
+    assert scores_of(library.search(mixed), words) == pytest.approx(morphlm.load(mixed).score_batch(words), abs=1e-4)

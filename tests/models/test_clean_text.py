@@ -69,3 +69,30 @@ def test_another_tools_model_keeps_its_scores_and_still_mixes(sentences, tmp_pat
     assert [row["oov"] for row in rows] == [0, 0] and rows[1]["ratio"] == pytest.approx(1)
     morphlm.mix([other, new], tmp_path / "m.mix", valid=text)
     assert morphlm.load(tmp_path / "m.mix").evaluate(text.read_text(encoding="utf-8").splitlines()).oov == 0
+
+
+@pytest.mark.parametrize("partner", ["arpa", "mlm"])
+def test_a_part_that_does_not_clean_keeps_its_scores_in_a_mixture(partner, sentences, request, tmp_path):
+    lines = [unicodedata.normalize("NFD", line).replace("t", "’t") for line in sentences]
+    morphlm.train_kn(saved(tmp_path / "text", [*lines, "před"]), other := tmp_path / "o.arpa", keep_bytes=True)
+    morphlm.mix([other, request.getfixturevalue(partner)], tmp_path / "m.mix", weights=[1, 1e-9])
+    mixed, own = morphlm.load(tmp_path / "m.mix"), morphlm.load(other).score_batch(lines[:20])
+    assert mixed.score_batch(lines[:20]) == pytest.approx(own, abs=1e-3)
+    assert (10.0 ** mixed.next_scores([lines[0]])).sum() == pytest.approx(1, abs=1e-4)
+    assert "’" not in "".join(word for word, _ in mixed.predict("", 3))
+    if partner == "arpa":
+        morphlm.export(tmp_path / "m.mix", tmp_path / "merged.arpa", threads=1)
+        assert morphlm.load(tmp_path / "merged.arpa").score_batch(lines[:20]) == pytest.approx(own, abs=1e-2)
+
+
+def test_raw_text_in_another_unicode_form_is_refused_too(sentences, tmp_path):
+    morphlm.train_kn(saved(tmp_path / "text", sentences), tmp_path / "m.arpa", order=2, keep_bytes=True)
+    raw = [line.capitalize().replace(" .", ".") for line in sentences]
+    raw[::5] = [unicodedata.normalize("NFD", line) for line in raw[::5]]
+    with pytest.raises(morphlm.MorphlmError, match="--tokenize --lowercase"):
+        morphlm.load(tmp_path / "m.arpa").evaluate(raw)
+
+
+def test_mix_refuses_options_that_would_do_nothing(arpa, mlm, tmp_path):
+    with pytest.raises(morphlm.MorphlmError, match="only the text of --valid"):
+        morphlm.mix([arpa, mlm], tmp_path / "m.mix", weights=[1, 1], lowercase=True)

@@ -16,6 +16,7 @@ from morphlm.models.backend import UNKNOWN, Backend
 from morphlm.models.loading import Loader, portable_name
 from morphlm.models.mismatch import MismatchCheck, unknown_to
 from morphlm.models.mixture import shared_settings
+from morphlm.models.respelt import respelt
 from morphlm.text.files import StrPath
 from morphlm.text.options import TextOptions
 from morphlm.text.sentences import encode, unmarked
@@ -50,10 +51,11 @@ class Measure:
     ) -> None:
         given = [model] if against is None else [model, against]
         loader = _CoreLoader(None)
-        self._backends = [loader.open(os.fspath(name)) for name in given]
+        opened = [loader.open(os.fspath(name)) for name in given]
         self.fingerprints = tuple(loader.fingerprints)
         self._names = [portable_name(name) for name in given]
-        self._settings = options.settings_for(shared_settings(self._names, self._backends))
+        self._settings = options.settings_for(shared_settings(self._names, opened))
+        self._backends = [respelt(backend, self._settings) for backend in opened]
         self._layout = options.layout_for(self._settings)
         self._plain, self._options, self._has_measured = plain, options, False
         models = dict(zip(map(str, given), map(unknown_to, self._backends), strict=True))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from morphlm.errors import ModelError
 from morphlm.models._mixing import Rule, interpolate, unseen_in
 from morphlm.models.backend import Backend, Ngram, TokenScores, joined, next_seed
+from morphlm.models.respelt import respelt
 from morphlm.models.union import Union
 from morphlm.text.sentences import decode
 from morphlm.text.settings import TextSettings
@@ -45,7 +46,8 @@ def shared_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSe
 class MixtureBackend(Backend):
     """Of closed models. Each spreads its mass over its own words, so the sum is 1 even if vocabularies differ.
 
-    A word is out of vocabulary only if no component knows it. A mixture of mixtures scores as the flat one does.
+    A word is out of vocabulary only if no component knows it. The parts are the components, with any mixture among
+    them taken apart.
     """
 
     def __init__(self, names: Sequence[str], components: Sequence[Backend], weights: Sequence[float]) -> None:
@@ -54,11 +56,10 @@ class MixtureBackend(Backend):
         self.order = max(component.order for component in components)
         self.settings = shared_settings(names, components)
         self._union: Union | None = None
-        self._set_parts(components, self.weights.tolist())
-
-    def _set_parts(self, parts: Sequence[Backend], shares: list[float]) -> None:
-        self._parts, self._shares, self._are_open = parts, shares, [part.is_open for part in parts]
-        self._rule_for_known = Rule(shares, self._are_open)
+        self._parts = [respelt(part, self.settings) for part, _ in flattened(self)]
+        self._shares = [share for _, share in flattened(self)]
+        self._are_open = [part.is_open for part in self._parts]
+        self._rule_for_known = Rule(self._shares, self._are_open)
 
     @property
     def listable(self) -> bool:
@@ -115,10 +116,12 @@ class MixtureBackend(Backend):
     def by_component(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
         """`score_sentences` before the weights: `log10` has a row per component."""
         scores, rows = self._sentences(sentences, bos, eos)
-        return scores._replace(log10=rows)
+        within = [[share for _, share in flattened(component)] for component in self.components]
+        groups = np.split(rows, np.cumsum([len(shares) for shares in within[:-1]], dtype=np.intp))
+        return scores._replace(log10=np.array(list(map(interpolate, groups, within))))
 
     def knows(self, word: bytes) -> bool:
-        return any(component.knows(word) for component in self.components)
+        return any(part.knows(word) for part in self._parts)
 
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
         return self._sentences(sentences, bos, eos)[0]
@@ -139,35 +142,32 @@ class MixtureBackend(Backend):
         return self.read_vocabulary()
 
     def read_vocabulary(self) -> list[bytes]:
-        return self._union_of([part for part, _ in flattened(self)]).words
+        return self._union_of(self._parts).words
 
     def distributions(self, histories: Sequence[Ngram]) -> tuple[list[bytes], NDArray[np.float32]]:
-        parts, shares = zip(*flattened(self), strict=True)
-        union, log10 = self._distributions_of(parts, histories)
-        return union.words, interpolate(log10, shares)
+        union, log10 = self._distributions_of(histories)
+        return union.words, interpolate(log10, self._shares)
 
     def draw(self, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
         """A part is chosen by its weight, and draws the word."""
-        parts, shares = zip(*flattened(self), strict=True)
         seeds = list(map(next_seed, seeds))  # a caller's may be small numbers
-        chosen = np.cumsum(shares)[:-1].searchsorted(np.array(seeds, np.float64) / 2.0**64, "right")
+        chosen = np.cumsum(self._shares)[:-1].searchsorted(np.array(seeds, np.float64) / 2.0**64, "right")
         drawn: dict[int, bytes] = {}
         for number in np.unique(chosen).tolist():
             places = np.flatnonzero(chosen == number).tolist()
-            words = self._draw_by(parts[number], [histories[i] for i in places], [next_seed(seeds[i]) for i in places])
+            part = self._parts[number]
+            words = self._draw_by(part, [histories[i] for i in places], [next_seed(seeds[i]) for i in places])
             drawn.update(zip(places, words, strict=True))
         return [drawn[place] for place in range(len(seeds))]
 
     def _draw_by(self, part: Backend, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
         return part.draw(histories, seeds)
 
-    def _distributions_of(
-        self, parts: Sequence[Backend], histories: Sequence[Ngram]
-    ) -> tuple[Union, NDArray[np.float32]]:
+    def _distributions_of(self, histories: Sequence[Ngram]) -> tuple[Union, NDArray[np.float32]]:
         """Each part's, over the words of all."""
-        answers = [part.distributions(histories) for part in parts]
-        union = self._union_of(parts, [words for words, _ in answers])
-        log10 = np.full((len(parts), len(histories), len(union.words)), -np.inf, np.float32)
+        answers = [part.distributions(histories) for part in self._parts]
+        union = self._union_of(self._parts, [words for words, _ in answers])
+        log10 = np.full((len(answers), len(histories), len(union.words)), -np.inf, np.float32)
         for rows, places, (_, scores) in zip(log10, union.places, answers, strict=True):
             rows[:, places] = scores
         return union, log10

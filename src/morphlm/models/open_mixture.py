@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models._mixing import Rule, interpolate
-from morphlm.models.backend import UNKNOWN, Backend, Ngram, TokenScores, next_seed
+from morphlm.models.backend import UNKNOWN, Backend, Ngram, next_seed
 from morphlm.models.backoff import BackoffBackend
-from morphlm.models.mixture import MixtureBackend, NgramsAt, flattened
+from morphlm.models.mixture import MixtureBackend, NgramsAt
 from morphlm.models.union import Union
 
 _MOST_DRAWS = 1000
@@ -23,24 +23,14 @@ def mixture_of(names: Sequence[str], components: Sequence[Backend], weights: Seq
 class OpenMixture(MixtureBackend):
     """An open part scores every word. A closed one scores its own, and its P(<unk> | h) goes to the words that no part
     knows, by Q: how the open parts spell those where there is no history.
-
-    The parts are the components, with any mixture among them taken apart.
     """
 
     is_open = True
 
     def __init__(self, names: Sequence[str], components: Sequence[Backend], weights: Sequence[float]) -> None:
         super().__init__(names, components, weights)
-        parts, shares = zip(*flattened(self), strict=True)
-        self._set_parts(parts, list(shares))
-        self._open = [part for part in parts if part.is_open]
+        self._open = [part for part in self._parts if part.is_open]
         self._rule_by_union: tuple[Union | None, Rule] = None, self._rule_for_known
-
-    def by_component(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
-        scores = super().by_component(sentences, bos, eos)
-        within = [[share for _, share in flattened(component)] for component in self.components]
-        groups = np.split(scores.log10, np.cumsum([len(shares) for shares in within[:-1]], dtype=np.intp))
-        return scores._replace(log10=np.array(list(map(interpolate, groups, within))))
 
     def _for_unseen(
         self, log10: NDArray[np.float32], places: list[int], ngrams_at: NgramsAt
@@ -84,7 +74,7 @@ class OpenMixture(MixtureBackend):
         return np.array(list(map(of, self._parts)))
 
     def distributions(self, histories: Sequence[Ngram]) -> tuple[list[bytes], NDArray[np.float32]]:
-        union, log10 = self._distributions_of(self._parts, histories)
+        union, log10 = self._distributions_of(histories)
         for rows, part in zip(log10, self._parts, strict=True):
             if part.is_open and (lacking := union.lacking(part)):
                 places = [union.numbers[word] for word in lacking]

@@ -1,5 +1,6 @@
 """`mix`: writes a mixture, and fits its weights."""
 
+import logging
 import math
 import os
 from collections.abc import Sequence
@@ -19,6 +20,8 @@ from morphlm.text.files import StrPath
 from morphlm.text.mixture_file import MAX_COMPONENTS, write_mixture
 from morphlm.text.options import TextOptions
 from morphlm.text.outputs import MIXTURE, write_text
+
+log = logging.getLogger(__name__)
 
 _MOST_STEPS = 500
 _LEAST_WEIGHT = 1e-6
@@ -46,6 +49,8 @@ def mix(
         raise MorphlmError(f"a mixture needs from 2 to {MAX_COMPONENTS} models")
     if weights is None and valid is None:
         raise MorphlmError("give --valid, a text to fit the weights on, or else --weights")
+    if valid is None and (tokenize or lowercase):
+        raise MorphlmError("--tokenize and --lowercase prepare only the text of --valid: a mixture does not store them")
     if weights is not None and len(weights) != len(models):
         raise MorphlmError(f"there are {len(models)} models, and {len(weights)} weights")
     if weights is not None and not (all(weight > 0 for weight in weights) and sum(weights) < math.inf):
@@ -74,6 +79,8 @@ def mix(
             if mixture.is_open:
                 summary["validation_perplexity_with_oov"] = _perplexity(scores.log10)
         write_mixture(stream, output, names, mixture.weights.tolist())
+    if settings != mixture.settings:
+        log.info("like its models, the mixture takes prepared text: give the same options wherever it reads raw text")
     return {"weights": dict(zip(names, mixture.weights.tolist(), strict=True))} | summary
 
 

@@ -20,6 +20,7 @@ from morphlm.models.loading import Loader
 from morphlm.models.mismatch import MismatchCheck
 from morphlm.models.mixture import flattened
 from morphlm.models.perplexity import perplexity_of
+from morphlm.models.respelt import Swaps, swaps_for
 from morphlm.progress import Progress, silent
 from morphlm.shipping.exporting import listing
 from morphlm.shipping.exporting.backoff import Backoff
@@ -83,6 +84,7 @@ def export(
         parts = [
             _as_backoff(each, ngrams or _usual_size(each), order, corpus, threads, progress) for each in components
         ]
+        parts = [_swapped(part, swaps_for(each, settings)) for part, each in zip(parts, components, strict=True)]
         most = ngrams or sum(min(part.ngrams, _usual_size(each)) for part, each in zip(parts, components, strict=True))
         del backend, components, corpus
         result = prune(merge(parts, shares, progress), most, order, progress).with_a_bigram()
@@ -132,6 +134,10 @@ def _among_known(model: Backend, sentences: list[bytes]) -> float:
     if not tokens:
         raise MorphlmError("the text has no sentences")
     return perplexity_of(log10, tokens)
+
+
+def _swapped(part: Backoff, swaps: Swaps) -> Backoff:
+    return replace(part, words=[swaps.get(word, word) for word in part.words]) if swaps else part
 
 
 def _usual_size(model: Backend) -> int:
