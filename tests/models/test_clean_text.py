@@ -96,3 +96,11 @@ def test_raw_text_in_another_unicode_form_is_refused_too(sentences, tmp_path):
 def test_mix_refuses_options_that_would_do_nothing(arpa, mlm, tmp_path):
     with pytest.raises(morphlm.MorphlmError, match="only the text of --valid"):
         morphlm.mix([arpa, mlm], tmp_path / "m.mix", weights=[1, 1], lowercase=True)
+
+
+def test_tokenize_names_the_options_that_a_model_of_prepared_text_lacks(arpa, sentences, caplog):
+    raw = [line.capitalize().replace(" .", ".") for line in sentences[:50]]
+    assert list(morphlm.tokenize(raw, like=arpa, tokenize=True, lowercase=True)) == sentences[:50]
+    assert not caplog.text
+    assert list(morphlm.tokenize(raw, like=arpa)) == raw
+    assert "--tokenize --lowercase" in caplog.text

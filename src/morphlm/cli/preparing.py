@@ -40,13 +40,13 @@ def tokenize_(
     line_buffered: LineBuffered = False,
 ) -> None:
     """Print TEXT as a model's tokens, a sentence on each line."""
-    from morphlm.models.preparing import prepared, settings_for
+    from morphlm.models.preparing import Preparer
 
     options = TextOptions(
         tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
     )
-    settings = settings_for(like, options, zero_digits, keep_bytes)
+    preparer = Preparer(like, options, zero_digits, keep_bytes)
     interactive = is_interactive(text, line_buffered)
-    texts = read_texts(text, options.layout_for(settings), 1 if interactive else LINES_SAMPLED)
-    for sentence in prepared(texts, settings):
+    texts = read_texts(text, preparer.layout, 1 if interactive else LINES_SAMPLED)
+    for sentence in preparer.prepared(texts):
         print(sentence, flush=interactive)

@@ -8,9 +8,10 @@ from morphlm.errors import MorphlmError
 from morphlm.text.files import BOM, StrPath
 from morphlm.text.options import TextOptions
 from morphlm.text.sentences import split_words, texts_in
-from morphlm.text.settings import TextSettings, text_settings
+from morphlm.text.settings import text_settings
 
 if TYPE_CHECKING:
+    from morphlm.models.mismatch import MismatchCheck
     from morphlm.models.model import Model
 
 
@@ -36,27 +37,43 @@ def tokenize(
     options = TextOptions(
         tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
     )
-    settings = settings_for(like, options, zero_digits, keep_bytes)
+    preparer = Preparer(like, options, zero_digits, keep_bytes)
     numbered = enumerate((line.removeprefix(BOM) for line in lines), 1)
-    return prepared(texts_in(numbered, "the text", options.layout_for(settings)), settings)
+    return preparer.prepared(texts_in(numbered, "the text", preparer.layout))
 
 
-def settings_for(
-    like: "Model | StrPath | None", options: TextOptions, zero_digits: bool, keep_bytes: bool
-) -> TextSettings:
-    """The model's settings, if one is given, and the options that it lacks."""
-    if like is None:
-        if not (options.tokenize or options.lowercase or zero_digits or options.sentences or options.field):
+class Preparer:
+    """By the model's settings, if one is given, and the options that it lacks."""
+
+    def __init__(
+        self, like: "Model | StrPath | None", options: TextOptions, zero_digits: bool, keep_bytes: bool
+    ) -> None:
+        self._check: MismatchCheck | None = None
+        if like is not None:
+            self._follow(like, options, zero_digits, keep_bytes)
+        elif options.tokenize or options.lowercase or zero_digits or options.sentences or options.field:
+            self._settings = text_settings(
+                options.tokenize, options.lowercase, zero_digits, language=options.language, keep_bytes=keep_bytes
+            )
+        else:
             raise MorphlmError("say how to prepare the text: --like MODEL, or --tokenize --lowercase --language CODE")
-        return text_settings(
-            options.tokenize, options.lowercase, zero_digits, language=options.language, keep_bytes=keep_bytes
+        self.layout = options.layout_for(self._settings)
+
+    def _follow(self, like: "Model | StrPath", options: TextOptions, zero_digits: bool, keep_bytes: bool) -> None:
+        # These take longer to import than most texts to cut.
+        from morphlm.models.mismatch import MismatchCheck, unknown_to
+        from morphlm.models.model import Model, backend_of
+
+        backend = backend_of(like if isinstance(like, Model) else Model(like))
+        own, chosen = backend.settings, options.settings_for(backend.settings)
+        self._settings = replace(
+            chosen, zero_digits=own.zero_digits or zero_digits, keep_bytes=own.keep_bytes or keep_bytes
         )
-    from morphlm.models.model import Model, backend_of  # which takes longer to import than most texts to cut
+        if not (own.has_options or options.as_is):  # a model of prepared text does not know how that was prepared
+            self._check = MismatchCheck({"the model": unknown_to(backend)}, self._settings)
 
-    own = backend_of(like if isinstance(like, Model) else Model(like)).settings
-    chosen = options.settings_for(own)
-    return replace(chosen, zero_digits=own.zero_digits or zero_digits, keep_bytes=own.keep_bytes or keep_bytes)
-
-
-def prepared(texts: Iterable[list[str]], settings: TextSettings) -> Iterator[str]:
-    return (" ".join(split_words(settings.apply(sentence))) for text in texts for sentence in text)
+    def prepared(self, texts: Iterable[list[str]]) -> Iterator[str]:
+        for text in texts:
+            if self._check:
+                self._check.observe(text)
+            yield from (" ".join(split_words(self._settings.apply(sentence))) for sentence in text)
