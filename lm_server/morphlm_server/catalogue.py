@@ -58,9 +58,8 @@ class HostedModel:
     def reload(self) -> None:
         try:
             new = self._load()
-            if not new.backend.settings.can_replace(
-                self.current.backend.settings
-            ):  # clients prepare their text by them
+            settings = self.current.backend.settings  # by which clients prepare their text
+            if not new.backend.settings.can_replace(settings):
                 raise ModelError(f"{self._source}: has other text settings, so it needs a restart or another name")
         except Exception as error:  # whatever is wrong with the new model, the old one goes on
             self.replacements["refused"] += 1

@@ -29,10 +29,10 @@ set_target_properties(morphlm_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_V
 target_compile_features(morphlm_core PUBLIC cxx_std_17)
 target_compile_options(morphlm_core PRIVATE -Wall -Wextra)
 target_include_directories(morphlm_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
-target_sources(morphlm_core PRIVATE clean_text.cc)
 find_package(Threads REQUIRED)
 target_link_libraries(morphlm_core PUBLIC Threads::Threads)
 morphlm_kernels(morphlm_core kernels/kernels.cc vnni)
-target_sources(morphlm_core PRIVATE drawing.cc mixture.cc mixture_rule.cc packed/parts.cc packed/unpack.cc speller_estimate.cc)
+target_sources(morphlm_core PRIVATE
+  clean_text.cc drawing.cc mixture.cc mixture_rule.cc packed/parts.cc packed/unpack.cc speller_estimate.cc)
 # A fused multiply-add would round a packed model's weights differently from one processor to the next.
 set_source_files_properties(packed/unpack.cc speller_estimate.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -129,6 +129,7 @@ def test_a_list_is_read_as_people_save_it(tmp_path):
         "kotel : 10\nventil\n",
         "kotel\nventil\t-4.2\n",
         "kotel 10\nventil  1e3\n",
+        "kotel=10\nventil = 2\n",
         "     12 kotel\n      3 ventil\n",
         "word,count\nkotel,10\nventil,2\n",
         '"slovo";"váha"\n"kotel";1,5\n"ventil";2\n',

@@ -17,7 +17,7 @@ _HEADER = re.compile(r"(words?|tokens?|terms?|names?|lemmas?|entry|vocab|vocabul
 _NUMBER = re.compile(r'"?[-+]?(?:\d++(?:[.,]\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"?')
 _LETTER = re.compile(r"[^\W\d_]")
 _NO_SEPARATOR = re.compile(r"&#?\w++;|^\d++,\d++")  # an escape of Moses's, or a decimal comma
-_SEPARATORS = "\t:;|, "
+_SEPARATORS = "\t:;|,= "
 
 
 def read_word_list(path: StrPath) -> list[str]:
