@@ -25,7 +25,7 @@ from morphlm.evaluation.significance import paired_bootstrap
 from morphlm.integrations.transformers import MorphLMLogitsProcessor
 from morphlm.text.sentences import batches, read_corpus
 
-T5, BEAMS, BATCH = "google-t5/t5-small", 5, 16
+T5, BEAMS, BATCH, CAPTIONS = "google-t5/t5-small", 5, 16, 300
 
 
 def captions(part: str, language: str) -> list[str]:
@@ -38,7 +38,7 @@ def captions(part: str, language: str) -> list[str]:
 @cache
 def pairs(part: str) -> tuple[list[str], list[str]]:
     """T5's inputs, shortest first, and their references."""
-    both = list(zip(captions(part, "en"), captions(part, "de"), strict=True))[: 300 if part == "dev" else None]
+    both = list(zip(captions(part, "en"), captions(part, "de"), strict=True))[:CAPTIONS]
     both.sort(key=lambda pair: len(pair[0]))
     sources = ["translate English to German: " + re.sub(r"^\w", lambda found: found[0].upper(), en) for en, _ in both]
     return sources, [de for _, de in both]

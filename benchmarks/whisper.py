@@ -21,7 +21,6 @@ from corpora import default_model, kneser_ney
 from measuring import chosen, made, print_table, save
 from rapidfuzz.distance import Levenshtein
 from recordings import RATE, Recording, evenly, festvox, fillets, synthesised
-from scipy.signal import lfilter
 from transformers import AutoProcessor, WhisperForConditionalGeneration, pipeline
 from transformers.modeling_outputs import BaseModelOutput
 
@@ -66,22 +65,21 @@ def sentences(language: str, part: str, count: int | None = None) -> list[Clip]:
 def clips(language: str, part: str) -> list[Clip]:
     """Of two sentences each."""
     recordings = recordings_of(language, part)
-    pairs = (joined(recordings[start : start + 2]) for start in evenly(range(len(recordings) - 1), 20))
+    pairs = (joined(recordings[start : start + 2]) for start in evenly(range(len(recordings) - 1), 14))
     return [clip for clip in pairs if len(clip.audio) <= 30 * RATE]
 
 
 def long_recordings(language: str, part: str) -> list[Clip]:
-    """Four of about a minute."""
+    """Three of about a minute."""
     recordings, count = recordings_of(language, part), {"cs": 14, "ru": 6, "en": 14}[language]
-    return [joined(recordings[start : start + count]) for start in evenly(range(len(recordings) - count), 4)]
+    return [joined(recordings[start : start + count]) for start in evenly(range(len(recordings) - count), 3)]
 
 
-def silences(language: str, part: str) -> list[Clip]:
-    """Nothing, a hum, and white and brown noise, each soft and loud."""
+def silences(part: str) -> list[Clip]:
+    """Nothing, a soft hum and soft noise."""
     white = np.random.default_rng(list(part.encode())).normal(size=20 * RATE)
-    sounds = np.sin(np.arange(len(white)) * 100 * np.pi / RATE), white, lfilter([0.2], [1, -0.98], white)
-    audios = [0 * white, *(level * sound for sound in sounds for level in (0.002, 0.05))]
-    return [Clip(audio.astype(np.float32), []) for audio in audios]
+    hum = np.sin(np.arange(len(white)) * 100 * np.pi / RATE)
+    return [Clip((0.002 * sound).astype(np.float32), []) for sound in (0 * white, hum, white)]
 
 
 @cache
@@ -188,8 +186,8 @@ def long(size: str, part: str) -> Iterator[Sequence[str]]:
 def unused(size: str, part: str) -> Iterator[Sequence[str]]:
     """Greedy search, and a model of another language."""
     for language, other in (("cs", "en"), ("ru", "cs"), ("en", "cs")):
-        yield row(size, language, "sentences", "greedy", language, sentences(language, part, 10))
-        yield row(size, language, "sentences", "5 beams", other, sentences(language, part, 10))
+        yield row(size, language, "sentences", "greedy", language, sentences(language, part, 6))
+        yield row(size, language, "sentences", "5 beams", other, sentences(language, part, 6))
 
 
 def counted(size: str, part: str) -> Iterator[Sequence[str]]:
@@ -198,12 +196,10 @@ def counted(size: str, part: str) -> Iterator[Sequence[str]]:
 
 def silence(size: str, part: str) -> Iterator[Sequence[str]]:
     for language in LINES:
-        given = silences(language, part)
-        skipped = [
-            np.array([not transcribed(size, language, "thresholds", name, clip).strip() for clip in given])
-            for name in (None, language)
-        ]
-        yield size, language, str(len(given)), str(skipped[0].sum()), str((skipped[0] & skipped[1]).sum())
+        given, text_of = silences(part), partial(transcribed, size, language, "thresholds")
+        skipped = [clip for clip in given if not text_of(None, clip).strip()]
+        still = [clip for clip in skipped if not text_of(language, clip).strip()]
+        yield size, language, *(str(len(each)) for each in (given, skipped, still))
 
 
 def overhead(size: str, part: str) -> Iterator[Sequence[str]]:

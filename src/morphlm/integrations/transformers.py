@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Sequence
 from copy import deepcopy
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -63,9 +63,9 @@ class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
         )
         backend, tokeniser = backend_of(model), Tokeniser(tokenizer)
         scores = WordScores(backend, tokeniser, -unseen_penalty / math.log(10))
-        sample = sample_of(backend, scores.reader)
-        self._default_weight = default_weight(sample, tokeniser)
-        self.weight = self._default_weight if weight is None else weight
+        sample = cache(partial(sample_of, backend, scores.reader))  # which is slow for a KenLM binary
+        self._default_weight = lambda: default_weight(sample(), tokeniser)
+        self.weight = self._default_weight() if weight is None else weight
         self.word_bonus, self.candidates = word_bonus, candidates
         self._fusion = BeamFusion(scores, tokeniser)
         self._whisper = WhisperCheck(tokeniser, sample, language) if is_whispers(tokeniser) else None
@@ -88,7 +88,8 @@ class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
             rows = self._whisper.rows_that_gain(prompts, search)
         else:
             rows = list(range(len(prompts)))
-        return Generation(self._fusion, prompts, search.width if search else 1, rows)
+        width = search.width if search and len(prompts) % search.width == 0 else 1  # a search may show some beams only
+        return Generation(self._fusion, prompts, width, rows)
 
 
 def tune(
@@ -132,7 +133,7 @@ def tune(
 
     start = chosen = fusion.weight, fusion.word_bonus
     try:
-        start = start if fusion.weight else (fusion._default_weight, 0.0)
+        start = start if fusion.weight else (fusion._default_weight(), 0.0)
         result = search(
             decode, len(inputs), references, metric or ("bleu" if are_texts else "wer"), start, trials, lowercase
         )
@@ -145,11 +146,11 @@ def tune(
 def _with_whispers_defaults(model: Any, options: dict[str, Any]) -> dict[str, Any]:
     """Greedy search leaves nothing to tune, and transformers fails on the silence threshold alone."""
     defaults: dict[str, Any] = {}
-    if (model.generation_config.num_beams or 1) == 1:
+    if (options.get("generation_config", model.generation_config).num_beams or 1) == 1:
         defaults["num_beams"] = _WHISPERS_BEAMS
     if options.get("no_speech_threshold") is not None:
         defaults |= {"logprob_threshold": _WHISPERS_LOGPROB_THRESHOLD, "temperature": 0.0}
-    return defaults | options
+    return defaults | {name: value for name, value in options.items() if value is not None}
 
 
 def _features(model: Any, processor: Any, batch: list[Any], are_texts: bool) -> dict[str, Any]:

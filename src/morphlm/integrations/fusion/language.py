@@ -1,6 +1,6 @@
 """What a sample of a model's sentences tells of its language: which one it is, and how well a decoder knows it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from morphlm.text.tokenisers import Tokeniser
 
 _SENTENCES = 60
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
-_HIGHEST_WEIGHT, _WEIGHT_IF_NO_WORD_IS_WHOLE = 0.3, 0.55
+_LOWEST_WEIGHT, _HIGHEST_WEIGHT, _WEIGHT_IF_NO_WORD_IS_WHOLE = 0.05, 0.3, 0.55
 _NEARLY_AS_LIKELY = 1.04  # a ratio of log probabilities, which joins Bosnian to Croatian but not Slovak to Czech
 _LEAST_SHARE = 0.2  # of a text in several languages
 
@@ -35,14 +35,15 @@ def default_weight(sentences: Sequence[str], tokeniser: Tokeniser) -> float:
         return _HIGHEST_WEIGHT
     forms = (tokeniser.cut(list(map(form, words))) for form in (str.lower, str.capitalize))
     whole = sum(1 in map(len, cuts) for cuts in zip(*forms, strict=True))
-    return round(min(_HIGHEST_WEIGHT, _WEIGHT_IF_NO_WORD_IS_WHOLE * (1 - whole / (len(words) + 1))), 3)
+    weight = _WEIGHT_IF_NO_WORD_IS_WHOLE * (1 - whole / (len(words) + 1))
+    return round(min(max(weight, _LOWEST_WEIGHT), _HIGHEST_WEIGHT), 3)
 
 
 class Languages:
-    """The languages of some sentences, by their two-letter codes."""
+    """The languages of a sample, by their two-letter codes. The sample is taken only when they are asked for."""
 
-    def __init__(self, sentences: Sequence[str]) -> None:
-        self._sentences = [sentence for sentence in sentences if _WORD.search(sentence)]
+    def __init__(self, sample: Callable[[], Sequence[str]]) -> None:
+        self._sample = sample
 
     @property
     def likeliest(self) -> str:
@@ -55,6 +56,10 @@ class Languages:
         rankings = zip(self._sentences, self._of_each, strict=True)
         likely = sum(len(sentence) for sentence, ranking in rankings if _is_likely(language, ranking))
         return likely < _LEAST_SHARE * sum(map(len, self._sentences))
+
+    @cached_property
+    def _sentences(self) -> list[str]:
+        return [sentence for sentence in self._sample() if _WORD.search(sentence)]
 
     @cached_property
     def _of_all(self) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from morphlm.errors import MorphlmError, quote
 from morphlm.integrations.fusion.language import Languages
@@ -22,7 +22,7 @@ def is_whispers(tokeniser: Tokeniser) -> bool:
 class WhisperCheck:
     """It warns once of each search that the user could mend. `stated` is the model's language, if the user gave it."""
 
-    def __init__(self, tokeniser: Tokeniser, sample: Sequence[str], stated: str | None) -> None:
+    def __init__(self, tokeniser: Tokeniser, sample: Callable[[], Sequence[str]], stated: str | None) -> None:
         if stated is not None and f"<|{stated}|>" not in tokeniser.names:
             raise MorphlmError(f"language is {quote(stated)}, and must be one of Whisper's codes, such as 'cs'")
         self._names, self._languages, self._stated = tokeniser.names, Languages(sample), stated
