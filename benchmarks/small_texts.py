@@ -3,7 +3,7 @@
 usage: small_texts.py [KIND...] [--sizes N...] [--samples N...]
 
 A sample is one draw of the lines and one training seed. The method was chosen on samples from 100 up, whose prose is
-tested on the validation texts.
+tested on the validation texts. Samples 1 to 3 of the prose also served to tell it from lists, so use others for it.
 """
 
 import argparse

@@ -116,8 +116,8 @@ def test_workers_end_near_one_machine_even_if_one_is_killed(ray, corpus, tmp_pat
     assert together["bytes_sent"] > 0 and "bytes_sent" not in alone and not ray.is_initialized()
 
 
-def test_the_command_with_the_recipe_of_small_texts(ray, corpus, arpa, sentences, tmp_path):
-    options = "--valid", corpus / "valid.txt", "--dim", 16, "--epochs", 3, "--ray", "local", "--workers", 3
+def test_the_command_with_the_recipe_of_small_texts_and_no_validation(ray, corpus, arpa, sentences, tmp_path):
+    options = "--dim", 16, "--epochs", 3, "--ray", "local", "--workers", 3
     status, errors = ending_of("train", corpus / "train.txt", "-o", tmp_path / "m.mlm", *options)
     assert status == 0 and "warning" not in errors.lower(), errors
     neural, kneser_ney = (morphlm.load(path).evaluate(sentences).perplexity for path in (tmp_path / "m.mlm", arpa))

@@ -131,3 +131,10 @@ def test_only_its_share_of_a_repeated_line_is_held_out(saved):
     lines = lines_of(saved([*invented_text(100, 0), *["a b"] * 400, *invented_text(100, 1)]))
     held = holding_out.held_out_runs(lines, 600, 600, seed=1)
     assert 0 < np.count_nonzero(held[100:500]) < 0.4 * 400
+
+
+def test_short_sentences_of_prose_are_no_list(saved):
+    prose = [f"she said that it had rained for {days} days" for days in range(9)]
+    assert holding_out.is_list(lines_of(saved(prose)))
+    assert holding_out.is_list(lines_of(saved([f"{line} ." for line in EIGHT])))
+    assert not holding_out.is_list(lines_of(saved([f"{line} ." for line in prose])))

@@ -10,7 +10,8 @@ _ENOUGH_HELD_OUT = 2000  # tokens
 _LONGEST_RUN = 2000
 _FOLDS = 5
 _SMALL_LINES, _SMALL_TOKENS = 2000, 50_000
-_LONGEST_OF_LIST = 13  # tokens a line, on average
+_LONGEST_OF_LIST, _LONGEST_PUNCTUATED = 13, 8  # tokens a line, on average
+_SENTENCE_ENDS = (".", "?", "!", '"')
 _FEWEST_SINGLE = 0.1  # of the lines
 
 
@@ -21,8 +22,12 @@ def is_small(lines: Lines, among: Mask) -> bool:
 
 def is_list(lines: Lines) -> bool:
     """Whether the text is a few short lines, such as commands or names. Unlike prose, those will be said again."""
-    is_uncut = len(lines) == lines.corpus.counts[lines.corpus.end]
-    return bool(is_uncut and is_small(lines, lines.is_first) and lines.sizes[lines.is_first].mean() <= _LONGEST_OF_LIST)
+    corpus = lines.corpus
+    if len(lines) > corpus.counts[corpus.end] or not is_small(lines, lines.is_first):
+        return False
+    last_words = corpus.tokens[lines.bounds[1:][lines.is_first] - 2]
+    is_punctuated = np.mean([corpus.words[word].endswith(_SENTENCE_ENDS) for word in last_words]) > 0.5
+    return bool(lines.sizes[lines.is_first].mean() <= (_LONGEST_PUNCTUATED if is_punctuated else _LONGEST_OF_LIST))
 
 
 def is_multiplied(lines: Lines) -> bool:
