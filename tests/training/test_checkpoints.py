@@ -3,6 +3,7 @@
 import io
 import logging
 import random
+import subprocess
 
 import numpy as np
 import pytest
@@ -59,10 +60,18 @@ def test_the_same_command_ends_as_one_that_was_not_stopped(train, tmp_path, monk
 
 def test_another_run_is_refused_and_leaves_the_checkpoint(train, checkpoint):
     before = checkpoint.read_bytes()
-    for options in ({"text": "other"}, {"seed": 2}, {"dim": 9}, {"epochs": 2}, {"seed": 2, "resume": True}):
+    checkpoint.with_name("line").write_text("red fox\n")
+    texts = [{"text": "other"}, {"text": "line"}]
+    for options in (*texts, {"seed": 2}, {"dim": 9}, {"epochs": 2}, {"seed": 2, "resume": True}):
         with pytest.raises(morphlm.MorphlmError, match=r"m\.mlm\.checkpoint: holds an unfinished run with another"):
             train(**options)
     assert checkpoint.read_bytes() == before
+
+
+def test_a_run_into_a_pipe_takes_no_checkpoint(train, tmp_path):
+    with (tmp_path / "m.mlm").open("wb") as file, subprocess.Popen("cat", stdin=subprocess.PIPE, stdout=file) as cat:
+        train(f"/dev/fd/{cat.stdin.fileno()}")
+    assert morphlm.load(tmp_path / "m.mlm").info()["dim"] == 8
 
 
 def test_resume_allows_other_epochs(train, checkpoint):

@@ -48,12 +48,14 @@ class Run:
 class Checkpoint:
     """With `resume`, the user expects one, and may have changed the most epochs since it was taken."""
 
-    path: Path
+    path: Path | None  # None if the output is a pipe or a device
     resume: bool
 
     @classmethod
     def beside(cls, output: StrPath, inputs: Sequence[StrPath | None], resume: bool) -> "Checkpoint":
         """A damaged one is refused here, before any work."""
+        if Path(output).exists() and not Path(output).is_file():
+            return cls(None, resume)
         path = Path(f"{output}.checkpoint")
         check_output(path, inputs=inputs)
         if path.exists():
@@ -69,7 +71,7 @@ class Checkpoint:
         for table in (network.tokens, network.class_of, network.context.indices, network.output.indices):
             digest.update(table.data)
         run = Run(digest.hexdigest(), network.recipe.epochs)
-        if not self.path.exists():
+        if self.path is None or not self.path.exists():
             return run
         with _opened(self.path) as (stored, arrays):
             if stored.identity != run.identity or not (self.resume or stored.epochs == run.epochs):
@@ -80,6 +82,15 @@ class Checkpoint:
         done = len(stored.perplexities)
         log.info(f"resuming within epoch {done + 1}" if stored.stretches else f"resuming after epoch {done}")
         return replace(stored, epochs=run.epochs, best=best)
+
+    def refuse_any(self) -> None:
+        """For a run that takes none, so that one which is there must be another's."""
+        if self.path and self.path.exists():
+            raise InputError(self.path, None, _ANOTHER_RUN)
+
+    def remove(self) -> None:
+        if self.path:
+            self.path.unlink(missing_ok=True)
 
 
 def save_checkpoint(path: Path, run: Run, trainer: Trainer, with_best: bool) -> None:

@@ -151,7 +151,7 @@ def train(
         sections = outcome.final.sections | (finisher.opening(outcome) if is_open else {})
         with naming(output), draft.open("wb") as stream:
             write_sections(stream, sections)
-    checkpoint.path.unlink(missing_ok=True)
+    checkpoint.remove()
     summary = {"kind": recipe.kind, "network": recipe.network, "ngrams": outcome.final.ngrams}
     summary |= {"open_vocabulary": is_open, "epochs": outcome.epochs, **figures}
     return summary | ({"bytes_sent": teacher.bytes_sent} if ray else {})

@@ -70,6 +70,8 @@ class Teacher:
         if trials:
             tokens = sum(int(lines.sizes[held & learnt].sum()) for held in trials)
             log.info(f"no validation text was given: {tokens:,} tokens are held out at first, and learnt afterwards")
+        else:
+            self.checkpoint.refuse_any()
         if small or not trials or (self.recipe.is_plain and len(lines.corpus.tokens) <= _MOST_PLAIN_AGAIN):
             return Outcome(*self._starting_again(lines, learnt, trials), is_small=small or not trials)
         return self._going_on(lines, learnt, trials[0])
