@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import cache, partial
 from typing import Any
@@ -64,7 +64,7 @@ class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
         backend, tokeniser = backend_of(model), Tokeniser(tokenizer)
         scores = WordScores(backend, tokeniser, -unseen_penalty / math.log(10))
         sample = cache(partial(sample_of, backend, scores.reader))  # which is slow for a KenLM binary
-        self._default_weight = lambda: default_weight(sample(), tokeniser)
+        self._default_weight: Callable[[], float] = lambda: default_weight(sample(), tokeniser)
         self.weight = self._default_weight() if weight is None else weight
         self.word_bonus, self.candidates = word_bonus, candidates
         self._fusion = BeamFusion(scores, tokeniser)
