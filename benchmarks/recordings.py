@@ -65,14 +65,14 @@ def fillets(part: str) -> list[Recording]:
 
 
 def festvox(part: str) -> list[Recording]:
-    """Sentences of Russian prose. The first 200 validate, and the other 420 test.
+    """Sentences of Russian prose. The first 204 validate, and the other 416 test.
 
     MORPHLM_FESTVOX names the folder with etc/ and wav/, as in Debian's festvox-ru.
     """
     root = peer("MORPHLM_FESTVOX") or sys.exit(1)
     found = re.findall(r'\( (\S+) "(.*)" \)', (root / "etc" / "txt.done.data").read_text("utf-8"))
     recordings = [Recording(root / "wav" / f"{name}.wav", text.replace("+", "")) for name, text in found]  # + is stress
-    return recordings[:200] if part == "valid" else recordings[200:]
+    return recordings[:204] if part == "valid" else recordings[204:]
 
 
 def synthesised(part: str, count: int) -> list[Recording]:

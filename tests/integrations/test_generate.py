@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from string import ascii_lowercase
 from types import SimpleNamespace
 
 import numpy as np
@@ -213,3 +214,12 @@ def test_a_sentence_that_is_clearly_said_three_times_stays(system, mlm, sentence
     once = f" {sentences[0]}".replace(" .", ".")
     texts = {once: 0.01, once * 2: 0.01, once * 3: 0.98}
     assert heard(system, texts, MorphLMLogitsProcessor(mlm, system[1], 0.3)) == once * 3
+
+
+@only_whisper
+def test_the_recognisers_own_best_stays_among_the_beams(system, mlm, sentences):
+    """The model prefers six other beginnings, after which the recogniser makes nothing of what it hears."""
+    right = " Qwyx" + f" {sentences[0]}".replace(" .", ".")
+    beginnings = [word for word, _ in morphlm.load(mlm).predict("", 6)]
+    texts = {right: 0.7} | {f" {word} zzq{end}": 0.05 / 26 for word in beginnings for end in ascii_lowercase}
+    assert heard(system, texts, MorphLMLogitsProcessor(mlm, system[1], 0.3)) == right

@@ -79,7 +79,8 @@ def test_an_entry_broken_over_two_lines_is_named(tmp_path):
 
 
 def test_kenlm_scores_the_files_that_it_takes(engine, arpa):
-    assert type(backend_of(morphlm.load(arpa))).__name__ == {"kenlm": "KenlmBackend", "core": "TableBackend"}[engine]
+    kinds = [kind.__name__ for kind in type(backend_of(morphlm.load(arpa))).__mro__]
+    assert ("KenlmBackend" in kinds, "TableBackend" in kinds) == (engine == "kenlm", engine == "core")
 
 
 @pytest.mark.parametrize(

@@ -26,14 +26,26 @@ IMPOSSIBLE = -1e4  # in place of minus infinity, which cannot be subtracted
 # In nats, before the weight. Beams with equally many pieces have covered unequal parts of the input, and the refund
 # for each letter lets them compete.
 _LETTER_REFUND, _WORD_COST, _END_COST = 1.8, 2.0, 2.5
+_MOST_LETTERS = 5  # that are refunded in one piece, or long and common words would take the place of what was said
 _LOOP_COST, _FREE_REPEATS = 1.0, 3  # for each repeat after those, whatever the weight: people do repeat themselves
+_LEAST_COST = 1e-6
 
 
 class Beam(NamedTuple):
     place: Place
     written: tuple[int, ...] = ()  # since the prompt, without special pieces
     length: int = 0  # with them
-    score: float = 0.0  # as the search has summed it
+    score: float = 0.0  # with the model
+    own: float = 0.0  # without it
+    loan: float = 0.0  # by how much the search's sum is above `score`, until the next step
+
+
+class Step(NamedTuple):
+    """With a row for each beam, and a column for each of its candidates."""
+
+    added: Doubles  # to the decoder's log probabilities, loans and their repayment included
+    loop_costs: Doubles
+    loans: Doubles
 
 
 class BeamFusion:
@@ -41,24 +53,27 @@ class BeamFusion:
 
     def __init__(self, scores: WordScores, tokeniser: Tokeniser) -> None:
         self._scores, self._spellings = scores, tokeniser.spellings
-        self._letters = np.array([*map(_letters_in, tokeniser.spellings), 0])  # the last is for any id beyond them
+        self._letters = np.minimum([*map(_letters_in, tokeniser.spellings), 0], _MOST_LETTERS)  # 0 for ids beyond them
         self._boundaries = np.array(sorted(scores.boundaries))
 
-    def start(self, prompt: Sequence[int]) -> Beam:
+    def start(self, prompt: Sequence[int], *, is_copy: bool) -> Beam:
+        """A search starts with copies of one beam, and goes on from the first alone."""
         place = Place()
         for piece in prompt:
             place = self._scores.after(place, piece)
-        return Beam(place)
+        return Beam(place, score=IMPOSSIBLE, own=IMPOSSIBLE) if is_copy else Beam(place)
 
-    def extended(self, beam: Beam, piece: int, score: float) -> Beam:
+    def extended(self, beam: Beam, piece: int, given: float, own: float, loan: float) -> Beam:
+        """`given` is the piece's score as the search got it, and `own` the decoder's, less any cost of a loop."""
         is_text = piece < len(self._spellings) and self._spellings[piece]
         written = (*beam.written, piece) if is_text else beam.written
-        return Beam(self._scores.after(beam.place, piece), written, beam.length + 1, beam.score + score)
+        score = beam.score + beam.loan + given - loan
+        return Beam(self._scores.after(beam.place, piece), written, beam.length + 1, score, beam.own + own, loan)
 
-    def additions(
+    def step(
         self, beams: Sequence[Beam], width: int, pieces: Pieces, log_probabilities: Doubles, weight: float, bonus: float
-    ) -> Doubles:
-        """What to add to the decoder's `log_probabilities` of `pieces`. Each beam has a row, and each input `width`."""
+    ) -> Step:
+        """`log_probabilities` are the decoder's, of `pieces`. Each beam has a row, and each input `width` of them."""
         letters = self._letters.take(pieces, mode="clip")
         changes = np.array(self._scores.changes([beam.place for beam in beams], pieces.tolist()))
         nats, words = math.log(10) * changes[..., 0], changes[..., 1]
@@ -68,15 +83,20 @@ class BeamFusion:
         is_first_word = (letters > 0) & np.array([[beam.place.is_between_sentences()] for beam in beams])
         added -= is_first_word * _log_mean(added, np.where(is_first_word, log_probabilities, IMPOSSIBLE))
         has_text = np.array([[bool(beam.written)] for beam in beams])
-        added -= weight * _END_COST * (has_text & np.isin(pieces, self._boundaries))
+        is_end = np.isin(pieces, self._boundaries)
+        added -= weight * _END_COST * (has_text & is_end)
 
         totals = log_probabilities + np.array([[beam.score] for beam in beams])
         by_input = (len(beams) // width, -1)
         added -= _log_mean(added.reshape(by_input), totals.reshape(by_input)).repeat(width, axis=0)
 
-        for beam, row, candidates in zip(beams, added, pieces, strict=True):
-            _charge_loops(beam, row, candidates)
-        return np.asarray(added)
+        loop_costs = np.array(list(map(_loop_costs, beams, pieces)))
+        added = np.where(loop_costs > 0, np.minimum(added, 0), added) - loop_costs
+
+        own = log_probabilities - loop_costs + np.array([[beam.own] for beam in beams])
+        own, fused = (np.where(is_end, -np.inf, each).reshape(by_input) for each in (own, totals + added))
+        loans = _loans(own, fused, width).reshape(added.shape)
+        return Step(added + loans - np.array([[beam.loan] for beam in beams]), loop_costs, loans)
 
 
 def _letters_in(spelling: bytes) -> int:
@@ -91,9 +111,24 @@ def _log_mean(added: Doubles, log_weights: Doubles) -> Doubles:
     return np.asarray(after - before)
 
 
-def _charge_loops(beam: Beam, added: Doubles, pieces: Pieces) -> None:
-    """A piece of a loop gets no help. It also pays the beam's mean cost, so that a loop cannot improve that mean."""
+def _loop_costs(beam: Beam, pieces: Pieces) -> Doubles:
+    """A piece of a loop pays the beam's mean cost, so that a loop cannot improve that mean."""
+    costs = np.zeros(len(pieces))
     for piece, times in loop_pieces(beam.written).items():
-        mean_cost = max(-beam.score / beam.length, 0)
-        cost = mean_cost + _LOOP_COST * max(times - _FREE_REPEATS, 0)
-        added[pieces == piece] = np.minimum(added[pieces == piece], 0) - cost
+        mean_cost = max(-beam.score / beam.length, _LEAST_COST)
+        costs[pieces == piece] = mean_cost + _LOOP_COST * max(times - _FREE_REPEATS, 0)
+    return costs
+
+
+def _loans(own: Doubles, fused: Doubles, width: int) -> Doubles:
+    """What keeps the decoder's own best hypothesis as the last beam. There is a row of totals for each input.
+
+    If the model leads all beams away from the input, the decoder loses its place, and invents the rest.
+    """
+    loans = np.zeros(own.shape)
+    if 1 < width <= own.shape[1]:
+        for loan, best, totals in zip(loans, own.argmax(1), fused, strict=True):
+            last, before = np.sort(totals)[-width:][:2]
+            if totals[best] < last:
+                loan[best] = (last + before) / 2 - totals[best]
+    return loans

@@ -15,12 +15,12 @@ class Generation:
     def __init__(self, fusion: BeamFusion, prompts: Sequence[Ids], width: int, rows: list[int]) -> None:
         self._fusion, self._width, self._rows = fusion, width, rows
         self._ids = prompts
-        self._beams = [fusion.start(prompts[row]) for row in rows]
-        self._fused = torch.empty(0)  # the last step's log probabilities, in those rows
+        self._beams = [fusion.start(prompts[row], is_copy=row % width > 0) for row in rows]
+        self._own = self._given = self._loans = torch.empty(0)  # of each piece at the last step, in those rows
 
     def follow(self, ids: Sequence[Ids]) -> bool:
         """Move on to these beams. False if they do not continue the last step's, and so begin another generation."""
-        last = {(row // self._width, beam): row for row, beam in enumerate(self._ids)}
+        last = {(row // self._width, beam): row for row, beam in reversed(list(enumerate(self._ids)))}
         continued = [(row // self._width, beam[:-1]) for row, beam in enumerate(ids)]
         if len(ids) != len(self._ids) or not all(beam in last for beam in continued):
             return False
@@ -29,8 +29,9 @@ class Generation:
             position = {row: number for number, row in enumerate(self._rows)}
             parents = [position[last[continued[row]]] for row in self._rows]
             pieces = [ids[row][-1] for row in self._rows]
-            scores = self._fused[parents, pieces].clamp(min=IMPOSSIBLE).tolist()
-            self._beams = list(map(self._fusion.extended, [self._beams[row] for row in parents], pieces, scores))
+            tables = self._given, self._own, self._loans
+            scores = (table[parents, pieces].clamp(min=IMPOSSIBLE).tolist() for table in tables)
+            self._beams = list(map(self._fusion.extended, [self._beams[row] for row in parents], pieces, *scores))
         return True
 
     def fuse(self, scores: torch.Tensor, candidates: int, weight: float, word_bonus: float) -> torch.Tensor:
@@ -43,8 +44,10 @@ class Generation:
         best, pieces = own.topk(min(candidates, own.shape[1]), sorted=False)
         log_probabilities = best.clamp(min=IMPOSSIBLE).cpu().double().numpy()
         arguments = self._beams, self._width, pieces.cpu().numpy(), log_probabilities, weight, word_bonus
-        added = torch.from_numpy(self._fusion.additions(*arguments)).to(own)
-        self._fused = (own + added.amin(1, keepdim=True)).scatter_(1, pieces, best + added)
+        added, loop_costs, loans = (torch.from_numpy(each).to(own) for each in self._fusion.step(*arguments))
+        self._given = (own + (added - loans).amin(1, keepdim=True)).scatter_(1, pieces, best + added)
+        self._own = own.scatter_(1, pieces, best - loop_costs)
+        self._loans = torch.zeros_like(own).scatter_(1, pieces, loans)
         result = scores.clone()
-        result[self._rows] = (self._fused + normalisers).to(scores)
+        result[self._rows] = (self._given + normalisers).to(scores)
         return result
