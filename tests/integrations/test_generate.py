@@ -218,8 +218,8 @@ def test_a_sentence_that_is_clearly_said_three_times_stays(system, mlm, sentence
 
 @only_whisper
 def test_the_recognisers_own_best_stays_among_the_beams(system, mlm, sentences):
-    """The model prefers six other beginnings, after which the recogniser makes nothing of what it hears."""
-    right = " Qwyx" + f" {sentences[0]}".replace(" .", ".")
-    beginnings = [word for word, _ in morphlm.load(mlm).predict("", 6)]
-    texts = {right: 0.7} | {f" {word} zzq{end}": 0.05 / 26 for word in beginnings for end in ascii_lowercase}
-    assert heard(system, texts, MorphLMLogitsProcessor(mlm, system[1], 0.3)) == right
+    """The model prefers other words to a name, and after those the recogniser makes nothing of what it hears."""
+    right = " na Qwyx" + f" {sentences[0]}".replace(" .", ".")
+    likely = [word for word, _ in morphlm.load(mlm).predict("na", 20)]
+    others = {f" na {word} {'x' * 9}{end}": 0.4 / 20 / 26 for word in likely for end in ascii_lowercase}
+    assert heard(system, {right: 0.6} | others, MorphLMLogitsProcessor(mlm, system[1], 0.5)) == right
