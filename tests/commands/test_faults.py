@@ -38,10 +38,10 @@ def test_a_new_output_has_the_usual_mode_and_may_have_a_long_name(tmp_path):
     assert (tmp_path / ("n" * 255)).stat().st_mode == (tmp_path / "usual").stat().st_mode
 
 
-def test_train_points_out_a_checkpoint_before_any_work(tmp_path):
+def test_train_refuses_a_damaged_checkpoint_before_any_work(tmp_path):
     (tmp_path / "m.mlm.checkpoint").write_text("of an earlier run")
     _, errors = ending_of("train", "-", "-o", tmp_path / "m.mlm")
-    assert errors.startswith("warning: ") and "m.mlm.checkpoint" in errors and "--resume" in errors
+    assert errors.startswith("error: ") and "m.mlm.checkpoint: is damaged" in errors
     assert (tmp_path / "m.mlm.checkpoint").read_text() == "of an earlier run"
 
 
