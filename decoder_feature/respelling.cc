@@ -47,10 +47,21 @@ std::string written_by(Call call) {
 
 using Form = const icu::Normalizer2* (*)(UErrorCode&);
 
-std::string normalised(std::string_view text, Form form = icu::Normalizer2::getNFCInstance) {
+template <Form form>
+const icu::Normalizer2& normaliser_of() {
+  static const icu::Normalizer2* const normaliser = [] {
+    UErrorCode status = U_ZERO_ERROR;
+    const icu::Normalizer2* const found = form(status);
+    if (U_FAILURE(status)) throw std::runtime_error(std::string("ICU lacks its data: ") + u_errorName(status));
+    return found;
+  }();
+  return *normaliser;
+}
+
+template <Form form = icu::Normalizer2::getNFCInstance>
+std::string normalised(std::string_view text) {
   return written_by([&](icu::ByteSink& sink, UErrorCode& status) {
-    const icu::Normalizer2* const normaliser = form(status);
-    if (normaliser) normaliser->normalizeUTF8(0, icu::StringPiece(text.data(), text.size()), sink, nullptr, status);
+    normaliser_of<form>().normalizeUTF8(0, icu::StringPiece(text.data(), text.size()), sink, nullptr, status);
   });
 }
 
@@ -75,7 +86,7 @@ std::string replacement(const Character& character) {
   const UChar32 code = character.code;
   if (is_between(code, 0x2000, 0x200A)) return " ";
   if (is_between(code, 0x202A, 0x202E) || is_between(code, 0x2060, 0x206F)) return "";
-  if (is_between(code, 0xFB00, 0xFB06)) return normalised(character.bytes, icu::Normalizer2::getNFKCInstance);
+  if (is_between(code, 0xFB00, 0xFB06)) return normalised<icu::Normalizer2::getNFKCInstance>(character.bytes);
   switch (code) {
     case 0x85: case 0xA0: case 0x1680: case 0x2028: case 0x2029: case 0x202F: case 0x205F: case 0x3000: return " ";
     case 0xAD: case 0x61C: case 0x200B: case 0x200E: case 0x200F: case 0xFEFF: return "";

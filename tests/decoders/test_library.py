@@ -3,6 +3,7 @@
 import ctypes
 import gzip
 import math
+import os
 import random
 import re
 import shutil
@@ -192,6 +193,7 @@ def test_an_open_stream_has_deadlines(served, mlm, sentences, serve_process, mon
     join = served.search(address)
     assert_scores(join, mlm, sentences[0])
     server.send_signal(signal.SIGSTOP)
+    os.waitpid(server.pid, os.WUNTRACED)  # until all of its threads have stopped
     with pytest.raises(RuntimeError, match="no answer in 1 s"):
         join(BOS, *sentences[1].split())
 

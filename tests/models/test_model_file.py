@@ -72,7 +72,7 @@ def sound(request, good):
     names = [*clbl_file.sections_of(random_tables(0, words=30, hidden=32)), "ngrams"]
     backend = ClblBackend(stored)
     words = b" ".join(backend.vocabulary[:40]).decode()
-    return {name: bytes(backend.core.section(name)) for name in names}, [words, "kůň"]
+    return {name: bytes(backend.core.section(name)) for name in names if backend.core.has(name)}, [words, "kůň"]
 
 
 @settings(max_examples=400, derandomize=True, deadline=None)
