@@ -12,6 +12,7 @@ import morphlm
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
+torch.set_num_threads(1)  # the models are tiny, and waiting threads take the core of the other test process
 
 from morphlm.integrations.transformers import MorphLMLogitsProcessor, tune  # noqa: E402
 
