@@ -62,10 +62,10 @@ def sentences(language: str, part: str, count: int | None = None) -> list[Clip]:
     return [joined([recording]) for recording in evenly(lines, count or len(lines))]
 
 
-def clips(language: str, part: str) -> list[Clip]:
+def clips(language: str, part: str, count: int) -> list[Clip]:
     """Of two sentences each."""
     recordings = recordings_of(language, part)
-    pairs = (joined(recordings[start : start + 2]) for start in evenly(range(len(recordings) - 1), 14))
+    pairs = (joined(recordings[start : start + 2]) for start in evenly(range(len(recordings) - 1), count))
     return [clip for clip in pairs if len(clip.audio) <= 30 * RATE]
 
 
@@ -169,13 +169,17 @@ def row(size: str, language: str, speech: str, search: str, name: str, given: li
 
 def beams(size: str, part: str) -> Iterator[Sequence[str]]:
     for language in LINES:
-        yield row(size, language, "sentences", "5 beams", language, sentences(language, part))
+        given = sentences(language, part)
+        yield row(size, language, "sentences", "5 beams", language, given)
+        sound = [clip for clip in given if not has_loop(transcribed(size, language, "5 beams", None, clip), clip)]
+        if len(sound) < len(given):  # one loop can have more errors than all the other lines
+            yield row(size, language, "sentences without a loop", "5 beams", language, sound)
 
 
 def several(size: str, part: str) -> Iterator[Sequence[str]]:
-    for language in ("cs", "en"):
-        yield row(size, language, "clips of two", "5 beams", language, clips(language, part))
-        yield row(size, language, "clips of two", "pipeline", language, clips(language, part)[::2])
+    for language, count in (("cs", 14), ("en", 40)):
+        yield row(size, language, "clips of two", "5 beams", language, clips(language, part, count))
+        yield row(size, language, "clips of two", "pipeline", language, clips(language, part, 14)[::2])
 
 
 def long(size: str, part: str) -> Iterator[Sequence[str]]:
