@@ -62,10 +62,10 @@ def sentences(language: str, part: str, count: int | None = None) -> list[Clip]:
     return [joined([recording]) for recording in evenly(lines, count or len(lines))]
 
 
-def clips(language: str, part: str, count: int) -> list[Clip]:
+def clips(language: str, part: str) -> list[Clip]:
     """Of two sentences each."""
     recordings = recordings_of(language, part)
-    pairs = (joined(recordings[start : start + 2]) for start in evenly(range(len(recordings) - 1), count))
+    pairs = (joined(recordings[start : start + 2]) for start in evenly(range(len(recordings) - 1), 14))
     return [clip for clip in pairs if len(clip.audio) <= 30 * RATE]
 
 
@@ -177,9 +177,9 @@ def beams(size: str, part: str) -> Iterator[Sequence[str]]:
 
 
 def several(size: str, part: str) -> Iterator[Sequence[str]]:
-    for language, count in (("cs", 14), ("en", 40)):
-        yield row(size, language, "clips of two", "5 beams", language, clips(language, part, count))
-        yield row(size, language, "clips of two", "pipeline", language, clips(language, part, 14)[::2])
+    for language in ("cs", "en"):
+        yield row(size, language, "clips of two", "5 beams", language, clips(language, part))
+        yield row(size, language, "clips of two", "pipeline", language, clips(language, part)[::2])
 
 
 def long(size: str, part: str) -> Iterator[Sequence[str]]:

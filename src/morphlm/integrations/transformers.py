@@ -16,7 +16,7 @@ from morphlm.errors import MorphlmError
 from morphlm.evaluation.metrics import MetricName
 from morphlm.integrations.fusion.beams import BeamFusion
 from morphlm.integrations.fusion.generation import Generation, Ids
-from morphlm.integrations.fusion.language import default_weight, sample_of
+from morphlm.integrations.fusion.language import LEAST_USEFUL_WEIGHT, default_weight, sample_of
 from morphlm.integrations.fusion.scoring import WordScores
 from morphlm.integrations.fusion.search import calling_search
 from morphlm.integrations.fusion.whisper import WhisperCheck, is_whispers
@@ -131,9 +131,9 @@ def tune(
         outputs = (model.generate(**deepcopy(batch), **given) for batch in prepared)  # it changes `encoder_outputs`
         return [text for output in outputs for text in processor.batch_decode(output, skip_special_tokens=True)]
 
-    start = chosen = fusion.weight, fusion.word_bonus
+    chosen = fusion.weight, fusion.word_bonus
     try:
-        start = start if fusion.weight else (fusion._default_weight(), 0.0)
+        start = max(fusion.weight or fusion._default_weight(), LEAST_USEFUL_WEIGHT), fusion.word_bonus
         result = search(
             decode, len(inputs), references, metric or ("bleu" if are_texts else "wer"), start, trials, lowercase
         )

@@ -13,7 +13,9 @@ from morphlm.text.tokenisers import Tokeniser
 
 _SENTENCES = 60
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
-_LOWEST_WEIGHT, _HIGHEST_WEIGHT, _WEIGHT_IF_NO_WORD_IS_WHOLE = 0.05, 0.3, 0.55
+_HIGHEST_WEIGHT, _WEIGHT_IF_NO_WORD_IS_WHOLE = 0.3, 0.55
+# Below the first, a model spoils as many words as it mends. With the second it only settles ties and ends loops.
+LEAST_USEFUL_WEIGHT, _SLIGHT_WEIGHT = 0.08, 0.01
 _NEARLY_AS_LIKELY = 1.04  # a ratio of log probabilities, which joins Bosnian to Croatian but not Slovak to Czech
 _LEAST_SHARE = 0.2  # of a text in several languages
 
@@ -36,7 +38,7 @@ def default_weight(sentences: Sequence[str], tokeniser: Tokeniser) -> float:
     forms = (tokeniser.cut(list(map(form, words))) for form in (str.lower, str.capitalize))
     whole = sum(1 in map(len, cuts) for cuts in zip(*forms, strict=True))
     weight = _WEIGHT_IF_NO_WORD_IS_WHOLE * (1 - whole / (len(words) + 1))
-    return round(min(max(weight, _LOWEST_WEIGHT), _HIGHEST_WEIGHT), 3)
+    return round(min(weight, _HIGHEST_WEIGHT), 3) if weight >= LEAST_USEFUL_WEIGHT else _SLIGHT_WEIGHT
 
 
 class Languages:
