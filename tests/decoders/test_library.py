@@ -213,6 +213,12 @@ def test_without_grpc_or_zlib_it_builds_for_plain_files_and_says_so(mlm, mix, ar
         library.search("grpc://127.0.0.1:1")
 
 
+def test_without_icu_nothing_is_built(tmp_path):
+    (toolchain := tmp_path / "no-icu.cmake").write_text("set(CMAKE_DISABLE_FIND_PACKAGE_ICU ON)")
+    result = run("plugin", "library", "-o", tmp_path / "out", env={"CMAKE_TOOLCHAIN_FILE": str(toolchain)})
+    assert result.returncode == 1 and "libicu-dev" in result.stderr and not list((tmp_path / "out").iterdir())
+
+
 @pytest.mark.parametrize(("decoder", "header"), [("cdec", "decoder/ff.h"), ("moses", "moses/StaticData.h")])
 def test_refuses_a_tree_that_is_foreign_or_unbuilt(decoder, header, tmp_path):
     command = ("plugin", decoder, "--tree", tmp_path, "-o", tmp_path / "out")

@@ -273,3 +273,11 @@ def test_kaldi_takes_it(exported, tmp_path):
     command = [sys.executable, "-m", "kaldilm", "--disambig-symbol=#0", exported]
     result = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=tmp_path)
     assert result.returncode == 0 and "[W]" not in result.stderr and result.stdout.count("\n") > 100_000, result.stderr
+
+
+def test_a_word_that_readers_take_for_the_unknown_one_is_refused(tmp_path):
+    (tmp_path / "t.txt").write_text("red <UNK> fox\nred hen\nold fox\n")
+    morphlm.train(tmp_path / "t.txt", tmp_path / "m.mlm", threads=1)
+    with pytest.raises(morphlm.MorphlmError, match="has a word <UNK>"):
+        morphlm.export(tmp_path / "m.mlm", tmp_path / "m.arpa")
+    assert not (tmp_path / "m.arpa").exists()

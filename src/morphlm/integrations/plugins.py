@@ -63,8 +63,8 @@ def build_plugin(
         _run(cmake, "-S", source, "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
         found = Path(build, "CMakeCache.txt").read_bytes()
         if b"MORPHLM_RESPELLS:INTERNAL=OFF" in found:
-            _log.warning(
-                "ICU was not found, so this build does not give words the model's case, digits and Unicode form. "
+            raise MorphlmError(
+                "ICU was not found, and a plug-in needs it to give words the model's case, digits and Unicode form. "
                 "On Debian or Ubuntu, install libicu-dev."
             )
         if b"MORPHLM_SERVED:INTERNAL=OFF" in found:

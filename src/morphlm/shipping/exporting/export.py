@@ -1,7 +1,6 @@
 """`export`: from a local model to an ARPA file."""
 
 import io
-import logging
 import os
 from dataclasses import replace
 from typing import Any, BinaryIO
@@ -37,8 +36,6 @@ from morphlm.text.sentences import batches, read_corpus
 from morphlm.training.arpa_writing import KENLM_ORDER, warn_of_high_order
 from morphlm.training.options import check_range
 
-log = logging.getLogger(__name__)
-
 MOST_NGRAMS = 500_000_000
 _NGRAMS_A_TOKEN, _MOST_BY_DEFAULT = 10, 20_000_000  # of a neural model
 
@@ -71,7 +68,7 @@ def export(
             raise MorphlmError(f"ngrams is {ngrams:,}, and must be above the {words:,} words of {name}, which all stay")
         warn_of_high_order(order)
         if b"<UNK>" in backend.vocabulary:
-            log.warning(f"{name} has a word <UNK>, which KenLM will take for <unk>. Train on text with <unk>.")
+            raise MorphlmError(f"{name} has a word <UNK>, which ARPA's readers take for <unk>. Train with <unk>.")
 
         held = [] if valid is None else list(read_corpus(valid, layout=layout))
         sentences = [sentence for sentence in backend.prepare_all(held) if sentence.strip()]
