@@ -95,11 +95,13 @@ def test_workers_end_near_one_machine_even_if_one_is_killed(ray, corpus, tmp_pat
 
     def kill_one(stage, share, status):
         if stage == "epoch 2" and share > 0.5 and not killed:
-            children = psutil.Process().children(recursive=True)
-            for process in [psutil.Process(), *children]:
-                with suppress(psutil.NoSuchProcess):
+            replicas = []
+            for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):  # one that has just ended
                     listening.extend(each.laddr.ip for each in process.net_connections() if each.status == "LISTEN")
-            killed.append(next(child.pid for child in children if "ray::Replica" in " ".join(child.cmdline())))
+                    if "ray::Replica" in " ".join(process.cmdline()):
+                        replicas.append(process.pid)
+            killed.append(replicas[0])
             os.kill(killed[0], signal.SIGKILL)
 
     def train(**options):
