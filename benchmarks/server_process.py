@@ -10,7 +10,7 @@ from functools import cache
 from measuring import WORK
 
 import morphlm
-from morphlm.models.remote.native_front import native_front_path
+from morphlm.client.native_front import native_front_path
 
 FRONTS = ("native", "python")
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/cache.h"
-#include "core/model.h"
+#include "core/engine/cache.h"
+#include "core/neural/model.h"
 #include "morphlm.h"
 #include "text_settings.h"
 

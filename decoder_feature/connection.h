@@ -1,5 +1,5 @@
 // Calls to a server, with the deadlines, retries and credentials of proto/. Failures throw std::runtime_error.
-// morphlm.models.remote does the same in Python, and tests/decoders/test_clients.py holds both to one table.
+// morphlm.client does the same in Python, and tests/decoders/test_clients.py holds both to one table.
 #pragma once
 
 #include <grpcpp/client_context.h>

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "core/hash.h"
+#include "core/file/hash.h"
 
 namespace morphlm {
 namespace {

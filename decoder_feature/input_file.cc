@@ -13,7 +13,7 @@
 #include <zlib.h>
 #endif
 
-#include "core/mapping.h"
+#include "core/file/mapping.h"
 
 namespace morphlm {
 

@@ -8,7 +8,7 @@
 #include <new>
 #include <utility>
 
-#include "core/backoff_reader.h"
+#include "core/backoff/arpa_reader.h"
 #include "input_file.h"
 #include "mix_file.h"
 #include "same_text.h"

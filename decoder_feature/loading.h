@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/mixture.h"
+#include "core/engine/mixture.h"
 #include "text_settings.h"
 
 namespace morphlm {

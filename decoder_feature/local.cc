@@ -1,7 +1,7 @@
 // The back ends for files: one for a .mlm file, and one for an ARPA file or a mixture.
 #include "backend.h"
-#include "core/mixture.h"
-#include "core/scorer.h"
+#include "core/engine/mixture.h"
+#include "core/neural/scorer.h"
 #include "loading.h"
 
 namespace morphlm {

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "core/mapping.h"
+#include "core/file/mapping.h"
 #include "json.h"
 
 namespace morphlm {

@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "core/clean_text.h"
+#include "core/engine/clean_text.h"
 
 namespace morphlm {
 namespace {

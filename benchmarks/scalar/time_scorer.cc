@@ -4,7 +4,7 @@
 #include <fstream>
 #include <iostream>
 
-#include "core/batch.h"
+#include "core/neural/batch.h"
 
 int main(int argc, char** argv) {
   using namespace morphlm;

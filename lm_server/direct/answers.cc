@@ -4,14 +4,14 @@
 #include <numeric>
 #include <utility>
 
-#include "core/clean_text.h"
+#include "core/engine/clean_text.h"
 #include "direct/spreading.h"
 #include "direct/wire.h"
 
 namespace morphlm {
 namespace {
 
-constexpr size_t kMaxBatch = 100'000;  // MAX_BATCH of morphlm/models/remote/protocol.py
+constexpr size_t kMaxBatch = 100'000;  // MAX_BATCH of morphlm/client/protocol.py
 constexpr uint32_t kCleaningRevision = 3;  // from which text settings with no options clean the text
 constexpr size_t kBytesForACore = 4000;  // of sentences: about a millisecond, many times the start of a thread
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/batch.h"
+#include "core/neural/batch.h"
 
 namespace morphlm {
 

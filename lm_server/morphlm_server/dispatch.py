@@ -12,8 +12,8 @@ from grpc_health.v1 import health
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 import morphlm.v1.language_model_pb2 as messages
+from morphlm.client.protocol import SERVICE
 from morphlm.errors import MorphlmError
-from morphlm.models.remote.protocol import SERVICE
 from morphlm_server.catalogue import Catalogue
 from morphlm_server.gate import Refusal
 from morphlm_server.metrics import Metrics

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from google.protobuf.descriptor import MethodDescriptor
 
-from morphlm.models.remote.protocol import MAX_REQUEST_BYTES
+from morphlm.client.protocol import MAX_REQUEST_BYTES
 
 OPTIONS = {
     "grpc.so_reuseport": 0,  # or a second server would share the port in silence

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import grpc
 
-from morphlm.models.remote.protocol import BUSY, BUSY_DETAIL
+from morphlm.client.protocol import BUSY, BUSY_DETAIL
 from morphlm_server.front import Lane
 
 

@@ -13,7 +13,7 @@ from grpc_health.v1 import health_pb2
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthServicer
 
-from morphlm.models.remote.protocol import SERVICE
+from morphlm.client.protocol import SERVICE
 from morphlm_server.gate import Refusal
 
 Send = Callable[[HealthCheckResponse | None], None]

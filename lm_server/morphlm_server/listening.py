@@ -8,9 +8,9 @@ import ssl
 from dataclasses import replace
 from pathlib import Path
 
+from morphlm.client.address import Address, Endpoint
+from morphlm.client.protocol import read_pem
 from morphlm.errors import MorphlmError, quote
-from morphlm.models.remote.address import Address, Endpoint
-from morphlm.models.remote.protocol import read_pem
 from morphlm.text.files import StrPath
 from morphlm_server.front import Front
 

@@ -10,11 +10,11 @@ from typing import Self
 
 from prometheus_client import start_http_server
 
+from morphlm.client.address import Endpoint
+from morphlm.client.native_front import native_front_path
+from morphlm.client.protocol import checked_token
 from morphlm.errors import MorphlmError
 from morphlm.models import _core
-from morphlm.models.remote.address import Endpoint
-from morphlm.models.remote.native_front import native_front_path
-from morphlm.models.remote.protocol import checked_token
 from morphlm.text.files import StrPath
 from morphlm_server._direct import Direct
 from morphlm_server.catalogue import Catalogue

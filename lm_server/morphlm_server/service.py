@@ -10,8 +10,8 @@ import grpc
 import numpy as np
 
 import morphlm.v1.language_model_pb2 as messages
+from morphlm.client.protocol import MAX_BATCH, MAX_DRAWS, pieces_of
 from morphlm.models.backend import UNKNOWN, TokenScores
-from morphlm.models.remote.protocol import MAX_BATCH, MAX_DRAWS, pieces_of
 from morphlm.text.sentences import decode
 from morphlm_server.gate import Refusal
 from morphlm_server.snapshot import Snapshot

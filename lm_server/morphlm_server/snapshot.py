@@ -13,6 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO
 
+from morphlm.client.backend import RemoteBackend
 from morphlm.cores import usable_cores
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models import _core, mixture
@@ -20,7 +21,6 @@ from morphlm.models.backend import Backend
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.loading import Loader, is_address
 from morphlm.models.open_mixture import mixture_of
-from morphlm.models.remote.backend import RemoteBackend
 from morphlm.text.scratch import scratch_folder
 from morphlm_server._direct import Answers
 

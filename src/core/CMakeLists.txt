@@ -22,9 +22,8 @@ function(morphlm_kernels target source)
   endforeach()
 endfunction()
 
-add_library(morphlm_core STATIC
-  backoff.cc backoff_reader.cc batch.cc context_network.cc counts.cc factors.cc isa.cc mapping.cc model.cc model_file.cc
-  normalisers.cc predictor.cc scorer.cc speller.cc string_index.cc unseen.cc whole.cc word_tree.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS backoff/*.cc engine/*.cc file/*.cc neural/*.cc search/*.cc)
+add_library(morphlm_core STATIC ${sources} kernels/isa.cc)
 set_target_properties(morphlm_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_compile_features(morphlm_core PUBLIC cxx_std_17)
 target_compile_options(morphlm_core PRIVATE -Wall -Wextra)
@@ -32,7 +31,6 @@ target_include_directories(morphlm_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 find_package(Threads REQUIRED)
 target_link_libraries(morphlm_core PUBLIC Threads::Threads)
 morphlm_kernels(morphlm_core kernels/kernels.cc vnni)
-target_sources(morphlm_core PRIVATE
-  clean_text.cc drawing.cc mixture.cc mixture_rule.cc packed/parts.cc packed/unpack.cc speller_estimate.cc)
 # A fused multiply-add would round a packed model's weights differently from one processor to the next.
-set_source_files_properties(packed/unpack.cc speller_estimate.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(file/packed/unpack.cc neural/unseen/speller_estimate.cc
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from morphlm.client.pull import pull
     from morphlm.errors import MorphlmError
     from morphlm.evaluation.comparison import compare
     from morphlm.filtering.selection import filter_text
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from morphlm.models.perplexity import Evaluation
     from morphlm.models.pieces import PieceModel
     from morphlm.models.preparing import tokenize
-    from morphlm.models.remote.pull import pull
     from morphlm.shipping.exporting.export import export
     from morphlm.shipping.shrinking.shrink import shrink
     from morphlm.training.adapting.adapt import adapt

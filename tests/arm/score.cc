@@ -3,8 +3,8 @@
 #include <iostream>
 #include <sstream>
 
-#include "core/backoff_reader.h"
-#include "core/batch.h"
+#include "core/backoff/arpa_reader.h"
+#include "core/neural/batch.h"
 
 using namespace morphlm;
 

@@ -16,7 +16,7 @@ import pytest
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 
 import morphlm
-from morphlm.models.remote.protocol import SERVICE
+from morphlm.client.protocol import SERVICE
 from morphlm_server import Server, gate, health, snapshot
 from morphlm_server.catalogue import Catalogue
 

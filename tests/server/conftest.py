@@ -9,7 +9,7 @@ import grpc
 import pytest
 
 import morphlm
-from morphlm.models.remote.address import Address
+from morphlm.client.address import Address
 from morphlm.text.mixture_file import write_mixture
 from morphlm.v1.language_model_pb2_grpc import LanguageModelStub
 from morphlm_server import Server, service, snapshot

@@ -15,8 +15,8 @@ from grpc_reflection.v1alpha import reflection_pb2
 from support import error_of, wait_for
 
 import morphlm
+from morphlm.client.address import Address
 from morphlm.errors import ModelError, MorphlmError
-from morphlm.models.remote.address import Address
 from morphlm.v1 import language_model_pb2 as messages
 from morphlm_server import Server, listening, service
 

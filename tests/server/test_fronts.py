@@ -10,7 +10,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from support import error_of
 
 import morphlm
-from morphlm.models.remote.native_front import native_front_path
+from morphlm.client.native_front import native_front_path
 from morphlm.v1 import language_model_pb2 as messages
 from morphlm_server import server as server_module
 from morphlm_server import service

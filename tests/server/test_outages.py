@@ -11,8 +11,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from support import run
 
 import morphlm
+from morphlm.client import connection as remote_connection
 from morphlm.errors import ModelError, MorphlmError
-from morphlm.models.remote import connection as remote_connection
 from morphlm.v1 import language_model_pb2 as messages
 
 

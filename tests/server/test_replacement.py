@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import morphlm
+from morphlm.client import protocol as remote_protocol
 from morphlm.models.loading import open_backend
-from morphlm.models.remote import protocol as remote_protocol
 from morphlm.text.mixture_file import write_mixture
 from morphlm.v1 import language_model_pb2 as messages
 from morphlm_server import catalogue, service

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from support import error_of, output_of
 
 import morphlm
+from morphlm.client.protocol import MAX_BATCH, pieces
 from morphlm.models.loading import open_backend
-from morphlm.models.remote.protocol import MAX_BATCH, pieces
 from morphlm.text.mixture_file import write_mixture
 from morphlm.v1 import language_model_pb2 as messages
 

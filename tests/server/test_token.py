@@ -6,9 +6,9 @@ import fronts
 import pytest
 
 import morphlm
+from morphlm.client.address import Address
 from morphlm.errors import MorphlmError
 from morphlm.integrations.model_folder import Source
-from morphlm.models.remote.address import Address
 from morphlm_server import gate
 
 pytestmark = fronts.once
@@ -78,7 +78,7 @@ def test_it_is_withheld_once_a_name_leads_to_another_machine(serve, mlm, offered
     model, target = morphlm.load(address), Address.parse(address).target()
     monkeypatch.setattr(Address, "target", lambda *_: target)
     monkeypatch.setattr(Address, "places", lambda _: ["[::1]:1", "another machine"])
-    monkeypatch.setattr("morphlm.models.remote.channels._LOOK_UP_AFTER", -1)
+    monkeypatch.setattr("morphlm.client.channels._LOOK_UP_AFTER", -1)
     offered.clear()
     with pytest.raises(MorphlmError, match="not sent to another machine in clear"):
         model.score("na .")

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/hash.h"
+#include "core/file/hash.h"
 
 namespace morphlm {
 

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "core/isa.h"
+#include "core/kernels/isa.h"
 
 namespace morphlm {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/equation.h"
+#include "core/neural/equation.h"
 
 namespace morphlm {
 namespace {

@@ -10,7 +10,7 @@
 
 #include <vector>
 
-#include "core/predictor.h"
+#include "core/neural/predictor.h"
 
 namespace morphlm {
 

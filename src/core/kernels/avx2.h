@@ -3,8 +3,8 @@
 
 #include <immintrin.h>
 
-#include "core/kernels.h"
-#include "core/simd.h"
+#include "core/kernels/kernels.h"
+#include "core/kernels/simd.h"
 
 namespace morphlm::MORPHLM_ISA {
 namespace {

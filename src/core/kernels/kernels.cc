@@ -1,5 +1,5 @@
 // Compiled once per instruction set, into the namespace MORPHLM_ISA.
-#include "core/kernels.h"
+#include "core/kernels/kernels.h"
 
 #if defined(__AVX512VNNI__)
 #include "core/kernels/vnni.h"

@@ -1,8 +1,8 @@
 // What kernels.cc needs of an instruction set, in plain C++ that compilers vectorise. The other files here give the same.
 #pragma once
 
-#include "core/kernels.h"
-#include "core/simd.h"
+#include "core/kernels/kernels.h"
+#include "core/kernels/simd.h"
 
 namespace morphlm::MORPHLM_ISA {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/hash.h"
-#include "core/kernels.h"
+#include "core/file/hash.h"
+#include "core/kernels/kernels.h"
 #include "core/training/buffer.h"
 #include "core/training/row_table.h"
 

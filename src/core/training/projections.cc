@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/hash.h"
+#include "core/file/hash.h"
 
 namespace morphlm {
 

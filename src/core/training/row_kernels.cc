@@ -5,7 +5,7 @@
 #include <immintrin.h>
 #endif
 
-#include "core/simd.h"
+#include "core/kernels/simd.h"
 
 namespace morphlm::MORPHLM_ISA {
 namespace {

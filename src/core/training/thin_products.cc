@@ -1,7 +1,7 @@
 // Compiled once per instruction set, into the namespace MORPHLM_ISA.
 #include "core/training/thin_products.h"
 
-#include "core/simd.h"
+#include "core/kernels/simd.h"
 
 namespace morphlm::MORPHLM_ISA {
 namespace {

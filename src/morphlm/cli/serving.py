@@ -44,7 +44,7 @@ def serve(
 
     A model is replaced when its file changes, or on SIGHUP. SIGTERM and Ctrl-C let requests finish, then stop.
     """
-    from morphlm.models.remote.protocol import checked_token, token_from_environment
+    from morphlm.client.protocol import checked_token, token_from_environment
     from morphlm_server import Server
 
     if token_file:

@@ -8,10 +8,10 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from morphlm.client.connection import Connection
+from morphlm.client.pull import pull_from
 from morphlm.errors import ModelError, quote
 from morphlm.models.loading import is_address
-from morphlm.models.remote.connection import Connection
-from morphlm.models.remote.pull import pull_from
 from morphlm.text.files import StrPath, read_lines
 from morphlm.text.mixture_file import components_of, read_mixture, write_mixture
 from morphlm.text.outputs import check_output, replacing, write_text

@@ -12,10 +12,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal, get_args
 
+from morphlm.client import native_front
 from morphlm.cores import usable_cores
 from morphlm.errors import InputError, MorphlmError
 from morphlm.models import _core
-from morphlm.models.remote import native_front
 from morphlm.text.files import StrPath
 from morphlm.text.outputs import replacing
 from morphlm.text.scratch import scratch_folder

@@ -5,7 +5,7 @@ from libcpp.vector cimport vector
 
 from morphlm.models._text cimport string_view
 
-cdef extern from "core/backoff.h" namespace "morphlm" nogil:
+cdef extern from "core/backoff/model.h" namespace "morphlm" nogil:
     cdef cppclass BackoffWords:
         uint32_t find(string_view)
         const string& spellings()

@@ -16,7 +16,7 @@ from morphlm.errors import ModelError
 
 cdef extern from *:
     """
-    #include "core/mapping.h"
+    #include "core/file/mapping.h"
     static std::string fault_in_file() {
       try { throw; } catch (const morphlm::FileError& error) { return error.what(); } catch (...) { return ""; }
     }
@@ -30,7 +30,7 @@ cdef int raise_model_error() except -1:
     raise ModelError(message.decode(errors="replace")) if message else MemoryError()
 
 
-cdef extern from "core/backoff_reader.h" namespace "morphlm" nogil:
+cdef extern from "core/backoff/arpa_reader.h" namespace "morphlm" nogil:
     cdef cppclass ArpaReader:
         ArpaReader(string, bint) except +
         void feed(string_view) except +raise_model_error
@@ -39,7 +39,7 @@ cdef extern from "core/backoff_reader.h" namespace "morphlm" nogil:
         size_t line_of(uint32_t)
 
 
-cdef extern from "core/drawing.h" namespace "morphlm" nogil:
+cdef extern from "core/neural/drawing.h" namespace "morphlm" nogil:
     cdef cppclass BackoffFollowers:
         BackoffFollowers(const BackoffModel&) except +
         uint32_t draw(const string_view*, size_t, uint64_t) except +

@@ -5,7 +5,7 @@ from libcpp.vector cimport vector
 
 from morphlm.models._text cimport string_view
 
-cdef extern from "core/scorer.h" namespace "morphlm" nogil:
+cdef extern from "core/neural/scorer.h" namespace "morphlm" nogil:
     cdef cppclass ModelFile:
         string_view bytes() const
         bint has(string) const

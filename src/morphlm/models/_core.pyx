@@ -15,7 +15,7 @@ from morphlm.models._text cimport string_view, views_of
 
 import numpy as np
 
-cdef extern from "core/batch.h" namespace "morphlm" nogil:
+cdef extern from "core/neural/batch.h" namespace "morphlm" nogil:
     const char* isa_name() except +
     uint64_t hash_bytes(string_view)
     uint64_t factor_hash "morphlm::Factors::hash"(char, string_view)
@@ -65,14 +65,14 @@ cdef extern from "core/batch.h" namespace "morphlm" nogil:
         double begin(string_view)
         optional[string] draw(uint32_t, uint64_t) except +
 
-cdef extern from "core/drawing.h" namespace "morphlm" nogil:
+cdef extern from "core/neural/drawing.h" namespace "morphlm" nogil:
     uint32_t draw_word(Scorer&, const Word*, uint64_t) except +
 
-cdef extern from "core/whole.h" namespace "morphlm" nogil:
+cdef extern from "core/neural/distributions.h" namespace "morphlm" nogil:
     void score_vocabulary(Scorer&, const Word*, size_t, float*) except +
     void score_likeliest(Scorer&, const Word*, const uint32_t*, size_t, size_t, float*) except +
 
-cdef extern from "core/speller_estimate.h" namespace "morphlm" nogil:
+cdef extern from "core/neural/unseen/speller_estimate.h" namespace "morphlm" nogil:
     size_t kLongestSpelt, kMostSpelt
 
     cdef cppclass SpellerEstimate:

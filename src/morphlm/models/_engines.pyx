@@ -17,13 +17,13 @@ from morphlm.models.kenlm_api import FullScoreReturn
 cdef extern from "Python.h":
     Py_ssize_t Py_REFCNT(PyObject*)
 
-cdef extern from "core/batch.h" namespace "morphlm" nogil:
+cdef extern from "core/neural/batch.h" namespace "morphlm" nogil:
     enum:
         kMaxOrder
     double score_sentence(Scorer&, string_view, bint, bint) except +
     float score_ngram(Scorer&, const string_view*, size_t) except +
 
-cdef extern from "core/clean_text.h" nogil:
+cdef extern from "core/engine/clean_text.h" nogil:
     bint surely_clean "morphlm::is_surely_clean"(string_view)
 
 cdef size_t LONG_SENTENCE = 4096  # bytes; a table scores a shorter one in less time than the GIL may take to come back

@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False
-"""Bindings of src/core/mixture_rule.h. An array of scores has a row for each part."""
+"""Bindings of src/core/engine/mixture_rule.h. An array of scores has a row for each part."""
 
 from libc.math cimport log10 as log10_of
 from libc.stdint cimport uint8_t
@@ -8,7 +8,7 @@ from libcpp.vector cimport vector
 
 import numpy as np
 
-cdef extern from "core/mixture_rule.h" namespace "morphlm" nogil:
+cdef extern from "core/engine/mixture_rule.h" namespace "morphlm" nogil:
     float interpolate_one "morphlm::interpolate"(const float*, size_t, const double*, size_t)
 
     cdef cppclass Part "morphlm::MixtureRule::Part":

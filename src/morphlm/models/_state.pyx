@@ -10,7 +10,7 @@ from libcpp.vector cimport vector
 
 from morphlm.models._text cimport bytes_of, string_view, views_of
 
-cdef extern from "core/hash.h" namespace "morphlm":
+cdef extern from "core/file/hash.h" namespace "morphlm":
     uint64_t hash_bytes(string_view)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 class WordTree:
-    """src/core/word_tree.h. Each path goes with a row, which has every word's probability."""
+    """src/core/search/word_tree.h. Each path goes with a row, which has every word's probability."""
 
     def __init__(self, cuts: Sequence[Sequence[int]], symbols: int) -> None: ...
     def mass(self, row: NDArray[np.float32], path: Sequence[int]) -> float: ...

@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False
-"""Bindings of src/core/word_tree.h."""
+"""Bindings of src/core/search/word_tree.h."""
 
 from libc.stdint cimport uint32_t
 from libcpp.memory cimport unique_ptr
@@ -8,7 +8,7 @@ from libcpp.vector cimport vector
 
 import numpy as np
 
-cdef extern from "core/word_tree.h" namespace "morphlm" nogil:
+cdef extern from "core/search/word_tree.h" namespace "morphlm" nogil:
     cdef cppclass CoreTree "morphlm::WordTree":
         CoreTree(vector[vector[uint32_t]]) except +
         double mass(const float*, const vector[uint32_t]&)

@@ -62,7 +62,7 @@ class TableBackend(BackoffBackend):
         return self._table
 
     def slots(self) -> bytes:
-        """The block of src/core/ngram_table.h. Its words are numbered as in `spellings`."""
+        """The block of src/core/backoff/ngram_table.h. Its words are numbered as in `spellings`."""
         return self._table.slots()
 
     def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:

@@ -1,4 +1,4 @@
-"""Writes a .mlm file. src/core/model.h reads it, and docs/formats.md describes it."""
+"""Writes a .mlm file. src/core/neural/model.h reads it, and docs/formats.md describes it."""
 
 import json
 from collections.abc import Sequence

@@ -90,7 +90,7 @@ class Loader:
 
     def open_served(self, address: str, given: bool) -> Backend:
         """`given` is false for an address that only a file names."""
-        from morphlm.models.remote.backend import RemoteBackend
+        from morphlm.client.backend import RemoteBackend
 
         if not self._normalise:
             raise ModelError(f"{address}: a server always normalises. Use a local copy, from `morphlm pull`.")

@@ -1,4 +1,4 @@
-"""Linear interpolation of models. The parts score themselves, and src/core/mixture_rule.h puts the scores together."""
+"""Linear interpolation of models. src/core/engine/mixture_rule.h puts the parts' scores together."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence

@@ -14,7 +14,7 @@ _ENDINGS_TRIED, _WORDS_TRIED = 10, 2000
 
 
 class Spellings:
-    """P(w | unseen, h) of src/core/unseen.h. A history is given by its p, which is 0 if it is empty."""
+    """P(w | unseen, h) of src/core/neural/unseen/unseen.h. A history is given by its p, which is 0 if it is empty."""
 
     def __init__(self, core: _core.CoreModel, ending_vectors: Floats) -> None:
         self._core, self._vectors = core, ending_vectors

@@ -1,4 +1,4 @@
-"""The factors of words: affixes of fixed lengths, or morphs. src/core/factors.cc finds them in unseen words."""
+"""The factors of words: affixes of fixed lengths, or morphs. src/core/neural/factors.cc finds them in unseen words."""
 
 from array import array
 from collections import Counter

@@ -1,7 +1,8 @@
 """Every table that training changes: its shape, where it starts, and how it moves.
 
 The workers find them by name. A new one for the context network is declared here, trained in
-src/core/training/contexts.cc and applied in src/core/context_network.cc; the file and the checkpoint take it as it is.
+src/core/training/contexts.cc and applied in src/core/neural/context_network.cc; the file and the checkpoint take it as
+it is.
 """
 
 from collections.abc import Iterator

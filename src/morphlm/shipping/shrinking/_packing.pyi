@@ -1,4 +1,4 @@
-"""Each function writes a section, from the fields that src/core/packed/parts.h describes."""
+"""Each function writes a section, from the fields that src/core/file/packed/parts.h describes."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False
-"""Bindings of the writing side of src/core/packed/parts.h."""
+"""Bindings of the writing side of src/core/file/packed/parts.h."""
 
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t
 from libcpp.string cimport string
@@ -7,7 +7,7 @@ from libcpp.vector cimport vector
 
 import numpy as np
 
-cdef extern from "core/packed/parts.h" namespace "morphlm" nogil:
+cdef extern from "core/file/packed/parts.h" namespace "morphlm" nogil:
     double kUnigramStep "morphlm::PackedWords::kUnigramStep"
     double kCountStep "morphlm::PackedCounts::kStep"
     int kPackedUnflaggedCost

@@ -1,4 +1,4 @@
-"""The sections of a packed model, at any price of a bit. src/core/packed/unpack.cc reads them."""
+"""The sections of a packed model, at any price of a bit. src/core/file/packed/unpack.cc reads them."""
 
 import json
 

@@ -1,1 +1,1 @@
-"""The counts inside a neural model. src/core/counts.h has their equation."""
+"""The counts inside a neural model. src/core/neural/counts.h has their equation."""

@@ -21,7 +21,7 @@ _LEAST_GAMMA = 1e-14  # the core refuses less, which a product of many tables co
 
 @dataclass(frozen=True)
 class Level:
-    """The n-grams of one length, with the α and γ of src/core/counts.h."""
+    """The n-grams of one length, with the α and γ of src/core/neural/counts.h."""
 
     suffix: Places  # among the n-grams that are a word shorter
     oldest: Places

@@ -84,7 +84,7 @@ def _possible_hashes(index: Hashes, slot: int) -> Iterator[Hashes]:
 
 
 def _hash(keys: Words) -> Hashes:
-    """`pair_hash` of src/core/context_network.h."""
+    """`pair_hash` of src/core/neural/context_network.h."""
     x = (keys.view(np.uint64) ^ np.uint64(1)) * np.uint64(_MULTIPLIERS[0])
     x ^= x >> np.uint64(32)
     x *= np.uint64(_MULTIPLIERS[1])

@@ -1,4 +1,4 @@
-"""A vocabulary's speller. src/core/speller_estimate.h estimates it, once the alphabet is chosen."""
+"""A vocabulary's speller. src/core/neural/unseen/speller_estimate.h estimates it, once the alphabet is chosen."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _MOST_LETTERS = 60_000
 @dataclass(frozen=True)
 class Automaton:
     nodes: NDArray[np.void]
-    alphabet: NDArray[np.uint32]  # as src/core/speller.h has it
+    alphabet: NDArray[np.uint32]  # as src/core/neural/unseen/speller.h has it
     endings: int
 
 

@@ -1,0 +1,119 @@
+#include "core/backoff/model.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace morphlm {
+namespace {
+
+constexpr size_t kRun = 64;            // words whose slots are fetched together
+constexpr size_t kFetchedOrder = 3;    // most searches end before a longer n-gram
+
+bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+// Takes the first word off `text`. It is empty if there is none.
+std::string_view take_word(std::string_view& text) {
+  const char *start = text.data(), *const end = start + text.size();
+  while (start != end && is_space(*start)) ++start;
+  const char* stop = start;
+  while (stop != end && !is_space(*stop)) ++stop;
+  text = {stop, static_cast<size_t>(end - stop)};
+  return {start, static_cast<size_t>(stop - start)};
+}
+
+BackoffScore spelled(BackoffScore score, std::string_view word) {
+  score.unseen = score.unknown && word != "<unk>";
+  return score;
+}
+
+}  // namespace
+
+uint32_t BackoffWords::add(std::string_view word) {
+  if (size_t{size_} * 2 > slots_.size()) {
+    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(slots_.size() * 2))) {
+      if (slot.id != kUnknown) slots_[probe(slot.hash)] = slot;
+    }
+  }
+  const uint64_t hash = hash_bytes(word);
+  slots_[probe(hash)] = {hash, size_};
+  (spellings_ += '\n') += word;
+  return size_++;
+}
+
+void BackoffModel::start(bool bos, BackoffState& state) const {
+  state.length = bos && order_ > 1;
+  state.words[0] = begin_;
+  state.backoffs[0] = slots_[begin_].as_history;
+}
+
+// log P(w | h) is that of the longest n-gram that ends h w, plus the weight of each longer history.
+inline BackoffScore BackoffModel::score(const NgramTable& table, const BackoffState& before, uint32_t word,
+                                        BackoffState& after) const {
+  Node node = word;
+  uint64_t hash = NgramTable::hash(word);
+  size_t length = 1, kept = 0;
+  after.words[0] = word;
+  for (;; ++length) {
+    after.backoffs[length - 1] = table[node].as_history;
+    if (!is_dead_end(table[node].as_history)) kept = length;
+    if (length > before.length) break;
+    const uint32_t oldest = after.words[length] = before.words[length - 1];
+    hash = NgramTable::hash(hash, oldest);
+    const Node longer = table.find(hash, node, oldest);
+    if (longer == kNoNode) break;
+    node = longer;
+  }
+  after.length = kept;
+  float log10 = table[node].as_target;
+  for (size_t i = length - 1; i < before.length; ++i) log10 += before.backoffs[i];
+  return {log10, static_cast<uint8_t>(length), word == BackoffWords::kUnknown, false};
+}
+
+BackoffScore BackoffModel::score(const BackoffState& before, std::string_view word, BackoffState& after) const {
+  const NgramTable ngrams = table();
+  const uint32_t id = words_.find(word);
+  uint64_t hash = NgramTable::hash(id);
+  for (size_t back = 0; back < std::min(before.length, kFetchedOrder - 1); ++back) {
+    ngrams.prefetch(hash = NgramTable::hash(hash, before.words[back]));
+  }
+  return spelled(score(ngrams, before, id, after), word);
+}
+
+float BackoffModel::score_sentence(std::string_view sentence, bool bos, bool eos, std::vector<BackoffScore>* tokens) const {
+  const NgramTable ngrams = table();
+  BackoffState states[2], *before = states, *after = states + 1;
+  start(bos, *before);
+  float total = 0;
+  for (bool more = true; more;) {
+    uint32_t ids[1 + kRun];
+    std::string_view spellings[1 + kRun];
+    ids[0] = before->words[0];
+    size_t count = 1;
+    for (; more && count <= kRun; ++count) {
+      spellings[count] = take_word(sentence);
+      more = !spellings[count].empty();
+      if (!more && !eos) break;
+      ids[count] = more ? words_.find(spellings[count]) : end_;
+      __builtin_prefetch(&ngrams[ids[count]]);
+      uint64_t hash = NgramTable::hash(ids[count]);
+      for (size_t back = 1; back < kFetchedOrder && back <= count; ++back) {
+        ngrams.prefetch(hash = NgramTable::hash(hash, ids[count - back]));
+      }
+    }
+    for (size_t i = 1; i < count; ++i, std::swap(before, after)) {
+      const BackoffScore token = score(ngrams, *before, ids[i], *after);
+      total += token.log10;
+      if (tokens) tokens->push_back(spelled(token, spellings[i]));
+    }
+  }
+  return total;
+}
+
+BackoffScore BackoffModel::score_ngram(const std::string_view* words, size_t count) const {
+  BackoffState states[2];
+  BackoffScore last{};
+  for (size_t i = count - std::min(count, order_); i < count; ++i) last = score(states[i % 2], words[i], states[1 - i % 2]);
+  return last;
+}
+
+}  // namespace morphlm

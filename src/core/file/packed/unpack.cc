@@ -1,0 +1,263 @@
+#include "core/file/packed/unpack.h"
+
+#include <cstring>
+#include <numeric>
+
+#include "core/neural/model.h"
+#include "core/file/packed/parts.h"
+#include "core/neural/unseen/speller_estimate.h"
+#include "core/file/tables.h"
+
+namespace morphlm {
+namespace {
+
+class Unpacker {
+ public:
+  explicit Unpacker(ModelFile& file)
+      : file_(file), shape_(Shape::read(file)), width_(shape_.width), span_(width_ + count_of<float>("hidden_biases")) {
+    require(span_ % kWidthStep == 0 && span_ <= width_ + kMaxHidden);
+  }
+
+  void run() {
+    words();
+    biases();
+    factors();
+    matrix("context_factors", shape_.factors);
+    matrix("output_factors", shape_.factors);
+    const Factors finder(file_, shape_.factors);
+    matrix("context_vectors", shape_.words + 1, &finder, "context_factors");
+    matrix("output_vectors", shape_.words, &finder, "output_factors");
+    matrix("class_vectors", shape_.classes);
+    matrix("transforms", (shape_.order - 1) * span_);
+    projections();
+    if (span_ > width_) {
+      matrix("hidden_outputs", span_ - width_);
+      pairs();
+    }
+    if (file_.has("packed.ngrams")) counts();
+    if (file_.has("alphabet")) matrix("ending_vectors", count_of<float>("ending_biases"));
+  }
+
+ private:
+  // A matrix that is being filled in.
+  struct Rows {
+    int8_t* values;
+    float* scales;
+    size_t width;
+
+    void set(size_t row, const float* x) const {
+      float peak = 1e-12f;
+      for (size_t k = 0; k < width; ++k) peak = std::max(peak, std::fabs(x[k]));
+      require(sane(peak));
+      scales[row] = peak / 127;
+      const float inverse = 127 / peak;
+      int8_t* const out = values + row * width;
+      for (size_t k = 0, stop = width; k < stop; ++k) out[k] = static_cast<int32_t>(x[k] * inverse + 128.5f) - 128;
+    }
+  };
+
+  template <class T>
+  size_t count_of(const std::string& name) const {
+    return file_.has(name) ? file_.section(name).size() / sizeof(T) : 0;
+  }
+
+  template <class Values>
+  void add(const std::string& name, const Values& values) {
+    std::copy(values.begin(), values.end(), file_.add<typename Values::value_type>(name, values.size()));
+  }
+
+  Rows add_matrix(const std::string& name, size_t rows, size_t width) {
+    return {file_.add<int8_t>(name, rows * width), file_.add<float>(name + ".scales", rows), width};
+  }
+
+  Coder reader(const std::string& name) const { return Coder(file_.section("packed." + name)); }
+
+  void add_lines(const std::string& name, const std::vector<std::string>& lines) {
+    std::string text;
+    for (size_t i = 0; i < lines.size(); ++i) (text += i ? "\n" : "") += lines[i];
+    add(name, text);
+  }
+
+  void words() {
+    PackedWords packed;
+    Coder coder = reader("words");
+    packed.code(coder, shape_.words, shape_.classes);
+    if (file_.has("alphabet")) speller(packed.spellings);
+    std::vector<uint32_t> order(shape_.words), class_of, starts(shape_.classes + 1);
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
+      return std::pair(packed.classes[a], packed.counts[b]) < std::pair(packed.classes[b], packed.counts[a]);
+    });
+    std::vector<float> unigrams;
+    double total = 0;
+    for (const uint32_t i : order) {
+      spellings_.push_back(std::move(packed.spellings[i]));
+      counts_.push_back(packed.counts[i]);
+      class_of.push_back(packed.classes[i]);
+      ++starts[packed.classes[i] + 1];
+      unigrams.push_back(std::log10(std::max(counts_.back(), 1u)) + packed.unigrams[i] * PackedWords::kUnigramStep);
+      total += std::pow(10.0, unigrams.back());
+    }
+    for (float& log10 : unigrams) log10 -= std::log10(total);
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    add_lines("words", spellings_);
+    add("counts", counts_);
+    add("unigrams", unigrams);
+    add("class_of", class_of);
+    add("class_starts", starts);
+
+    spellings_.push_back("<s>");
+    std::vector<uint64_t> hashes;
+    for (const std::string& word : spellings_) hashes.push_back(hash_bytes(word));
+    add("word_index", StringIndex::build(hashes));
+    by_rank_.resize(shape_.words + 1);
+    std::iota(by_rank_.begin(), by_rank_.end(), 0);
+    std::stable_sort(by_rank_.begin(), by_rank_.end() - 1, [&](WordId a, WordId b) { return counts_[a] > counts_[b]; });
+  }
+
+  // The file's totals count kPackedUnflaggedCost for each word without a flagged letter. If no letter is flagged, that is
+  // every word, and the cost cancels.
+  void speller(const std::vector<std::string>& words) {
+    const size_t letters = count_of<uint32_t>("alphabet"), endings = count_of<float>("ending_totals");
+    const uint32_t* const alphabet = file_.array<uint32_t>("alphabet", letters);
+    std::vector<SpellerNode> nodes = estimate_speller(words, alphabet, letters).nodes;
+    if (std::any_of(alphabet, alphabet + letters, [](uint32_t letter) { return letter % 2; })) {
+      nodes[0].cost = kPackedUnflaggedCost;
+    } else {
+      const float* const stored = file_.array<float>("ending_totals", endings);
+      std::vector<float> ln_totals(stored, stored + endings);
+      for (float& ln : ln_totals) ln += static_cast<float>(kPackedUnflaggedCost) / Speller::kCostsPerNat;
+      add("ending_totals", ln_totals);
+    }
+    add("speller", nodes);
+  }
+
+  void biases() {
+    PackedBiases packed;
+    Coder coder = reader("output_biases");
+    packed.code(coder, counts_.data(), shape_.words);
+    float* const out = file_.add<float>("output_biases", shape_.words);
+    for (WordId w = 0; w < shape_.words; ++w) out[w] = packed.steps[w] * PackedBiases::step(packed.fineness, counts_[w]);
+  }
+
+  void factors() {
+    std::vector<std::string> names;
+    Coder coder = reader("factors");
+    code_strings(coder, names, shape_.factors);
+    std::vector<uint64_t> hashes;
+    for (const std::string_view name : names) {
+      require(!name.empty());
+      hashes.push_back(Factors::hash(name[0], name.substr(1)));
+    }
+    add_lines("factors", names);
+    add("factor_index", StringIndex::build(hashes));
+  }
+
+  // A row is its coded numbers, times the basis if there is one. A word's also has the sum of its factors.
+  void matrix(const std::string& name, size_t rows, const Factors* finder = nullptr, const char* of_factors = nullptr) {
+    const std::string basis_name = "packed." + name + ".basis";
+    const Matrix basis = file_.has(basis_name) ? read_matrix(file_, basis_name, width_, width_) : Matrix{};
+    const Panels turning(basis, nullptr, basis.values ? width_ : 0);
+    const Matrix factors = finder ? read_matrix(file_, of_factors, shape_.factors, width_) : Matrix{};
+    const Rows out = add_matrix(name, rows, width_);
+    Coder coder = reader(name);
+    RowCoder row_coder;
+    std::vector<uint32_t> found;
+    alignas(64) int16_t numbers[kMaxWidth] = {};
+    alignas(64) float x[kMaxWidth];
+    for (size_t row = 0; row < rows; ++row) {
+      const int level = row_coder.code(coder, 0, numbers, width_);
+      const Quantised coded{numbers, level ? RowCoder::step(level) : 0};
+      if (level && basis.values) {
+        kernels().affine(turning.map, &coded, 1, x);
+      } else {
+        for (size_t k = 0; k < width_; ++k) x[k] = coded.scale * numbers[k];
+      }
+      const float weight = finder ? finder->find(spellings_[row], found) : 0;
+      for (const uint32_t factor : found) {
+        const float scale = weight * factors.scales[factor];
+        const int8_t* const values = factors.values + factor * width_;
+        for (size_t k = 0; k < width_; ++k) x[k] += scale * values[k];
+      }
+      out.set(row, x);
+    }
+  }
+
+  void projections() {
+    require(shape_.projected_words <= shape_.words + 1);
+    const size_t positions = shape_.order - 1;
+    const Matrix q = read_matrix(file_, "context_vectors", shape_.words + 1, width_);
+    const Matrix transforms = read_matrix(file_, "transforms", positions * span_, width_);
+    const Panels projection(transforms, nullptr, positions * span_);
+    const Rows out = add_matrix("projected", shape_.projected_words * positions, span_);
+    std::vector<uint32_t> row_of(shape_.words + 1, Model::kNotProjected);
+    std::vector<float> z(positions * span_);
+    alignas(64) int16_t values[kMaxWidth];
+    for (uint32_t row = 0; row < shape_.projected_words; ++row) {
+      const WordId w = row ? by_rank_[row - 1] : shape_.words;
+      row_of[w] = row;
+      std::copy_n(q.values + w * width_, width_, values);
+      const Quantised vector{values, q.scales[w]};
+      kernels().affine(projection.map, &vector, 1, z.data());
+      for (size_t j = 0; j < positions; ++j) out.set(row * positions + j, &z[j * span_]);
+    }
+    add("projected_row", row_of);
+  }
+
+  void pairs() {
+    PackedTrie trie;
+    Coder coder = reader("pairs");
+    trie.code(coder, by_rank_.size());
+    std::vector<uint64_t> hashes;
+    std::vector<WordId> words;
+    for (size_t node = by_rank_.size() + 1; node < trie.last.size(); ++node) {
+      const WordId older = by_rank_[trie.last[trie.history[node]]], last = by_rank_[trie.last[node]];
+      hashes.push_back(pair_hash(older, last));
+      words.insert(words.end(), {older, last});
+    }
+    add("pair_words", words);
+    add("pair_index", StringIndex::build(hashes));
+    matrix("pair_vectors", hashes.size());
+  }
+
+  void counts() {
+    PackedCounts packed;
+    Coder coder = reader("ngrams");
+    const size_t words = by_rank_.size();
+    packed.code(coder, words);
+    const PackedTrie& trie = packed.trie;
+    const auto place = [&](uint32_t node) -> uint32_t { return node > words ? node - 1 : by_rank_[node - 1]; };
+    std::vector<NgramSlot> ngrams(trie.last.size() - 1);
+    for (uint32_t node = 1; node < trie.last.size(); ++node) {
+      NgramSlot& slot = ngrams[place(node)];
+      slot.oldest = node > words ? ngrams[place(trie.history[node])].oldest : place(node);
+      slot.suffix = node > words ? place(trie.suffix[node]) : kNoNode;
+      const auto weight = [&](uint32_t child) { return std::exp(packed.steps[child] * PackedCounts::kStep); };
+      double total = 1;
+      for (uint32_t child = trie.children[node]; child < trie.children[node + 1]; ++child) total += weight(child);
+      for (uint32_t child = trie.children[node]; child < trie.children[node + 1]; ++child) ngrams[child - 1].as_target = weight(child) / total;
+      slot.as_history = std::max(1 / total, 1e-14);
+    }
+    add("ngrams", Counts::build(ngrams.data(), ngrams.size(), words));
+  }
+
+  ModelFile& file_;
+  const Shape shape_;
+  const size_t width_, span_;
+  std::vector<std::string> spellings_;  // by id, with `<s>`
+  std::vector<uint32_t> counts_;
+  std::vector<WordId> by_rank_;
+};
+
+}  // namespace
+
+ModelFile unpacked(ModelFile file) {
+  try {
+    if (file.has(ModelFile::kPacked)) Unpacker(file).run();
+  } catch (const std::logic_error&) {
+    file.damaged("it cannot be unpacked");
+  }
+  return file;
+}
+
+}  // namespace morphlm

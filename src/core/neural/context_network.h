@@ -1,0 +1,36 @@
+// From z = x W, the sum of what each word of a history contributes, to the predicted vector p. Immutable.
+// core/training/contexts.h is its counterpart in training.
+#pragma once
+
+#include <memory>
+
+#include "core/file/hash.h"
+#include "core/file/model_file.h"
+#include "core/neural/word.h"
+
+namespace morphlm {
+
+constexpr size_t kMaxHidden = 1024;
+
+// This one is the linear network: W = C, and p = z.
+class ContextNetwork {
+ public:
+  explicit ContextNetwork(size_t span) : span(span) {}
+  virtual ~ContextNetwork() = default;
+
+  // Leaves p at the start of z. The history's last words are `older` and `last`.
+  virtual void predict(WordId /*older*/, WordId /*last*/, float* /*z*/) const {}
+
+  // Starts the loads that `predict` will wait for.
+  virtual void prefetch(WordId /*older*/, WordId /*last*/) const {}
+
+  const size_t span;  // the length of z
+};
+
+// What the section "pair_index" holds for two words.
+inline uint64_t pair_hash(WordId older, WordId last) { return mix(1, uint64_t{older} << 32 | last); }
+
+// The network whose sections the file has, for a p of `width` numbers. Throws FileError.
+std::unique_ptr<const ContextNetwork> read_context_network(const ModelFile& file, size_t width);
+
+}  // namespace morphlm

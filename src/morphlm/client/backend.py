@@ -1,0 +1,228 @@
+"""A model on a server. Each result comes from one version of it, however many calls that takes."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+import morphlm.v1.language_model_pb2 as messages
+from morphlm.client.connection import Connection
+from morphlm.client.protocol import (
+    MAX_DRAWS,
+    MAX_REQUEST_BYTES,
+    fits_one_piece,
+    pieces,
+    pieces_of,
+    running_bytes,
+)
+from morphlm.errors import ModelError, MorphlmError
+from morphlm.models.backend import UNKNOWN, Backend, Ngram, TokenScores, joined
+from morphlm.text.settings import TextSettings
+
+log = logging.getLogger(__name__)
+
+_TRIES_FOR_A_VERSION = 16  # during a replacement only some replicas have it, and each try goes to the next
+_RESTARTS = 4
+
+
+class RemoteBackend(Backend):
+    """Takes answers only from `version` or, with `follow`, from the server's current one. `Connection` has `given`."""
+
+    def __init__(self, address: str, *, given: bool, follow: bool = False) -> None:
+        self._follows = follow
+        try:
+            self._connection = Connection(address, given=given)
+            self._model = self._connection.address.model
+            description = self.describe()
+        except MorphlmError as error:
+            raise ModelError(str(error)) from None
+        self._model, self.version, self.order = description.model, description.version, description.order
+        self.settings, self.is_open = _settings_of(description), description.open_vocabulary
+        self._served_settings = self.settings  # without the options that a user may add
+        self._met = {self.version: (self.order, self.is_open)}
+        self._listable = bool(description.info_json)
+        self._draws_words = description.draws_words
+        self._words: tuple[str, list[bytes]] = ("", [])
+
+    def describe(self) -> messages.Description:
+        """The server's current version."""
+        request = messages.ModelRequest(model=self._model)
+        return cast(messages.Description, self._connection.call("Describe", request, lambda answer: answer))
+
+    def one_version(self) -> Backend:
+        if not self._follows:
+            return self
+        [description] = self._ask("Describe", [messages.ModelRequest()])
+        held = copy(self)
+        held._follows, held.version = False, description.version
+        return held
+
+    def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
+        answers = self._ask_sentences(sentences, bos, eos, tokens=True)
+        ends = np.cumsum(_joined(answers, "token_counts", np.int64))
+        return TokenScores(_joined(answers, "token_log10", np.float32), _joined(answers, "token_oov", np.bool_), ends)
+
+    def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
+        return _joined(self._ask_sentences(sentences, bos, eos), "log10", np.float64)
+
+    def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
+        [answer] = self._ask_sentences([sentence], bos, eos, ngram_lengths=True)
+        yield from zip(answer.token_log10, answer.ngram_lengths, answer.token_oov, strict=True)
+
+    def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
+        return self._ask_ngrams(*joined(ngrams), unk_as_word=True)
+
+    def score_shares(self, words: Sequence[bytes], lengths: Sequence[int], besides: Ngram = ()) -> TokenScores:
+        return super().score_shares(words, lengths, besides) if besides else self._ask_ngrams(words, lengths)
+
+    def novelty(self, histories: Sequence[Ngram], besides: Ngram = ()) -> NDArray[np.float32]:
+        """If `besides` takes several messages, each takes its share off the whole."""
+        ngrams, runs = joined([(*history, UNKNOWN) for history in histories]), list(pieces_of(besides))
+        parts = [self._ask_ngrams(*ngrams, besides=besides[run]).log10 for run in runs]
+        if len(parts) == 1:
+            return parts[0]
+        whole = 10.0 ** self._ask_ngrams(*ngrams).log10.astype(np.float64)
+        left = whole - (whole - 10.0 ** np.array(parts, np.float64)).sum(0)
+        return np.asarray(np.log10(np.maximum(left, 1e-9 * whole)), np.float32)
+
+    def draw(self, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
+        if not (self._draws_words and seeds):
+            return super().draw(histories, seeds)
+        requests = []
+        for start in range(0, len(seeds), MAX_DRAWS):
+            run = slice(start, start + MAX_DRAWS)
+            words, lengths = joined(histories[run])
+            requests.append(messages.DrawWordsRequest(words=words, lengths=lengths, seeds=seeds[run]))
+        return [word for answer in self._ask("DrawWords", requests) for word in answer.words]
+
+    def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
+        if not self.is_open:
+            return None
+        [answer] = self._ask("DrawUnseen", [messages.DrawRequest(words=history, seed=seed)])
+        return cast(bytes, answer.word) or None
+
+    def distributions(self, histories: Sequence[Ngram]) -> tuple[list[bytes], NDArray[np.float32]]:
+        if not histories:
+            return (words := self.vocabulary), np.empty((0, len(words)), np.float32)
+        version, revision = "", self.settings.revision
+        for _ in range(_RESTARTS):
+            requests = [messages.HistoryRequest(words=history, text_revision=revision) for history in histories]
+            answers = self._ask("ScoreVocabulary", requests, version)
+            version, words = self._words_of(answers[0].version)
+            if version == answers[0].version:
+                return words, _joined(answers, "log10", np.float32).reshape(len(answers), -1)
+        raise self._unsettled()
+
+    @property
+    def vocabulary(self) -> list[bytes]:
+        """Not cached here, as the model may be replaced."""
+        return self.read_vocabulary()
+
+    @property
+    def listable(self) -> bool:
+        return self._listable
+
+    def read_vocabulary(self) -> list[bytes]:
+        if self._follows:
+            return self._words_of(self.describe().version)[1]
+        for _ in range(_TRIES_FOR_A_VERSION):
+            version, words = self._words_of(self.version)
+            if version == self.version:
+                return words
+        raise self._unsettled()
+
+    def info(self) -> dict[str, Any]:
+        [answer] = self._ask("Describe", [messages.ModelRequest()])
+        served = {"server": str(self._connection.address), "name": answer.model, "version": answer.version}
+        return {"order": answer.order, **json.loads(answer.info_json or "{}"), **served}
+
+    def _words_of(self, version: str) -> tuple[str, list[bytes]]:
+        """A version and its words: the one asked for, if the server still has it."""
+        if (known := self._words)[0] != version:
+            request = messages.ModelRequest(model=self._model, version=version)
+            chunks: list[messages.VocabularyChunk] = self._connection.call("ReadVocabulary", request, list)
+            known = self._words = chunks[0].version, [word for chunk in chunks for word in chunk.words]
+        return known
+
+    def _ask_ngrams(self, words: Sequence[bytes], lengths: Sequence[int], **wanted: Any) -> TokenScores:
+        if fits_one_piece(words):
+            runs, requests = [slice(None)], [messages.NgramsRequest(words=words, lengths=lengths, **wanted)]
+        else:
+            starts = np.cumsum([0, *lengths])
+            runs = list(pieces(running_bytes(words)[starts]))
+            parts = ((words[starts[run.start] : starts[run.stop]], lengths[run]) for run in runs)
+            requests = [messages.NgramsRequest(words=part, lengths=sizes, **wanted) for part, sizes in parts]
+        answers = self._ask("ScoreNgrams", requests)
+        oov = np.zeros(len(lengths), np.bool_)
+        for run, answer in zip(runs, answers, strict=True):
+            if answer.oov:
+                oov[run][np.asarray(answer.oov, np.intp)] = True
+        return TokenScores(_joined(answers, "log10", np.float32), oov, np.arange(1, len(lengths) + 1))
+
+    def _ask_sentences(self, sentences: Sequence[bytes], bos: bool, eos: bool, **wanted: Any) -> list[Any]:
+        wanted["text_revision"] = self.settings.revision
+        requests = [
+            messages.SentencesRequest(prepared=sentences[run], no_bos=not bos, no_eos=not eos, **wanted)
+            for run in pieces_of(sentences)
+        ]
+        return self._ask("ScoreSentences", requests)
+
+    def _ask(self, method: str, requests: Sequence[Any], preferred: str = "") -> list[Any]:
+        """An answer to each request, all of one version. If that version goes away meanwhile, all are asked again."""
+        for _ in range(_RESTARTS):
+            version, answers, preferred = preferred if self._follows else self.version, [], ""
+            for request in requests:
+                if (answer := self._answer_of(version, method, request)) is None:
+                    break
+                version = answer.version
+                answers.append(answer)
+            else:
+                if version in self._met or self._meet(version):
+                    self.order, self.is_open = self._met[version]  # replicas of two versions may take turns
+                    return answers
+        raise self._unsettled()
+
+    def _answer_of(self, version: str, method: str, request: Any) -> Any:
+        """None if `version` is gone. Any version may answer if it is empty."""
+        request.model, request.version = self._model, version
+        if request.ByteSize() > MAX_REQUEST_BYTES:
+            limit = f"a sentence or n-gram is longer than a server's limit of {MAX_REQUEST_BYTES >> 20} MiB"
+            raise MorphlmError(f"{self._connection.address}: {limit}")
+        for _ in range(_TRIES_FOR_A_VERSION):
+            answer = self._connection.call(method, request, lambda answer: answer)
+            if version in ("", answer.version):
+                return answer
+        return None
+
+    def _meet(self, version: str) -> bool:
+        """Check that a new version can stand in for the one that was loaded. False if it is already gone."""
+        if (description := self._answer_of(version, "Describe", messages.ModelRequest())) is None:
+            return False
+        if not _settings_of(description).can_replace(self._served_settings):
+            raise MorphlmError(f"{self._connection.address}: now has other text settings. Load it again.")
+        log.warning("%s: the model was replaced, and version %s now answers", self._connection.address, version)
+        self._met[version] = description.order, description.open_vocabulary
+        return True
+
+    def _unsettled(self) -> MorphlmError:
+        reason = "the model was replaced before one version had answered all. Run the job again."
+        return MorphlmError(f"{self._connection.address}: {reason}")
+
+
+def _settings_of(description: messages.Description) -> TextSettings:
+    text = description.text
+    if not text.stored_json:
+        return TextSettings(text.tokenize or None, text.lowercase, text.zero_digits)
+    try:
+        return TextSettings.from_stored(text.stored_json)
+    except ValueError as error:
+        raise ModelError(f"the served model {description.model}: {error}") from None
+
+
+def _joined(answers: Iterable[Any], field: str, dtype: type[np.generic]) -> NDArray[Any]:
+    parts = [np.array(getattr(answer, field), dtype) for answer in answers]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
