@@ -39,7 +39,7 @@ cdef extern from "core/backoff/arpa_reader.h" namespace "morphlm" nogil:
         size_t line_of(uint32_t)
 
 
-cdef extern from "core/neural/drawing.h" namespace "morphlm" nogil:
+cdef extern from "core/backoff/drawing.h" namespace "morphlm" nogil:
     cdef cppclass BackoffFollowers:
         BackoffFollowers(const BackoffModel&) except +
         uint32_t draw(const string_view*, size_t, uint64_t) except +
