@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from morphlm.models.kenlm_api import ARPALoadComplain, Config, FullScoreReturn, LoadMethod, State
     from morphlm.models.model import LanguageModel, Model, load
     from morphlm.models.perplexity import Evaluation
-    from morphlm.models.pieces import PieceModel
+    from morphlm.models.prefixes.pieces import PieceModel
     from morphlm.models.preparing import tokenize
     from morphlm.shipping.exporting.export import export
     from morphlm.shipping.shrinking.shrink import shrink
@@ -35,13 +35,13 @@ _HOMES = {
     "models.model": ["LanguageModel", "Model", "load"],
     "shipping.exporting.export": ["export"],
     "shipping.shrinking.shrink": ["shrink"],
-    "models.pieces": ["PieceModel"],
+    "models.prefixes.pieces": ["PieceModel"],
     "models.preparing": ["tokenize"],
     "training.adapting.adapt": ["adapt"],
     "training.clbl": ["train"],
     "training.kneser_ney": ["train_kn"],
     "training.mixing": ["mix"],
-    "models.remote.pull": ["pull"],
+    "client.pull": ["pull"],
 }
 
 __all__ = [

@@ -19,9 +19,9 @@ from morphlm.evaluation.metrics import MetricName
 from morphlm.integrations.decoding import WordScorer
 from morphlm.integrations.model_folder import SETTINGS, Checks, Source, fault_in, read_folder
 from morphlm.integrations.tuning import TRIALS, Tuning, search
-from morphlm.models.beginnings import Beginnings
 from morphlm.models.kenlm_api import State
 from morphlm.models.model import backend_of
+from morphlm.models.prefixes.probabilities import PrefixProbabilities
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import END, UNKNOWN, encode
 from morphlm.text.units import SPACE
@@ -144,10 +144,10 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
         self._source = Source(os.fsdecode(self.scorer.model.path))
         self.alpha, self.beta, self._offset, self.score_boundary = alpha, beta, unk_score_offset, score_boundary
         self.words = _known_words(self.scorer, unigrams)  # with None, every unfinished word counts as unknown
-        self._sorted, self._beginnings = sorted(self.words or ()), None
+        self._sorted, self._prefixes = sorted(self.words or ()), None
         if self.scorer.is_open and unigrams is None and self.words:
-            self._beginnings = Beginnings(backend_of(self.scorer.model))
-            [self._unigram] = self._beginnings.rows([()])
+            self._prefixes = PrefixProbabilities(backend_of(self.scorer.model))
+            [self._unigram] = self._prefixes.rows([()])
             self._sum_up("a")  # builds its tree now, and not in each process that is forked later
         self._advance = lru_cache(1 << 16)(self.scorer.advance)
         self._is_known = lru_cache(1 << 16)(self._look_up)
@@ -164,7 +164,7 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
 
     @property
     def _spells(self) -> bool:
-        return self._beginnings is not None and self._offset is None
+        return self._prefixes is not None and self._offset is None
 
     @property
     def order(self) -> int:
@@ -206,8 +206,8 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
         return self.alpha * log10 * math.log(10) + self.beta, state
 
     def _sum_up(self, letters: str) -> float:
-        assert self._beginnings is not None
-        masses = (self._beginnings.masses(self._unigram, encode(p)) for p in self.scorer.settings.beginnings(letters))
+        assert self._prefixes is not None
+        masses = (self._prefixes.masses(self._unigram, encode(p)) for p in self.scorer.settings.beginnings(letters))
         return math.log(max(map(sum, masses)) + 1e-300)
 
     def _look_up(self, word: str) -> bool:

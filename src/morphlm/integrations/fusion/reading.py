@@ -10,7 +10,7 @@ import regex
 
 from morphlm.errors import MorphlmError
 from morphlm.models.backend import UNKNOWN, Backend
-from morphlm.models.beginnings import Beginnings, History
+from morphlm.models.prefixes.probabilities import History, PrefixProbabilities
 from morphlm.text.sentences import decode, encode
 from morphlm.text.tokenisers import Tokeniser
 from morphlm.text.units import SPACE, joined_units
@@ -94,18 +94,18 @@ class Words(Reader):
 
     def __init__(self, backend: Backend, tokeniser: Tokeniser) -> None:
         super().__init__(backend)
-        self._beginnings = Beginnings(backend)
+        self._prefixes = PrefixProbabilities(backend)
         self._may_begin = [tokeniser.marks_ends or piece.startswith(b" ") for piece in tokeniser.spellings]
-        [self._unigram] = self._beginnings.rows([()])
+        [self._unigram] = self._prefixes.rows([()])
         is_cased = self._case is str  # or else a decoder writes its words in small letters, or with one capital
         forms = [str] if is_cased else [str.lower, str.capitalize]
-        self._trees = [self._beginnings.cut_by(tokeniser, form) for form in forms]
+        self._trees = [self._prefixes.cut_by(tokeniser, form) for form in forms]
 
     def begin(self, beginnings: Sequence[Beginning]) -> Iterator[tuple[float, float]]:
         """The probability of each, by known and by unseen words. A decoder mostly cuts a word as its tokeniser does."""
-        rows = self._beginnings.rows([history for history, _, _ in beginnings])
+        rows = self._prefixes.rows([history for history, _, _ in beginnings])
         for row, (_, prefix, cut) in zip(rows, beginnings, strict=True):
-            known, unseen = self._beginnings.masses(row, prefix)
+            known, unseen = self._prefixes.masses(row, prefix)
             as_cut = max(tree.mass(row, cut) for tree in self._trees) if cut and known else known
             yield as_cut + _CUT_OTHERWISE * (known - as_cut), unseen
 
@@ -114,7 +114,7 @@ class Words(Reader):
         tokens: list[bytes] = []
         whole, goes_on = len(runs), not is_whole and bool(runs) and has_letters(runs[-1])
         while runs:
-            if goes_on and (len(runs) == 1 or self._beginnings.masses(self._unigram, b"".join(runs))[0]):
+            if goes_on and (len(runs) == 1 or self._prefixes.masses(self._unigram, b"".join(runs))[0]):
                 is_cut = len(runs) == whole and any(self._may_begin[piece] for piece in chunk.pieces[:1])
                 return Reading(tuple(tokens), b"".join(runs), chunk.pieces * is_cut)
             lengths = range(min(len(runs), _MOST_RUNS_A_WORD), 1, -1)

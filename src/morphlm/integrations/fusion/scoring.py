@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from morphlm.integrations.fusion.reading import Beginning, Chunk, Words, has_letters, reader_for
 from morphlm.models.backend import Backend, joined
-from morphlm.models.beginnings import COST_OF_A_BYTE, History
 from morphlm.models.clbl import ClblBackend
+from morphlm.models.prefixes.probabilities import COST_OF_A_BYTE, History
 from morphlm.text.sentences import decode
 from morphlm.text.tokenisers import Tokeniser
 

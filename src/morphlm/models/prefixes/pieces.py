@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
-from morphlm.models.beginnings import Beginnings, History
 from morphlm.models.model import Model, backend_of
+from morphlm.models.prefixes.probabilities import History, PrefixProbabilities
 from morphlm.text.files import StrPath
 from morphlm.text.tokenisers import Tokeniser
 
@@ -32,14 +32,14 @@ class PieceModel:
         backend = backend_of(model if isinstance(model, Model) else Model(model))
         if backend.units != "words":
             raise MorphlmError(f"pieces are scored through a model of words, and this is one of {backend.units}")
-        tokeniser, self._memory, self._beginnings = Tokeniser(tokenizer), backend.order - 1, Beginnings(backend)
-        self._spellings, words = tokeniser.spellings, self._beginnings.words
+        tokeniser, self._memory, self._prefixes = Tokeniser(tokenizer), backend.order - 1, PrefixProbabilities(backend)
+        self._spellings, words = tokeniser.spellings, self._prefixes.words
         self._marks_ends = marks_ends = tokeniser.marks_ends
         self._begins = np.array([not marks_ends and piece.startswith(b" ") for piece in self._spellings])
         self._ends = np.array([*(marks_ends and piece.endswith(b" ") for piece in self._spellings), True])  # by column
         inner = (piece[:-1] if marks_ends else piece[1:] for piece in self._spellings)
         self._is_text = np.array([b" " not in piece for piece in inner]) & [*map(bool, self._spellings)]
-        self._tree = self._beginnings.cut_by(tokeniser)
+        self._tree = self._prefixes.cut_by(tokeniser)
         self._end, self._shorter = words.index(b"</s>"), _shorter_pieces(self._spellings)
         self._unseen: Callable[[Cut], Doubles] = lru_cache(128)(self._after_unseen)
 
@@ -73,11 +73,11 @@ class PieceModel:
 
     def _shares(self, histories: list[History], cuts: list[Cut]) -> Doubles:
         """How each word goes on, and last that it ends; for a word with no piece yet, that the sentence does."""
-        rows = self._beginnings.rows(histories)
+        rows = self._prefixes.rows(histories)
         masses = self._tree.branches(rows, cuts)
         for mass, row, cut in zip(masses, rows, cuts, strict=True):
             spelt = math.prod(self._unseen(cut[:place])[piece] for place, piece in enumerate(cut))
-            unseen = max(self._beginnings.novelty(row) * spelt, 1e-200)
+            unseen = max(self._prefixes.novelty(row) * spelt, 1e-200)
             total = mass.sum() + unseen
             mass += unseen * self._unseen(cut) * ~(self._ends & (mass > 0))  # a known word is no unseen one
             mass[-1] = mass[-1] if cut else row[self._end]
@@ -89,11 +89,11 @@ class PieceModel:
         a piece leaves most of what they share to it, and the weights are then scaled to a sum."""
         text, pieces = self._text(cut), np.flatnonzero(self._is_text & ((self._begins != bool(cut)) | self._marks_ends))
         weights = np.zeros(len(self._spellings) + 1)
-        weights[pieces] = [self._beginnings.among_unseen(text + self._spellings[n].strip()) for n in pieces.tolist()]
+        weights[pieces] = [self._prefixes.among_unseen(text + self._spellings[n].strip()) for n in pieces.tolist()]
         last = pieces[self._ends[pieces]]
-        weights[last] *= [self._beginnings.ends_unseen(text + self._spellings[n].strip()) for n in last.tolist()]
+        weights[last] *= [self._prefixes.ends_unseen(text + self._spellings[n].strip()) for n in last.tolist()]
         weights -= np.minimum(np.bincount(self._shorter[pieces], weights[pieces], len(weights)), _MOST_LEFT * weights)
-        end = self._beginnings.ends_unseen(text) if text and not self._marks_ends else 0
+        end = self._prefixes.ends_unseen(text) if text and not self._marks_ends else 0
         weights *= (1 - end) / max(weights.sum(), 1e-300)
         weights[-1] = end
         return weights

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.models._word_tree import WordTree
 from morphlm.models.backend import UNKNOWN, Backend
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.mixture import flattened
+from morphlm.models.prefixes._word_tree import WordTree
 from morphlm.text.sentences import decode
 from morphlm.text.tokenisers import Tokeniser
 
@@ -22,7 +22,7 @@ _USUAL_END = 0.2
 _BYTES_KEPT = 32_000_000
 
 
-class Beginnings:
+class PrefixProbabilities:
     """Not thread-safe. It keeps the distributions after the latest histories."""
 
     def __init__(self, backend: Backend) -> None:
