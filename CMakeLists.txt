@@ -7,7 +7,7 @@ add_subdirectory(src/core)
 add_subdirectory(src/core/training)
 add_subdirectory(src/core/embeddings)
 add_subdirectory(src/core/exporting)
-add_subdirectory(lm_server/direct)
+add_subdirectory(lm_server/fast_path)
 
 file(GLOB_RECURSE declarations CONFIGURE_DEPENDS src/morphlm/*.pxd)
 
@@ -43,7 +43,7 @@ cython_module(embeddings/_skipgram morphlm_embeddings)
 cython_module(shipping/exporting/_followers morphlm_exporting)
 cython_module(shipping/shrinking/_packing morphlm_core)
 cython_module(rescoring/_envelope)
-cython_module(morphlm_server/_direct morphlm_direct)
+cython_module(morphlm_server/_fast_path morphlm_fast_path)
 
 # What `morphlm plugin` compiles.
 install(DIRECTORY decoder_feature lm_server/front proto DESTINATION morphlm/sources COMPONENT sources)

@@ -1,4 +1,4 @@
-// What morphlm_server/native.py calls through ctypes. front.h and call.h have the contracts.
+// What morphlm_server/native_front.py calls through ctypes. front.h and call.h have the contracts.
 #include <vector>
 
 #include "call.h"

@@ -22,7 +22,7 @@
 namespace morphlm {
 
 struct Method {
-  // A Lane, or one of the two that pass no gate, as morphlm_server/native.py numbers them.
+  // A Lane, or one of the two that pass no gate, as morphlm_server/native_front.py numbers them.
   enum Kind { kStream = kStreamLane, kCheck = kLanes, kWatch };
 
   Method(std::string path, Kind kind) : path(std::move(path)), name(this->path, this->path.rfind('/') + 1), kind(kind) {}

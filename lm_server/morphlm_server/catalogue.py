@@ -10,7 +10,7 @@ import grpc
 
 from morphlm.errors import ModelError, MorphlmError, quote
 from morphlm.models import _core
-from morphlm_server._direct import Direct
+from morphlm_server._fast_path import FastPath
 from morphlm_server.gate import Refusal
 from morphlm_server.snapshot import Snapshot, Snapshots, Stamp
 
@@ -24,8 +24,8 @@ BOUNDS = [round(step * 10.0**power, 5) for power in range(-4, 2) for step in (1,
 class HostedModel:
     """Requests read `current` and `retired` without a lock, and keep the snapshot that they got to the end."""
 
-    def __init__(self, name: str, source: str, snapshots: Snapshots, direct: Direct) -> None:
-        self._name, self._source, self._snapshots, self._direct = name, source, snapshots, direct
+    def __init__(self, name: str, source: str, snapshots: Snapshots, fast_path: FastPath) -> None:
+        self._name, self._source, self._snapshots, self._fast_path = name, source, snapshots, fast_path
         self._retired_at = 0.0
         self.replacements = {"loaded": 0, "refused": 0}
         self._offer(self._load(), None)
@@ -34,7 +34,7 @@ class HostedModel:
     def _offer(self, current: Snapshot, retired: Snapshot | None) -> None:
         self.retired = retired
         self.current = current
-        self._direct.route(self._name, current.answers, retired.answers if retired else None)
+        self._fast_path.route(self._name, current.answers, retired.answers if retired else None)
 
     def _load(self) -> Snapshot:
         self._stamps: list[Stamp] = []
@@ -81,8 +81,8 @@ class Catalogue:
                 raise MorphlmError(f"{quote(name)} cannot name a model. Use up to 100 letters, digits, _, . and -.")
         snapshots = Snapshots(cache)
         self._only = next(iter(sources)) if len(sources) == 1 else ""
-        self.direct = Direct(BOUNDS, self._only)
-        self.entries = {name: HostedModel(name, source, snapshots, self.direct) for name, source in sources.items()}
+        self.fast_path = FastPath(BOUNDS, self._only)
+        self.entries = {name: HostedModel(name, source, snapshots, self.fast_path) for name, source in sources.items()}
         self._loading = threading.Lock()
 
     def find(self, name: str, version: str) -> Snapshot:

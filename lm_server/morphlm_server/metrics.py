@@ -18,7 +18,7 @@ class Metrics:
     """What a dispatcher counts."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        self.answered = catalogue.direct.count
+        self.answered = catalogue.fast_path.count
         self._failures, self._lock = Counter[tuple[str, str]](), threading.Lock()
 
     def failed(self, method: str, code: str) -> None:
@@ -39,9 +39,9 @@ class Page(Collector):
 
     def collect(self) -> Iterator[Metric]:
         yield from self._requests()
-        cache, direct, admitted = self._cache, self._catalogue.direct, self._front.admitted
-        yield CounterMetricFamily("morphlm_cache_hits", "Normalisers found in the cache.", cache.hits + direct.hits)
-        yield CounterMetricFamily("morphlm_cache_misses", "Normalisers computed.", cache.misses + direct.misses)
+        cache, fast_path, admitted = self._cache, self._catalogue.fast_path, self._front.admitted
+        yield CounterMetricFamily("morphlm_cache_hits", "Normalisers found in the cache.", cache.hits + fast_path.hits)
+        yield CounterMetricFamily("morphlm_cache_misses", "Normalisers computed.", cache.misses + fast_path.misses)
         yield GaugeMetricFamily("morphlm_cache_bytes", "The size of the normaliser cache.", cache.size)
         yield GaugeMetricFamily("morphlm_requests_active", "Requests being answered.", admitted(Lane.REQUEST))
         yield GaugeMetricFamily("morphlm_streams_open", "Open streams.", admitted(Lane.STREAM))
@@ -61,7 +61,7 @@ class Page(Collector):
             outcomes[method, code] += count
         explanation = "From a request's arrival to its answer."
         times = HistogramMetricFamily("morphlm_request_seconds", explanation, labels=["method", "model"])
-        for method, model, counts, seconds in self._catalogue.direct.times():
+        for method, model, counts, seconds in self._catalogue.fast_path.times():
             outcomes[method, "OK"] += sum(counts)
             buckets = zip([*map(str, BOUNDS), "+Inf"], accumulate(counts), strict=True)
             times.add_metric([method, model], list(buckets), seconds)

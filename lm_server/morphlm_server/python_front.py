@@ -10,7 +10,7 @@ import grpc
 from google.protobuf.descriptor import MethodDescriptor
 from grpc_health.v1.health_pb2_grpc import add_HealthServicer_to_server
 
-from morphlm_server._direct import Direct
+from morphlm_server._fast_path import FastPath
 from morphlm_server.dispatch import METHODS, Dispatcher
 from morphlm_server.front import OPTIONS, Front, Lane, most_threads
 from morphlm_server.gate import Gate, Refusal
@@ -22,10 +22,10 @@ class PythonFront(Front):
         ". Run `morphlm plugin server` once for quicker calls." if sys.platform == "linux" else ""
     )
 
-    def __init__(self, dispatcher: Dispatcher, direct: Direct, token: str | None, max_requests: int) -> None:
+    def __init__(self, dispatcher: Dispatcher, fast_path: FastPath, token: str | None, max_requests: int) -> None:
         self._gate, self._health = Gate(token, max_requests), Health()
         self._threads = ThreadPoolExecutor(most_threads(max_requests), "morphlm_server")
-        handlers: list[grpc.GenericRpcHandler] = [_Handlers(dispatcher, direct, self._gate)]
+        handlers: list[grpc.GenericRpcHandler] = [_Handlers(dispatcher, fast_path, self._gate)]
         self._server = grpc.server(self._threads, handlers, options=list(OPTIONS.items()))
         add_HealthServicer_to_server(self._health, self._server)
 
@@ -60,8 +60,8 @@ class PythonFront(Front):
 class _Handlers(grpc.GenericRpcHandler):
     """To gRPC every method takes a stream of bytes, so that the gate comes before a message is read or parsed."""
 
-    def __init__(self, dispatcher: Dispatcher, direct: Direct, gate: Gate) -> None:
-        self._dispatcher, self._direct, self._gate = dispatcher, direct, gate
+    def __init__(self, dispatcher: Dispatcher, fast_path: FastPath, gate: Gate) -> None:
+        self._dispatcher, self._fast_path, self._gate = dispatcher, fast_path, gate
         self._by_path: dict[str, grpc.RpcMethodHandler[Any, Any]] = {
             path: grpc.stream_stream_rpc_method_handler(partial(self._many, method))
             if method.server_streaming
@@ -97,5 +97,5 @@ class _Handlers(grpc.GenericRpcHandler):
         call.abort(*status)
 
     def _answers(self, method: MethodDescriptor, data: bytes) -> Iterable[bytes]:
-        answer = self._direct.answer(method.name, data)
+        answer = self._fast_path.answer(method.name, data)
         return self._dispatcher.answers(method, data) if answer is None else [answer]

@@ -16,13 +16,13 @@ from morphlm.client.protocol import checked_token
 from morphlm.errors import MorphlmError
 from morphlm.models import _core
 from morphlm.text.files import StrPath
-from morphlm_server._direct import Direct
+from morphlm_server._fast_path import FastPath
 from morphlm_server.catalogue import Catalogue
 from morphlm_server.dispatch import Dispatcher
 from morphlm_server.front import Front
 from morphlm_server.listening import Listener, free_endpoint
 from morphlm_server.metrics import Metrics, Page
-from morphlm_server.native import NativeFront
+from morphlm_server.native_front import NativeFront
 from morphlm_server.python_front import PythonFront
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class Server:
         cache = _core.Cache(int(cache_mb * 2**20))
         self._catalogue = Catalogue({name: os.fspath(model) for name, model in models.items()}, cache)
         counts = Metrics(self._catalogue)
-        front = _front(Dispatcher(self._catalogue, counts), self._catalogue.direct, token, max_requests)
+        front = _front(Dispatcher(self._catalogue, counts), self._catalogue.fast_path, token, max_requests)
         page = Page(counts, self._catalogue, front, cache)
 
         with ExitStack() as started:
@@ -104,13 +104,13 @@ def _repeat(chore: Callable[[], None], stopping: threading.Event) -> None:
         chore()
 
 
-def _front(dispatcher: Dispatcher, direct: Direct, token: str | None, max_requests: int) -> Front:
+def _front(dispatcher: Dispatcher, fast_path: FastPath, token: str | None, max_requests: int) -> Front:
     if os.path.exists(library := native_front_path()):  # noqa: PTH110 - False also where the folder cannot be read
         try:
-            return NativeFront(library, dispatcher, direct, token, max_requests)
+            return NativeFront(library, dispatcher, fast_path, token, max_requests)
         except OSError as error:  # as after an upgrade of the system's gRPC
             log.warning("the native front does not load: %s", error)
-    return PythonFront(dispatcher, direct, token, max_requests)
+    return PythonFront(dispatcher, fast_path, token, max_requests)
 
 
 def _export(page: Page, endpoint: Endpoint, started: ExitStack) -> str:

@@ -22,7 +22,7 @@ from morphlm.models.clbl import ClblBackend
 from morphlm.models.loading import Loader, is_address
 from morphlm.models.open_mixture import mixture_of
 from morphlm.text.scratch import scratch_folder
-from morphlm_server._direct import Answers
+from morphlm_server._fast_path import Answers
 
 Stamp = Callable[[], object]
 """Gives another value once a source has changed."""

@@ -1,4 +1,4 @@
-"""Bindings of lm_server/direct."""
+"""Bindings of lm_server/fast_path."""
 
 from libc.stdint cimport uint32_t, uint64_t
 from libcpp cimport bool
@@ -9,17 +9,17 @@ from libcpp.vector cimport vector
 from morphlm.models._core cimport CoreModel
 from morphlm.models._text cimport string_view
 
-cdef extern from "direct/direct.h" namespace "morphlm" nogil:
+cdef extern from "fast_path/fast_path.h" namespace "morphlm" nogil:
     cdef cppclass CoreAnswers "morphlm::Answers":
         pass
 
-    cdef cppclass Times "morphlm::Direct::Times":
+    cdef cppclass Times "morphlm::FastPath::Times":
         string method, model
         vector[uint64_t] counts
         double seconds
 
-    cdef cppclass CoreDirect "morphlm::Direct":
-        CoreDirect(vector[double], string) except +
+    cdef cppclass CoreFastPath "morphlm::FastPath":
+        CoreFastPath(vector[double], string) except +
         void route(string, shared_ptr[CoreAnswers], shared_ptr[CoreAnswers]) except +
         bint answer(string, string_view, double, string&)
         const void* shortcut()
@@ -41,41 +41,41 @@ cdef shared_ptr[CoreAnswers] shared(Answers answers):
     return shared_ptr[CoreAnswers]() if answers is None else answers.answers
 
 
-cdef class Direct:
-    cdef CoreDirect* direct
+cdef class FastPath:
+    cdef CoreFastPath* fast_path
 
     def __cinit__(self, bounds, str only):
-        self.direct = new CoreDirect(bounds, only.encode())
+        self.fast_path = new CoreFastPath(bounds, only.encode())
 
     def __dealloc__(self):
-        del self.direct
+        del self.fast_path
 
     def route(self, str name, Answers current, Answers retired):
-        self.direct.route(name.encode(), shared(current), shared(retired))
+        self.fast_path.route(name.encode(), shared(current), shared(retired))
 
     def answer(self, str method, bytes request not None):
         cdef string name = method.encode(), out
         cdef string_view view = string_view(request, len(request))
         cdef bint answered
         with nogil:
-            answered = self.direct.answer(name, view, 0, out)
+            answered = self.fast_path.answer(name, view, 0, out)
         return <bytes>out if answered else None
 
     @property
     def shortcut(self):
-        return <size_t>self.direct.shortcut()
+        return <size_t>self.fast_path.shortcut()
 
     def count(self, str method, str model, double seconds):
-        self.direct.count(method.encode(), model.encode(), seconds)
+        self.fast_path.count(method.encode(), model.encode(), seconds)
 
     def times(self):
-        cdef vector[Times] rows = self.direct.times()
+        cdef vector[Times] rows = self.fast_path.times()
         return [(row.method.decode("utf-8"), row.model.decode("utf-8"), row.counts, row.seconds) for row in rows]
 
     @property
     def hits(self):
-        return self.direct.hits()
+        return self.fast_path.hits()
 
     @property
     def misses(self):
-        return self.direct.misses()
+        return self.fast_path.misses()

@@ -1,12 +1,12 @@
-#include "direct/answers.h"
+#include "fast_path/answers.h"
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
 #include "core/engine/clean_text.h"
-#include "direct/spreading.h"
-#include "direct/wire.h"
+#include "fast_path/spreading.h"
+#include "fast_path/wire.h"
 
 namespace morphlm {
 namespace {

@@ -16,7 +16,7 @@ import grpc
 
 from morphlm.cores import usable_cores
 from morphlm_server import health
-from morphlm_server._direct import Direct
+from morphlm_server._fast_path import FastPath
 from morphlm_server.dispatch import METHODS, Dispatcher, is_chunked
 from morphlm_server.front import OPTIONS, Front, Lane, most_threads
 
@@ -51,17 +51,17 @@ class NativeFront(Front):
     """Raises OSError if the library does not load. Its threads keep it alive until it has stopped."""
 
     def __init__(
-        self, library: Path, dispatcher: Dispatcher, direct: Direct, token: str | None, max_requests: int
+        self, library: Path, dispatcher: Dispatcher, fast_path: FastPath, token: str | None, max_requests: int
     ) -> None:
         self.note = f"front: native, from {library}"
         self._c = c = ctypes.CDLL(str(library))
         for name, (result, *parameters) in _SIGNATURES.items():
             getattr(c, name).restype, getattr(c, name).argtypes = result, parameters
-        self._dispatcher, self._direct = dispatcher, direct
+        self._dispatcher, self._fast_path = dispatcher, fast_path
         self._lock, self._idle, self._unstarted = threading.Lock(), 0, most_threads(max_requests)
         count = len(OPTIONS)
         options = (c_char_p * count)(*map(str.encode, OPTIONS)), (c_int * count)(*OPTIONS.values())
-        self._front = c.front_new(direct.shortcut, (token or "").encode(), max_requests, count, *options)
+        self._front = c.front_new(fast_path.shortcut, (token or "").encode(), max_requests, count, *options)
         weakref.finalize(self, c.front_delete, self._front).atexit = False
         for path, method in METHODS.items():
             c.front_add(self._front, path.encode(), Lane.of(method))

@@ -10,12 +10,12 @@
 #include <utility>
 #include <vector>
 
-#include "direct/answers.h"
+#include "fast_path/answers.h"
 #include "front/shortcut.h"
 
 namespace morphlm {
 
-class Direct {
+class FastPath {
  public:
   // Of the answers of one method and model.
   struct Times {
@@ -25,7 +25,7 @@ class Direct {
   };
 
   // `bounds` are seconds, and ascend. `only` is the model of a request that names none, or empty.
-  Direct(std::vector<double> bounds, std::string only) : bounds_(std::move(bounds)), only_(std::move(only)) {}
+  FastPath(std::vector<double> bounds, std::string only) : bounds_(std::move(bounds)), only_(std::move(only)) {}
 
   // Either version may be null, and is then left to Python.
   void route(const std::string& name, std::shared_ptr<Answers> current, std::shared_ptr<Answers> retired);

@@ -46,7 +46,7 @@ def answered(corpus, mlm, arpa):
     def check(request, data=None):
         name = "ScoreNgrams" if isinstance(request, messages.NgramsRequest) else "ScoreSentences"
         data = request.SerializeToString() if data is None else data
-        if (answer := catalogue.direct.answer(name, data)) is not None:
+        if (answer := catalogue.fast_path.answer(name, data)) is not None:
             assert [answer] == list(dispatcher.answers(METHODS[f"/morphlm.v1.LanguageModel/{name}"], data))
         return answer is not None
 

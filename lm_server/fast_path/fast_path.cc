@@ -1,17 +1,17 @@
-#include "direct/direct.h"
+#include "fast_path/fast_path.h"
 
 #include <algorithm>
 #include <chrono>
 
 namespace morphlm {
 
-void Direct::route(const std::string& name, std::shared_ptr<Answers> current, std::shared_ptr<Answers> retired) {
+void FastPath::route(const std::string& name, std::shared_ptr<Answers> current, std::shared_ptr<Answers> retired) {
   Versions versions{std::move(current), std::move(retired)};
   const std::lock_guard lock(mutex_);
   std::swap(models_[name], versions);  // the old ones are unmapped after the lock is released
 }
 
-bool Direct::answer(std::string_view method, std::string_view request, double waited, std::string& out) noexcept try {
+bool FastPath::answer(std::string_view method, std::string_view request, double waited, std::string& out) noexcept try {
   if (method == "StreamNgrams" || method == "ScoreNgrams") return answer_as<NgramsRequest>(method, request, waited, out);
   return method == "ScoreSentences" && answer_as<SentencesRequest>(method, request, waited, out);
 } catch (const std::exception&) {  // Python meets the same failure, and reports it
@@ -19,7 +19,7 @@ bool Direct::answer(std::string_view method, std::string_view request, double wa
 }
 
 template <class Kind>
-bool Direct::answer_as(std::string_view method, std::string_view message, double waited, std::string& out) {
+bool FastPath::answer_as(std::string_view method, std::string_view message, double waited, std::string& out) {
   const auto start = std::chrono::steady_clock::now();
   const std::optional<Kind> request = Kind::parse(message);
   if (!request) return false;
@@ -33,7 +33,7 @@ bool Direct::answer_as(std::string_view method, std::string_view message, double
   return true;
 }
 
-std::shared_ptr<Answers> Direct::find(std::string_view name, std::string_view version) {
+std::shared_ptr<Answers> FastPath::find(std::string_view name, std::string_view version) {
   const std::lock_guard lock(mutex_);
   const auto found = models_.find(name);
   if (found == models_.end()) return nullptr;
@@ -42,7 +42,7 @@ std::shared_ptr<Answers> Direct::find(std::string_view name, std::string_view ve
   return retired && retired->version == version ? retired : nullptr;
 }
 
-void Direct::count(std::string_view method, std::string_view model, double seconds) {
+void FastPath::count(std::string_view method, std::string_view model, double seconds) {
   const std::lock_guard lock(mutex_);
   auto found = times_.find(model);
   if (found == times_.end()) found = times_.try_emplace(std::string(model)).first;
@@ -55,17 +55,17 @@ void Direct::count(std::string_view method, std::string_view model, double secon
   times->seconds += seconds;
 }
 
-std::vector<Direct::Times> Direct::times() {
+std::vector<FastPath::Times> FastPath::times() {
   const std::lock_guard lock(mutex_);
   std::vector<Times> all;
   for (const auto& [model, times] : times_) all.insert(all.end(), times.begin(), times.end());
   return all;
 }
 
-bool Direct::answer_for_front(void* self, const char* method, const char* request, size_t size, double waited,
+bool FastPath::answer_for_front(void* self, const char* method, const char* request, size_t size, double waited,
                               Shortcut::Put put, void* place) {
   std::string out;
-  if (!static_cast<Direct*>(self)->answer(method, {request, size}, waited, out)) return false;
+  if (!static_cast<FastPath*>(self)->answer(method, {request, size}, waited, out)) return false;
   put(place, out.data(), out.size());
   return true;
 }

@@ -7,7 +7,7 @@ class Answers:
 
     def __init__(self, model: CoreModel, version: str, changes_text: bool, revision: int, cores: int) -> None: ...
 
-class Direct:
+class FastPath:
     """Answers the usual scoring requests of neural models without the GIL, and keeps the times of all answers."""
 
     def __init__(self, bounds: Sequence[float], only: str) -> None: ...

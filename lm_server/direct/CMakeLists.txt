@@ -1,5 +1,0 @@
-add_library(morphlm_direct STATIC answers.cc direct.cc)
-set_target_properties(morphlm_direct PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
-target_compile_options(morphlm_direct PRIVATE -Wall -Wextra)
-target_include_directories(morphlm_direct PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
-target_link_libraries(morphlm_direct PUBLIC morphlm_core)
