@@ -48,12 +48,10 @@ bool is_transient(const grpc::Status& status) {
   return status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED;
 }
 
-// An older server has only the sentence.
-bool is_busy(const grpc::Status& status, const grpc::ClientContext& context) {
+bool is_busy(const grpc::ClientContext& context) {
   const auto& trailers = context.GetServerTrailingMetadata();
   const auto reason = trailers.find("morphlm-reason");
-  return (reason != trailers.end() && reason->second == "busy") ||
-         status.error_message() == "the server is at its limit of concurrent requests";
+  return reason != trailers.end() && reason->second == "busy";
 }
 
 // From half of `pause` to all of it, so that clients that were refused together do not come back together.
@@ -83,7 +81,7 @@ void Connection::call(const std::function<grpc::Status(Stub&, grpc::ClientContex
     if (status.ok()) break;
     if (!is_transient(status)) fail(explain(status, route));
     const auto now = Clock::now();
-    const bool busy = is_busy(status, context);
+    const bool busy = is_busy(context);
     down_since = busy ? kUp : std::min(down_since, now);
     if (now - down_since > (has_answered_ ? kPatience : kFirstPatience) || now + pause > deadline) {
       fail(busy ? status.error_message() : "cannot reach the server: " + channels_.cause(status.error_message()));

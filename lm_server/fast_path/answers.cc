@@ -95,7 +95,8 @@ std::optional<Answers::Lookups> Answers::answer(const NgramsRequest& request, st
 std::optional<Answers::Lookups> Answers::answer(const SentencesRequest& request, std::string& out) {
   const bool plain = !request.sentences.empty();
   const std::vector<std::string_view>& sentences = plain ? request.sentences : request.prepared;
-  if (plain || std::max(request.text_revision, 1u) < text_revision_) {
+  if (!request.prepared.empty() && std::max(request.text_revision, 1u) < text_revision_) return {};
+  if (plain) {
     if (changes_text_) return {};
     const bool cleans = text_revision_ >= kCleaningRevision;
     if (cleans && !std::all_of(sentences.begin(), sentences.end(), is_surely_clean)) return {};

@@ -12,7 +12,6 @@ import numpy as np
 import morphlm.v1.language_model_pb2 as messages
 from morphlm.client.protocol import MAX_BATCH, MAX_DRAWS, pieces_of
 from morphlm.models.backend import UNKNOWN, TokenScores
-from morphlm.text.sentences import decode
 from morphlm_server.gate import Refusal
 from morphlm_server.snapshot import Snapshot
 
@@ -34,7 +33,6 @@ def describe(model: Snapshot, request: messages.ModelRequest) -> messages.Descri
         text=text,
         info_json=model.info_json,
         open_vocabulary=model.backend.is_open,
-        draws_words=True,
     )
 
 
@@ -42,7 +40,7 @@ def score_sentences(model: Snapshot, request: messages.SentencesRequest) -> mess
     if request.sentences and request.prepared:
         raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "give `sentences` or `prepared`, not both")
     _check_batch(len(request.sentences) + len(request.prepared))
-    _check_cut(model, request.prepared, request.text_revision)
+    _check_revision(model, request.prepared, request.text_revision)
     backend, bos, eos = model.backend, not request.no_bos, not request.no_eos
     sentences = request.prepared[:] or backend.prepare_all(request.sentences)
     if not (request.tokens or request.ngram_lengths):
@@ -76,7 +74,7 @@ def score_ngrams(model: Snapshot, request: messages.NgramsRequest) -> messages.N
 
 def score_vocabulary(model: Snapshot, request: messages.HistoryRequest) -> messages.VocabularyScores:
     _check_listable(model)
-    _check_cut(model, request.words, request.text_revision)
+    _check_revision(model, request.words, request.text_revision)
     _, [log10] = model.backend.distributions([request.words[-model.backend.order :]])
     return messages.VocabularyScores(log10=log10.tolist())
 
@@ -134,17 +132,15 @@ def _check_batch(size: int) -> None:
         raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, f"a batch of {size} is above the limit of {MAX_BATCH}")
 
 
-def _check_cut(model: Snapshot, texts: Sequence[bytes], revision: int) -> None:
-    """A client that knows only the three plain settings is answered as long as they are enough."""
-    settings = model.backend.settings
-    if (
-        max(revision, 1) < settings.revision
-        and texts
-        and not settings.agrees_with_first_revision(decode(b" ".join(texts)))
-    ):
+def _check_revision(model: Snapshot, prepared: Sequence[bytes], text_revision: int) -> None:
+    """Text that was prepared by older rules may have other tokens than the model knows, and would score wrongly."""
+    given, needed = max(text_revision, 1), model.backend.settings.revision
+    if prepared and given < needed:
         raise Refusal(
             grpc.StatusCode.FAILED_PRECONDITION,
-            "this model cuts text by newer rules than the client knows. Upgrade morphlm, or send plain `sentences`.",
+            f"the client prepared its text by revision {given} of the text settings, and the model has revision "
+            f"{needed}. Upgrade morphlm and load the model again. In a client of your own, send plain `sentences`, or "
+            "follow `text.stored_json` and name its revision in `text_revision`.",
         )
 
 

@@ -78,11 +78,9 @@ CASES = [
     *(("grpc://lm.test:{plain}/lm", {"MORPHLM_TIMEOUT": good}, SCORES) for good in (" 30.5 ", "1e7", "inf")),
 ]
 
-SENTENCE_OF_OLD = "the server is at its limit of concurrent requests"
 # How a server refuses for longer than a client waits for one that is down, and what the error says.
 REFUSALS = [
     ("too much to do", [("morphlm-reason", "busy")], SCORES),
-    (SENTENCE_OF_OLD, [], SCORES),
     ("too much to do", [], "cannot reach the server: too much to do"),
 ]
 

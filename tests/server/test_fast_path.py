@@ -56,8 +56,7 @@ def answered(corpus, mlm, arpa):
 def test_the_usual_requests_are_direct(answered, sentences):
     assert answered(messages.NgramsRequest(model="m", words=[b"<s>", b"<unk>"], lengths=[2], unk_as_word=True))
     assert answered(messages.SentencesRequest(model="lower", prepared=[b"na ."], text_revision=3))
-    for field, text in (("sentences", ["„kůň“ – день 我们"]), ("prepared", ["kůň".encode()])):
-        assert answered(messages.SentencesRequest(model="m", **{field: text}))
+    assert answered(messages.SentencesRequest(model="m", sentences=["„kůň“ – день 我们"]))
     assert not answered(messages.SentencesRequest(model="m", sentences=["na", "na\xa0."]))
     for count in (0, 1, 3, len(sentences), 3 * len(sentences)):  # the larger are spread over threads
         assert answered(messages.SentencesRequest(model="m", sentences=(3 * sentences)[:count], tokens=True))

@@ -79,7 +79,9 @@ def test_pieces_cover_a_batch_in_order(sizes):
 def test_plain_sentences_get_the_models_text_settings(server, stub_of):
     stub = stub_of(server.addresses["lower"])
     plain = stub.ScoreSentences(messages.SentencesRequest(model="lower", sentences=["NA .", "na ."])).log10
-    prepared = stub.ScoreSentences(messages.SentencesRequest(model="lower", prepared=[b"NA .", b"na ."])).log10
+    prepared = stub.ScoreSentences(
+        messages.SentencesRequest(model="lower", prepared=[b"NA .", b"na ."], text_revision=3)
+    ).log10
     assert plain[0] == plain[1] == prepared[1] != prepared[0]
 
 

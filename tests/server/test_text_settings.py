@@ -5,6 +5,7 @@ import pytest
 
 import morphlm
 import morphlm.v1.language_model_pb2 as messages
+from morphlm.text.settings import REVISION
 
 pytestmark = fronts.once
 
@@ -30,22 +31,35 @@ def test_the_client_cuts_as_the_model_does(served, units, pieces):
 
 
 @pytest.mark.parametrize(
-    ("options", "cut", "status"),
+    ("options", "revision", "status"),
     [
-        ({"tokenize": "cs", "lowercase": True}, "kůň .", "OK"),
-        ({}, "kůň", "OK"),
-        ({}, "v\xa0pondělí", "FAILED_PRECONDITION"),
-        ({"tokenize": "uk"}, "м ' ясо", "FAILED_PRECONDITION"),
-        ({"tokenize": "cs", "lowercase": True}, "pravda. muž", "FAILED_PRECONDITION"),
-        ({"tokenize": "th"}, "แม ่", "FAILED_PRECONDITION"),
-        ({"lowercase": True}, "ku\u030an\u030c", "FAILED_PRECONDITION"),
-        ({"lowercase": True, "language": "tr"}, "işik", "FAILED_PRECONDITION"),
-        ({"units": "characters"}, "na hradu", "FAILED_PRECONDITION"),
+        ({"keep_bytes": True}, 0, "OK"),  # a model of revision 1
+        ({}, 0, "FAILED_PRECONDITION"),
+        ({}, REVISION, "OK"),
+        ({"tokenize": "cs"}, REVISION - 1, "FAILED_PRECONDITION"),
+        ({"tokenize": "cs"}, REVISION, "OK"),
     ],
 )
-def test_a_first_client_is_answered_only_where_it_cuts_right(served, stub_of, status_of, options, cut, status):
-    stub, words = stub_of(served(**options)[1]), cut.encode().split()
-    assert status_of(stub.ScoreSentences, messages.SentencesRequest(prepared=[cut.encode()])) == status
-    assert status_of(stub.ScoreVocabulary, messages.HistoryRequest(words=words)) == status
-    assert status_of(stub.ScoreSentences, messages.SentencesRequest(sentences=[cut])) == "OK"
-    assert status_of(stub.ScoreNgrams, messages.NgramsRequest(words=words, lengths=[len(words)])) == "OK"
+def test_text_of_an_older_revision_is_refused(served, stub_of, status_of, options, revision, status):
+    stub, words = stub_of(served(**options)[1]), [b"na", b"hradu"]
+    prepared = messages.SentencesRequest(prepared=[b"na hradu"], text_revision=revision)
+    assert status_of(stub.ScoreSentences, prepared) == status
+    assert status_of(stub.ScoreVocabulary, messages.HistoryRequest(words=words, text_revision=revision)) == status
+    assert status_of(stub.ScoreSentences, messages.SentencesRequest(sentences=["na hradu"])) == "OK"
+    assert status_of(stub.ScoreNgrams, messages.NgramsRequest(words=words, lengths=[2])) == "OK"
+
+
+def test_a_model_that_cleans_replaces_one_that_does_not(serve, tmp_path):
+    text, path = tmp_path / "text", tmp_path / "m.arpa"
+    text.write_text("\n".join(LINES), encoding="utf-8")
+    morphlm.train_kn(text, path, order=2, keep_bytes=True)
+    server = serve({"m": path})
+    model = morphlm.load(server.addresses["m"])
+    morphlm.train_kn(text, path, order=3)
+    server.reload()
+    clean = [*LINES, "தமிழ்"]
+    assert model.score_batch(clean).tolist() == morphlm.load(path).score_batch(clean).tolist()
+    assert model.predict("na") == morphlm.load(path).predict("na")
+    with pytest.raises(morphlm.MorphlmError, match=r"by revision 1 .* load the model again"):
+        model.score("na\xa0hradu")
+    assert morphlm.load(server.addresses["m"]).score("na\xa0hradu") == model.score("na hradu")

@@ -94,16 +94,11 @@ def test_the_first_revision_cuts_as_it_did():
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.text(f"aZIİé.,' -1\x01\u0301\u0e48ม한我❤\ufe0f\u212b\u02ac\ue000{ZWJ}{ZWNJ}", max_size=8))
-def test_tokenising_loses_nothing_and_old_clients_are_trusted_only_when_right(raw):
-    new, old = text_settings("en", True, False), TextSettings("en", True)
-    if "\x01" not in raw:
-        letters = (
-            re.sub(f"[ {ZWJ}{ZWNJ}]", "", unicodedata.normalize("NFD", text)) for text in (new.apply(raw), raw.lower())
-        )
-        assert len({"".join(sorted(text)) for text in letters}) == 1
-    if new.agrees_with_first_revision(old.apply(raw)):
-        assert old.apply(raw).split() == new.apply(raw).split()
+@given(st.text(f"aZIİé.,' -1\u0301\u0e48ม한我❤\ufe0f\u212b\u02ac\ue000{ZWJ}{ZWNJ}", max_size=8))
+def test_tokenising_loses_nothing(raw):
+    cut = text_settings("en", True, False).apply(raw)
+    letters = (re.sub(f"[ {ZWJ}{ZWNJ}]", "", unicodedata.normalize("NFD", text)) for text in (cut, raw.lower()))
+    assert len({"".join(sorted(text)) for text in letters}) == 1
 
 
 def test_characters():

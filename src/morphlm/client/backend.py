@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from itertools import chain
 from typing import Any, cast
 
 import numpy as np
@@ -20,8 +21,11 @@ from morphlm.client.protocol import (
     running_bytes,
 )
 from morphlm.errors import ModelError, MorphlmError
+from morphlm.models._engines import is_surely_clean
 from morphlm.models.backend import UNKNOWN, Backend, Ngram, TokenScores, joined
-from morphlm.text.settings import TextSettings
+from morphlm.text.cleaning import clean
+from morphlm.text.sentences import decode
+from morphlm.text.settings import REVISION, TextSettings
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +49,6 @@ class RemoteBackend(Backend):
         self._served_settings = self.settings  # without the options that a user may add
         self._met = {self.version: (self.order, self.is_open)}
         self._listable = bool(description.info_json)
-        self._draws_words = description.draws_words
         self._words: tuple[str, list[bytes]] = ("", [])
 
     def describe(self) -> messages.Description:
@@ -90,8 +93,8 @@ class RemoteBackend(Backend):
         return np.asarray(np.log10(np.maximum(left, 1e-9 * whole)), np.float32)
 
     def draw(self, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
-        if not (self._draws_words and seeds):
-            return super().draw(histories, seeds)
+        if not seeds:
+            return []
         requests = []
         for start in range(0, len(seeds), MAX_DRAWS):
             run = slice(start, start + MAX_DRAWS)
@@ -108,7 +111,7 @@ class RemoteBackend(Backend):
     def distributions(self, histories: Sequence[Ngram]) -> tuple[list[bytes], NDArray[np.float32]]:
         if not histories:
             return (words := self.vocabulary), np.empty((0, len(words)), np.float32)
-        version, revision = "", self.settings.revision
+        version, revision = "", self._revision_of(chain.from_iterable(histories))
         for _ in range(_RESTARTS):
             requests = [messages.HistoryRequest(words=history, text_revision=revision) for history in histories]
             answers = self._ask("ScoreVocabulary", requests, version)
@@ -164,12 +167,18 @@ class RemoteBackend(Backend):
         return TokenScores(_joined(answers, "log10", np.float32), oov, np.arange(1, len(lengths) + 1))
 
     def _ask_sentences(self, sentences: Sequence[bytes], bos: bool, eos: bool, **wanted: Any) -> list[Any]:
-        wanted["text_revision"] = self.settings.revision
+        wanted["text_revision"] = self._revision_of(sentences)
         requests = [
             messages.SentencesRequest(prepared=sentences[run], no_bos=not bos, no_eos=not eos, **wanted)
             for run in pieces_of(sentences)
         ]
         return self._ask("ScoreSentences", requests)
+
+    def _revision_of(self, prepared: Iterable[bytes]) -> int:
+        """A model that takes text as it is may be replaced by one that cleans it. Clean text suits both."""
+        if not self.settings and all(map(_is_clean, prepared)):
+            return REVISION
+        return self.settings.revision
 
     def _ask(self, method: str, requests: Sequence[Any], preferred: str = "") -> list[Any]:
         """An answer to each request, all of one version. If that version goes away meanwhile, all are asked again."""
@@ -211,6 +220,10 @@ class RemoteBackend(Backend):
     def _unsettled(self) -> MorphlmError:
         reason = "the model was replaced before one version had answered all. Run the job again."
         return MorphlmError(f"{self._connection.address}: {reason}")
+
+
+def _is_clean(text: bytes) -> bool:
+    return is_surely_clean(text) or clean(decode(text)) == decode(text)
 
 
 def _settings_of(description: messages.Description) -> TextSettings:

@@ -15,7 +15,7 @@ import grpc
 from morphlm.client.address import Address
 from morphlm.client.channels import Channels
 from morphlm.client.forking import calling
-from morphlm.client.protocol import BUSY, BUSY_DETAIL, token_from_environment
+from morphlm.client.protocol import BUSY_DETAIL, token_from_environment
 from morphlm.errors import MorphlmError, quote
 
 T = TypeVar("T")
@@ -84,7 +84,7 @@ class Connection:
             case grpc.StatusCode.DEADLINE_EXCEEDED:
                 return f"no answer in {self._timeout:g} s. MORPHLM_TIMEOUT sets how long to wait."
             case grpc.StatusCode.UNIMPLEMENTED:
-                return "is not a morphlm server"
+                return "is not a morphlm server, or is of an older release than this client"
             case grpc.StatusCode.UNAVAILABLE | grpc.StatusCode.CANCELLED if not _is_busy(error):
                 with calling:
                     return f"cannot reach the server: {self._channels.cause(details)}"
@@ -92,9 +92,8 @@ class Connection:
 
 
 def _is_busy(error: grpc.RpcError) -> bool:
-    """An older server has only the sentence."""
     details: Iterable[object] = error.trailing_metadata() or ()
-    return BUSY_DETAIL in details or error.details() == BUSY
+    return BUSY_DETAIL in details
 
 
 def _timeout_from_environment() -> float:

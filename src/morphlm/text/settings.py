@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from unicodedata import is_normalized, normalize
+from unicodedata import normalize
 
 from morphlm.errors import MorphlmError, quote
 from morphlm.text import tokenising, units
@@ -137,23 +137,6 @@ class TextSettings:
             dotless_i=self.dotless_i if self.lowercase else lowercase and (own or code) in _TURKIC,
             revision=self.revision if self.tokenize else REVISION,
         )
-
-    def agrees_with_first_revision(self, prepared: str) -> bool:
-        """Whether text that was cut by the first three fields alone has come out as `apply` would have cut it."""
-        if self.revision == 1:
-            return True
-        if self.dotless_i or self.units != "words" or not is_normalized("NFC", prepared):
-            return False
-        if self.cleans and clean(prepared) != prepared:
-            return False
-        if not self.tokenize:
-            return True
-        if self.revision > 2 and ("'" in prepared or self._moves_full_stops(prepared)):
-            return False
-        return not tokenising.is_broken_by_moses(prepared + prepared.upper(), self.tokenize)
-
-    def _moves_full_stops(self, prepared: str) -> bool:
-        return self.lowercase and self.apply(prepared.replace(" .", ".")).split() != prepared.split()
 
     def summary(self) -> dict[str, Any]:
         """For `info`: the first revision's fields and any others that are set, with a hash for the pieces."""

@@ -51,13 +51,13 @@ def _with_last_stop_cut(sentence: str, language: str) -> str:
 
 def in_any_script(sentence: str, language: str, is_lowered: bool = False) -> str:
     """The second revision: a mark or joiner stays with its character, and a letter other than Han in its word."""
-    if not is_broken_by_moses(sentence, language):
+    if not _is_broken_by_moses(sentence, language):
         return by_moses(sentence, language, is_lowered)
     hidden = []
 
     def hide(match: Any) -> str:
         cluster: str = match[0]
-        if not is_broken_by_moses(cluster, language):
+        if not _is_broken_by_moses(cluster, language):
             return cluster
         hidden.append(cluster)
         if _is_in_words(cluster[0]) or _is_kept_by_moses(cluster[0], language):
@@ -68,7 +68,7 @@ def in_any_script(sentence: str, language: str, is_lowered: bool = False) -> str
     return str(_pattern("stand-in").sub(lambda _: next(clusters), cut))
 
 
-def is_broken_by_moses(text: str, language: str) -> bool:
+def _is_broken_by_moses(text: str, language: str) -> bool:
     """False only if the first two revisions cut `text` alike."""
     return not text.isascii() and any(_needs_hiding(character, language) for character in set(text))
 
