@@ -25,11 +25,11 @@ from morphlm.progress import silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, UNKNOWN, read_corpus
 from morphlm.text.settings import TextSettings
-from morphlm.training.network import Network
+from morphlm.training.network.network import Network
 from morphlm.training.preparation import choose_classes, choose_factors
 from morphlm.training.recipe import choose_recipe
-from morphlm.training.threads import Threads
-from morphlm.training.trainer import Trainer
+from morphlm.training.sgd.threads import Threads
+from morphlm.training.sgd.trainer import Trainer
 
 
 def czech_network() -> Network:

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from morphlm.shipping.exporting.export import export
     from morphlm.shipping.shrinking.shrink import shrink
     from morphlm.training.adapting.adapt import adapt
-    from morphlm.training.clbl import train
-    from morphlm.training.kneser_ney import train_kn
     from morphlm.training.mixing import mix
+    from morphlm.training.ngrams.train_kn import train_kn
+    from morphlm.training.train import train
 
 _HOMES = {
     "errors": ["MorphlmError"],
@@ -38,8 +38,8 @@ _HOMES = {
     "models.prefixes.pieces": ["PieceModel"],
     "models.preparing": ["tokenize"],
     "training.adapting.adapt": ["adapt"],
-    "training.clbl": ["train"],
-    "training.kneser_ney": ["train_kn"],
+    "training.train": ["train"],
+    "training.ngrams.train_kn": ["train_kn"],
     "training.mixing": ["mix"],
     "client.pull": ["pull"],
 }

@@ -3,7 +3,7 @@
 import pytest
 
 from morphlm.errors import InputError
-from morphlm.text import numbering, stretches
+from morphlm.text import line_parts, numbering
 from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings, text_settings
 
@@ -15,12 +15,12 @@ def tokens_of(path, settings, processes=1):
 
 @pytest.mark.parametrize("options", [{}, {"tokenize": True}, {"units": "characters"}])
 @pytest.mark.parametrize("size", [16, 17, 23, 40])
-def test_stretches_give_the_tokens_of_whole_lines(tmp_path, monkeypatch, options, size):
+def test_parts_give_the_tokens_of_whole_lines(tmp_path, monkeypatch, options, size):
     settings = text_settings(**{"tokenize": False, "lowercase": False, "zero_digits": False} | options)
     lines = ["kůň atd. a  žába,\t" * 9 + "我们" * 30 + " x", "", "a", "sixteen letters.", "b " * 8]
     (tmp_path / "text").write_bytes(("\ufeff" + "\r\n".join(lines)).encode())
     expected = [token for line in lines if line for token in [*settings.apply(line).split(), "</s>"]]
-    monkeypatch.setattr(stretches, "STRETCH_BYTES", size)
+    monkeypatch.setattr(line_parts, "PART_BYTES", size)
     assert tokens_of(tmp_path / "text", settings) == expected
 
 
@@ -30,7 +30,7 @@ def test_several_processes_read_what_one_line_at_a_time_gives(tmp_path, monkeypa
     lines = ["", " ", *(f" Kůň{n % 7}, a  žába{n}." * (n % 4) for n in range(60)), "", ""]
     (tmp_path / "text").write_text("\n".join(lines), encoding="utf-8")
     expected = [token for line in lines if line.strip() for token in [*settings.apply(line).split(), "</s>"]]
-    monkeypatch.setattr(stretches, "STRETCH_BYTES", 24)
+    monkeypatch.setattr(line_parts, "PART_BYTES", 24)
     monkeypatch.setattr(numbering, "_LINES_AT_ONCE", 2)
     assert tokens_of(tmp_path / "text", settings, 2) == expected
 
@@ -43,8 +43,8 @@ def test_a_fault_far_into_a_text_has_its_line_number(tmp_path, monkeypatch):
 
 
 def test_a_line_may_be_longer_than_the_limit_and_a_word_may_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(stretches, "STRETCH_BYTES", 100)
-    monkeypatch.setattr(stretches, "MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr(line_parts, "PART_BYTES", 100)
+    monkeypatch.setattr(line_parts, "MAX_LINE_BYTES", 1000)
     (tmp_path / "text").write_text("ab " * 1000 + "\n" + "x" * 2000)
     assert len(tokens_of(tmp_path / "text", text_settings(False, False, False, units="characters"))) == 5001
     with pytest.raises(InputError, match="line 2: has no space"):

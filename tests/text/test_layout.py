@@ -5,7 +5,7 @@ import json
 import pytest
 
 import morphlm
-from morphlm.text import stretches
+from morphlm.text import line_parts
 from morphlm.text.languages import language_code
 from morphlm.text.sentences import read_corpus
 
@@ -43,7 +43,7 @@ def test_every_layout_trains_the_same_model(trained, sentences, units, monkeypat
     assert trained([*records, ""], units=units, field="body") == expected
     assert trained([f"<s>{line}</s>" for line in lines], units=units) == expected
     assert trained([json.dumps({"t": " ".join(lines)})], units=units, field="t", sentences=True) == expected
-    monkeypatch.setattr(stretches, "STRETCH_BYTES", 200)
+    monkeypatch.setattr(line_parts, "PART_BYTES", 200)
     assert trained([" ".join(lines)], units=units, sentences=True) == expected
 
 

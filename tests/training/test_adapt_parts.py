@@ -15,7 +15,7 @@ from morphlm.models import _core
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import sections_of, write_sections
 from morphlm.text.settings import TextSettings
-from morphlm.training.adapting.listed import listed_tokens
+from morphlm.training.adapting.listed_words import listed_tokens
 from morphlm.training.adapting.rehearsal import draw_text
 from morphlm.training.adapting.word_list import read_word_list
 from morphlm.training.stored.ngrams import Level, Ngrams

@@ -9,9 +9,9 @@ from support import invented_text
 import morphlm
 from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings
-from morphlm.training.lines import Lines
+from morphlm.training.data.line_index import LineIndex
+from morphlm.training.data.token_unit import unit_of
 from morphlm.training.recipe import choose_recipe
-from morphlm.training.unit_statistics import unit_of
 
 
 @pytest.fixture
@@ -34,7 +34,9 @@ def saved(path, lines):
 @pytest.mark.parametrize("way", ["words", "letters", "pieces", "subword-nmt", "unmarked"])
 def test_text_that_comes_cut_is_noticed(cut, way, tmp_path):
     text = saved(tmp_path / "text", map(cut[way], invented_text(1500, 0)))
-    assert unit_of(Lines.of(Corpus.read([text], TextSettings()))) == (way if way in ("words", "letters") else "pieces")
+    assert unit_of(LineIndex.of(Corpus.read([text], TextSettings()))) == (
+        way if way in ("words", "letters") else "pieces"
+    )
 
 
 def share_of_kneser_ney(folder, train, test, order):

@@ -20,8 +20,8 @@ from morphlm.text.settings import TextSettings
 from morphlm.training import recipe
 from morphlm.training.cluster.changes import apply, change_of, merged
 from morphlm.training.cluster.shards import locate, shard_of
-from morphlm.training.network import Network
-from morphlm.training.weights import Weight
+from morphlm.training.network.network import Network
+from morphlm.training.network.weights import Weight
 
 
 def stepped(steps):

@@ -6,7 +6,7 @@ from scipy.special import xlogy
 from morphlm.progress import silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings
-from morphlm.training.clustering import exchange_classes
+from morphlm.training.network.clustering import exchange_classes
 from morphlm.training.recipe import choose_recipe
 
 

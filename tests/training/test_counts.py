@@ -1,4 +1,4 @@
-"""The counts inside a model: their evidence against dictionaries, their fit against finite differences, and the core
+"""The counts inside a model: their statistics against dictionaries, their fit against finite differences, and the core
 against their equation."""
 
 import random
@@ -15,9 +15,9 @@ import morphlm
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import NGRAM
 from morphlm.text.corpus import Corpus
-from morphlm.training import ngrams as counting
-from morphlm.training.counts import evidence, trust
-from morphlm.training.pairs import Pairs
+from morphlm.training.counts import statistics, weighting
+from morphlm.training.network.pairs import Pairs
+from morphlm.training.ngrams import counting
 
 BEGIN = 5  # the last of six words
 
@@ -32,15 +32,15 @@ def spelt(found, number):
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.lists(st.lists(st.integers(1, 4), max_size=9), min_size=1, max_size=12), st.integers(2, 7), st.booleans())
-def test_the_evidence_is_what_a_dictionary_counts(sentences, order, crowded):
+def test_the_statistics_are_what_a_dictionary_counts(sentences, order, crowded):
     text, padded = as_text(sentences), [(BEGIN, *sentence, 0) for sentence in sentences]
     counts = Counter(s[at : at + n] for s in padded for n in range(2, order + 1) for at in range(len(s) - n + 1))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(evidence, "_MOST_NGRAMS", 20 if crowded else 10**6)
+        patch.setattr(statistics, "_MOST_NGRAMS", 20 if crowded else 10**6)
         patch.setattr(counting, "_BLOCK", 6)
         patch.setattr(counting, "CHUNK", 17)
-        patch.setattr(evidence, "_ONE_OCCASION", 9)
-        found = evidence.gather(text, text.astype(np.float32), BEGIN + 1, order, threads=2)
+        patch.setattr(statistics, "_ONE_OCCASION", 9)
+        found = statistics.gather(text, text.astype(np.float32), BEGIN + 1, order, threads=2)
     numbers = {spelt(found, number): number for number in range(found.words, len(found.count))}
     assert len(numbers) <= 20 if crowded else numbers.keys() == counts.keys()
     for ngram, number in numbers.items():
@@ -58,14 +58,16 @@ def test_the_evidence_is_what_a_dictionary_counts(sentences, order, crowded):
 def test_the_fit_follows_the_gradient_of_the_held_out_loss():
     rng = np.random.default_rng(0)
     text, held = (as_text(rng.integers(1, 5, (size, 6)).tolist()) for size in (40, 15))
-    found = evidence.gather(text, rng.random(len(text), np.float32), BEGIN + 1, 4)
-    held_out = trust.HeldOut.of(found, np.ones(len(found.count), bool), held, rng.random(len(held)) * (held != BEGIN))
-    fitted = trust.Trust(found)
+    found = statistics.gather(text, rng.random(len(text), np.float32), BEGIN + 1, 4)
+    held_out = weighting.HeldOut.of(
+        found, np.ones(len(found.count), bool), held, rng.random(len(held)) * (held != BEGIN)
+    )
+    fitted = weighting.Weighting(found)
     features, at = fitted.features(held_out.ngrams), rng.normal(0, 0.2, fitted.parameters.shape)
-    g, units = trust._forward(at, features)
-    gradient = trust._backward(at, features, units, held_out.loss_and_gradient(g)[1])
+    g, units = weighting._forward(at, features)
+    gradient = weighting._backward(at, features, units, held_out.loss_and_gradient(g)[1])
     direction = gradient / np.linalg.norm(gradient) + rng.normal(0, 0.05, at.shape)
-    higher, lower = (held_out.loss(trust._forward(at + step * direction, features)[0]) for step in (1e-3, -1e-3))
+    higher, lower = (held_out.loss(weighting._forward(at + step * direction, features)[0]) for step in (1e-3, -1e-3))
     assert gradient @ direction == pytest.approx((higher - lower) / 2e-3, rel=2e-3)
 
 
@@ -131,7 +133,7 @@ def test_each_token_gets_the_frequent_pair_before_it(sentences, least):
     text = as_text(sentences)
     before = [pair for sentence in sentences for pair in (None, *pairwise([BEGIN, *sentence]))]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("morphlm.training.pairs.CHUNK", 7)
+        patch.setattr("morphlm.training.network.pairs.CHUNK", 7)
         pairs = Pairs.of(Corpus(["</s>", "<unk>", *"abc"], text[text != BEGIN]), least)
     found = [None if row < 0 else tuple(pairs.words[row]) for row in pairs.at]
     assert found == [pair if before.count(pair) >= least else None for pair in before]

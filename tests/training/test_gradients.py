@@ -16,7 +16,7 @@ from morphlm.text.corpus import Corpus
 from morphlm.text.factors import affix_factors
 from morphlm.text.settings import TextSettings
 from morphlm.training._trainer import HALF_STEP, SURPRISES_A_NAT, Worker
-from morphlm.training.network import Network
+from morphlm.training.network.network import Network
 from morphlm.training.recipe import choose_recipe
 
 HUGE = 1e5  # as the rate, over accumulators of its square, it makes AdaGrad's step the plain gradient

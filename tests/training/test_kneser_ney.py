@@ -38,7 +38,7 @@ def textbook_model(lines, order, prune):
 
 @pytest.mark.parametrize(("order", "prune"), [(2, [0]), (3, [0]), (4, [0]), (4, [0, 0, 1]), (4, [0, 1, 2, 5])])
 def test_it_follows_the_definition(corpus, sentences, tmp_path, monkeypatch, order, prune):
-    monkeypatch.setattr("morphlm.training.ngrams._BLOCK", 1000)
+    monkeypatch.setattr("morphlm.training.ngrams.counting._BLOCK", 1000)
     morphlm.train_kn(corpus / "train.txt", tmp_path / "m.arpa", order=order, prune=prune, threads=2)
     expected = textbook_model(list(read_corpus(corpus / "train.txt")), order, prune)
     padded = [("<s>", *sentence.split(), "</s>") for sentence in sentences[:25]]

@@ -11,8 +11,10 @@ from support import ending_of, invented_text
 import morphlm
 from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings
-from morphlm.training import fitting, pairs, plan, recipe
+from morphlm.training import plan, recipe
+from morphlm.training.network import pairs
 from morphlm.training.rivals import rival_chances
+from morphlm.training.sgd import early_stopping
 
 
 @pytest.fixture
@@ -56,7 +58,7 @@ def test_a_run_goes_on_from_within_an_epoch(train, monkeypatch, caplog, tmp_path
             raise KeyboardInterrupt
 
     monkeypatch.setattr(recipe, "_LARGE", 0 if large else 10**9)
-    monkeypatch.setattr(fitting, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(early_stopping, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     options = {"dim": 8, "vocabulary": "closed"}
     train("whole", **options)
     with pytest.raises(KeyboardInterrupt):
@@ -70,8 +72,8 @@ def test_a_run_goes_on_from_within_an_epoch(train, monkeypatch, caplog, tmp_path
 def test_steps_fade_also_in_a_run_that_stops_early():
     usual = recipe.choose_recipe("default", 10**7, "words", "deep")
     fading = replace(recipe.at_scale(usual, 10**7, 1000, "words", 10), epochs=10)
-    assert [fitting.last_epoch([9, 8, 8], each) for each in (usual, fading)] == [3, 4]
-    assert fitting.last_epoch([9, 8, 8, 7], fading) == 4 and fitting.last_epoch([9, 8, 7], fading) == 10
+    assert [early_stopping.last_epoch([9, 8, 8], each) for each in (usual, fading)] == [3, 4]
+    assert early_stopping.last_epoch([9, 8, 8, 7], fading) == 4 and early_stopping.last_epoch([9, 8, 7], fading) == 10
     assert fading.faded(3, 4) == fading.faded(4, 10) == 1 and fading.faded(4, 4) == fading.faded(10, 10) < 0.05
 
 

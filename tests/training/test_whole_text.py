@@ -12,9 +12,11 @@ import morphlm
 from morphlm.models.clbl import ClblBackend
 from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings
-from morphlm.training import holding_out, recipe, teaching
-from morphlm.training.counts.own_lines import OwnLines
-from morphlm.training.lines import Lines
+from morphlm.training import recipe
+from morphlm.training.counts.phrase_list import PhraseList
+from morphlm.training.data import held_out
+from morphlm.training.data.line_index import LineIndex
+from morphlm.training.sgd import runs
 
 MINE = ["dim the porch lamp", "feed the cat now", "start my coffee"]
 EIGHT = [
@@ -43,11 +45,11 @@ def trained(tmp_path):
 
 @pytest.fixture
 def as_if_not_small(monkeypatch):
-    monkeypatch.setattr(holding_out, "_SMALL_LINES", 0)
+    monkeypatch.setattr(held_out, "_SMALL_LINES", 0)
 
 
 def lines_of(path):
-    return Lines.of(Corpus.read([path], TextSettings()))
+    return LineIndex.of(Corpus.read([path], TextSettings()))
 
 
 def test_the_order_of_the_files_changes_nothing(saved, trained, tmp_path):
@@ -75,7 +77,7 @@ def test_held_out_lines_are_learnt_afterwards(saved, trained, tmp_path, monkeypa
 
     def score_if_held(first):
         monkeypatch.setattr(
-            teaching, "trials_of", lambda lines, *_: [np.isin(range(len(lines)), range(first, first + 140))]
+            runs, "trials_of", lambda lines, *_: [np.isin(range(len(lines)), range(first, first + 140))]
         )
         return trained(text, dim=16, epochs=3, **options.get(kind, {})).evaluate(own).perplexity
 
@@ -104,7 +106,7 @@ def test_a_grammar_of_short_words_beats_kneser_ney_on_its_own_lines_and_on_new_o
 
 def test_the_bound_on_a_list_is_what_train_kn_gives_it(saved, trained):
     lines = [*EIGHT, *EIGHT[:3], "stop", "turn on the fan and close the garage"]
-    own = OwnLines.of(lines_of(saved(lines)).corpus, 5)
+    own = PhraseList.of(lines_of(saved(lines)).corpus, 5)
     kneser_ney = trained(saved(lines), morphlm.train_kn, "m.arpa")
     assert own.most_loss == pytest.approx(-math.log(10) * sum(map(kneser_ney.score, lines)), rel=1e-4)
 
@@ -122,19 +124,19 @@ def test_lines_are_the_same_only_with_their_words_in_the_same_order(saved):
 
 def test_one_long_line_is_held_out_in_parts(saved):
     lines = lines_of(saved([" ".join(map(str, range(20_000)))]))
-    held = holding_out.held_out_runs(lines, 1000, 500, seed=1)
+    held = held_out.held_out_runs(lines, 1000, 500, seed=1)
     taken, rest = (" ".join(lines.sentences(part)).split() for part in (held, ~held))
     assert len(taken) == 1000 and sorted(map(int, taken + rest)) == list(range(20_000))
 
 
 def test_only_its_share_of_a_repeated_line_is_held_out(saved):
     lines = lines_of(saved([*invented_text(100, 0), *["a b"] * 400, *invented_text(100, 1)]))
-    held = holding_out.held_out_runs(lines, 600, 600, seed=1)
+    held = held_out.held_out_runs(lines, 600, 600, seed=1)
     assert 0 < np.count_nonzero(held[100:500]) < 0.4 * 400
 
 
 def test_short_sentences_of_prose_are_no_list(saved):
     prose = [f"she said that it had rained for {days} days" for days in range(9)]
-    assert holding_out.is_list(lines_of(saved(prose)))
-    assert holding_out.is_list(lines_of(saved([f"{line} ." for line in EIGHT])))
-    assert not holding_out.is_list(lines_of(saved([f"{line} ." for line in prose])))
+    assert held_out.is_phrase_list(lines_of(saved(prose)))
+    assert held_out.is_phrase_list(lines_of(saved([f"{line} ." for line in EIGHT])))
+    assert not held_out.is_phrase_list(lines_of(saved([f"{line} ." for line in prose])))

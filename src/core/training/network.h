@@ -16,7 +16,7 @@ using Random = std::mt19937_64;
 
 inline float uniform(Random& random) { return (random() >> 40) * 0x1p-24f; }
 
-// A table of weights, as morphlm/training/weights.py declares it, with its optimiser's state.
+// A table of weights, as morphlm/training/network/weights.py declares it, with its optimiser's state.
 struct Parameter {
   float* values;    // null if the table is in 16 bits
   int16_t* halves;  // or else null; in steps of kHalfStep

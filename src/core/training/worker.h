@@ -1,4 +1,4 @@
-// One thread of training, with its own scratch memory. morphlm/training/network.py states the objective.
+// One thread of training, with its own scratch memory. morphlm/training/network/network.py states the objective.
 #pragma once
 
 #include <cstdint>

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.training.ngrams import NONE, Links, Numbers
+from morphlm.training.ngrams.counting import NONE, Links, Numbers
 from morphlm.training.stored.ngrams import Ngrams
 
 Indices = NDArray[np.integer[Any]]

@@ -17,10 +17,10 @@ from morphlm.progress import Progress
 from morphlm.text.cleaning import clean
 from morphlm.text.files import StrPath
 from morphlm.text.layout import PLAIN, Layout
+from morphlm.text.line_parts import read_line_parts
 from morphlm.text.sentences import BEGIN, END, UNKNOWN, WHITE_SPACE, batches, split_words
 from morphlm.text.settings import TextSettings
 from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
-from morphlm.text.stretches import read_stretches
 from morphlm.text.units import CUT_TWICE, SPACE, are_characters
 
 log = logging.getLogger(__name__)
@@ -38,9 +38,9 @@ def number_text(
     """`</s>`, `<unk>` and then the words as they first come; and the tokens. Blank lines are skipped."""
     numbers, tokens = defaultdict[bytes, int](count().__next__), array("i")
     end, _ = numbers[END.encode()], numbers[UNKNOWN.encode()]
-    stretches = batches(chain.from_iterable(_stretches(path, settings, layout) for path in paths), _LINES_AT_ONCE)
+    parts = batches(chain.from_iterable(_parts(path, settings, layout) for path in paths), _LINES_AT_ONCE)
     processes = min(processes, usable_cores())
-    for _, (words, places) in map_in_processes(partial(_numbered, settings), stretches, processes, "reading"):
+    for _, (words, places) in map_in_processes(partial(_numbered, settings), parts, processes, "reading"):
         found = np.fromiter(map(numbers.__getitem__, words.split()), np.int32)[places]
         before = np.append(tokens[-1] if tokens else end, found)[:-1]
         tokens.frombytes(found[(found != end) | (before != end)].tobytes())
@@ -54,32 +54,32 @@ def number_text(
     return [word.decode() for word in numbers], np.frombuffer(tokens, np.int32)
 
 
-def _numbered(settings: TextSettings, stretches: list[str]) -> tuple[bytes, NDArray[np.int32]]:
+def _numbered(settings: TextSettings, parts: list[str]) -> tuple[bytes, NDArray[np.int32]]:
     """The distinct tokens with spaces between them, and each token's place among those."""
     if settings.has_options:
-        text = " ".join(map(partial(_cut, settings), stretches))
+        text = " ".join(map(partial(_cut, settings), parts))
     else:
-        text = " ".join(map(clean, stretches) if settings.cleans else stretches)
+        text = " ".join(map(clean, parts) if settings.cleans else parts)
     numbers = defaultdict[bytes, int](count().__next__)
     places = np.fromiter(map(numbers.__getitem__, text.replace("\n", f" {END} ").encode().split()), np.int32)
     return b" ".join(numbers), places
 
 
-def _cut(settings: TextSettings, stretch: str) -> str:
-    text = settings.apply(raw := stretch.removesuffix("\n"))
+def _cut(settings: TextSettings, part: str) -> str:
+    text = settings.apply(raw := part.removesuffix("\n"))
     gap = f"{SPACE} " * (settings.units == "characters" and raw.startswith(" ") and bool(text))
-    return f"{gap}{text}{stretch[len(raw) :]}"
+    return f"{gap}{text}{part[len(raw) :]}"
 
 
-def _stretches(path: StrPath, settings: TextSettings, layout: Layout) -> Iterator[str]:
+def _parts(path: StrPath, settings: TextSettings, layout: Layout) -> Iterator[str]:
     """One that ends its line has the line's end. For characters, one starts with a space only between two words."""
     of_words, of_characters = settings.units == "words", settings.units == "characters"
     inside, sample, unsampled = False, Counter[str](), _SAMPLE if of_words else 0
-    stretches = read_stretches(path, layout, whole_words=of_words)
-    head = list(islice(stretches, _LINES_SAMPLED))
+    parts = read_line_parts(path, layout, whole_words=of_words)
+    head = list(islice(parts, _LINES_SAMPLED))
     if of_characters and are_characters(split_words(" ".join(raw[:_SAMPLE] for raw, _ in head))):
         log.warning("%s", InputError(path, None, CUT_TWICE))
-    for raw, is_last in chain(head, stretches):
+    for raw, is_last in chain(head, parts):
         if unsampled > 0:
             sample.update(split_words(settings.apply(raw[:unsampled])))
             if (unsampled := unsampled - len(raw)) <= 0:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from morphlm.training.network import Network
+from morphlm.training.network.network import Network
 
 _Bigrams = tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int64]]
 

@@ -12,12 +12,12 @@ from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Sections
 from morphlm.progress import Progress
 from morphlm.training.counts.frequent_lines import FEWEST_COPIES
-from morphlm.training.counts.own_lines import OwnLines
+from morphlm.training.counts.phrase_list import PhraseList
 from morphlm.training.counts.small_texts import fit_small_counts
 from morphlm.training.counts.table import CountsTable, fit_counts
 from morphlm.training.taught import Outcome, Taught
 from morphlm.training.unseen.odds import odds_from_trials
-from morphlm.training.unseen.opening import opening_sections, opening_with
+from morphlm.training.unseen.open_vocabulary import opening_sections, opening_with
 from morphlm.training.validation import Validation, figures_of, opened, perplexity_of_all
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class Finisher:
         """Unchanged if the counts do not pay."""
         runs, own = outcome.runs, None
         if outcome.is_small:
-            own = OwnLines.of(outcome.final.counted, self._open(outcome.final).order)
+            own = PhraseList.of(outcome.final.counted, self._open(outcome.final).order)
             tables = fit_small_counts([self._open(run) for run in runs], runs, own)
         else:
             tables = [self._table(runs[0], None, _COPIES_ON_PURPOSE if len(runs) == 1 else FEWEST_COPIES)]

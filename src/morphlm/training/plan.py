@@ -14,7 +14,7 @@ from morphlm.memory_limit import reserve_blas_buffers, usable_memory
 from morphlm.models._core import MOST_SPELT
 from morphlm.text.corpus import Corpus
 from morphlm.training.cluster.connection import Connection
-from morphlm.training.pairs import MOST_PAIRS
+from morphlm.training.network.pairs import MOST_PAIRS
 from morphlm.training.recipe import Recipe
 
 log = logging.getLogger(__name__)

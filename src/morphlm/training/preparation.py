@@ -14,7 +14,7 @@ from morphlm.text.corpus import Corpus
 from morphlm.text.factors import Factors, affix_factors, morph_factors
 from morphlm.text.files import StrPath
 from morphlm.text.segmentation import Segmentation, find_morphs
-from morphlm.training.clustering import exchange_classes
+from morphlm.training.network.clustering import exchange_classes
 from morphlm.training.recipe import Recipe
 
 log = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from morphlm.training.unit_statistics import Unit
+from morphlm.training.data.token_unit import Unit
 
 NOISE_SAMPLES = 25  # for a model without classes
 SELF_NORMALISATION = 0.1
@@ -109,11 +109,11 @@ class Asked:
     epochs: int | None
 
 
-def recipe_for(asked: Asked, unit: Unit, tokens: int, words: int, is_list: bool) -> Recipe:
+def recipe_for(asked: Asked, unit: Unit, tokens: int, words: int, is_phrase_list: bool) -> Recipe:
     recipe = choose_recipe(asked.preset, tokens, unit, asked.network)
     if asked.preset == "default" and not asked.self_normalise:
         recipe = at_scale(recipe, tokens, words, unit, asked.epochs)
-    if is_list:  # its rare words are as much wanted as its others
+    if is_phrase_list:  # its rare words are as much wanted as its others
         recipe = replace(recipe, discount=0)
     return replace(
         recipe,

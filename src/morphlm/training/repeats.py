@@ -6,7 +6,7 @@ import numpy as np
 
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import split_words
-from morphlm.training.lines import Lines
+from morphlm.training.data.line_index import LineIndex
 
 _FEWEST_TOKENS = 100
 
@@ -19,7 +19,7 @@ def without_most_repeats(corpus: Corpus, held: Sequence[str]) -> list[str]:
     if not held:
         return []
     sizes = np.array([len(split_words(sentence)) + 1 for sentence in held])
-    repeated = Lines.of(corpus).has(held)
+    repeated = LineIndex.of(corpus).has(held)
     kept = ~repeated | (np.cumsum(sizes * repeated) <= sizes[~repeated].sum())
     if sizes[kept].sum() < _FEWEST_TOKENS:
         return []

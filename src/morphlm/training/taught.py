@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from morphlm.models.clbl_file import Sections
 from morphlm.text.corpus import Corpus
-from morphlm.training.counts.own_lines import OwnLines
+from morphlm.training.counts.phrase_list import PhraseList
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Outcome:
     runs: list[Taught]  # the last has learnt all of the text
     epochs: int
     is_small: bool
-    own: OwnLines | None = None  # if the counts were made to keep a list's lines likely
+    own: PhraseList | None = None  # if the counts were made to keep a list's lines likely
 
     @property
     def final(self) -> Taught:

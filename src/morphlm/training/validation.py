@@ -11,7 +11,7 @@ from morphlm.models.clbl_file import Floats, Sections, write_sections
 from morphlm.models.perplexity import perplexity_of
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, encode, split_words
-from morphlm.training.lines import Lines
+from morphlm.training.data.line_index import LineIndex
 
 MOST_WITHOUT_CLASSES = 400  # sentences, as each token then costs a pass over the vocabulary
 
@@ -74,7 +74,7 @@ def figures_of(runs: Sequence[tuple[Sections, Corpus, Sequence[str]]], scratch: 
     for sections, corpus, held in runs:
         model = opened(sections, scratch)
         held = held[:MOST_WITHOUT_CLASSES] if model.shape["classes"] == 1 else held
-        is_repeat = Lines.of(corpus).has(held)
+        is_repeat = LineIndex.of(corpus).has(held)
         for scores, chosen in ((new, ~is_repeat), (repeats, is_repeat)):
             if chosen.any():
                 scores.append(Validation(list(compress(held, chosen)), corpus, scratch).scores(model))

@@ -11,8 +11,8 @@ from morphlm.models.perplexity import perplexity_of
 from morphlm.progress import Progress
 from morphlm.shipping.trie import Doubles, Trie
 from morphlm.text.sentences import decode
-from morphlm.training.arpa_writing import write_arpa
-from morphlm.training.ngrams import NONE
+from morphlm.training.ngrams.arpa import write_arpa
+from morphlm.training.ngrams.counting import NONE
 
 _LEAST_REST = 1e-6  # ARPA's seven digits cannot tell a smaller remainder from none
 

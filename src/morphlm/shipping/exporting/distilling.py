@@ -12,7 +12,7 @@ from morphlm.shipping.exporting.backoff import Backoff
 from morphlm.shipping.exporting.text_ngrams import TextNgrams
 from morphlm.shipping.exporting.unigrams import plain_unigrams, rarest_words, refit_unigrams
 from morphlm.shipping.trie import Trie
-from morphlm.training.ngrams import NONE, Numbers
+from morphlm.training.ngrams.counting import NONE, Numbers
 from morphlm.training.stored.ngrams import Ngrams
 
 _SURPLUS = 1.5  # times as many n-grams as will be kept are aimed at, so that pruning has a choice

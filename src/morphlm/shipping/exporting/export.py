@@ -33,7 +33,7 @@ from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, Paths, StrPath, as_path
 from morphlm.text.layout import text_layout
 from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import batches, read_corpus
-from morphlm.training.arpa_writing import KENLM_ORDER, warn_of_high_order
+from morphlm.training.ngrams.arpa import KENLM_ORDER, warn_of_high_order
 from morphlm.training.options import check_range
 
 MOST_NGRAMS = 500_000_000

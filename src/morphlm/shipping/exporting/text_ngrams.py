@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from morphlm.shipping.trie import Trie
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import encode
-from morphlm.training.ngrams import Links, NgramCounter
+from morphlm.training.ngrams.counting import Links, NgramCounter
 
 
 @dataclass(frozen=True)

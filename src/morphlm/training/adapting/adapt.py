@@ -20,12 +20,12 @@ from morphlm.text.options import TextOptions
 from morphlm.text.outputs import NEURAL, replacing
 from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.sentences import END, UNKNOWN, read_corpus, split_words
-from morphlm.training.adapting.learning import Learner, Learnt
-from morphlm.training.adapting.listed import listed_tokens, sentences_with
-from morphlm.training.adapting.vocabulary import grow
+from morphlm.training.adapting.fine_tuning import Learner, Learnt
+from morphlm.training.adapting.listed_words import listed_tokens, sentences_with
+from morphlm.training.adapting.vocabulary import extend
 from morphlm.training.adapting.word_list import read_word_list
-from morphlm.training.holding_out import held_out_runs, is_multiplied
-from morphlm.training.lines import Lines, Mask
+from morphlm.training.data.held_out import held_out_runs, is_multiplied
+from morphlm.training.data.line_index import LineIndex, Mask
 from morphlm.training.options import check_range, thread_count
 from morphlm.training.preparation import MOST_HELD_OUT
 from morphlm.training.repeats import without_most_repeats
@@ -88,15 +88,15 @@ def adapt(
         known = set(stored.tables.words)
         new = [word for word in dict.fromkeys([*text.words, *listed]) if word not in known]
         log.info(f"read {len(text.tokens):,} tokens; {len(new):,} words are new to the model")
-        grown = grow(stored, new)
-        numbers = {word: number for number, word in enumerate(grown.tables.words)}
+        extended = extend(stored, new)
+        numbers = {word: number for number, word in enumerate(extended.tables.words)}
         whole = Corpus(list(numbers), np.array([numbers[word] for word in text.words], np.int32)[text.tokens])
         is_listed = np.isin(np.arange(len(numbers)), [numbers[word] for word in listed])
         del text, known, numbers
         if valid is not None:
             check_against_words(whole.words, settings, raw, valid)
 
-        learner = Learner(stored, grown, is_listed, whole, epochs, threads, seed, folder / "epoch.mlm", progress)
+        learner = Learner(stored, extended, is_listed, whole, epochs, threads, seed, folder / "epoch.mlm", progress)
         learnt, trial = _learn(learner, held) if len(whole.tokens) else (learner.list_only(), None)
         figures = _figures(learner, trial, trial.held) if trial and not held else _figures(learner, learnt, held)
         facts = {"tokens": len(whole.tokens), "new_words": len(new), "epochs": learnt.epochs}
@@ -129,7 +129,7 @@ def _learn(learner: Learner, valid: Sequence[str]) -> tuple[Learnt, Learnt | Non
     """The model, and the trial that went before it if there was one."""
     if fresh := without_most_repeats(learner.whole, valid):
         return learner.watched(learner.whole, fresh), None
-    lines = Lines.of(learner.whole)
+    lines = LineIndex.of(learner.whole)
     is_held = _held_out(lines, learner.seed)
     corpus = lines.take(~is_held)
     if not (fresh := without_most_repeats(corpus, lines.sentences(is_held))):
@@ -141,7 +141,7 @@ def _learn(learner: Learner, valid: Sequence[str]) -> tuple[Learnt, Learnt | Non
     return learner.unwatched(trial), trial
 
 
-def _held_out(lines: Lines, seed: int) -> Mask:
+def _held_out(lines: LineIndex, seed: int) -> Mask:
     if lines.sizes[lines.is_first].sum() < _FEWEST_TO_HOLD_OUT:
         return np.zeros(len(lines), np.bool_)
     tokens = int(lines.sizes.sum())
@@ -154,7 +154,7 @@ def _held_out(lines: Lines, seed: int) -> Mask:
 
 def _figures(learner: Learner, learnt: Learnt, held: Sequence[str]) -> dict[str, float | None]:
     """Sentences that the model has just learnt flatter it, so they count only in a second figure."""
-    new = list(compress(held, ~Lines.of(learnt.corpus).has(held))) if held and len(learnt.corpus.tokens) else held
+    new = list(compress(held, ~LineIndex.of(learnt.corpus).has(held))) if held and len(learnt.corpus.tokens) else held
     figures = {"validation_perplexity": learner.perplexity(learnt, new) if new else None}
     if len(new) < len(held):
         figures["validation_perplexity_with_repeats"] = learner.perplexity(learnt, held)

@@ -16,14 +16,14 @@ from scipy import sparse
 from morphlm.aligned_memory import aligned_zeros
 from morphlm.models.clbl_file import ClblTables, Floats
 from morphlm.text.corpus import Corpus
-from morphlm.training.adapting.vocabulary import Grown
-from morphlm.training.composition import Side, for_workers, table_rows
-from morphlm.training.network import Network, Weights
-from morphlm.training.pairs import Pairs
+from morphlm.training.adapting.vocabulary import Extended
+from morphlm.training.network.composition import Side, for_workers, table_rows
+from morphlm.training.network.network import Network, Weights
+from morphlm.training.network.pairs import Pairs
+from morphlm.training.network.weights import Weight
 from morphlm.training.recipe import Recipe
-from morphlm.training.threads import Threads
-from morphlm.training.trainer import Trainer
-from morphlm.training.weights import Weight
+from morphlm.training.sgd.threads import Threads
+from morphlm.training.sgd.trainer import Trainer
 
 # AdaGrad's accumulators are not stored. These are the squared gradients that an old occurrence is taken to have left.
 _SQUARES_OF_VECTORS = 0.2
@@ -33,7 +33,7 @@ _L2_OF_BIASES = 1
 
 
 class ContinuedNetwork(Network):
-    def __init__(self, start: Grown, corpus: Corpus, recipe: Recipe, rehearsed: int) -> None:
+    def __init__(self, start: Extended, corpus: Corpus, recipe: Recipe, rehearsed: int) -> None:
         """The corpus has the words of `start`. After its tokens there is room for so many `rehearsed` ones."""
         self._start = stored = start.tables
         self.corpus, self.recipe, self.end = corpus, recipe, corpus.end
@@ -74,7 +74,7 @@ class ContinuedNetwork(Network):
             weight = Weight.by_adam(values.copy(), recipe.dense_rate, recipe.dense_decay)
             self.weights[name] = replace(weight, anchor=values)
 
-    def _compose(self, start: Grown, seen: NDArray[Any]) -> Weight:
+    def _compose(self, start: Extended, seen: NDArray[Any]) -> Weight:
         """Sets how the words are made of the rows of the factor table, and returns that table."""
         stored, recipe, words = start.tables, self.recipe, len(self.class_of)
         used = np.append(np.flatnonzero(self.corpus.counts), words)

@@ -21,7 +21,7 @@ _FEWEST_SHARING = 5
 
 
 @dataclass(frozen=True)
-class Grown:
+class Extended:
     """A stored model with more words, sorted by class again. Its biases give each word its share of `unigram`."""
 
     tables: ClblTables
@@ -43,7 +43,7 @@ def classes_of(tables: ClblTables) -> NDArray[np.int32]:
     return np.repeat(np.arange(len(tables.class_biases), dtype=np.int32), np.diff(tables.class_starts))
 
 
-def grow(stored: Stored, new: Sequence[str]) -> Grown:
+def extend(stored: Stored, new: Sequence[str]) -> Extended:
     old, words = stored.tables, [*stored.tables.words, *new]
     if len(words) > MAX_WORDS:
         raise MorphlmError(f"the new words would take the model past the limit of {MAX_WORDS:,} word types")
@@ -81,7 +81,7 @@ def grow(stored: Stored, new: Sequence[str]) -> Grown:
     as_unseen = np.zeros(len(words))
     if new:
         as_unseen[len(old.words) :] = 10.0 ** stored.backend.score_ngrams([(encode(word),) for word in new]).log10
-    return Grown(tables, replace(factors, weights=factors.weights[order]), unigram, numbers, as_unseen[order])
+    return Extended(tables, replace(factors, weights=factors.weights[order]), unigram, numbers, as_unseen[order])
 
 
 def _or_else(vectors: Floats, fallback: Floats) -> Floats:

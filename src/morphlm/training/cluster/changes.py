@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models.clbl_file import Floats, in_eight_bits
-from morphlm.training.weights import Weight
+from morphlm.training.network.weights import Weight
 
 _ROWS_AT_ONCE = 1 << 11  # that fit the processor's cache
 _MOST_IN_HALVES = 32767

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from morphlm.errors import MorphlmError
 from morphlm.local_ray import local_cluster
-from morphlm.training.network import Network
+from morphlm.training.network.network import Network
 from morphlm.training.options import MOST_DEFAULT_THREADS
 
 if TYPE_CHECKING:

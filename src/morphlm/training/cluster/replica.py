@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_limits
 from morphlm.aligned_memory import aligned_zeros
 from morphlm.training.cluster.changes import Changes, apply, change_of, merged, size_of
 from morphlm.training.cluster.shards import Shard, with_text
-from morphlm.training.network import Network
-from morphlm.training.threads import Threads
-from morphlm.training.weights import Weight
+from morphlm.training.network.network import Network
+from morphlm.training.network.weights import Weight
+from morphlm.training.sgd.threads import Threads
 
 _WARM_UP = 25  # batches. The pace is one number for a whole round, which may be long.
 

@@ -12,7 +12,7 @@ from morphlm.errors import MorphlmError
 from morphlm.training.cluster.changes import Changes, apply, size_of
 from morphlm.training.cluster.replica import Replica, Round
 from morphlm.training.cluster.shards import locate, shard_of, without_text
-from morphlm.training.network import Network
+from morphlm.training.network.network import Network
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ _ATTEMPTS = 5  # at one round
 
 
 class Cluster:
-    """A `Crew` of trainer.py. Its network has the agreed weights, from which a restarted worker gets them back."""
+    """A `Workers` of trainer.py. Its network has the agreed weights, from which a restarted worker gets them back."""
 
     def __init__(self, network: Network, workers: int, threads: int, cores: float) -> None:
         """Each worker has so many `threads`, and asks Ray for so many `cores`."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models._core import MAX_ORDER
-from morphlm.training.network import Network
+from morphlm.training.network.network import Network
 
 _PIECE = 512  # tokens. In a shard, each piece follows a copy of the MAX_ORDER before it, for its first histories.
 

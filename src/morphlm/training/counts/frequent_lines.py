@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from morphlm.models.clbl_file import Floats
 from morphlm.text.corpus import Corpus
-from morphlm.training.counts.evidence import Evidence
-from morphlm.training.counts.trust import Doubles, totals
-from morphlm.training.holding_out import is_list
-from morphlm.training.lines import Lines
-from morphlm.training.ngrams import NONE
+from morphlm.training.counts.statistics import Statistics
+from morphlm.training.counts.weighting import Doubles, totals
+from morphlm.training.data.held_out import is_phrase_list
+from morphlm.training.data.line_index import LineIndex
+from morphlm.training.ngrams.counting import NONE
 
 FEWEST_COPIES = 3
 _DISCOUNT, _DISCOUNT_OF_LIST = 0.5, 1.0  # taken from each line's copies, for the lines that have not been seen
@@ -29,8 +29,8 @@ class FrequentLines:
     least: Doubles  # for each of the longest, its discounted relative frequency
 
     @classmethod
-    def of(cls, evidence: Evidence, corpus: Corpus, fewest: int = FEWEST_COPIES) -> "FrequentLines":
-        e, lines = evidence, Lines.of(corpus)
+    def of(cls, evidence: Statistics, corpus: Corpus, fewest: int = FEWEST_COPIES) -> "FrequentLines":
+        e, lines = evidence, LineIndex.of(corpus)
         is_chosen = lines.is_first & (lines.copies >= fewest)
         text = corpus.with_beginnings(lines.take(is_chosen).tokens)
         uses = np.zeros(len(e.count) + 1, np.int32)  # the last place takes NONE
@@ -38,10 +38,10 @@ class FrequentLines:
             np.add.at(uses, ngrams, np.int32(1))
         used = np.flatnonzero(uses[:-1])
         longest = used[e.is_longest(used)]
-        discount = _DISCOUNT_OF_LIST if is_list(lines) else _DISCOUNT
+        discount = _DISCOUNT_OF_LIST if is_phrase_list(lines) else _DISCOUNT
         return cls(used, longest, (e.count[longest] - discount * uses[longest]) / e.count[e.history[longest]])
 
-    def raised(self, evidence: Evidence, g: Floats) -> Floats:
+    def raised(self, evidence: Statistics, g: Floats) -> Floats:
         """`g` has a weight for every n-gram of the evidence. The other words after a history give way in proportion."""
         if not len(self.longest):
             return g
@@ -59,7 +59,7 @@ class FrequentLines:
         return g
 
 
-def _probabilities(evidence: Evidence, ngrams: NDArray[np.intp], g: Floats, z: Doubles) -> Doubles:
+def _probabilities(evidence: Statistics, ngrams: NDArray[np.intp], g: Floats, z: Doubles) -> Doubles:
     """Of the last words of n-grams that have their whole history."""
     counted, rest, at = np.zeros(len(ngrams)), np.ones(len(ngrams)), ngrams.copy()
     while (going := evidence.history[at] != NONE).any():

@@ -10,11 +10,11 @@ from threadpoolctl import threadpool_limits
 from morphlm.memory_limit import reserve_blas_buffers
 from morphlm.models.clbl import ClblBackend
 from morphlm.progress import silent
-from morphlm.training.counts.evidence import Evidence
 from morphlm.training.counts.frequent_lines import FrequentLines
-from morphlm.training.counts.own_lines import Ceiling, OwnLines, least_loss
+from morphlm.training.counts.phrase_list import ListPenalty, PhraseList, least_loss
+from morphlm.training.counts.statistics import Statistics
 from morphlm.training.counts.table import CountsTable, evidence_of, held_out_text, weighed_table
-from morphlm.training.counts.trust import HeldOut, Lesson, TextLesson, Trust, fitted
+from morphlm.training.counts.weighting import HeldOut, Objective, TextLoss, Weighting, fitted
 from morphlm.training.taught import Taught
 
 _STEPS = 100
@@ -22,19 +22,19 @@ _PRIOR = 10.0  # which keeps the weights near Kneser-Ney's, as a few held-out li
 
 
 def fit_small_counts(
-    networks: Sequence[ClblBackend], runs: Sequence[Taught], own: OwnLines | None
+    networks: Sequence[ClblBackend], runs: Sequence[Taught], own: PhraseList | None
 ) -> list[CountsTable]:
     """A table for each of the `runs`. The last has all of the text, and `own` is given if that is a list."""
     found = [evidence_of(network, run.counted, silent, 1) for network, run in zip(networks, runs, strict=True)]
-    trusts, lessons, tokens = [Trust(evidence, is_small=True) for evidence in found], list[Lesson](), 0
+    trusts, lessons, tokens = [Weighting(evidence, is_small=True) for evidence in found], list[Objective](), 0
     for network, run, evidence, trust in zip(networks, runs, found, trusts, strict=True):
         if run.held:
             held_out = _held_out(network, run, evidence, run.held)
-            lessons.append(TextLesson(trust, held_out))
+            lessons.append(TextLoss(trust, held_out))
             tokens += len(held_out.network)
     if own:
         text = replace(_held_out(networks[-1], runs[-1], found[-1], own.sentences), times=own.times)
-        lessons.append(Ceiling(TextLesson(trusts[-1], text), least_loss(found[-1]), own.most_loss, tokens))
+        lessons.append(ListPenalty(TextLoss(trusts[-1], text), least_loss(found[-1]), own.most_loss, tokens))
     reserve_blas_buffers("numpy", 1)
     with threadpool_limits(1, "blas"):
         parameters = fitted(trusts[-1].parameters, lessons, _STEPS, _PRIOR)
@@ -45,9 +45,9 @@ def fit_small_counts(
     return tables
 
 
-def _held_out(network: ClblBackend, run: Taught, evidence: Evidence, sentences: Sequence[str]) -> HeldOut:
+def _held_out(network: ClblBackend, run: Taught, evidence: Statistics, sentences: Sequence[str]) -> HeldOut:
     return HeldOut.of(evidence, _all(evidence), *held_out_text(network, run.counted, sentences, run.counted.counts > 0))
 
 
-def _all(evidence: Evidence) -> NDArray[np.bool_]:
+def _all(evidence: Statistics) -> NDArray[np.bool_]:
     return np.ones(len(evidence.count), np.bool_)

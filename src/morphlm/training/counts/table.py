@@ -16,10 +16,10 @@ from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, encode
 from morphlm.training._trainer import SURPRISES_A_NAT
-from morphlm.training.counts.evidence import Evidence, gather
 from morphlm.training.counts.frequent_lines import FEWEST_COPIES, FrequentLines
-from morphlm.training.counts.trust import Doubles, HeldOut, TextLesson, Trust, fitted, totals
-from morphlm.training.ngrams import Numbers
+from morphlm.training.counts.statistics import Statistics, gather
+from morphlm.training.counts.weighting import Doubles, HeldOut, TextLoss, Weighting, fitted, totals
+from morphlm.training.ngrams.counting import Numbers
 
 _STAGE = "weighing counts"
 _PRICE = 1e-8  # the nats a token that an n-gram must gain: 1% of perplexity for a million, which take 24 MB
@@ -58,7 +58,7 @@ def fit_counts(
     kept, longer = np.ones(len(evidence.count), np.bool_), np.arange(evidence.words, len(evidence.count))
     if not len(longer):
         return _table(evidence, kept, np.empty(0, np.float32))
-    trust, frequent = Trust(evidence), FrequentLines.of(evidence, corpus, fewest_copies)
+    trust, frequent = Weighting(evidence), FrequentLines.of(evidence, corpus, fewest_copies)
     pruning = like.pruning if like else None
     reserve_blas_buffers("numpy", 1)
     with threadpool_limits(1, "blas"):
@@ -66,12 +66,12 @@ def fit_counts(
             progress(_STAGE, 0.6, "")
             text = held_out_text(network, corpus, held, corpus.counts > 0 if learnt is None else learnt)
             held_out = HeldOut.of(evidence, kept, *text)
-            trust.parameters = fitted(trust.parameters, [TextLesson(trust, held_out)], _STEPS)
+            trust.parameters = fitted(trust.parameters, [TextLoss(trust, held_out)], _STEPS)
             worth = _worth(evidence, g := trust.weights(longer))
             pruning = trust.parameters, _least_worth(evidence, worth, g, held_out)
             kept = worth >= pruning[1]
             progress(_STAGE, 0.9, "")
-            lesson = TextLesson(trust, HeldOut.of(evidence, kept, *text))
+            lesson = TextLoss(trust, HeldOut.of(evidence, kept, *text))
             trust.parameters = fitted(trust.parameters, [lesson], _STEPS_AGAIN)
         elif like and like.trust is not None and pruning:
             trust.parameters = pruning[0]
@@ -82,7 +82,7 @@ def fit_counts(
 
 def evidence_of(
     network: ClblBackend, corpus: Corpus, progress: Progress, threads: int, surprises: NDArray[np.uint8] | None = None
-) -> Evidence:
+) -> Statistics:
     """With the `surprises` that training recorded, the text is not scored again."""
     text = corpus.with_beginnings(corpus.tokens)
     surprise: NDArray[np.floating]
@@ -94,7 +94,9 @@ def evidence_of(
     return gather(text, surprise, len(corpus.words) + 1, network.order, threads)
 
 
-def weighed_table(evidence: Evidence, kept: NDArray[np.bool_], trust: Trust, frequent: FrequentLines) -> CountsTable:
+def weighed_table(
+    evidence: Statistics, kept: NDArray[np.bool_], trust: Weighting, frequent: FrequentLines
+) -> CountsTable:
     """Of the n-grams that are `kept`, and those of the `frequent` lines."""
     kept = kept.copy()
     kept[frequent.used] = True
@@ -134,7 +136,7 @@ def held_out_text(
     return text, by_place
 
 
-def _worth(evidence: Evidence, g: Floats) -> Doubles:
+def _worth(evidence: Statistics, g: Floats) -> Doubles:
     """How far each n-gram moves the distribution after its history."""
     e, longer = evidence, slice(evidence.words, None)
     alpha = g / totals(e.history[longer], g, len(e.count))[e.history[longer]]
@@ -148,7 +150,7 @@ def _worth(evidence: Evidence, g: Floats) -> Doubles:
     return worth
 
 
-def _least_worth(evidence: Evidence, worth: Doubles, g: Floats, held_out: HeldOut) -> float:
+def _least_worth(evidence: Statistics, worth: Doubles, g: Floats, held_out: HeldOut) -> float:
     """Where to cut, so that the n-grams that stay meet their price."""
 
     def cost(least: float) -> float:
@@ -158,7 +160,7 @@ def _least_worth(evidence: Evidence, worth: Doubles, g: Floats, held_out: HeldOu
     return float(min(np.quantile(worth[evidence.words :], 1 - 0.75 ** np.arange(20)), key=cost))
 
 
-def _table(evidence: Evidence, kept: NDArray[np.bool_], g: Floats) -> CountsTable:
+def _table(evidence: Statistics, kept: NDArray[np.bool_], g: Floats) -> CountsTable:
     """`g` is of the n-grams that are kept, from length 2."""
     e, place = evidence, np.cumsum(kept, dtype=np.int32) - 1
     rows = np.flatnonzero(kept)[e.words :]

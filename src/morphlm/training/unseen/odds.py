@@ -13,7 +13,7 @@ from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Floats
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import BEGIN, END, UNKNOWN, encode
-from morphlm.training.counts.own_lines import OwnLines
+from morphlm.training.counts.phrase_list import PhraseList
 
 Doubles = NDArray[np.float64]
 Observed = tuple[Floats, NDArray[np.bool_], NDArray[np.floating]]  # the arguments of `_refitted`, a row for each token
@@ -40,7 +40,7 @@ def odds_from_trials(
     model: ClblBackend,
     corpus: Corpus,
     trials: Iterable[tuple[ClblBackend, Corpus, Sequence[str]]],
-    own: OwnLines | None,
+    own: PhraseList | None,
 ) -> dict[str, Floats]:
     """For a model that has learnt all of its text. Each trial is a model, its text, and the sentences it held out.
 
@@ -95,7 +95,7 @@ def _reduced(weights: Doubles, features: Floats, is_new: NDArray[np.bool_], unkn
     return np.column_stack([features @ weights[:-1] + weights[-1], features[:, -1]]), is_new, unknown
 
 
-def _excess(model: ClblBackend, own: OwnLines, ln_odds: Doubles) -> float:
+def _excess(model: ClblBackend, own: PhraseList, ln_odds: Doubles) -> float:
     """How far the odds must fall, in nats, for a list's own lines to stay as likely as they should."""
     log10 = model.score_sentences([encode(sentence) for sentence in own.sentences]).log10
     allowed = _SPARE * max(own.most_loss + np.log(10) * float(own.times @ log10), 0)

@@ -5,18 +5,18 @@ import numpy as np
 from morphlm.models.backend import Backend
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import encode
-from morphlm.training.adapting.vocabulary import Grown
+from morphlm.training.adapting.vocabulary import Extended
 from morphlm.training.stored.ngrams import Level, Ngrams
 
 _DISCOUNT = 0.5
 _LEAST_EXPECTED = 3  # occurrences of a history, which keep room for other words after one that is new
 
 
-def counted_with_old_text(corpus: Corpus, old: Backend, grown: Grown) -> Ngrams:
+def counted_with_old_text(corpus: Corpus, old: Backend, extended: Extended) -> Ngrams:
     """Each n-gram gets about the share of its history that it would have if both texts were counted together.
 
     So a new line is about as likely as a line of the old text, and a frequent history hardly changes. How often the old
-    text had a history is estimated by the `old` model. The corpus has the words of `grown`.
+    text had a history is estimated by the `old` model. The corpus has the words of `extended`.
     """
     begin, text = len(corpus.words), corpus.with_beginnings(corpus.tokens).astype(np.int64)
     probability = np.zeros(len(text))
@@ -24,7 +24,10 @@ def counted_with_old_text(corpus: Corpus, old: Backend, grown: Grown) -> Ngrams:
     probability[text != begin] = 10.0 ** old.score_sentences(sentences).log10
 
     # At each place, the n-gram that ends there and its expected count. `places` are those that have one so long.
-    ngram, expected = text, np.append(grown.tables.counts, grown.tables.counts[corpus.end])[text].astype(np.float64)
+    ngram, expected = (
+        text,
+        np.append(extended.tables.counts, extended.tables.counts[corpus.end])[text].astype(np.float64),
+    )
     places, shorter = np.flatnonzero(text != begin), begin + 1
     gammas, levels = [], []
     for length in range(2, old.order + 1):

@@ -16,18 +16,18 @@ from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
 from morphlm.text.segmentation import Segmentation
 from morphlm.training import preparation
-from morphlm.training.catching_up import catch_up
-from morphlm.training.checkpoint import Checkpoint, Run
 from morphlm.training.cluster.connection import Connection
-from morphlm.training.fitting import described, fit
-from morphlm.training.holding_out import is_list, is_small, trials_of
-from morphlm.training.lines import Lines, Mask
-from morphlm.training.network import Network, Weights
+from morphlm.training.data.held_out import is_phrase_list, is_small, trials_of
+from morphlm.training.data.line_index import LineIndex, Mask
+from morphlm.training.network.network import Network, Weights
 from morphlm.training.recipe import Recipe
 from morphlm.training.repeats import without_most_repeats
+from morphlm.training.sgd.checkpoint import Checkpoint, Run
+from morphlm.training.sgd.early_stopping import described, fit
+from morphlm.training.sgd.held_out_pass import catch_up
+from morphlm.training.sgd.threads import Threads
+from morphlm.training.sgd.trainer import Trainer, Workers
 from morphlm.training.taught import Outcome, Taught
-from morphlm.training.threads import Threads
-from morphlm.training.trainer import Crew, Trainer
 from morphlm.training.validation import MOST_WITHOUT_CLASSES, Validation
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ class Teacher:
     progress: Progress
     bytes_sent: int = 0  # within the cluster
 
-    def with_validation(self, lines: Lines, held: Sequence[str]) -> Outcome:
+    def with_validation(self, lines: LineIndex, held: Sequence[str]) -> Outcome:
         """One run, which stops by the sentences `held`."""
         small = is_small(lines, np.ones(len(lines), np.bool_))
         network = self._network(lines.corpus)
@@ -63,7 +63,7 @@ class Teacher:
         taught = Taught(run.best, network.corpus, network.corpus, held, network.surprises)
         return Outcome([taught], run.best_epoch, small)
 
-    def without_validation(self, lines: Lines, learnt: Mask) -> Outcome:
+    def without_validation(self, lines: LineIndex, learnt: Mask) -> Outcome:
         """The network is to learn the lines `learnt`, of which the others are copies."""
         small = is_small(lines, learnt)
         trials = trials_of(lines, small, self.seed)
@@ -76,12 +76,12 @@ class Teacher:
             return Outcome(*self._starting_again(lines, learnt, trials), is_small=small or not trials)
         return self._going_on(lines, learnt, trials[0])
 
-    def _starting_again(self, lines: Lines, learnt: Mask, held_out: Sequence[Mask]) -> tuple[list[Taught], int]:
+    def _starting_again(self, lines: LineIndex, learnt: Mask, held_out: Sequence[Mask]) -> tuple[list[Taught], int]:
         """The first trial finds the number of epochs. Every network has only the words of its own text."""
         trials, epochs = list[Taught](), self._fewest_epochs(int(lines.sizes[learnt].sum()))
         if held_out and is_small(lines, learnt):  # a line or two would favour any number of epochs by chance
             tokens = int(lines.sizes[held_out[0] & learnt].sum())
-            times = max(1, tokens / (_TOKENS_OF_LIST if is_list(lines) else _TOKENS_OF_PROSE))
+            times = max(1, tokens / (_TOKENS_OF_LIST if is_phrase_list(lines) else _TOKENS_OF_PROSE))
             self.recipe = replace(self.recipe, epochs=min(int(times * epochs), self.recipe.epochs))
         for held in [*held_out, np.zeros(len(lines), np.bool_)]:
             corpus = lines.take(learnt & ~held)
@@ -96,7 +96,7 @@ class Teacher:
             trials.append(Taught(sections, network.corpus, counted, sentences))
         return trials, epochs
 
-    def _going_on(self, lines: Lines, learnt: Mask, held: Mask) -> Outcome:
+    def _going_on(self, lines: LineIndex, learnt: Mask, held: Mask) -> Outcome:
         network = self._network(lines.take(learnt & ~held))
         sentences = _to_judge_by(lines, held & learnt, network.corpus)
         run, words = self._watched(network, sentences, goes_on=True), network.corpus.words
@@ -154,7 +154,7 @@ class Teacher:
         return sections_of(replace(tables, counts=counted.counts, unknown_tokens=counted.counts[counted.unknown]))
 
     @contextmanager
-    def _crew(self, network: Network) -> Iterator[Crew]:
+    def _crew(self, network: Network) -> Iterator[Workers]:
         if self.cluster is None:
             yield Threads(network, self.threads)
             return
@@ -163,6 +163,6 @@ class Teacher:
             self.bytes_sent += crew.bytes_sent
 
 
-def _to_judge_by(lines: Lines, held: Mask, rest: Corpus) -> list[str]:
+def _to_judge_by(lines: LineIndex, held: Mask, rest: Corpus) -> list[str]:
     sentences = lines.sentences(held)
     return without_most_repeats(rest, sentences) or sentences

@@ -12,10 +12,10 @@ from morphlm.models import _core
 from morphlm.models.clbl_file import write_sections
 from morphlm.models.mismatch import check_against_words
 from morphlm.progress import Progress, silent
+from morphlm.text.auto_units import choose_units
 from morphlm.text.classes import read_classes
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths
-from morphlm.text.fitting_units import fitting_units
 from morphlm.text.forms import advise_on_raw_text
 from morphlm.text.layout import text_layout
 from morphlm.text.outputs import NEURAL, replacing
@@ -24,17 +24,17 @@ from morphlm.text.segmentation import read_segmentation
 from morphlm.text.sentences import read_corpus
 from morphlm.text.settings import named_language, text_settings
 from morphlm.training import preparation
-from morphlm.training.checkpoint import Checkpoint
 from morphlm.training.cluster.connection import MAX_WORKERS, connect
+from morphlm.training.data.held_out import is_phrase_list, lines_to_learn
+from morphlm.training.data.line_index import LineIndex
+from morphlm.training.data.token_unit import Unit, unit_of
 from morphlm.training.finishing import Finisher
-from morphlm.training.holding_out import is_list, lines_to_learn
-from morphlm.training.lines import Lines
 from morphlm.training.options import check_choice, check_range, thread_count
 from morphlm.training.plan import announce
 from morphlm.training.recipe import Asked, recipe_for
 from morphlm.training.repeats import without_most_repeats
-from morphlm.training.teaching import Teacher
-from morphlm.training.unit_statistics import Unit, unit_of
+from morphlm.training.sgd.checkpoint import Checkpoint
+from morphlm.training.sgd.runs import Teacher
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +102,7 @@ def train(
         raise MorphlmError("--self-normalise needs word classes")
     paths = sorted(as_paths(texts), key=os.fspath)  # so that their order changes nothing
     layout = text_layout(field, sentences, named_language(tokenize, language), as_is)
-    units = fitting_units(units, paths, layout, tokenize, language)
+    units = choose_units(units, paths, layout, tokenize, language)
     settings = text_settings(tokenize, lowercase, zero_digits, language=language, units=units, keep_bytes=keep_bytes)
     inputs = [*paths, valid, segmentation, class_file, units if settings.pieces else None]
     checkpoint = Checkpoint.beside(output, inputs, resume)
@@ -117,14 +117,14 @@ def train(
         held = [settings.apply(sentence) for sentence in raw]
         morphs = read_segmentation(segmentation, segmentation_encoding) if segmentation is not None else None
         class_map = read_classes(class_file) if class_file is not None else None
-        lines = Lines.of(Corpus.read(paths, settings, progress, threads, layout))
+        lines = LineIndex.of(Corpus.read(paths, settings, progress, threads, layout))
         if not as_is:
             advise_on_raw_text(lines.corpus.words, lines.corpus.tokens, settings)
 
         fresh = _usable(valid, held, lines)
         learnt = lines_to_learn(lines, is_counted and not fresh)
         unit = unit_of(lines, settings.units != "words")
-        recipe = recipe_for(asked, unit, int(lines.sizes[learnt].sum()), len(lines.corpus.words), is_list(lines))
+        recipe = recipe_for(asked, unit, int(lines.sizes[learnt].sum()), len(lines.corpus.words), is_phrase_list(lines))
         is_open = _is_open(vocabulary, preset, unit, lines.corpus)
         corpus = preparation.choose_vocabulary(lines.corpus, min_count, recipe, seed)
         lines = replace(lines, corpus=corpus)
@@ -157,7 +157,7 @@ def train(
     return summary | ({"bytes_sent": teacher.bytes_sent} if ray else {})
 
 
-def _usable(valid: StrPath | None, held: Sequence[str], lines: Lines) -> list[str]:
+def _usable(valid: StrPath | None, held: Sequence[str], lines: LineIndex) -> list[str]:
     """The sentences of the validation text that training can go by."""
     fresh = without_most_repeats(lines.corpus, held)
     if valid is not None and not fresh:

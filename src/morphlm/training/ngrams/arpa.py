@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.progress import Progress
-from morphlm.training.ngrams import Links, Numbers
+from morphlm.training.ngrams.counting import Links, Numbers
 
 log = logging.getLogger(__name__)
 

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from morphlm.memory_limit import reserve_blas_buffers
 from morphlm.training._trainer import Worker
-from morphlm.training.network import Network
+from morphlm.training.network.network import Network
 
 _BATCHES_A_CALL = 8  # few enough that Ctrl-C and the progress bar answer at once
 _BATCHES_IN_FLIGHT = 2
 
 
 class Threads:
-    """A `Crew` of trainer.py."""
+    """A `Workers` of trainer.py."""
 
     def __init__(self, network: Network, threads: int) -> None:
         self._network, self._is_composed = network, False

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from morphlm.models.clbl_file import Floats
-from morphlm.training.counts.evidence import Evidence
-from morphlm.training.ngrams import NONE, Numbers
+from morphlm.training.counts.statistics import Statistics
+from morphlm.training.ngrams.counting import NONE, Numbers
 
 Doubles = NDArray[np.float64]
 
@@ -29,8 +29,8 @@ _AT_ONCE = 1 << 13  # n-grams whose units fit the processor's cache
 _LARGEST_LN = 12  # of g
 
 
-class Trust:
-    def __init__(self, evidence: Evidence, is_small: bool = False) -> None:
+class Weighting:
+    def __init__(self, evidence: Statistics, is_small: bool = False) -> None:
         self._evidence = e = evidence
         self._is_small = is_small
         longer = slice(e.words, None)
@@ -76,14 +76,14 @@ class Trust:
         return np.concatenate([_forward(self.parameters, self.features(part))[0] for part in parts])
 
 
-class Lesson(Protocol):
+class Objective(Protocol):
     def loss_and_gradient(self, parameters: Doubles) -> tuple[float, Doubles]: ...
 
 
-class TextLesson:
+class TextLoss:
     """A text whose probability the parameters should raise. Each may have evidence of its own."""
 
-    def __init__(self, trust: Trust, text: "HeldOut") -> None:
+    def __init__(self, trust: Weighting, text: "HeldOut") -> None:
         self._text = text
         self._parts = np.split(trust.features(text.ngrams), range(_AT_ONCE, len(text.ngrams), _AT_ONCE))
 
@@ -95,7 +95,7 @@ class TextLesson:
         return loss, np.asarray(sum(gradients))
 
 
-def fitted(start: Doubles, lessons: Sequence[Lesson], steps: int, prior: float = _PRIOR) -> Doubles:
+def fitted(start: Doubles, lessons: Sequence[Objective], steps: int, prior: float = _PRIOR) -> Doubles:
     def objective(parameters: Doubles) -> tuple[float, Doubles]:
         loss, gradient = prior * float(parameters @ parameters), 2 * prior * parameters
         for lesson in lessons:
@@ -143,7 +143,7 @@ class HeldOut:
     times: Doubles | float = 1.0  # how often each token counts
 
     @classmethod
-    def of(cls, evidence: Evidence, kept: NDArray[np.bool_], text: Numbers, network: Doubles) -> "HeldOut":
+    def of(cls, evidence: Statistics, kept: NDArray[np.bool_], text: Numbers, network: Doubles) -> "HeldOut":
         """Only the `kept` n-grams count, and only the places of `text` at which `network` is above 0."""
         e, tokens = evidence, network > 0
         histories, ngrams = (np.array(rows)[:, tokens] for rows in zip(*e.find(text), strict=True))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.training.lines import Lines, Mask
+from morphlm.training.data.line_index import LineIndex, Mask
 from morphlm.training.preparation import MOST_HELD_OUT
 
 _ENOUGH_HELD_OUT = 2000  # tokens
@@ -15,12 +15,12 @@ _SENTENCE_ENDS = (".", "?", "!", '"')
 _FEWEST_SINGLE = 0.1  # of the lines
 
 
-def is_small(lines: Lines, among: Mask) -> bool:
+def is_small(lines: LineIndex, among: Mask) -> bool:
     """Whether these lines are few enough to be learnt several times over."""
     return bool(np.count_nonzero(among) <= _SMALL_LINES and lines.sizes[among].sum() <= _SMALL_TOKENS)
 
 
-def is_list(lines: Lines) -> bool:
+def is_phrase_list(lines: LineIndex) -> bool:
     """Whether the text is a few short lines, such as commands or names. Unlike prose, those will be said again."""
     corpus = lines.corpus
     if len(lines) > corpus.counts[corpus.end] or not is_small(lines, lines.is_first):
@@ -30,22 +30,22 @@ def is_list(lines: Lines) -> bool:
     return bool(lines.sizes[lines.is_first].mean() <= (_LONGEST_PUNCTUATED if is_punctuated else _LONGEST_OF_LIST))
 
 
-def is_multiplied(lines: Lines) -> bool:
+def is_multiplied(lines: LineIndex) -> bool:
     """Whether nearly every line has copies. Those were made on purpose, and tell nothing about new lines."""
     return bool(np.mean(lines.copies == 1) < _FEWEST_SINGLE)
 
 
-def lines_to_learn(lines: Lines, is_counted: bool) -> Mask:
+def lines_to_learn(lines: LineIndex, is_counted: bool) -> Mask:
     """The network's. It would learn a multiplied text by heart within an epoch, so there the counts take the copies."""
     return lines.is_first if is_counted and is_multiplied(lines) else np.ones(len(lines), np.bool_)
 
 
-def trials_of(lines: Lines, small: bool, seed: int) -> list[Mask]:
+def trials_of(lines: LineIndex, small: bool, seed: int) -> list[Mask]:
     """What each trial holds out. A small text may need several, and a single line allows none."""
     units = lines.is_first if is_multiplied(lines) else np.ones(len(lines), np.bool_)
     sizes = lines.sizes[units]
     if small:
-        trials = _folds(sizes, is_list(lines), seed)
+        trials = _folds(sizes, is_phrase_list(lines), seed)
     else:
         tokens = int(sizes.sum())
         size = min(max(tokens // 50, min(tokens // 10, _ENOUGH_HELD_OUT)), MOST_HELD_OUT)
@@ -54,12 +54,12 @@ def trials_of(lines: Lines, small: bool, seed: int) -> list[Mask]:
     return [mask for mask in masks if mask.any() and not mask.all()]
 
 
-def held_out_runs(lines: Lines, size: int, run: int, seed: int) -> Mask:
+def held_out_runs(lines: LineIndex, size: int, run: int, seed: int) -> Mask:
     """About `size` tokens, in runs of about `run`."""
     return _fair_share(lines, _runs(lines.sizes, size, run, seed))
 
 
-def _of_lines(lines: Lines, units: Mask, held: Mask) -> Mask:
+def _of_lines(lines: LineIndex, units: Mask, held: Mask) -> Mask:
     if units.all():
         return _fair_share(lines, held)
     return np.isin(lines.original, np.flatnonzero(units)[held])
@@ -88,7 +88,7 @@ def _folds(sizes: NDArray[np.int64], singly: bool, seed: int) -> list[Mask]:
     return [places * parts // len(sizes) == fold for fold in range(needed)]
 
 
-def _fair_share(lines: Lines, held: Mask) -> Mask:
+def _fair_share(lines: LineIndex, held: Mask) -> Mask:
     """Gives back the copies of a line that are beyond its share, so that the trial learns how frequent it is."""
     numbers = np.flatnonzero(held)
     numbers = numbers[np.argsort(lines.original[numbers], kind="stable")]

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from morphlm.training.lines import Lines
+from morphlm.training.data.line_index import LineIndex
 
 Unit = Literal["words", "pieces", "letters"]
 
@@ -12,7 +12,7 @@ _MOST_LETTERS = 200  # that make up nearly all of a text; Chinese has more, and 
 _FEWEST_PIECES = 14  # in an average line
 
 
-def unit_of(lines: Lines, cut: bool = False) -> Unit:
+def unit_of(lines: LineIndex, cut: bool = False) -> Unit:
     """`cut` says that the tokens are known not to be words. Copies of a line would make every token look frequent."""
     corpus = lines.corpus if lines.is_first.all() else lines.take(lines.is_first)
     counts = corpus.counts.copy()

@@ -1,4 +1,4 @@
-"""Training text in stretches of bounded size, so that a corpus may be one line of any length."""
+"""Training text in parts of bounded size, so that a corpus may be one line of any length."""
 
 import re
 from collections.abc import Iterator
@@ -10,14 +10,14 @@ from morphlm.text.forms import LINES_JUDGED, refuse_table
 from morphlm.text.layout import Layout
 from morphlm.text.sentences import WHITE_SPACE, as_sentence, read_corpus, refuse_model
 
-STRETCH_BYTES = 1 << 18
+PART_BYTES = 1 << 18
 
-# Where the next stretch may start. Not after a full stop, as the tokeniser looks past one.
+# Where the next part may start. Not after a full stop, as the tokeniser looks past one.
 _LAST_SPACE = re.compile(rb"(?s).*[^.\s](?=[ \t]\S)|.+(?=[ \t])")
 _LAST_CHARACTER = re.compile(rb"(?s).+(?=[^\x80-\xbf])|.")
 
 
-def read_stretches(path: StrPath, layout: Layout, whole_words: bool = True) -> Iterator[tuple[str, bool]]:
+def read_line_parts(path: StrPath, layout: Layout, whole_words: bool = True) -> Iterator[tuple[str, bool]]:
     """The sentences of `read_sentences` in parts, each with whether it ends its sentence.
 
     A part ends before a space, or, where there is none and `whole_words` is false, between any two characters.
@@ -37,7 +37,7 @@ def _head(parts: Iterator[tuple[str, bool]]) -> list[tuple[str, bool]]:
     for part in parts:
         head.append(part)
         length += len(part[0])
-        if (len(head) >= LINES_JUDGED or length > STRETCH_BYTES) and (part[1] or length > MAX_LINE_BYTES):
+        if (len(head) >= LINES_JUDGED or length > PART_BYTES) and (part[1] or length > MAX_LINE_BYTES):
             break
     return head
 
@@ -60,7 +60,7 @@ def _split(parts: Iterator[tuple[str, bool]], layout: Layout) -> Iterator[tuple[
 
 def _parts_of_lines(path: StrPath, whole_words: bool) -> Iterator[tuple[str, bool]]:
     started = continued = False
-    for number, raw, is_last in _raw_stretches(path, whole_words):
+    for number, raw, is_last in _raw_parts(path, whole_words):
         text = decode_line(path, number, raw)
         if not started and (started := bool(text.strip(WHITE_SPACE))):
             refuse_model(path, text)
@@ -71,11 +71,11 @@ def _parts_of_lines(path: StrPath, whole_words: bool) -> Iterator[tuple[str, boo
         raise InputError(path, None, "is empty")
 
 
-def _raw_stretches(path: StrPath, whole_words: bool) -> Iterator[tuple[int, bytes, bool]]:
+def _raw_parts(path: StrPath, whole_words: bool) -> Iterator[tuple[int, bytes, bool]]:
     number, rest = 1, b""
     with open_input(path) as stream:
-        while raw := rest + (more := stream.readline(STRETCH_BYTES)):
-            if len(more) < STRETCH_BYTES or more.endswith(b"\n"):
+        while raw := rest + (more := stream.readline(PART_BYTES)):
+            if len(more) < PART_BYTES or more.endswith(b"\n"):
                 yield number, raw, True
                 number, rest = number + 1, b""
             elif part := _LAST_SPACE.match(raw) or (None if whole_words else _LAST_CHARACTER.match(raw)):

@@ -11,10 +11,10 @@ from typing import Any
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models.clbl_file import Sections, sections_of
 from morphlm.progress import Progress
-from morphlm.training.checkpoint import Run, save_checkpoint
-from morphlm.training.network import Network, Weights
+from morphlm.training.network.network import Network, Weights
 from morphlm.training.recipe import Recipe
-from morphlm.training.trainer import Trainer
+from morphlm.training.sgd.checkpoint import Run, save_checkpoint
+from morphlm.training.sgd.trainer import Trainer
 from morphlm.training.validation import Validation
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from morphlm.text.corpus import CHUNK, Corpus
-from morphlm.training.ngrams import NgramCounter
+from morphlm.training.ngrams.counting import NgramCounter
 
 MOST_PAIRS = 1_000_000
 

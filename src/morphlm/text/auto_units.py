@@ -7,17 +7,17 @@ from pathlib import Path
 
 from morphlm.text.files import STDIN, StrPath
 from morphlm.text.layout import Layout
+from morphlm.text.line_parts import read_line_parts
 from morphlm.text.sentences import split_words
 from morphlm.text.settings import TextSettings, text_settings
 from morphlm.text.spacing import is_unspaced
-from morphlm.text.stretches import read_stretches
 
 log = logging.getLogger(__name__)
 
 _SAMPLE = 20_000  # characters
 
 
-def fitting_units(
+def choose_units(
     units: StrPath, paths: Sequence[StrPath], layout: Layout, tokenize: bool | str, language: str | None
 ) -> StrPath:
     """`units`, or for "auto": characters if no file has spaces between its words, and otherwise words."""
@@ -35,7 +35,7 @@ def _lacks_spaces(path: StrPath, layout: Layout, cutting: TextSettings) -> bool:
     if path == STDIN or not Path(path).is_file() or str(path).startswith(("/dev/std", "/dev/fd/")):
         return False
     sample, left = Counter[str](), _SAMPLE
-    for text, _ in read_stretches(path, layout, whole_words=False):
+    for text, _ in read_line_parts(path, layout, whole_words=False):
         sample.update(split_words(cutting.apply(text[:left])))
         if (left := left - len(text)) <= 0:
             break

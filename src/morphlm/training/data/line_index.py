@@ -16,7 +16,7 @@ _LONGEST = 500  # tokens
 
 
 @dataclass(frozen=True)
-class Lines:
+class LineIndex:
     """A longer line counts as several, so that a text without line ends can be divided too."""
 
     corpus: Corpus
@@ -24,7 +24,7 @@ class Lines:
     fingerprints: NDArray[np.uint64]
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "Lines":
+    def of(cls, corpus: Corpus) -> "LineIndex":
         bounds = _bounds(corpus.tokens, corpus.end)
         return cls(corpus, bounds, _fingerprints(corpus.tokens, bounds, len(corpus.words)))
 

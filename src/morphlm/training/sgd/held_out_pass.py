@@ -4,9 +4,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from morphlm.progress import Progress
-from morphlm.training.lines import Mask
-from morphlm.training.network import Network
-from morphlm.training.trainer import Crew
+from morphlm.training.data.line_index import Mask
+from morphlm.training.network.network import Network
+from morphlm.training.sgd.trainer import Workers
 
 _STAGE = "learning the held-out text"
 # These make held-out Czech lines about as likely as in a run that has them from the start.
@@ -17,7 +17,7 @@ _DECAY = 4  # times the usual, since those others have been learnt enough
 _STRETCHES, _FEWEST_CALLS = 6, 3
 
 
-def catch_up(network: Network, crew: Crew, is_held: Mask, epochs: int, seed: int, progress: Progress) -> None:
+def catch_up(network: Network, crew: Workers, is_held: Mask, epochs: int, seed: int, progress: Progress) -> None:
     """`is_held` marks the tokens that have missed so many `epochs`. The steps fade to nothing."""
     rng, held = np.random.default_rng([seed, 0]), np.flatnonzero(is_held)
     visits = min(max(epochs, _FEWEST_VISITS), _MOST_VISITS)

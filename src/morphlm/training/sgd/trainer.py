@@ -9,7 +9,7 @@ from scipy.linalg.blas import saxpy
 from threadpoolctl import threadpool_limits
 
 from morphlm.models.clbl_file import Floats
-from morphlm.training.network import Network, Weights
+from morphlm.training.network.network import Network, Weights
 
 # An epoch is cut into stretches. After each, the weights decay and go into the average, and a checkpoint can be taken.
 _FEWEST_STRETCHES, _MOST_STRETCHES = 6, 16
@@ -17,7 +17,7 @@ _TOKENS_A_STRETCH = 400_000
 _MOST_FOR_BLAS = 1 << 28  # numbers in a call, as its sizes have 32 bits
 
 
-class Crew(Protocol):
+class Workers(Protocol):
     """Those who take the steps: `Threads`, or a `Cluster` of machines."""
 
     members: int
@@ -31,7 +31,7 @@ class Crew(Protocol):
 
 
 class Trainer:
-    def __init__(self, network: Network, crew: Crew, seed: int, goes_on: bool = False) -> None:
+    def __init__(self, network: Network, crew: Workers, seed: int, goes_on: bool = False) -> None:
         """With `goes_on`, the network will be trained further after the run."""
         self._network, self._crew, self._seed = network, crew, seed
         self.stretches = min(max(len(network.tokens) // _TOKENS_A_STRETCH, _FEWEST_STRETCHES), _MOST_STRETCHES)

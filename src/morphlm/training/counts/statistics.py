@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models.clbl_file import Floats
-from morphlm.training.ngrams import NONE, Block, NgramCounter, Numbers
+from morphlm.training.ngrams.counting import NONE, Block, NgramCounter, Numbers
 
 _MOST_NGRAMS = 6_000_000  # considered, in equal shares by length; past its share, a length loses its rarest
 _ONE_OCCASION = 1500  # tokens: an n-gram that comes back sooner is probably still in the same document
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Statistics:
     """N-grams are numbered by length, the words first, and then in the order of their `history` and `last` word."""
 
     starts: list[int]  # of each length from 1, and the end
@@ -55,7 +55,7 @@ class Evidence:
             yield histories, ngrams
 
 
-def gather(text: Numbers, surprise: NDArray[np.floating], words: int, order: int, threads: int = 1) -> Evidence:
+def gather(text: Numbers, surprise: NDArray[np.floating], words: int, order: int, threads: int = 1) -> Statistics:
     """`text` has `<s>`, the last of the `words`, before each sentence. `surprise` has the network's -ln P by place."""
     counter, starts, least = NgramCounter(text, words, threads), [0, 0], 0
     columns: list[tuple[NDArray[Any], ...]] = []
@@ -76,7 +76,7 @@ def gather(text: Numbers, surprise: NDArray[np.floating], words: int, order: int
         starts.append(starts[-1] + len(links.last))
     followers.append(np.zeros(starts[-1] - starts[-2], np.float32))
     joined = (np.concatenate(column) for column in (*zip(*columns, strict=True), followers))
-    return Evidence(starts[1:], *joined)
+    return Statistics(starts[1:], *joined)
 
 
 def _occurs(least: int, block: Block) -> NDArray[np.bool_]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.progress import Progress, silent
-from morphlm.training.ngrams import NONE, Block, Links, NgramCounter
+from morphlm.training.ngrams.counting import NONE, Block, Links, NgramCounter
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 

@@ -13,20 +13,20 @@ from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Sections, sections_of, weight_sections
 from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
-from morphlm.training.adapting.few_lines import counted_with_old_text
 from morphlm.training.adapting.network import ContinuedNetwork, Rehearser
 from morphlm.training.adapting.recipe import recipe_for, rehearsed_tokens
 from morphlm.training.adapting.rehearsal import draw_text
+from morphlm.training.adapting.short_text_counts import counted_with_old_text
 from morphlm.training.adapting.unigram import share_of_text, with_frequencies
-from morphlm.training.adapting.vocabulary import Grown
-from morphlm.training.checkpoint import Run
+from morphlm.training.adapting.vocabulary import Extended
 from morphlm.training.counts.table import CountsTable, fit_counts
-from morphlm.training.fitting import fit
 from morphlm.training.recipe import Recipe
+from morphlm.training.sgd.checkpoint import Run
+from morphlm.training.sgd.early_stopping import fit
 from morphlm.training.stored.ngrams import Ngrams
 from morphlm.training.stored.tables import Stored
 from morphlm.training.unseen.odds import odds_weights
-from morphlm.training.unseen.opening import opening_sections
+from morphlm.training.unseen.open_vocabulary import opening_sections
 from morphlm.training.validation import Validation
 
 _EPOCHS_UNWATCHED = 4
@@ -45,10 +45,10 @@ class Learnt:
 
 @dataclass(frozen=True)
 class Learner:
-    """Each way of learning starts from the stored model. A corpus has the words of `grown`."""
+    """Each way of learning starts from the stored model. A corpus has the words of `extended`."""
 
     stored: Stored
-    grown: Grown
+    extended: Extended
     listed: NDArray[np.bool_]
     whole: Corpus
     epochs: int | None
@@ -58,13 +58,13 @@ class Learner:
     progress: Progress
 
     def list_only(self) -> Learnt:
-        start = with_frequencies(self.grown, self.whole.counts, self.listed, 0)
+        start = with_frequencies(self.extended, self.whole.counts, self.listed, 0)
         return self._finished(start, Learnt(sections_of(start.tables), self.whole, [], 0, 0, None))
 
     def watched(self, corpus: Corpus, held: Sequence[str]) -> Learnt:
         """Stops by the sentences `held`, and weighs the counts on them if the model has counts."""
         known, found = self._known(corpus), corpus.numbered(held)
-        share = share_of_text(self.grown, corpus.counts, found[(found >= 0) & known[found]])
+        share = share_of_text(self.extended, corpus.counts, found[(found >= 0) & known[found]])
         start, network, trainer = self._set_up(corpus, share)
         run = Run(identity="")
         fit(network, trainer, self._validation(corpus, held), run, start.tables.metadata, None, self.progress)
@@ -77,7 +77,7 @@ class Learner:
     def unwatched(self, trial: Learnt | None = None) -> Learnt:
         """The whole text, in the way that a `trial` on most of it found best."""
         epochs = trial.epochs if trial else self.epochs or _EPOCHS_UNWATCHED
-        share = trial.share if trial else share_of_text(self.grown, self.whole.counts, self.whole.tokens[:0])
+        share = trial.share if trial else share_of_text(self.extended, self.whole.counts, self.whole.tokens[:0])
         start, network, trainer = self._set_up(self.whole, share)
         for epoch in range(1, epochs + 1):
             weights = trainer.run_epoch(epoch, partial(self._report, epoch, len(network.tokens)))
@@ -85,7 +85,7 @@ class Learner:
         del network, trainer, weights
         if trial and trial.counts:
             counts = fit_counts(self._open(sections), self.whole, [], self.progress, like=trial.counts)
-        few_lines = None if trial else counted_with_old_text(self.whole, self.stored.backend, self.grown)
+        few_lines = None if trial else counted_with_old_text(self.whole, self.stored.backend, self.extended)
         return self._finished(start, Learnt(sections, self.whole, [], epochs, share, counts), few_lines)
 
     def perplexity(self, learnt: Learnt, sentences: Sequence[str]) -> float:
@@ -99,19 +99,19 @@ class Learner:
             sections |= weight_sections(odds_weights(self._open(trial.sections), trial.corpus, trial.held, earlier))
         return sections
 
-    def _set_up(self, corpus: Corpus, share: float) -> tuple[Grown, ContinuedNetwork, Rehearser]:
-        start = with_frequencies(self.grown, corpus.counts, self.listed, share)
+    def _set_up(self, corpus: Corpus, share: float) -> tuple[Extended, ContinuedNetwork, Rehearser]:
+        start = with_frequencies(self.extended, corpus.counts, self.listed, share)
         network = ContinuedNetwork(start, corpus, self._recipe, self._rehearsed)
         return start, network, Rehearser(network, self._drawn, self.threads, self.seed)
 
-    def _finished(self, start: Grown, learnt: Learnt, few_lines: Ngrams | None = None) -> Learnt:
+    def _finished(self, start: Extended, learnt: Learnt, few_lines: Ngrams | None = None) -> Learnt:
         """With its unigrams, and with the counts of both texts, each trusted as far as a history is typical of it."""
         sections = learnt.sections | {"unigrams": np.log10(start.unigram).astype(np.float32)}
         metadata = self.stored.tables.metadata
         ngrams = None
         if self.stored.ngrams:
-            ngrams = self.stored.ngrams.renumbered(self.grown.numbers)
-            is_old = np.minimum((1 - learnt.share) * np.append(self.grown.unigram / start.unigram, 1), 1)
+            ngrams = self.stored.ngrams.renumbered(self.extended.numbers)
+            is_old = np.minimum((1 - learnt.share) * np.append(self.extended.unigram / start.unigram, 1), 1)
             if learnt.share:
                 ngrams = ngrams.weakened(is_old)
             if learnt.counts:
@@ -126,7 +126,7 @@ class Learner:
 
     def _known(self, corpus: Corpus) -> NDArray[np.bool_]:
         """The words that either text has. Only those are validated, as in training."""
-        return np.asarray(self.grown.tables.counts + corpus.counts > 0)
+        return np.asarray(self.extended.tables.counts + corpus.counts > 0)
 
     def _validation(self, corpus: Corpus, sentences: Sequence[str]) -> Validation:
         each_once = np.flatnonzero(self._known(corpus)).astype(np.int32)
@@ -151,4 +151,4 @@ class Learner:
     def _drawn(self) -> NDArray[np.int32]:
         self.progress("drawing text to rehearse", 0, "")
         text = draw_text(self.stored.tables, self._recipe.epochs * self._rehearsed, np.random.default_rng(self.seed))
-        return self.grown.numbers.astype(np.int32)[text]
+        return self.extended.numbers.astype(np.int32)[text]

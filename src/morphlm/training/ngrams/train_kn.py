@@ -8,19 +8,19 @@ from morphlm.errors import MorphlmError
 from morphlm.models._core import MAX_ORDER
 from morphlm.models.arpa import settings_comment
 from morphlm.progress import Progress, silent
+from morphlm.text.auto_units import choose_units
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths
-from morphlm.text.fitting_units import fitting_units
 from morphlm.text.forms import advise_on_raw_text
 from morphlm.text.layout import text_layout
 from morphlm.text.numbering import MAX_TOKENS
 from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import BEGIN
 from morphlm.text.settings import named_language, text_settings
-from morphlm.training.arpa_writing import warn_of_high_order, write_arpa
-from morphlm.training.ngrams import NgramCounter
+from morphlm.training.ngrams.arpa import warn_of_high_order, write_arpa
+from morphlm.training.ngrams.counting import NgramCounter
+from morphlm.training.ngrams.kneser_ney import FALLBACK_DISCOUNTS, count_ngrams, estimate
 from morphlm.training.options import thread_count
-from morphlm.training.smoothing import FALLBACK_DISCOUNTS, count_ngrams, estimate
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def train_kn(
     thresholds, threads = _thresholds(prune, order), thread_count(threads)
     paths = as_paths(texts)
     layout = text_layout(field, sentences, named_language(tokenize, language), as_is)
-    units = fitting_units(units, paths, layout, tokenize, language)
+    units = choose_units(units, paths, layout, tokenize, language)
     settings = text_settings(tokenize, lowercase, zero_digits, language=language, units=units, keep_bytes=keep_bytes)
     with write_text(output, inputs=[*paths, units if settings.pieces else None], kind=ARPA) as stream:
         warn_of_high_order(order)

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from morphlm.text.corpus import Corpus
-from morphlm.training.counts.evidence import Evidence
-from morphlm.training.counts.trust import Doubles, Lesson
-from morphlm.training.holding_out import is_list
-from morphlm.training.lines import Lines
-from morphlm.training.ngrams import NgramCounter
-from morphlm.training.smoothing import count_ngrams, estimate
+from morphlm.training.counts.statistics import Statistics
+from morphlm.training.counts.weighting import Doubles, Objective
+from morphlm.training.data.held_out import is_phrase_list
+from morphlm.training.data.line_index import LineIndex
+from morphlm.training.ngrams.counting import NgramCounter
+from morphlm.training.ngrams.kneser_ney import count_ngrams, estimate
 
 _ORDER = 4  # that of `train-kn`
 _MARGIN = 0.9  # of Kneser-Ney's loss above the least possible. The rest is left for unseen words.
@@ -23,15 +23,15 @@ _FIRMNESS = 20  # nats for each held-out token, if the loss above the least poss
 
 
 @dataclass(frozen=True)
-class OwnLines:
+class PhraseList:
     sentences: list[str]  # each once
     times: Doubles  # for each of their tokens, how often its line occurs
     most_loss: float  # -ln of the probability that Kneser-Ney gives to the whole list
 
     @classmethod
-    def of(cls, corpus: Corpus, order: int) -> "OwnLines | None":
+    def of(cls, corpus: Corpus, order: int) -> "PhraseList | None":
         """None if the text is not a list."""
-        if not is_list(lines := Lines.of(corpus)):
+        if not is_phrase_list(lines := LineIndex.of(corpus)):
             return None
         times = np.repeat(lines.copies[lines.is_first], lines.sizes[lines.is_first]).astype(np.float64)
         return cls(lines.sentences(lines.is_first), times, _kneser_ney_loss(corpus, order))
@@ -48,7 +48,7 @@ def _kneser_ney_loss(corpus: Corpus, order: int) -> float:
     return loss
 
 
-def least_loss(evidence: Evidence) -> float:
+def least_loss(evidence: Statistics) -> float:
     """That of the relative frequencies, which no model of this order can beat on the text."""
     ngrams = np.arange(evidence.words, len(evidence.count))
     longest = ngrams[evidence.is_longest(ngrams)]
@@ -57,10 +57,10 @@ def least_loss(evidence: Evidence) -> float:
 
 
 @dataclass(frozen=True)
-class Ceiling:
+class ListPenalty:
     """A lesson that costs nothing while the loss of the text's `own` lines is well below the `most` allowed."""
 
-    own: Lesson
+    own: Objective
     least: float
     most: float
     held_out: int  # tokens that pull the other way

@@ -17,8 +17,8 @@ from morphlm.errors import InputError, MorphlmError
 from morphlm.models.clbl_file import Sections
 from morphlm.text.files import StrPath
 from morphlm.text.outputs import check_output, replacing
-from morphlm.training.network import Network
-from morphlm.training.trainer import Trainer
+from morphlm.training.network.network import Network
+from morphlm.training.sgd.trainer import Trainer
 
 log = logging.getLogger(__name__)
 

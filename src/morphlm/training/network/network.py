@@ -22,11 +22,11 @@ from morphlm.aligned_memory import aligned_zeros
 from morphlm.models.clbl_file import ClblTables, Floats
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import Factors
-from morphlm.training.composition import Side, for_workers, lazy_product, table_rows
-from morphlm.training.pairs import Pairs
+from morphlm.training.network.composition import Side, for_workers, lazy_product, table_rows
+from morphlm.training.network.pairs import Pairs
+from morphlm.training.network.weights import context_weights, word_weights
 from morphlm.training.recipe import Recipe
 from morphlm.training.rivals import rival_chances
-from morphlm.training.weights import context_weights, word_weights
 
 Weights = dict[str, NDArray[Any]]
 

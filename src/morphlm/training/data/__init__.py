@@ -1,0 +1,1 @@
+"""The training text: its lines, their copies, and which of them are held out."""

@@ -1,0 +1,1 @@
+"""Stochastic gradient descent: epochs, threads, early stopping and checkpoints."""
