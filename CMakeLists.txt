@@ -39,10 +39,10 @@ cython_module(models/_calls)
 cython_module(models/_mixing morphlm_core)
 cython_module(models/prefixes/_word_tree morphlm_core)
 cython_module(training/_trainer morphlm_training)
-cython_module(embeddings/_skipgram morphlm_embeddings)
+cython_module(embeddings/skipgram/_skipgram morphlm_embeddings)
 cython_module(shipping/exporting/_followers morphlm_exporting)
 cython_module(shipping/shrinking/_packing morphlm_core)
-cython_module(rescoring/_envelope)
+cython_module(rescoring/tuning/_envelope)
 cython_module(morphlm_server/_fast_path morphlm_fast_path)
 
 # What `morphlm plugin` compiles.

@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 from measuring import data, made, peer, save
 
 import morphlm
-from morphlm.text.demo_text import bible_sentences
+from morphlm.cli.demo_text import bible_sentences
 from morphlm.text.sentences import read_corpus
 
 SEEDS = (1, 2, 3)

@@ -16,8 +16,8 @@ from measuring import best_seconds, data, print_table
 
 from morphlm.cores import usable_cores
 from morphlm.embeddings import train_vectors
-from morphlm.embeddings._skipgram import NEGATIVES
-from morphlm.embeddings.skipgram import thinning_count
+from morphlm.embeddings.skipgram._skipgram import NEGATIVES
+from morphlm.embeddings.skipgram.training import thinning_count
 from morphlm.text.sentences import read_corpus
 
 DIM = 128

@@ -17,7 +17,7 @@ from damage import DAMAGE, ODD_STRINGS, RUBBISH, with_line, with_string
 from measuring import chosen, cost_of, data, made, peer, print_table
 
 import morphlm
-from morphlm.evaluation.corrections import Corrections, Floats, Scored
+from morphlm.evaluation.entropy_corrections import Corrections, Floats, Scored
 from morphlm.evaluation.measure import Measure
 from morphlm.text.files import read_lines
 from morphlm.text.options import TextOptions

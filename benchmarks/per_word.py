@@ -10,7 +10,7 @@ from measuring import made, print_table
 from sentencepiece import SentencePieceTrainer
 
 import morphlm
-from morphlm.evaluation.wording import figure, scope, size, speed
+from morphlm.evaluation.comparison.formatting import figure, scope, size, speed
 from morphlm.text.sentences import read_corpus
 
 PIECES, ORDER = 2000, 6

@@ -20,9 +20,9 @@ import morphlm
 from morphlm import rescoring
 from morphlm.evaluation.metrics import make_metric
 from morphlm.progress import silent
-from morphlm.rescoring.choosing import weighted_scores
-from morphlm.rescoring.nbest import read_nbest
-from morphlm.rescoring.objective import judge, read_table
+from morphlm.rescoring.nbest.best import weighted_scores
+from morphlm.rescoring.nbest.reading import read_nbest
+from morphlm.rescoring.tuning.objective import judge, read_table
 from morphlm.rescoring.weights import by_name
 from morphlm.text.files import read_lines
 

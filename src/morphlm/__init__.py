@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from morphlm.client.pull import pull
     from morphlm.errors import MorphlmError
-    from morphlm.evaluation.comparison import compare
+    from morphlm.evaluation.comparison.compare import compare
     from morphlm.filtering.selection import filter_text
     from morphlm.integrations.plugins import build_plugin
     from morphlm.models.kenlm_api import ARPALoadComplain, Config, FullScoreReturn, LoadMethod, State
@@ -29,7 +29,7 @@ _HOMES = {
     "errors": ["MorphlmError"],
     "integrations.plugins": ["build_plugin"],
     "filtering.selection": ["filter_text"],
-    "evaluation.comparison": ["compare"],
+    "evaluation.comparison.compare": ["compare"],
     "models.perplexity": ["Evaluation"],
     "models.kenlm_api": ["ARPALoadComplain", "Config", "FullScoreReturn", "LoadMethod", "State"],
     "models.model": ["LanguageModel", "Model", "load"],

@@ -107,7 +107,7 @@ def test_the_demo_and_the_commands_that_it_suggests(corpus, tmp_path):
 
 
 def test_the_demos_own_text_is_clean(tmp_path):
-    from morphlm.text.demo_text import write_demo_text
+    from morphlm.cli.demo_text import write_demo_text
 
     train, _, test = (path.read_text(encoding="utf-8").splitlines() for path in write_demo_text(tmp_path, None))
     assert train[0] == "in the beginning god created the heavens and the earth ."
@@ -115,7 +115,7 @@ def test_the_demos_own_text_is_clean(tmp_path):
 
 
 def test_the_demo_replaces_only_its_own_files(corpus, tmp_path):
-    from morphlm.text.demo_text import write_demo_text
+    from morphlm.cli.demo_text import write_demo_text
 
     (tmp_path / "test.txt").write_text("mine\n")
     with pytest.raises(morphlm.MorphlmError, match=r"test\.txt: exists, and the demo would replace it"):

@@ -68,9 +68,9 @@ def test_a_signal_leaves_nothing(tmp_path, number):
 def test_sigterm_ends_a_command_whose_thread_never_returns():
     program = """if True:
         import threading, time
-        from morphlm.cli import ending
-        ending._SECONDS_TO_CLEAN_UP = 1
-        ending.clean_up_on_signals()
+        from morphlm.cli import failures
+        failures._SECONDS_TO_CLEAN_UP = 1
+        failures.clean_up_on_signals()
         threading.Thread(target=time.sleep, args=[90]).start()
         print(flush=True)
         for _ in range(900):  # the other thread may take the signal, which then does not end a sleep

@@ -8,7 +8,8 @@ from scipy.linalg import orthogonal_procrustes, sqrtm
 from support import error_of, output_of, shared
 
 from morphlm import MorphlmError
-from morphlm.embeddings import evaluate_lexicon, fit_lexicon, mapping, plot_lexicon
+from morphlm.embeddings import evaluate_lexicon, fit_lexicon, plot_lexicon
+from morphlm.embeddings.bilingual import mapping
 
 
 def unit(matrix):

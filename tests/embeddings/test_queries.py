@@ -6,7 +6,7 @@ import pytest
 from support import error_of, output_of
 
 import morphlm
-from morphlm.embeddings import Vectors, export_vectors, load_vectors, search, word_similarity
+from morphlm.embeddings import Vectors, export_vectors, load_vectors, nearest_neighbours, word_similarity
 
 
 def test_neighbours_are_gensims(keyed_vectors, languages):
@@ -26,19 +26,19 @@ def test_words_with_no_vector_are_named(languages, caplog):
 
 
 def test_a_search_in_blocks_finds_what_a_whole_one_does(monkeypatch):
-    monkeypatch.setattr(search, "_ROWS_AT_ONCE", 7)
-    monkeypatch.setattr(search, "_QUERIES_AT_ONCE", 3)
+    monkeypatch.setattr(nearest_neighbours, "_ROWS_AT_ONCE", 7)
+    monkeypatch.setattr(nearest_neighbours, "_QUERIES_AT_ONCE", 3)
     rng = np.random.default_rng(0)
     queries, table, penalties = (rng.standard_normal(shape, np.float32) for shape in ((10, 5), (30, 5), 30))
     scores = queries @ table.T / np.outer(np.linalg.norm(queries, axis=1), np.linalg.norm(table, axis=1)) - penalties
     for k in (1, 4, 9, 99):
-        assert (search.nearest(queries, table, k, penalties)[0] == np.argsort(-scores)[:, :k]).all()
+        assert (nearest_neighbours.nearest(queries, table, k, penalties)[0] == np.argsort(-scores)[:, :k]).all()
 
 
 def test_two_million_words_are_searched_in_bounded_memory():
     table = np.random.default_rng(0).standard_normal((2_000_000, 8), np.float32)
     tracemalloc.start()
-    rows, _ = search.nearest(table[-40:], table, 1)
+    rows, _ = nearest_neighbours.nearest(table[-40:], table, 1)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert rows[:, 0].tolist() == list(range(len(table) - 40, len(table)))

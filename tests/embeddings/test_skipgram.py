@@ -6,8 +6,9 @@ import pytest
 from support import error_of, output_of
 
 from morphlm import MorphlmError
-from morphlm.embeddings import _skipgram, load_vectors, train_vectors
-from morphlm.embeddings.preparation import prepare
+from morphlm.embeddings import load_vectors, train_vectors
+from morphlm.embeddings.skipgram import _skipgram
+from morphlm.embeddings.skipgram.preparation import prepare
 from morphlm.progress import silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings

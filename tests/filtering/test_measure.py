@@ -9,7 +9,7 @@ import pytest
 
 import morphlm
 from morphlm.evaluation.measure import Measure
-from morphlm.evaluation.strings import strings_of
+from morphlm.evaluation.whitespace_strings import strings_of
 from morphlm.filtering.histogram import histogram
 
 URL = "https://www.example.org/news/2024/a-long-title.html?id=7"

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import morphlm
-from morphlm.integrations.fusion.scoring import Place, WordScores
+from morphlm.integrations.fusion.word_scores import Place, WordScores
 from morphlm.models.model import backend_of
-from morphlm.text.tokenisers import Tokeniser
+from morphlm.text.subword_tokenisers import Tokeniser
 
 
 @pytest.fixture(params=["byte_level", "metaspace"])

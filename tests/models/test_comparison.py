@@ -7,8 +7,8 @@ import pytest
 from support import error_of, output_of
 
 import morphlm
-from morphlm.evaluation import plots
-from morphlm.evaluation.side_by_side import score_side_by_side
+from morphlm.evaluation.comparison import plots
+from morphlm.evaluation.comparison.side_by_side import score_side_by_side
 from morphlm.models.clbl import ClblBackend
 from morphlm.text.options import TextOptions
 from morphlm_server import Server

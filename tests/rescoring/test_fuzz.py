@@ -7,7 +7,7 @@ from text.mutation import fuzz
 
 import morphlm
 from morphlm.rescoring import add_features, best, read_weights, rescore_lattices
-from morphlm.rescoring.nbest import read_nbest
+from morphlm.rescoring.nbest.reading import read_nbest
 
 LISTS = {
     "cdec": "0 ||| a b ||| LM=-3.5 Glue=2 ||| -1\n0 ||| ||| LM=-1 ||| -2\n1 ||| kůň ||| ||| 0\n",

@@ -7,7 +7,7 @@ from support import output_of, shared
 import morphlm
 from morphlm import MorphlmError
 from morphlm.rescoring import best, lattices, rescore_lattices, tune
-from morphlm.rescoring.nbest import read_nbest
+from morphlm.rescoring.nbest.reading import read_nbest
 
 SLF = """# words on links and on nodes
 VERSION=1.0

@@ -10,7 +10,7 @@ from support import error_of, output_of, shared
 import morphlm
 from morphlm import MorphlmError
 from morphlm.rescoring import add_features, best, bleu, rerank, tune
-from morphlm.rescoring.nbest import read_nbest
+from morphlm.rescoring.nbest.reading import read_nbest
 
 NAMES = ["007", "000030012", "12", "0", "spk-a-1", "96230003", *(f"utt_{n}" for n in range(14))]
 

@@ -11,9 +11,9 @@ from morphlm import MorphlmError
 from morphlm.evaluation.metrics import make_metric
 from morphlm.progress import silent
 from morphlm.rescoring import add_features, best, bleu, read_weights, rerank, tune
-from morphlm.rescoring.annealing import smoothed_risk
-from morphlm.rescoring.mert import line_search
-from morphlm.rescoring.objective import judge, read_table
+from morphlm.rescoring.tuning.annealing import smoothed_risk
+from morphlm.rescoring.tuning.mert import line_search
+from morphlm.rescoring.tuning.objective import judge, read_table
 
 
 def objective_of(nbest, references, metric="bleu"):

@@ -7,7 +7,7 @@ import typer
 import morphlm
 from morphlm.cli.console import JsonOption, command_group, show
 from morphlm.cli.text_options import AsIs, Field, Language, Lowercase, Sentences, Tokenize
-from morphlm.evaluation.wording import caveats, figure, scope, size, speed
+from morphlm.evaluation.comparison.formatting import caveats, figure, scope, size, speed
 
 app = command_group()
 

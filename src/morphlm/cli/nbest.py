@@ -48,7 +48,7 @@ _WEIGHTS_SHOWN = 30
 
 
 def named_models(arguments: list[str]) -> dict[str, str]:
-    from morphlm.rescoring.scoring import DEFAULT_NAME
+    from morphlm.rescoring.lm_feature import DEFAULT_NAME
 
     models = {}
     for argument in arguments:
@@ -81,7 +81,7 @@ def add(
 ) -> None:
     """Print NBEST with each model's log10 probability as one more feature."""
     from morphlm import rescoring
-    from morphlm.rescoring.nbest import files_of
+    from morphlm.rescoring.nbest.reading import files_of
 
     models = named_models(lm)
     lines = rescoring.add_features(
@@ -113,7 +113,7 @@ def tune(
 ) -> None:
     """Find the weights under which NBEST's best hypotheses come nearest to the references."""
     from morphlm import rescoring
-    from morphlm.rescoring.nbest import files_of
+    from morphlm.rescoring.nbest.reading import files_of
     from morphlm.rescoring.weights import format_weights
 
     with write_text(output, inputs=[*files_of(path, words=words), *ref, start]) as stream:
@@ -153,7 +153,7 @@ def best(
 ) -> None:
     """Print the best hypothesis of each sentence, one line for each id from 0, or `id words` if ids are names."""
     from morphlm import rescoring
-    from morphlm.rescoring.nbest import files_of
+    from morphlm.rescoring.nbest.reading import files_of
 
     lines = rescoring.best(path, weights, join=join, raw=raw, words=words, acoustic_scale=acoustic_scale)
     write_lines(lines, output, *files_of(path, words=words), weights)
@@ -182,7 +182,7 @@ def rerank(
 ) -> None:
     """Add the models, tune on one list, rerank another, and report the gain."""
     from morphlm import rescoring
-    from morphlm.rescoring.nbest import files_of
+    from morphlm.rescoring.nbest.reading import files_of
     from morphlm.rescoring.weights import format_weights
 
     models = named_models(lm)

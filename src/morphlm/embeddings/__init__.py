@@ -1,14 +1,14 @@
 """Word vectors, and a bilingual lexicon from two sets of them. The names in `__all__` are the stable interface."""
 
-from morphlm.embeddings.evaluation import Precision, evaluate_lexicon
-from morphlm.embeddings.export import export_lexicon
-from morphlm.embeddings.fitting import fit_lexicon
-from morphlm.embeddings.lexicon import Lexicon
-from morphlm.embeddings.lexicon_file import load_lexicon
+from morphlm.embeddings.bilingual.evaluation import Precision, evaluate_lexicon
+from morphlm.embeddings.bilingual.export import export_lexicon
+from morphlm.embeddings.bilingual.fitting import fit_lexicon
+from morphlm.embeddings.bilingual.lexicon import Lexicon
+from morphlm.embeddings.bilingual.map_file import load_lexicon
+from morphlm.embeddings.bilingual.plot import plot_lexicon
 from morphlm.embeddings.loading import export_vectors, load_vectors
-from morphlm.embeddings.plot import plot_lexicon
 from morphlm.embeddings.similarity import Similarity, word_similarity
-from morphlm.embeddings.skipgram import train_vectors
+from morphlm.embeddings.skipgram.training import train_vectors
 from morphlm.embeddings.vectors import Vectors
 
 __all__ = [

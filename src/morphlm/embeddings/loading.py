@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from morphlm.embeddings.search import Floats
+from morphlm.embeddings.nearest_neighbours import Floats
 from morphlm.embeddings.vector_files import read_vectors, vector_writer
 from morphlm.embeddings.vectors import Vectors
 from morphlm.errors import InputError, MorphlmError

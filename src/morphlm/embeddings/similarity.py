@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morphlm.embeddings.search import normalise
+from morphlm.embeddings.nearest_neighbours import normalise
 from morphlm.embeddings.vectors import Vectors
 from morphlm.embeddings.word_lists import read_rated_pairs
 from morphlm.errors import InputError

@@ -10,7 +10,7 @@ from statistics import mode
 
 import numpy as np
 
-from morphlm.embeddings.search import Floats
+from morphlm.embeddings.nearest_neighbours import Floats
 from morphlm.embeddings.vectors import Vectors
 from morphlm.errors import InputError, quote, summarise
 from morphlm.progress import Progress, silent

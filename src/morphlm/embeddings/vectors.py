@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from morphlm.embeddings.search import Floats, nearest
+from morphlm.embeddings.nearest_neighbours import Floats, nearest
 from morphlm.errors import MorphlmError, quote
 from morphlm.text.cleaning import clean_word
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from morphlm.errors import InputError, quote
+from morphlm.text.detection.column_headers import names_columns, note_header
 from morphlm.text.files import StrPath, read_lines
-from morphlm.text.headers import names_columns, note_header
 from morphlm.text.sentences import WHITE_SPACE, split_words
 
 log = logging.getLogger(__name__)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import ModelError
-from morphlm.evaluation.corrections import Corrections, Floats, Scored
-from morphlm.evaluation.strings import strings_of
+from morphlm.evaluation.entropy_corrections import Corrections, Floats, Scored
+from morphlm.evaluation.whitespace_strings import strings_of
 from morphlm.models import arpa
 from morphlm.models.backend import UNKNOWN, Backend
 from morphlm.models.loading import Loader, portable_name

@@ -3,7 +3,7 @@
 from flashlight.lib.text.decoder import LM, LMState
 from flashlight.lib.text.dictionary import Dictionary
 
-from morphlm.integrations.decoding import WordScorer
+from morphlm.integrations.word_scorer import WordScorer
 from morphlm.models.kenlm_api import State
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import END

@@ -16,9 +16,9 @@ from pyctcdecode.language_model import AbstractLanguageModel, LanguageModel
 
 from morphlm.errors import MorphlmError
 from morphlm.evaluation.metrics import MetricName
-from morphlm.integrations.decoding import WordScorer
 from morphlm.integrations.model_folder import SETTINGS, Checks, Source, fault_in, read_folder
 from morphlm.integrations.tuning import TRIALS, Tuning, search
+from morphlm.integrations.word_scorer import WordScorer
 from morphlm.models.kenlm_api import State
 from morphlm.models.model import backend_of
 from morphlm.models.prefixes.probabilities import PrefixProbabilities

@@ -15,16 +15,16 @@ from transformers.modeling_outputs import BaseModelOutput
 from morphlm.errors import MorphlmError
 from morphlm.evaluation.metrics import MetricName
 from morphlm.integrations.fusion.beams import BeamFusion
+from morphlm.integrations.fusion.calling_search import calling_search
 from morphlm.integrations.fusion.generation import Generation, Ids
-from morphlm.integrations.fusion.language import LEAST_USEFUL_WEIGHT, default_weight, sample_of
-from morphlm.integrations.fusion.scoring import WordScores
-from morphlm.integrations.fusion.search import calling_search
+from morphlm.integrations.fusion.model_language import LEAST_USEFUL_WEIGHT, default_weight, sample_of
 from morphlm.integrations.fusion.whisper import WhisperCheck, is_whispers
+from morphlm.integrations.fusion.word_scores import WordScores
 from morphlm.integrations.tuning import TRIALS, Tuning, search
 from morphlm.models.model import Model, backend_of
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import batches
-from morphlm.text.tokenisers import Tokeniser
+from morphlm.text.subword_tokenisers import Tokeniser
 
 __all__ = ["MorphLMLogitsProcessor", "Tuning", "tune"]
 

@@ -17,12 +17,12 @@ from unicodedata import is_normalized, normalize
 from morphlm.errors import MorphlmError, quote
 from morphlm.models.backend import Backend
 from morphlm.text.cleaning import clean_word
+from morphlm.text.detection.unspaced_scripts import HOW_TO_CUT, is_unspaced
 from morphlm.text.files import STDIN, StrPath
 from morphlm.text.json_lines import LINES_SAMPLED, advice_on_json
-from morphlm.text.layout import AS_IS
+from morphlm.text.line_layout import AS_IS
 from morphlm.text.sentences import BEGIN, CLOSING_MARKS, END, UNKNOWN, decode, encode, split_words
 from morphlm.text.settings import TextSettings
-from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
 from morphlm.text.units import CUT_TWICE, SPACE, are_characters
 
 log = logging.getLogger(__name__)

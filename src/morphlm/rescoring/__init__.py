@@ -1,11 +1,11 @@
 """Rescoring and evaluation of any system's output. The names in `__all__` are the stable interface."""
 
-from morphlm.rescoring.adding import add_features
-from morphlm.rescoring.choosing import best
-from morphlm.rescoring.evaluation import bleu, multi_bleu
-from morphlm.rescoring.lattices.rescoring import rescore_lattices
-from morphlm.rescoring.reranking import rerank
-from morphlm.rescoring.tuning import Tuning, tune
+from morphlm.rescoring.evaluation.bleu import bleu, multi_bleu
+from morphlm.rescoring.lattices.rescore import rescore_lattices
+from morphlm.rescoring.nbest.add import add_features
+from morphlm.rescoring.nbest.best import best
+from morphlm.rescoring.nbest.rerank import rerank
+from morphlm.rescoring.tuning.tune import Tuning, tune
 from morphlm.rescoring.weights import read_weights, write_weights
 
 __all__ = [

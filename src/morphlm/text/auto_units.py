@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from morphlm.text.detection.unspaced_scripts import is_unspaced
 from morphlm.text.files import STDIN, StrPath
-from morphlm.text.layout import Layout
+from morphlm.text.line_layout import Layout
 from morphlm.text.line_parts import read_line_parts
 from morphlm.text.sentences import split_words
 from morphlm.text.settings import TextSettings, text_settings
-from morphlm.text.spacing import is_unspaced
 
 log = logging.getLogger(__name__)
 

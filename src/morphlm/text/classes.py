@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import InputError, quote
+from morphlm.text.detection.column_headers import names_columns, note_header
 from morphlm.text.files import StrPath, read_lines
-from morphlm.text.headers import names_columns, note_header
 from morphlm.text.sentences import split_words
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from morphlm.progress import Progress, silent
 from morphlm.text.files import StrPath
-from morphlm.text.layout import PLAIN, Layout
+from morphlm.text.line_layout import PLAIN, Layout
 from morphlm.text.numbering import number_text
 from morphlm.text.sentences import END, UNKNOWN, split_words
 from morphlm.text.settings import TextSettings

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import chain
 
 from morphlm.errors import InputError
+from morphlm.text.detection.training_text import LINES_JUDGED, refuse_table
 from morphlm.text.files import MAX_LINE_BYTES, StrPath, decode_line, open_input
-from morphlm.text.forms import LINES_JUDGED, refuse_table
-from morphlm.text.layout import Layout
+from morphlm.text.line_layout import Layout
 from morphlm.text.sentences import WHITE_SPACE, as_sentence, read_corpus, refuse_model
 
 PART_BYTES = 1 << 18

@@ -15,12 +15,12 @@ from morphlm.errors import InputError, MorphlmError
 from morphlm.processes import map_in_processes
 from morphlm.progress import Progress
 from morphlm.text.cleaning import clean
+from morphlm.text.detection.unspaced_scripts import HOW_TO_CUT, is_unspaced
 from morphlm.text.files import StrPath
-from morphlm.text.layout import PLAIN, Layout
+from morphlm.text.line_layout import PLAIN, Layout
 from morphlm.text.line_parts import read_line_parts
 from morphlm.text.sentences import BEGIN, END, UNKNOWN, WHITE_SPACE, batches, split_words
 from morphlm.text.settings import TextSettings
-from morphlm.text.spacing import HOW_TO_CUT, is_unspaced
 from morphlm.text.units import CUT_TWICE, SPACE, are_characters
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from morphlm.errors import InputError
 from morphlm.text.files import StrPath
 from morphlm.text.languages import meant_language
-from morphlm.text.layout import Layout, text_layout
+from morphlm.text.line_layout import Layout, text_layout
 from morphlm.text.sentences import encode, read_corpus
 from morphlm.text.settings import TextSettings, named_language
 

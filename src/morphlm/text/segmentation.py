@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 
 from morphlm.errors import InputError, quote
+from morphlm.text.detection.column_headers import names_columns, note_header
 from morphlm.text.factors import PREFIX, STEM, SUFFIX, label_by_position
 from morphlm.text.files import StrPath, read_lines
-from morphlm.text.headers import names_columns, note_header
 from morphlm.text.sentences import END, UNKNOWN, split_words
 
 Segmentation = dict[str, list[str]]

@@ -8,7 +8,7 @@ from typing import TypeVar
 from morphlm.errors import InputError
 from morphlm.text.files import StrPath, read_lines
 from morphlm.text.json_lines import LINES_SAMPLED
-from morphlm.text.layout import PLAIN, Layout
+from morphlm.text.line_layout import PLAIN, Layout
 
 BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
 WHITE_SPACE = " \t\n\r\v\f"

@@ -13,10 +13,10 @@ from unicodedata import normalize
 from morphlm.errors import MorphlmError, quote
 from morphlm.text import tokenising, units
 from morphlm.text.cleaning import clean
+from morphlm.text.detection.unspaced_scripts import is_unspaced
 from morphlm.text.files import StrPath
 from morphlm.text.languages import language_code, meant_language
 from morphlm.text.sentences import BEGIN, END, UNKNOWN
-from morphlm.text.spacing import is_unspaced
 
 # A stored model keeps its way of cutting text, so a change to `apply` is a new revision.
 #   1: Moses's tokeniser as it is, and `str.lower`.

@@ -15,9 +15,9 @@ from morphlm.progress import Progress, silent
 from morphlm.text.auto_units import choose_units
 from morphlm.text.classes import read_classes
 from morphlm.text.corpus import Corpus
+from morphlm.text.detection.training_text import advise_on_raw_text
 from morphlm.text.files import Paths, StrPath, as_paths
-from morphlm.text.forms import advise_on_raw_text
-from morphlm.text.layout import text_layout
+from morphlm.text.line_layout import text_layout
 from morphlm.text.outputs import NEURAL, replacing
 from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.segmentation import read_segmentation

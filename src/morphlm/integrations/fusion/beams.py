@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.integrations.fusion.reading import has_letters
 from morphlm.integrations.fusion.repetition import loop_pieces
-from morphlm.integrations.fusion.scoring import Place, WordScores
-from morphlm.text.tokenisers import Tokeniser
+from morphlm.integrations.fusion.text_to_tokens import has_letters
+from morphlm.integrations.fusion.word_scores import Place, WordScores
+from morphlm.text.subword_tokenisers import Tokeniser
 
 Doubles = NDArray[np.float64]
 Pieces = NDArray[np.int64]

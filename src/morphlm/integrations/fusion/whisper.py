@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 
 from morphlm.errors import MorphlmError, quote
-from morphlm.integrations.fusion.language import Languages
-from morphlm.integrations.fusion.search import Search
-from morphlm.text.tokenisers import Tokeniser
+from morphlm.integrations.fusion.calling_search import Search
+from morphlm.integrations.fusion.model_language import Languages
+from morphlm.text.subword_tokenisers import Tokeniser
 
 log = logging.getLogger(__name__)
 

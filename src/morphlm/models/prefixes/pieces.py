@@ -13,7 +13,7 @@ from morphlm.errors import MorphlmError
 from morphlm.models.model import Model, backend_of
 from morphlm.models.prefixes.probabilities import History, PrefixProbabilities
 from morphlm.text.files import StrPath
-from morphlm.text.tokenisers import Tokeniser
+from morphlm.text.subword_tokenisers import Tokeniser
 
 Cut = tuple[int, ...]
 Doubles = NDArray[np.float64]

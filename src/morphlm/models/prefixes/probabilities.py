@@ -11,7 +11,7 @@ from morphlm.models.clbl import ClblBackend
 from morphlm.models.mixture import flattened
 from morphlm.models.prefixes._word_tree import WordTree
 from morphlm.text.sentences import decode
-from morphlm.text.tokenisers import Tokeniser
+from morphlm.text.subword_tokenisers import Tokeniser
 
 History = tuple[bytes, ...]
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from morphlm.errors import InputError, quote
+from morphlm.rescoring.format_sniffing import NumberedLines
 from morphlm.rescoring.hypotheses import parse_number
 from morphlm.rescoring.ids import check_name
 from morphlm.rescoring.lattices.graph import Arc, Lattice
-from morphlm.rescoring.peeking import NumberedLines
-from morphlm.rescoring.symbols import Symbols, choose_symbols, spell
+from morphlm.rescoring.symbol_table import Symbols, choose_symbols, spell
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import split_words
 

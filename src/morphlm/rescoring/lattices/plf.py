@@ -8,9 +8,9 @@ from itertools import chain, islice
 from typing import Literal
 
 from morphlm.errors import InputError, quote
+from morphlm.rescoring.format_sniffing import NumberedLines
 from morphlm.rescoring.hypotheses import parse_number
 from morphlm.rescoring.lattices.graph import Arc, Lattice
-from morphlm.rescoring.peeking import NumberedLines
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import split_words
 

@@ -8,7 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 from morphlm.rescoring.lattices.graph import Arc, Lattice
-from morphlm.rescoring.scoring import LmFeature
+from morphlm.rescoring.lm_feature import LmFeature
 from morphlm.text.sentences import batches
 
 MAX_STEPS = 2_000_000

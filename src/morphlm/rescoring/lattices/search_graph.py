@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from morphlm.errors import InputError, quote
+from morphlm.rescoring.format_sniffing import NumberedLines
 from morphlm.rescoring.ids import MAX_SENTENCES
 from morphlm.rescoring.lattices.graph import Arc, Lattice
 from morphlm.rescoring.markup import surface_forms
-from morphlm.rescoring.peeking import NumberedLines
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import split_words
 

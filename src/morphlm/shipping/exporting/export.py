@@ -30,7 +30,7 @@ from morphlm.shipping.exporting.text_ngrams import TextNgrams
 from morphlm.shipping.quantities import count_of
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, Paths, StrPath, as_paths
-from morphlm.text.layout import text_layout
+from morphlm.text.line_layout import text_layout
 from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import batches, read_corpus
 from morphlm.training.ngrams.arpa import KENLM_ORDER, warn_of_high_order

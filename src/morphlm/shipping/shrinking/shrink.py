@@ -20,7 +20,7 @@ from morphlm.shipping.quantities import bytes_of
 from morphlm.shipping.shrinking.packer import Packer
 from morphlm.shipping.shrinking.sensitivity import sample_histories
 from morphlm.text.files import StrPath
-from morphlm.text.layout import text_layout
+from morphlm.text.line_layout import text_layout
 from morphlm.text.outputs import NEURAL, replacing
 from morphlm.text.scratch import naming, scratch_folder
 from morphlm.text.sentences import batches, read_corpus

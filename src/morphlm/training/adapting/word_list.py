@@ -4,8 +4,8 @@ import logging
 import re
 
 from morphlm.errors import InputError, quote
+from morphlm.text.detection.column_headers import names_columns, note_header
 from morphlm.text.files import StrPath, read_lines
-from morphlm.text.headers import names_columns, note_header
 from morphlm.text.sentences import BEGIN, END, UNKNOWN, refuse_model
 
 log = logging.getLogger(__name__)

@@ -10,9 +10,9 @@ from morphlm.models.arpa import settings_comment
 from morphlm.progress import Progress, silent
 from morphlm.text.auto_units import choose_units
 from morphlm.text.corpus import Corpus
+from morphlm.text.detection.training_text import advise_on_raw_text
 from morphlm.text.files import Paths, StrPath, as_paths
-from morphlm.text.forms import advise_on_raw_text
-from morphlm.text.layout import text_layout
+from morphlm.text.line_layout import text_layout
 from morphlm.text.numbering import MAX_TOKENS
 from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import BEGIN

@@ -1,0 +1,1 @@
+"""A lexicon from two languages' vectors, mapped into one space."""

@@ -1,0 +1,1 @@
+"""`compare`: several models on one text, as figures and as a page."""

@@ -1,0 +1,1 @@
+"""A system's output against its references."""

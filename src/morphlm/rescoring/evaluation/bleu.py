@@ -1,0 +1,134 @@
+"""`bleu` and `multi-bleu`: scores of a system's output."""
+
+import logging
+import os
+from dataclasses import replace
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Any
+from unicodedata import is_normalized, normalize
+
+from morphlm.errors import InputError, quote
+from morphlm.evaluation.metrics import Bleu, Chrf, Counts, WordErrorRate
+from morphlm.evaluation.significance import paired_bootstrap
+from morphlm.rescoring.evaluation.references import by_line, by_name, combine
+from morphlm.rescoring.evaluation.transcripts import Transcripts
+from morphlm.rescoring.ids import name_of, split_id
+from morphlm.text.files import Paths, StrPath, as_paths
+
+_FEWEST_WORD_IDS = 5
+
+_log = logging.getLogger(__name__)
+
+
+def bleu(
+    hypotheses: StrPath,
+    references: Paths,
+    *,
+    tokenize: str = "13a",
+    lowercase: bool = False,
+    baseline: StrPath | None = None,
+    ids: bool | None = None,
+) -> dict[str, Any]:
+    """sacrebleu's BLEU and chrF, and the word error rate. With `baseline`, also its scores, and p-values against it.
+
+    `ids` says whether the files have lines with ids, `id words` or `words (id)`. By default their look tells.
+    """
+    metric = Bleu(tokenize, lowercase)
+    metrics = {"bleu": metric, "chrf": Chrf(lowercase), "wer": WordErrorRate(lowercase)}
+    paths = [hypotheses, *as_paths(references), *([] if baseline is None else [baseline])]
+    output, *files = _in_one_form([*map(Transcripts.read, paths)])
+    if _have_ids(output, files) if ids is None else ids:
+        keyed = output.keyed()
+        lines = [text for _, text in keyed.values()]
+        texts = [(file.path, by_name(file, [*keyed], hypotheses)) for file in files]
+    else:
+        lines = output.lines
+        texts = [(file.path, by_line(file, len(lines), hypotheses)) for file in files]
+    other = None if baseline is None else texts.pop()[1]
+    targets = combine(texts)
+    counts = {key: each.count_text(lines, targets) for key, each in metrics.items()}
+    details = _details(metric, counts["bleu"], "exp")
+    result: dict[str, Any] = {key: float(each.score(counts[key].sum(axis=0))) for key, each in metrics.items()} | {
+        "bleu": details.score,
+        "precisions": details.precisions,
+        "brevity_penalty": details.bp,
+        "ratio": details.ratio,
+        "hyp_len": details.sys_len,
+        "ref_len": details.ref_len,
+        "signature": metric.signature(len(targets[0])),
+        "chrf_signature": metrics["chrf"].signature(len(targets[0])),
+    }
+    if other is not None:
+        theirs = {key: each.count_text(other, targets) for key, each in metrics.items()}
+        result["baseline"] = {key: float(each.score(theirs[key].sum(axis=0))) for key, each in metrics.items()}
+        result["p_value"] = {key: paired_bootstrap(each, counts[key], theirs[key]) for key, each in metrics.items()}
+    return result
+
+
+def multi_bleu(hypotheses: StrPath, references: Paths, *, lowercase: bool = False) -> str:
+    """The line that multi-bleu.perl prints. The first reference is a stem, for STEM0, STEM1, ... and STEM."""
+
+    def disguise(line: str) -> str:
+        """Perl splits and lower-cases bytes, so only ASCII counts. In hexadecimal, sacrebleu leaves the words alone."""
+        return " ".join(word.hex() for word in (line.encode().lower() if lowercase else line.encode()).split())
+
+    stem, *others = as_paths(references)
+    output, *files = _in_one_form([*map(Transcripts.read, [hypotheses, *_files_of(os.fspath(stem)), *others])])
+    lines = output.lines
+    texts = [(file.path, by_line(file, len(lines), hypotheses, allow_more=True)) for file in files]
+    targets = [[*map(disguise, each)] for each in combine(texts)]
+    metric = Bleu("none", lowercase=False)
+    result = _details(metric, metric.count_text([*map(disguise, lines)], targets), "none")
+    lengths = f"ratio={result.ratio:.3f}, hyp_len={result.sys_len}, ref_len={result.ref_len}"
+    return f"BLEU = {result.score:.2f}, {result.prec_str} (BP={result.bp:.3f}, {lengths})"
+
+
+def _have_ids(output: Transcripts, others: list[Transcripts]) -> bool:
+    """True if all files have ids, and False if none has. Anything between is refused."""
+    files = [output, *others]
+    if not any(split_id(line)[1] for file in files for line in file.lines):  # a word a line
+        return False
+    with_ids = [file for file in files if file.has_names or file.has_numbers]
+    # Ids that are ordinary words show only by coming in another order.
+    words = output.ids
+    distinct = len(set(words)) == len(words) >= _FEWEST_WORD_IDS
+    if not with_ids and distinct and any(file.ids != words and sorted(file.ids) == sorted(words) for file in others):
+        reason = "its lines start with the same words as the references', in another order. Give --ids or --no-ids."
+        raise InputError(output.path, None, reason)
+    if not with_ids:
+        return False
+    leader = with_ids[0]
+    for file in files:
+        if not set(leader.ids) & set(file.ids):
+            reason = f"has none of the ids of {name_of(leader.path)}, such as {quote(leader.ids[0], 200)}"
+            raise InputError(file.path, None, f"{reason}. If those are words, use --no-ids.")
+    _log.info(f"matching the lines of {name_of(output.path)} by their ids, such as {output.ids[0]}")
+    return True
+
+
+def _in_one_form(files: list[Transcripts]) -> list[Transcripts]:
+    """BLEU compares code points. Files of one form stay as they are, so the figure is that of other programs."""
+    decomposed = [file.path for file in files if _is_decomposed(file.lines)]
+    if len(decomposed) in (0, len(files)):
+        return files
+    _log.info(f"comparing in Unicode's form NFC, as only some files have separate accents: {name_of(decomposed[0])}")
+    return [replace(file, lines=[normalize("NFC", line) for line in file.lines]) for file in files]
+
+
+def _is_decomposed(lines: list[str]) -> bool:
+    """By most of the lines that have a form. Real texts in NFC have a stray line that is not."""
+    composed = sum(is_normalized("NFC", line) and not is_normalized("NFD", line) for line in lines)
+    return sum(not is_normalized("NFC", line) for line in lines) > composed
+
+
+def _files_of(stem: str) -> list[Path]:
+    if not Path(stem).exists() and not Path(stem + "0").exists() and Path(stem + ".ref0").exists():
+        stem += ".ref"
+    numbered = list(takewhile(Path.exists, (Path(f"{stem}{i}") for i in count())))
+    return numbered + [Path(stem)] * (Path(stem).exists() or not numbered)
+
+
+def _details(metric: Bleu, counts: Counts, smoothing: str) -> Any:
+    length, reference, *ngrams = (int(total) for total in counts.sum(axis=0))
+    return metric.scorer.compute_bleu(ngrams[:4], ngrams[4:], length, reference, smoothing)

@@ -1,0 +1,94 @@
+"""References, matched with a system's sentences line for line, or by id."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Literal
+
+from morphlm.errors import InputError, MorphlmError, quote
+from morphlm.rescoring.evaluation.transcripts import Transcripts
+from morphlm.rescoring.ids import is_number, name_of, require_ids
+from morphlm.text.files import Paths, StrPath, as_paths
+
+References = list[tuple[str, ...]]
+Form = Literal["NFC", "NFD"]
+
+_log = logging.getLogger(__name__)
+
+
+def by_line(file: Transcripts, sentences: int, source: StrPath, allow_more: bool = False) -> list[str]:
+    """A line for each of the sentences of `source`. Blank lines after those are ignored."""
+    surplus = any(line.strip() for line in file.lines[sentences:])
+    counts = f"has {len(file.lines)} lines, but {name_of(source)} has {sentences} sentences"
+    if len(file.lines) < sentences or (surplus and not allow_more):
+        raise InputError(file.path, None, counts)
+    if surplus:
+        _log.warning(f"{file.path} {counts}: only the first {sentences} lines are used")
+    return file.lines[:sentences]
+
+
+def by_name(file: Transcripts, names: Sequence[str], source: StrPath, allow_more: bool = False) -> list[str]:
+    """The text of each name, from lines with ids in any order."""
+    found = file.keyed()
+    require_ids(file.path, found, names, source)
+    if not allow_more:
+        require_ids(source, set(names), found, file.path)
+    elif spare := found.keys() - set(names):
+        _log.warning(f"{file.path} has {len(spare):,} ids that {name_of(source)} lacks, such as {quote(min(spare))}")
+    return [found[name][1] for name in names]
+
+
+def read_references(
+    paths: Paths, hypotheses: Sequence[str], source: StrPath, names: Sequence[str] | None
+) -> References:
+    """The references of each sentence of a list, in the list's Unicode form.
+
+    `hypotheses` has one for each sentence, and `names` their ids if they are named.
+    """
+    texts = []
+    forms = _unicode_forms(hypotheses)
+    for file in map(Transcripts.read, as_paths(paths)):
+        lines = _for_numbers(file, hypotheses, source) if names is None else _for_names(file, names, source)
+        texts.append((file.path, [unicodedata.normalize(forms[0], line) for line in lines] if forms else lines))
+    return combine(texts)
+
+
+def combine(texts: list[tuple[StrPath, list[str]]]) -> References:
+    """From each file's lines, in the order of the hypotheses, to each sentence's references."""
+    if not texts:
+        raise MorphlmError("at least one reference is needed")
+    for path, lines in texts:
+        if not any(line.strip() for line in lines):
+            raise InputError(path, None, "has only blank lines")
+    return list(zip(*(lines for _, lines in texts), strict=True))
+
+
+def _unicode_forms(lines: Sequence[str]) -> list[Form]:
+    """Those that all of the lines are in."""
+    forms: list[Form] = ["NFC", "NFD"]
+    return [form for form in forms if all(unicodedata.is_normalized(form, line) for line in lines)]
+
+
+def _for_names(file: Transcripts, names: Sequence[str], source: StrPath) -> list[str]:
+    inside = (word for line in file.lines[:3] for word in re.split(r'[\s,;|()"]+', line) if not word.isalpha())
+    if not file.has_names and set(names).isdisjoint([*file.ids, *inside]):
+        reason = f"has none of the ids of {name_of(source)}, such as {quote(names[0], 200)}"
+        raise InputError(file.path, None, f"{reason}. Start each line with its id.")
+    return by_name(file, names, source, allow_more=True)
+
+
+def _for_numbers(file: Transcripts, hypotheses: Sequence[str], source: StrPath) -> list[str]:
+    """By id if each line has a number of its own, as the hypotheses do not."""
+    ids, own = file.ids, Transcripts(source, list(hypotheses))
+    numbered = len(set(ids)) == len(ids) > 1 and all(map(is_number, ids))
+    if numbered and 2 * sum(map(is_number, own.ids)) < len(own.ids):
+        found = {int(id): text for id, (_, text) in file.keyed().items()}
+        wanted = (str(sentence) for sentence, text in enumerate(hypotheses) if text)
+        require_ids(file.path, set(map(str, found)), wanted, source)
+        _log.info(f"matching the lines of {file.path} by their numbers")
+        return [found.get(sentence, "") for sentence in range(len(hypotheses))]
+    if file.has_names and not own.has_names:
+        reason = f"has ids such as {quote(ids[0], 200)}, but the sentences of {name_of(source)} are numbered from 0"
+        raise InputError(file.path, None, f"{reason}. Give both the same ids, or give the references none.")
+    return by_line(file, len(hypotheses), source, allow_more=True)

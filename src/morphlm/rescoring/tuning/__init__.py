@@ -1,0 +1,1 @@
+"""Finding the weights of an n-best list's features."""
