@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from morphlm.models.clbl_file import ClblTables, sections_of, write_sections
+from morphlm.training.stored.output_layer import ClassSoftmax
 
 
 def random_tables(seed, order=3, dim=20, words=150, classes=11, hidden=0):
@@ -17,9 +18,7 @@ def random_tables(seed, order=3, dim=20, words=150, classes=11, hidden=0):
     tables = ClblTables(
         words=[*(f"w{n}" for n in range(words - 2)), "</s>", "<unk>"],
         counts=rng.integers(1, 50, words),
-        class_starts=np.array([0, *cuts, words], np.int32),
-        class_vectors=normal(classes, dim),
-        class_biases=normal(classes),
+        output_layer=ClassSoftmax(np.array([0, *cuts, words], np.int32), normal(classes, dim), normal(classes)),
         output_vectors=normal(words, dim),
         output_biases=normal(words),
         context_vectors=normal(words + 1, dim),
@@ -81,6 +80,7 @@ def token_scores(t, sentence):
     for word in [*sentence.split(), "</s>"]:
         z = sum(q(earlier).astype(float) @ transform for earlier, transform in zip(history, t.transforms, strict=True))
         p = predicted(z, t.network, pairs.get(tuple(map(numbers.get, history[-2:]))))
-        ln = log_probabilities(p, t.class_starts, t.class_vectors, t.class_biases, t.output_vectors, t.output_biases)
+        layer = t.output_layer
+        ln = log_probabilities(p, layer.starts, layer.s, layer.t, t.output_vectors, t.output_biases)
         yield (ln[numbers[word]] if word in numbers else ln[numbers["<unk>"]] - np.log(t.unknown_tokens)) / np.log(10)
         history = [*history[1:], word]

@@ -43,7 +43,8 @@ def test_core_is_exact_on_the_stored_numbers(tmp_path, monkeypatch):
     tables = random_tables(1)
     tables.context_vectors[-1] = 0  # <s>, the one word whose products are stored and so rounded again
     backend = ClblBackend(save(tables, tmp_path / "m.mlm"))
-    for name in ("class_vectors", "output_vectors", "context_vectors", "context_factors"):
+    tables.output_layer.s[:] = backend.rows("class_vectors")
+    for name in ("output_vectors", "context_vectors", "context_factors"):
         setattr(tables, name, backend.rows(name))
     tables.transforms = backend.rows("transforms").reshape(2, 32, 20)[:, :20].transpose(0, 2, 1)
     for sentence in random_sentences(30):

@@ -3,13 +3,16 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models import _core
 from morphlm.text.sentences import BEGIN, UNKNOWN
+
+if TYPE_CHECKING:
+    from morphlm.training.stored.output_layer import OutputLayer
 
 Floats = NDArray[np.float32]
 Sections = dict[str, Any]  # buffers
@@ -31,13 +34,11 @@ _ROWS_AT_ONCE = 1 << 10
 
 @dataclass
 class ClblTables:
-    """A trained model, with its factors already summed. Words are sorted by class; `<s>` has the last context row."""
+    """A trained model, with its factors already summed. `<s>` has the last context row."""
 
-    words: Sequence[str]
+    words: Sequence[str]  # in the order of the output layer
     counts: NDArray[np.int64]
-    class_starts: NDArray[np.int32]
-    class_vectors: Floats
-    class_biases: Floats
+    output_layer: "OutputLayer"
     output_vectors: Floats
     output_biases: Floats
     context_vectors: Floats
@@ -69,7 +70,7 @@ def sections_of(tables: ClblTables) -> Sections:
     width = padded(dim)
     words = [word.encode() for word in tables.words]
     factors = [factor.encode() for factor in tables.factors]
-    classes = len(tables.class_vectors)
+    layer = tables.output_layer
 
     transforms = np.insert(tables.transforms, [dim] * (width - dim), 0, axis=2)  # p is padded like any row
     span = transforms.shape[2]
@@ -78,9 +79,11 @@ def sections_of(tables: ClblTables) -> Sections:
     projected_row = np.full(len(words) + 1, _NOT_PROJECTED, np.uint32)
     projected_row[frequent] = np.arange(len(frequent))
     unigrams = np.maximum(tables.counts, 1.0)  # a word may occur only in the held-out text
-    unigrams[tables.words.index(UNKNOWN)] = unknown_tokens = max(tables.unknown_tokens, 1)
+    unknown_tokens = max(tables.unknown_tokens, 1)
+    unigrams[tables.words.index(UNKNOWN)] = unknown_tokens
 
-    sizes = (positions + 1, width, len(words), classes, len(frequent), len(factors), tables.self_normalised)
+    parents = layer.parents[-1] + 1
+    sizes = (positions + 1, width, len(words), parents, len(frequent), len(factors), tables.self_normalised)
     masks = [sum(1 << length for length in lengths) for lengths in (tables.prefix_lengths, tables.suffix_lengths)]
     sections = {
         "shape": np.array([(*sizes, -np.log10(unknown_tokens))], SHAPE),
@@ -89,9 +92,8 @@ def sections_of(tables: ClblTables) -> Sections:
         "word_index": _core.string_index([*words, BEGIN.encode()], labelled=False),
         "counts": np.minimum(tables.counts, 0xFFFFFFFF).astype(np.uint32),
         "unigrams": np.log10(unigrams / unigrams.sum()).astype(np.float32),
-        "class_starts": tables.class_starts.astype(np.uint32),
-        "class_of": np.repeat(np.arange(classes, dtype=np.uint32), np.diff(tables.class_starts)),
-        "class_biases": tables.class_biases.copy(),
+        **layer.layout,
+        **layer.arrays,
         "output_biases": tables.output_biases.copy(),
         "projected_row": projected_row,
         "factors": b"\n".join(factors),
@@ -100,7 +102,7 @@ def sections_of(tables: ClblTables) -> Sections:
         "factor_costs": tables.factor_costs,
     }
     matrices = {
-        "class_vectors": tables.class_vectors,
+        **layer.matrices,
         "output_vectors": tables.output_vectors,
         "context_vectors": tables.context_vectors,
         "transforms": transforms.transpose(0, 2, 1).reshape(-1, dim),

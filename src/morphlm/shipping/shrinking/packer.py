@@ -16,28 +16,18 @@ from morphlm.shipping.shrinking.words import Side, Vocabulary
 from morphlm.shipping.trie import Trie
 from morphlm.training.stored.tables import Stored
 
-_AS_THEY_ARE = (
-    "shape",
-    "factor_scheme",
-    "class_biases",
-    "hidden_biases",
-    "odds_vector",
-    "odds_vector.scales",
-    "odds_terms",
-    "alphabet",
-    "ending_biases",
-    "ending_shares",
-)
+_OF_UNSEEN_WORDS = ("odds_vector", "odds_vector.scales", "odds_terms", "alphabet", "ending_biases", "ending_shares")
 
 
 class Packer:
     def __init__(self, stored: Stored, histories: list[Ngram], progress: Progress) -> None:
         model, tables = stored.backend, stored.tables
-        self._tables, self._vocabulary = tables, Vocabulary(model)
-        self._fixed: Sections = {name: model.core.section(name) for name in _AS_THEY_ARE if model.core.has(name)}
+        self._tables, self._vocabulary = tables, Vocabulary(model, tables.output_layer.parents)
+        unchanged = ("shape", "factor_scheme", *tables.output_layer.arrays, "hidden_biases", *_OF_UNSEEN_WORDS)
+        self._fixed: Sections = {name: model.core.section(name) for name in unchanged if model.core.has(name)}
         self._fixed |= self._vocabulary.sections
-        self._of, self._mean_p = sensitivities(stored, histories)
         novelty = np.count_nonzero(model.counts == 1) / max(model.counts.sum(dtype=np.float64), 1)
+        self._of, self._mean_p = sensitivities(stored, histories, novelty)
         self._sides = {
             "context": Side.of(
                 self._vocabulary, tables.context_vectors, tables.context_factors, self._of["context_vectors"], novelty
@@ -47,13 +37,9 @@ class Packer:
             ),
         }
         self._counts = stored.ngrams and Counts(stored, stored.ngrams, self._vocabulary.ranks, progress)
-        self._matrices = {name: model.rows(name) for name in ("class_vectors", "transforms")}
-        if tables.pairs is not None:
-            self._matrices["hidden_outputs"] = tables.network["hidden_outputs"]
+        matrices = (*tables.output_layer.matrices, "transforms", "hidden_outputs", "ending_vectors")
+        self._matrices = {name: model.rows(name) for name in matrices if name in self._of}
         if model.is_open:
-            self._matrices["ending_vectors"] = model.rows("ending_vectors")
-            shares = max(novelty, 1e-4) * np.exp(np.frombuffer(self._fixed["ending_shares"], np.float32), dtype=float)
-            self._of["ending_vectors"] = Sensitivity(shares, self._of["class_vectors"].metric)
             self._fixed["ending_totals"] = _packed_totals(model.core)
 
     def sections(self, price: float) -> Sections:

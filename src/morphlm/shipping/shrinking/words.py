@@ -21,13 +21,13 @@ _CODED_FROM = 20  # prices over the rows' variance: about the weight from which 
 class Vocabulary:
     """Packing sorts words and factors by their bytes, so they get new numbers."""
 
-    def __init__(self, model: ClblBackend) -> None:
+    def __init__(self, model: ClblBackend, parents: NDArray[np.int32]) -> None:
+        """`parents` has each word's node of the output layer."""
         words, counts = model.vocabulary, model.counts
-        self.class_of = np.frombuffer(model.core.section("class_of"), np.uint32)
         spelt = _by_bytes(words)
-        by_id = spelt[np.lexsort((-counts[spelt].astype(np.int64), self.class_of[spelt]))]
+        by_id = spelt[np.lexsort((-counts[spelt].astype(np.int64), parents[spelt]))]
         self.order = np.append(by_id, len(words))  # the old number of each new one, with `<s>`
-        self.counts = counts[by_id]
+        self.counts, self._parents = counts[by_id], parents[by_id]
         by_rank = np.append(by_id[np.argsort(-self.counts.astype(np.int64), kind="stable")], len(words))
         self.ranks = np.argsort(by_rank)  # by old number
 
@@ -36,7 +36,7 @@ class Vocabulary:
         factors = bytes(model.core.section("factors")).split(b"\n") if model.shape["factors"] else []
         self.factor_order, costs = _by_bytes(factors), np.frombuffer(model.core.section("factor_costs"), np.float32)
         self.sections: Sections = {
-            "packed.words": pack_words([words[i] for i in spelt], counts[spelt], self.class_of[spelt], unigrams[spelt]),
+            "packed.words": pack_words([words[i] for i in spelt], counts[spelt], parents[spelt], unigrams[spelt]),
             "packed.factors": pack_strings(sorted(factors)),
             "factor_costs": costs[self.factor_order] if len(costs) else costs,
         }
@@ -49,11 +49,10 @@ class Vocabulary:
         self.factors = csr_array((weights, columns, np.append(0, sizes.cumsum())), shape=(len(found), len(factors)))
 
     def pack_biases(self, biases: Floats, shares: Doubles, price: float, may_shift: bool) -> bytes:
-        """By new number. Where `may_shift`, each class moves so that all have like biases for like counts."""
+        """By new number. Where `may_shift`, the words of each softmax move so that like counts get like biases."""
         if may_shift:
-            classes = self.class_of[self.order[:-1]]
             over = biases - np.log(np.maximum(self.counts, 1))
-            biases = biases - (np.bincount(classes, over) / np.bincount(classes))[classes]
+            biases = biases - (np.bincount(self._parents, over) / np.bincount(self._parents))[self._parents]
         of_one = step_for(np.array(shares.sum() / max(self.counts.sum(dtype=np.float64), 1)), price)
         fineness = int(np.clip(2 * 1024 / of_one, 1, 1 << 20))
         return pack_biases(fineness, np.rint(biases / bias_steps(fineness, self.counts)).astype(np.int32), self.counts)

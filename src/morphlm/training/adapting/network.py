@@ -38,7 +38,7 @@ class ContinuedNetwork(Network):
         self._start = stored = start.tables
         self.corpus, self.recipe, self.end = corpus, recipe, corpus.end
         self.tokens = np.append(corpus.tokens, np.full(rehearsed, corpus.end, np.int32))
-        self.class_of, self.class_starts = start.class_of, stored.class_starts
+        self.class_of, self.class_starts = start.class_of, stored.output_layer.starts
 
         occurs, counts = corpus.counts > 0, np.maximum(stored.counts + corpus.counts, 1)
         expected = corpus.counts + rehearsed * np.maximum(stored.counts, 1) / np.maximum(stored.counts, 1).sum()
@@ -52,8 +52,8 @@ class ContinuedNetwork(Network):
         of_class = np.bincount(self.class_of, seen)
         self.weights = {
             "factors": self._compose(start, seen),
-            "class_vectors": _resumed(stored.class_vectors, recipe.rate, recipe.l2, _SQUARES_OF_VECTORS * of_class),
-            "class_biases": _resumed(stored.class_biases, recipe.rate, _L2_OF_BIASES, _SQUARES_OF_BIASES * of_class),
+            "class_vectors": _resumed(stored.output_layer.s, recipe.rate, recipe.l2, _SQUARES_OF_VECTORS * of_class),
+            "class_biases": _resumed(stored.output_layer.t, recipe.rate, _L2_OF_BIASES, _SQUARES_OF_BIASES * of_class),
             "output_biases": _resumed(
                 stored.output_biases, recipe.rate, _L2_OF_BIASES, _SQUARES_OF_BIASES * (seen + corpus.counts)
             ),
@@ -119,8 +119,7 @@ class ContinuedNetwork(Network):
                 table[self._changed] += rows[: len(self._changed)] @ changes
         return replace(
             start,
-            class_vectors=values["class_vectors"],
-            class_biases=values["class_biases"],
+            output_layer=replace(start.output_layer, s=values["class_vectors"], t=values["class_biases"]),
             output_vectors=start.output_vectors + self._changes[1][:-1] @ changes,
             output_biases=values["output_biases"],
             context_vectors=start.context_vectors + self._changes[0] @ changes,

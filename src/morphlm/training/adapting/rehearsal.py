@@ -9,23 +9,24 @@ from morphlm.models.clbl_file import ClblTables, Floats
 from morphlm.text.sentences import END
 
 _MOST_TOKENS = 1_000_000
-_MOST_LOGITS = 1 << 31  # in all; only a model with few classes or none comes near
+_MOST_LOGITS = 1 << 31  # in all; only a model with a very wide softmax comes near
 _MOST_STREAMS, _LOGITS_AT_ONCE = 4000, 1 << 24
 _LONGEST_SENTENCE = 500
 
 
 def draw_text(tables: ClblTables, tokens: int, rng: np.random.Generator) -> NDArray[np.int32]:
     """Whole sentences with at least so many tokens, unless that would take long. Many are written side by side."""
-    begin, end, largest = len(tables.words), tables.words.index(END), int(np.diff(tables.class_starts).max())
-    tokens = min(tokens, _MOST_TOKENS, _MOST_LOGITS // largest)
-    streams = max(min(tokens // 40, _MOST_STREAMS, _LOGITS_AT_ONCE // largest), 1)
+    layer, begin, end = tables.output_layer, len(tables.words), tables.words.index(END)
+    tokens = min(tokens, _MOST_TOKENS, _MOST_LOGITS // layer.widest)
+    streams = max(min(tokens // 40, _MOST_STREAMS, _LOGITS_AT_ONCE // layer.widest), 1)
     quota = -(-tokens // streams)
     text = np.full((streams, quota + _LONGEST_SENTENCE), -1, np.int32)
     writing, histories = np.arange(streams), np.full((streams, len(tables.transforms)), begin)
     reserve_blas_buffers("numpy", 1)
     with threadpool_limits(1, "blas"):
         for step in range(text.shape[1] - 1):
-            text[writing, step] = words = _next_words(tables, _predict(tables, histories), rng)
+            words = layer.draw(_predict(tables, histories), tables.output_vectors, tables.output_biases, rng)
+            text[writing, step] = words
             histories = np.column_stack([histories[:, 1:], words])
             histories[words == end] = begin
             if step + 1 >= quota:
@@ -48,18 +49,3 @@ def _predict(tables: ClblTables, histories: NDArray[np.int64]) -> Floats:
         rows = np.searchsorted(keys[:-1], wanted)
         p += tables.network["pair_vectors"][rows] * (keys[rows] == wanted)[:, None]
     return np.asarray(p)
-
-
-def _next_words(tables: ClblTables, p: Floats, rng: np.random.Generator) -> NDArray[np.int64]:
-    classes = _draw(p @ tables.class_vectors.T + tables.class_biases, rng)
-    words = tables.class_starts[classes].astype(np.int64)
-    for number in np.unique(classes):
-        members, rows = classes == number, slice(*tables.class_starts[number : number + 2])
-        words[members] += _draw(p[members] @ tables.output_vectors[rows].T + tables.output_biases[rows], rng)
-    return words
-
-
-def _draw(logits: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
-    """A column for each row, by the row's softmax."""
-    sums = np.exp(logits - logits.max(1, keepdims=True)).cumsum(1)
-    return np.asarray((sums[:, :-1] < rng.random((len(sums), 1), np.float32) * sums[:, -1:]).sum(1))

@@ -31,7 +31,7 @@ def with_frequencies(
     by_word = np.log(after / extended.unigram) - by_class[class_of]
     moved = replace(
         tables,
-        class_biases=(tables.class_biases + by_class).astype(np.float32),
+        output_layer=replace(tables.output_layer, t=(tables.output_layer.t + by_class).astype(np.float32)),
         output_biases=(tables.output_biases + by_word).astype(np.float32),
     )
     return replace(extended, tables=moved, unigram=after)

@@ -32,24 +32,21 @@ class Extended:
 
     @property
     def class_of(self) -> NDArray[np.int32]:
-        return classes_of(self.tables)
+        return self.tables.output_layer.parents
 
     @property
     def is_new(self) -> NDArray[np.bool_]:
         return ~np.isin(np.arange(len(self.unigram)), self.numbers)
 
 
-def classes_of(tables: ClblTables) -> NDArray[np.int32]:
-    return np.repeat(np.arange(len(tables.class_biases), dtype=np.int32), np.diff(tables.class_starts))
-
-
 def extend(stored: Stored, new: Sequence[str]) -> Extended:
     old, words = stored.tables, [*stored.tables.words, *new]
     if len(words) > MAX_WORDS:
         raise MorphlmError(f"the new words would take the model past the limit of {MAX_WORDS:,} word types")
-    old_classes, classes = classes_of(old), _classes_by_ending(old, new)
+    old_classes, classes = old.output_layer.parents, _classes_by_ending(old, new)
     class_of = np.append(old_classes, classes)
     order = np.argsort(class_of, kind="stable")
+    starts = np.searchsorted(class_of[order], np.arange(len(old.output_layer.starts))).astype(np.int32)
     numbers = np.append(np.argsort(order)[: len(old.words)], len(words))
 
     factors, context_factors, output_factors = _factors(stored, words)
@@ -68,7 +65,7 @@ def extend(stored: Stored, new: Sequence[str]) -> Extended:
         old,
         words=[words[number] for number in order],
         counts=np.append(old.counts, np.zeros(len(new), np.int64))[order],
-        class_starts=np.searchsorted(class_of[order], np.arange(len(old.class_starts))).astype(np.int32),
+        output_layer=replace(old.output_layer, starts=starts),
         output_vectors=np.vstack([old.output_vectors, output])[order],
         output_biases=np.append(old.output_biases, biases.astype(np.float32))[order],
         context_vectors=np.insert(old.context_vectors, -1, context, 0)[np.append(order, len(words))],
@@ -92,7 +89,7 @@ def _classes_by_ending(old: ClblTables, new: Sequence[str]) -> NDArray[np.int32]
     """The commonest class of the rare words that share the longest ending, of those endings that several have."""
     votes = defaultdict[str, Counter[int]](Counter)
     rare = old.counts <= max(_RARE_BELOW - 1, np.median(old.counts))
-    for word, number, is_rare in zip(old.words, classes_of(old).tolist(), rare, strict=True):
+    for word, number, is_rare in zip(old.words, old.output_layer.parents.tolist(), rare, strict=True):
         if is_rare:
             for ending in _endings(word):
                 votes[ending][number] += 1

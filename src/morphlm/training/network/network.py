@@ -27,6 +27,7 @@ from morphlm.training.network.pairs import Pairs
 from morphlm.training.network.weights import context_weights, word_weights
 from morphlm.training.recipe import Recipe
 from morphlm.training.rivals import rival_chances
+from morphlm.training.stored.output_layer import ClassSoftmax
 
 Weights = dict[str, NDArray[Any]]
 
@@ -108,9 +109,7 @@ class Network:
         return ClblTables(
             words=self.corpus.words,
             counts=self.corpus.counts,
-            class_starts=self.class_starts,
-            class_vectors=values["class_vectors"],
-            class_biases=values["class_biases"],
+            output_layer=ClassSoftmax(self.class_starts, values["class_vectors"], values["class_biases"]),
             output_vectors=lazy_product(self.output, table, words),
             output_biases=values["output_biases"],
             context_vectors=lazy_product(self.context, table, words + 1),

@@ -19,6 +19,7 @@ from morphlm.text.files import StrPath
 from morphlm.text.sentences import decode
 from morphlm.training.recipe import choose_recipe
 from morphlm.training.stored.ngrams import Ngrams
+from morphlm.training.stored.output_layer import read_output_layer
 from morphlm.training.stored.pair_search import find_pairs
 
 
@@ -69,9 +70,7 @@ def read_stored(backend: ClblBackend) -> Stored:
     tables = ClblTables(
         words=words,
         counts=counts,
-        class_starts=numbers("class_starts", np.int32),
-        class_vectors=backend.rows("class_vectors"),
-        class_biases=numbers("class_biases"),
+        output_layer=read_output_layer(backend),
         output_vectors=backend.rows("output_vectors"),
         output_biases=numbers("output_biases"),
         context_vectors=backend.rows("context_vectors"),

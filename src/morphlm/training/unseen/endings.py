@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Floats
+from morphlm.training.stored.output_layer import read_output_layer
 
 _SHARPNESS = 0.9  # unseen words agree with their history a little less than rare ones do
 _MOST_OVER_SPELLER = 10  # the vocabulary may have used up an ending's likely words
@@ -22,12 +23,13 @@ def ending_weights(model: ClblBackend, ending_of: NDArray[np.int64], totals: NDA
     shares = np.minimum(sizes / sizes.sum(), _MOST_OVER_SPELLER * totals / totals.sum())
     shares /= shares.sum()
 
-    # To first order, ln P(w | h) moves with p as s_c + r̃(w), less the mean r̃ of the class.
-    class_of = np.frombuffer(model.core.section("class_of"), np.uint32)
-    by_ending, by_class = _means(ending_of, likeness, sizes), _means(class_of, counts, np.bincount(class_of, counts))
-    of_classes = model.rows("class_vectors") - _times_outputs(by_class, model)
-    in_class = _means(class_of, np.ones(len(counts)), np.ones(len(of_classes))).T
-    vectors = _SHARPNESS * (by_ending @ in_class @ of_classes + _times_outputs(by_ending, model))
+    # An ending's vector is the mean slope of its words' ln P(w | h) in p.
+    layer = read_output_layer(model)
+    by_ending = _means(ending_of, likeness, sizes)
+    by_parent = _means(layer.parents, counts, np.bincount(layer.parents, counts))
+    slopes = layer.slopes(_times_outputs(by_parent, model))
+    has_parent = _means(layer.parents, np.ones(len(counts)), np.ones(len(slopes))).T
+    vectors = _SHARPNESS * (by_ending @ has_parent @ slopes + _times_outputs(by_ending, model))
 
     logits, biases = _typical_p(model) @ vectors.T, np.log(shares)
     for _ in range(5):  # until each ending has its share, over all histories
