@@ -5,43 +5,29 @@ from typing import Annotated, Any
 import typer
 
 import morphlm
-from morphlm.cli.console import JsonOption, command_group, show
-from morphlm.cli.text_options import AsIs, Field, Language, Lowercase, Sentences, Tokenize
+from morphlm.cli.console import JsonOption, command_group, show, with_options
+from morphlm.cli.text_options import TextFlags
 from morphlm.evaluation.comparison.formatting import caveats, figure, scope, size, speed
 
 app = command_group()
 
 
 @app.command()
+@with_options(TextFlags)
 def compare(
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="The first is the baseline.")],
     text: Annotated[str, typer.Option("--text", metavar="TEXT", help="Held-out text.")],
     output: Annotated[
         str | None, typer.Option("-o", "--output", metavar="REPORT.html", help="Also write a page with plots.")
     ] = None,
-    tokenize: Tokenize = False,
-    lowercase: Lowercase = False,
-    language: Language = None,
-    sentences: Sentences = False,
-    field: Field = None,
-    as_is: AsIs = False,
     json: JsonOption = False,
+    **options: Any,
 ) -> None:
     """Compare models' perplexity, size and speed.
 
     Perplexity is over the tokens that all of them know, or per word if their units differ.
     """
-    summary = morphlm.compare(
-        models,
-        text,
-        output,
-        tokenize=tokenize,
-        lowercase=lowercase,
-        language=language,
-        sentences=sentences,
-        field=field,
-        as_is=as_is,
-    )
+    summary = morphlm.compare(models, text, output, **options)
     if json:
         show(summary, as_json=True)
     else:

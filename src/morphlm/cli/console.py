@@ -1,10 +1,11 @@
 """What commands share: common arguments, results on standard output, and progress on standard error."""
 
+import inspect
 import json
 import re
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any
 
@@ -28,8 +29,29 @@ _SECONDS_BETWEEN_LINES = 20
 _NOT_JSON = {"Infinity": "1e999", "NaN": "null"}  # 1e999 is valid JSON, and is read back as infinity
 
 
-def command_group(description: str | None = None) -> typer.Typer:
-    return typer.Typer(help=description, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+def command_group(description: str | None = None, name: str | None = None) -> typer.Typer:
+    """Without a name, its commands stand directly under `morphlm`."""
+    return typer.Typer(
+        name=name, help=description, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
+
+
+def with_options(group: type) -> Callable[[Any], Any]:
+    """Gives a command an option for each field of a dataclass. The command takes them as its last parameter, `**`."""
+
+    def extend(command: Any) -> Any:
+        *own, _ = inspect.signature(command).parameters.values()
+        parameters = [*own, *inspect.signature(group).parameters.values()]
+        command.__signature__ = inspect.Signature(parameters)
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return command
+
+    return extend
+
+
+def arguments_of(context: typer.Context) -> dict[str, Any]:
+    """For the function behind a command, whose parameters have the same names: all that was parsed but `--json`."""
+    return {name: value for name, value in context.params.items() if name != "json"}
 
 
 def show(result: Mapping[str, Any], as_json: bool = False) -> None:

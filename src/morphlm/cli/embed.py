@@ -2,17 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from morphlm.cli.console import JsonOption, SeedOption, ThreadsOption, command_group, progress_bar, show
-from morphlm.cli.text_options import AsIs, Field, KeepBytes, Language, Lowercase, Sentences, Tokenize
+from morphlm.cli.console import (
+    JsonOption,
+    SeedOption,
+    ThreadsOption,
+    arguments_of,
+    command_group,
+    progress_bar,
+    show,
+    with_options,
+)
+from morphlm.cli.text_options import KeepBytes, TextFlags
 from morphlm.cli.training import Texts
 
-app = command_group()
-embed = command_group("Train, export and query word vectors.")
-app.add_typer(embed, name="embed")
+app = command_group("Train, export and query word vectors.", name="embed")
 
 Source = Annotated[
     str, typer.Argument(metavar="VECTORS|MODEL", help="A word2vec, fastText .vec or GloVe file, or a .mlm model.")
@@ -34,8 +41,10 @@ def print_rankings(rankings: Mapping[str, Sequence[tuple[str, float]]]) -> None:
             print(f"{word}\t{other}\t{score:.4f}")
 
 
-@embed.command()
+@app.command()
+@with_options(TextFlags)
 def train(
+    context: typer.Context,
     texts: Texts,
     output: Output,
     dim: Annotated[int, typer.Option(help="The length of the vectors.")] = 128,
@@ -46,41 +55,17 @@ def train(
     refine: Annotated[bool, typer.Option(help="After training, take noise out of unit-length vectors.")] = True,
     threads: ThreadsOption = None,
     seed: SeedOption = 1,
-    tokenize: Tokenize = False,
-    language: Language = None,
-    lowercase: Lowercase = False,
     keep_bytes: KeepBytes = False,
-    sentences: Sentences = False,
-    field: Field = None,
-    as_is: AsIs = False,
+    **flags: Any,
 ) -> None:
     """Train skip-gram vectors of unit length."""
     from morphlm.embeddings import train_vectors
 
     with progress_bar() as progress:
-        train_vectors(
-            texts,
-            output,
-            dim=dim,
-            epochs=epochs,
-            window=window,
-            min_count=min_count,
-            normalise=normalise,
-            refine=refine,
-            threads=threads,
-            seed=seed,
-            tokenize=tokenize,
-            language=language,
-            lowercase=lowercase,
-            keep_bytes=keep_bytes,
-            sentences=sentences,
-            field=field,
-            as_is=as_is,
-            progress=progress,
-        )
+        train_vectors(**arguments_of(context), progress=progress)
 
 
-@embed.command()
+@app.command()
 def export(
     model: Source,
     output: Output,
@@ -95,7 +80,7 @@ def export(
     export_vectors(model, output, side=side, add_words=add_words)
 
 
-@embed.command()
+@app.command()
 def neighbours(vectors: Source, words: Words, k: Count = 10, side: Side = "both", max_words: MaxWords = None) -> None:
     """Print the nearest words: word, neighbour and cosine."""
     from morphlm.embeddings import load_vectors
@@ -105,7 +90,7 @@ def neighbours(vectors: Source, words: Words, k: Count = 10, side: Side = "both"
     print_rankings(loaded.neighbours(words, k))
 
 
-@embed.command()
+@app.command()
 def similarity(
     vectors: Source,
     pairs: Annotated[str, typer.Argument(metavar="PAIRS", help="Two words and a rating on each line.")],

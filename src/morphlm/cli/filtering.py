@@ -1,12 +1,12 @@
 """The command that filters a corpus."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import morphlm
-from morphlm.cli.console import ModelArgument, TextArgument, ThreadsOption, command_group
-from morphlm.cli.text_options import AsIs, Field, Language, Lowercase, Sentences, Tokenize
+from morphlm.cli.console import ModelArgument, TextArgument, ThreadsOption, arguments_of, command_group, with_options
+from morphlm.cli.text_options import TextFlags
 from morphlm.errors import InputError
 from morphlm.text.files import STDIN
 
@@ -20,7 +20,9 @@ _BAR = 40
 
 
 @app.command("filter")
+@with_options(TextFlags)
 def filter_(
+    context: typer.Context,
     model: ModelArgument,
     text: TextArgument = STDIN,
     below: Annotated[float | None, typer.Option(metavar="X", help="Keep the lines that measure less than X.")] = None,
@@ -32,12 +34,6 @@ def filter_(
     plain: Annotated[
         bool, typer.Option("--plain", help="Measure plain perplexity, with no corrections for odd strings or filler.")
     ] = False,
-    field: Field = None,
-    tokenize: Tokenize = False,
-    lowercase: Lowercase = False,
-    language: Language = None,
-    sentences: Sentences = False,
-    as_is: AsIs = False,
     scores: Annotated[bool, typer.Option("--scores", help="Start each line with its measure and a tab.")] = False,
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="Skip and count lines that are not UTF-8, too long, or lack the field.")
@@ -45,27 +41,16 @@ def filter_(
     histogram: Annotated[bool, typer.Option("--histogram", help="Print the measures' histogram, not lines.")] = False,
     output: Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="Where the lines go.")] = STDIN,
     threads: ThreadsOption = None,
+    **flags: Any,
 ) -> None:
     """Keep or rank lines by how much they are like a model's text. With nothing to choose by, print each measure."""
-    measures = morphlm.filter_text(
-        model,
-        text,
-        None if histogram and output == STDIN else output,
-        against=against,
-        plain=plain,
-        field=field,
-        tokenize=tokenize,
-        lowercase=lowercase,
-        language=language,
-        sentences=sentences,
-        as_is=as_is,
-        below=below,
-        share=share,
-        rank=rank,
-        scores=scores or (below is None and share is None and not rank),
-        skip_bad=skip_bad,
-        threads=threads,
-    )
+    arguments = arguments_of(context)
+    del arguments["histogram"]
+    if histogram and output == STDIN:
+        arguments["output"] = None
+    if below is None and share is None and not rank:
+        arguments["scores"] = True
+    measures = morphlm.filter_text(**arguments)
     if histogram:
         _print_histogram(measures, text, logarithmic=against is None)
 

@@ -1,20 +1,19 @@
 """Commands on word lattices."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from morphlm.cli.console import command_group
-from morphlm.cli.nbest import AcousticScaleOption, OutputOption, WordsOption, named_models, write_lines
+from morphlm.cli.console import command_group, with_options
+from morphlm.cli.nbest import KaldiFlags, OutputOption, named_models, write_lines
 from morphlm.errors import MorphlmError
 from morphlm.text.files import STDIN
 
-app = command_group()
-lattice = command_group("Rescore lattices in PLF, HTK SLF or Kaldi's text, or Moses's search graph.")
-app.add_typer(lattice, name="lattice")
+app = command_group("Rescore lattices in PLF, HTK SLF or Kaldi's text, or Moses's search graph.", name="lattice")
 
 
-@lattice.command()
+@app.command()
+@with_options(KaldiFlags)
 def rescore(
     lattices: Annotated[
         list[str],
@@ -38,9 +37,8 @@ def rescore(
     plf_scores: Annotated[
         Literal["log", "probability"] | None, typer.Option(help="What PLF's numbers are.", show_default="by their sign")
     ] = None,
-    words: WordsOption = None,
-    acoustic_scale: AcousticScaleOption = None,
     output: OutputOption = STDIN,
+    **kaldi: Any,
 ) -> None:
     """Print the best path of each lattice, with the model's score added."""
     from morphlm import rescoring
@@ -48,15 +46,8 @@ def rescore(
     if weights is not None and weight is not None:
         raise MorphlmError("give --weight or --weights, not both")
     model = named_models([lm])
-    chosen = weights if weights is not None else 1.0 if weight is None else weight
-    lines = rescoring.rescore_lattices(
-        lattices,
-        model,
-        chosen,
-        nbest=nbest,
-        beam=beam,
-        plf_scores=plf_scores,
-        words=words,
-        acoustic_scale=acoustic_scale,
-    )
-    write_lines(lines, output, *lattices, weights, words, *model.values())
+    if weight is None:
+        weight = 1.0
+    chosen = weight if weights is None else weights
+    lines = rescoring.rescore_lattices(lattices, model, chosen, nbest=nbest, beam=beam, plf_scores=plf_scores, **kaldi)
+    write_lines(lines, output, *lattices, weights, kaldi["words"], *model.values())

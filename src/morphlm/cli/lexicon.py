@@ -5,12 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from morphlm.cli.console import JsonOption, command_group, progress_bar, show
+from morphlm.cli.console import JsonOption, arguments_of, command_group, progress_bar, show
 from morphlm.cli.embed import Count, MaxWords, Words, print_rankings
 
-app = command_group()
-lexicon = command_group("Translate words by mapping two languages' vectors into one space.")
-app.add_typer(lexicon, name="lexicon")
+app = command_group("Translate words by mapping two languages' vectors into one space.", name="lexicon")
 
 Map = Annotated[str, typer.Argument(metavar="MAP", help="A file from `lexicon fit`.")]
 Output = Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")]
@@ -18,8 +16,9 @@ Retrieval = Annotated[Literal["csls", "nearest"], typer.Option(help="Rank by CSL
 _DICTIONARY = "A source word and a translation on each line."
 
 
-@lexicon.command()
+@app.command()
 def fit(
+    context: typer.Context,
     source: Annotated[str, typer.Argument(metavar="SRC.vec", help="Vectors of the language to translate from.")],
     target: Annotated[str, typer.Argument(metavar="TGT.vec", help="Vectors of the language to translate into.")],
     output: Output,
@@ -39,20 +38,10 @@ def fit(
     from morphlm.embeddings import fit_lexicon
 
     with progress_bar() as progress:
-        fit_lexicon(
-            source,
-            target,
-            output,
-            dictionary=dictionary,
-            method=method,
-            self_learning=self_learning,
-            centre=centre,
-            max_words=max_words,
-            progress=progress,
-        )
+        fit_lexicon(**arguments_of(context), progress=progress)
 
 
-@lexicon.command()
+@app.command()
 def evaluate(
     path: Map,
     dictionary: Annotated[str, typer.Option(metavar="FILE", help=_DICTIONARY)],
@@ -70,7 +59,7 @@ def evaluate(
     show(asdict(result), as_json=json)
 
 
-@lexicon.command()
+@app.command()
 def translate(path: Map, words: Words, k: Count = 5, retrieval: Retrieval = "csls") -> None:
     """Print the best translations: word, translation and score."""
     from morphlm.embeddings import load_lexicon
@@ -78,8 +67,9 @@ def translate(path: Map, words: Words, k: Count = 5, retrieval: Retrieval = "csl
     print_rankings(load_lexicon(path).translate(words, k, retrieval=retrieval))
 
 
-@lexicon.command()
+@app.command()
 def export(
+    context: typer.Context,
     path: Map,
     output: Output,
     format: Annotated[
@@ -101,21 +91,13 @@ def export(
     """Write a dictionary, a Moses phrase table or a cdec grammar."""
     from morphlm.embeddings import export_lexicon, load_lexicon
 
+    arguments = arguments_of(context)
+    arguments["known"] = known or ()
     with progress_bar() as progress:
-        export_lexicon(
-            load_lexicon(path),
-            output,
-            format=format,
-            text=text,
-            known=known or (),
-            k=k,
-            min_score=min_score,
-            retrieval=retrieval,
-            progress=progress,
-        )
+        export_lexicon(load_lexicon(arguments.pop("path")), **arguments, progress=progress)
 
 
-@lexicon.command()
+@app.command()
 def plot(
     path: Map,
     output: Output,

@@ -4,20 +4,21 @@ import logging
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 from morphlm.cli.bleu import LowercaseOption, ReferencesOption, TokenizeOption
-from morphlm.cli.console import JsonOption, SeedOption, command_group, progress_bar, show
+from morphlm.cli.console import JsonOption, SeedOption, command_group, progress_bar, show, with_options
 from morphlm.errors import MorphlmError
 from morphlm.text.files import STDIN, StrPath
 from morphlm.text.outputs import write_text
 
-app = command_group()
-nbest = command_group("Rescore the n-best lists of Moses, cdec, Marian, fairseq, Kaldi or ESPnet, or JSON lines.")
-app.add_typer(nbest, name="nbest")
+app = command_group(
+    "Rescore the n-best lists of Moses, cdec, Marian, fairseq, Kaldi or ESPnet, or JSON lines.", name="nbest"
+)
 
 NbestArgument = Annotated[
     str,
@@ -30,21 +31,38 @@ ModelsOption = Annotated[
 OutputOption = Annotated[
     str, typer.Option("-o", "--output", metavar="FILE", help="Where to write.", show_default="standard output")
 ]
-JoinOption = Annotated[
-    Literal["bpe", "sentencepiece"] | None, typer.Option(help="Join the hypotheses' subword pieces into words.")
-]
-WordsOption = Annotated[
-    str | None, typer.Option("--words", metavar="FILE", help="Kaldi's words.txt, if its files have integers for words.")
-]
-AcousticScaleOption = Annotated[
-    float | None, typer.Option(metavar="X", help="The weight of Kaldi's acoustic costs, often 0.1.", show_default="1")
-]
-MetricOption = Annotated[Literal["bleu", "chrf", "wer"], typer.Option(help="What to tune toward.")]
-MethodOption = Annotated[
-    Literal["mert", "mira"] | None, typer.Option(help="How to tune.", show_default="mert, or mira above 30 features")
-]
 
 _WEIGHTS_SHOWN = 30
+
+
+@dataclass
+class KaldiFlags:
+    words: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Kaldi's words.txt, if its files have integers for words.")
+    ] = None
+    acoustic_scale: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="The weight of Kaldi's acoustic costs, often 0.1.", show_default="1"),
+    ] = None
+
+
+@dataclass
+class _ListFlags(KaldiFlags):
+    join: Annotated[
+        Literal["bpe", "sentencepiece"] | None, typer.Option(help="Join the hypotheses' subword pieces into words.")
+    ] = None
+
+
+@dataclass
+class _TuningFlags(_ListFlags):
+    metric: Annotated[Literal["bleu", "chrf", "wer"], typer.Option(help="What to tune toward.")] = "bleu"
+    method: Annotated[
+        Literal["mert", "mira"] | None,
+        typer.Option(help="How to tune.", show_default="mert, or mira above 30 features"),
+    ] = None
+    seed: SeedOption = 1
+    tokenize: TokenizeOption = "none"
+    lowercase: LowercaseOption = False
 
 
 def named_models(arguments: list[str]) -> dict[str, str]:
@@ -65,80 +83,58 @@ def write_lines(lines: Iterable[str], output: str, *inputs: StrPath | None) -> N
         stream.writelines(line + "\n" for line in lines)
 
 
-@nbest.command()
+@app.command()
+@with_options(_ListFlags)
 def add(
     path: NbestArgument,
     lm: ModelsOption,
     output: OutputOption = STDIN,
-    join: JoinOption = None,
-    words: WordsOption = None,
-    acoustic_scale: AcousticScaleOption = None,
     oov: Annotated[bool, typer.Option("--oov", help="Also add NAME_OOV, the number of unknown words.")] = False,
     word_count: Annotated[
         bool | None,
         typer.Option(help="Also add WordCount, the number of words.", show_default="for formats without |||"),
     ] = None,
+    **flags: Any,
 ) -> None:
     """Print NBEST with each model's log10 probability as one more feature."""
     from morphlm import rescoring
     from morphlm.rescoring.nbest.reading import files_of
 
     models = named_models(lm)
-    lines = rescoring.add_features(
-        path, models, join=join, oov=oov, word_count=word_count, words=words, acoustic_scale=acoustic_scale
-    )
-    write_lines(lines, output, *files_of(path, words=words), *models.values())
+    lines = rescoring.add_features(path, models, oov=oov, word_count=word_count, **flags)
+    write_lines(lines, output, *files_of(path, words=flags["words"]), *models.values())
 
 
-@nbest.command()
+@app.command()
+@with_options(_TuningFlags)
 def tune(
     path: NbestArgument,
     ref: ReferencesOption,
     output: Annotated[str, typer.Option("-o", "--output", metavar="WEIGHTS", help="Where to write the weights.")],
-    metric: MetricOption = "bleu",
-    method: MethodOption = None,
     start: Annotated[
         str | None, typer.Option(metavar="WEIGHTS", help="Weights to start from.", show_default="the decoder's")
     ] = None,
     restarts: Annotated[int, typer.Option(min=0, max=10_000, help="Random restarts of MERT.")] = 10,
-    seed: SeedOption = 1,
     format: Annotated[
         Literal["cdec", "moses"], typer.Option(help="`Name value` lines, or the `Name= value...` lines of moses.ini.")
     ] = "cdec",
-    tokenize: TokenizeOption = "none",
-    lowercase: LowercaseOption = False,
-    join: JoinOption = None,
-    words: WordsOption = None,
-    acoustic_scale: AcousticScaleOption = None,
+    **flags: Any,
 ) -> None:
     """Find the weights under which NBEST's best hypotheses come nearest to the references."""
     from morphlm import rescoring
     from morphlm.rescoring.nbest.reading import files_of
     from morphlm.rescoring.weights import format_weights
 
-    with write_text(output, inputs=[*files_of(path, words=words), *ref, start]) as stream:
+    with write_text(output, inputs=[*files_of(path, words=flags["words"]), *ref, start]) as stream:
         with progress_bar() as progress:
-            result = rescoring.tune(
-                path,
-                ref,
-                metric=metric,
-                method=method,
-                start=start,
-                restarts=restarts,
-                seed=seed,
-                tokenize=tokenize,
-                lowercase=lowercase,
-                join=join,
-                words=words,
-                acoustic_scale=acoustic_scale,
-                progress=progress,
-            )
+            result = rescoring.tune(path, ref, start=start, restarts=restarts, **flags, progress=progress)
         stream.write(format_weights(result.weights, format))
     summary = f"{result.metric} {result.before:.2f} before, {result.after:.2f} after {result.method.upper()}"
     logging.getLogger(__name__).info(summary)
 
 
-@nbest.command()
+@app.command()
+@with_options(_ListFlags)
 def best(
     path: NbestArgument,
     weights: Annotated[
@@ -146,20 +142,19 @@ def best(
         typer.Option("--weights", metavar="WEIGHTS", help="cdec's or Moses's weights.", show_default="use the totals"),
     ] = None,
     output: OutputOption = STDIN,
-    join: JoinOption = None,
-    words: WordsOption = None,
-    acoustic_scale: AcousticScaleOption = None,
     raw: Annotated[bool, typer.Option("--raw", help="Keep spans, factors and pieces as the list has them.")] = False,
+    **flags: Any,
 ) -> None:
     """Print the best hypothesis of each sentence, one line for each id from 0, or `id words` if ids are names."""
     from morphlm import rescoring
     from morphlm.rescoring.nbest.reading import files_of
 
-    lines = rescoring.best(path, weights, join=join, raw=raw, words=words, acoustic_scale=acoustic_scale)
-    write_lines(lines, output, *files_of(path, words=words), weights)
+    lines = rescoring.best(path, weights, raw=raw, **flags)
+    write_lines(lines, output, *files_of(path, words=flags["words"]), weights)
 
 
-@nbest.command()
+@app.command()
+@with_options(_TuningFlags)
 def rerank(
     lm: ModelsOption,
     dev: Annotated[str, typer.Option(metavar="NBEST", help="The list to tune on.")],
@@ -170,15 +165,8 @@ def rerank(
         list[str] | None, typer.Option(metavar="REF", help="Its references, for the report only. Repeatable.")
     ] = None,
     save_weights: Annotated[str | None, typer.Option(metavar="WEIGHTS", help="Where to write the weights.")] = None,
-    metric: MetricOption = "bleu",
-    method: MethodOption = None,
-    seed: SeedOption = 1,
-    tokenize: TokenizeOption = "none",
-    lowercase: LowercaseOption = False,
-    join: JoinOption = None,
-    words: WordsOption = None,
-    acoustic_scale: AcousticScaleOption = None,
     json: JsonOption = False,
+    **flags: Any,
 ) -> None:
     """Add the models, tune on one list, rerank another, and report the gain."""
     from morphlm import rescoring
@@ -188,7 +176,7 @@ def rerank(
     models = named_models(lm)
     if STDIN in (output, save_weights) or (save_weights and Path(output).resolve() == Path(save_weights).resolve()):
         raise MorphlmError("the report goes to standard output, so -o and --save-weights each need a file of their own")
-    inputs = [*files_of(dev, test, words=words), *dev_ref, *(test_ref or ()), *models.values()]
+    inputs = [*files_of(dev, test, words=flags["words"]), *dev_ref, *(test_ref or ()), *models.values()]
     with ExitStack() as stack:
         stream = stack.enter_context(write_text(save_weights, inputs=inputs)) if save_weights else None
         report = rescoring.rerank(
@@ -198,14 +186,7 @@ def rerank(
             test=test,
             test_references=test_ref or (),
             output=output,
-            metric=metric,
-            method=method,
-            seed=seed,
-            tokenize=tokenize,
-            lowercase=lowercase,
-            join=join,
-            words=words,
-            acoustic_scale=acoustic_scale,
+            **flags,
             progress=stack.enter_context(progress_bar()),
         )
         if stream:

@@ -1,22 +1,11 @@
 """The command that prepares raw text."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from morphlm.cli.console import TextArgument, command_group
-from morphlm.cli.text_options import (
-    AsIs,
-    Field,
-    KeepBytes,
-    Language,
-    LineBuffered,
-    Lowercase,
-    Sentences,
-    Tokenize,
-    ZeroDigits,
-    is_interactive,
-)
+from morphlm.cli.console import TextArgument, command_group, with_options
+from morphlm.cli.text_options import KeepBytes, LineBuffered, TextFlags, ZeroDigits, is_interactive
 from morphlm.text.files import STDIN
 from morphlm.text.json_lines import LINES_SAMPLED
 from morphlm.text.options import TextOptions
@@ -26,26 +15,19 @@ app = command_group()
 
 
 @app.command("tokenize")
+@with_options(TextFlags)
 def tokenize_(
     text: TextArgument = STDIN,
     like: Annotated[str | None, typer.Option(metavar="MODEL", help="Prepare the text as this model does.")] = None,
-    tokenize: Tokenize = False,
-    lowercase: Lowercase = False,
-    language: Language = None,
     zero_digits: ZeroDigits = False,
     keep_bytes: KeepBytes = False,
-    sentences: Sentences = False,
-    field: Field = None,
-    as_is: AsIs = False,
     line_buffered: LineBuffered = False,
+    **flags: Any,
 ) -> None:
     """Print TEXT as a model's tokens, a sentence on each line."""
     from morphlm.models.preparing import Preparer
 
-    options = TextOptions(
-        tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
-    )
-    preparer = Preparer(like, options, zero_digits, keep_bytes)
+    preparer = Preparer(like, TextOptions(**flags), zero_digits, keep_bytes)
     interactive = is_interactive(text, line_buffered)
     texts = read_texts(text, preparer.layout, 1 if interactive else LINES_SAMPLED)
     for sentence in preparer.prepared(texts):

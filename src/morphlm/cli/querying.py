@@ -3,13 +3,20 @@
 import sys
 from dataclasses import asdict
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import morphlm
-from morphlm.cli.console import JsonOption, ModelArgument, TextArgument, command_group, show
-from morphlm.cli.text_options import AsIs, Field, Language, LineBuffered, Lowercase, Sentences, Tokenize, is_interactive
+from morphlm.cli.console import JsonOption, ModelArgument, TextArgument, command_group, show, with_options
+from morphlm.cli.text_options import (
+    Language,
+    LineBuffered,
+    Lowercase,
+    TextFlags,
+    Tokenize,
+    is_interactive,
+)
 from morphlm.text.files import STDIN
 from morphlm.text.json_lines import LINES_SAMPLED
 from morphlm.text.options import TextOptions
@@ -22,6 +29,7 @@ app = command_group()
 
 
 @app.command()
+@with_options(TextFlags)
 def score(
     model: ModelArgument,
     text: TextArgument = STDIN,
@@ -32,24 +40,18 @@ def score(
         bool, typer.Option("--unnormalised", help="Skip a self-normalised model's normalisers: quick, and not exact.")
     ] = False,
     line_buffered: LineBuffered = False,
-    tokenize: Tokenize = False,
-    lowercase: Lowercase = False,
-    language: Language = None,
-    sentences: Sentences = False,
-    field: Field = None,
-    as_is: AsIs = False,
+    **flags: Any,
 ) -> None:
     """Print the log10 probability of each line of TEXT."""
     from morphlm.models.loading import open_backend
     from morphlm.models.mismatch import MismatchCheck
 
     backend = open_backend(model, normalise=not unnormalised)
-    options = TextOptions(
-        tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
-    )
-    backend.settings, layout = options.settings_for(backend.settings), options.layout_for(backend.settings)
+    options = TextOptions(**flags)
+    layout = options.layout_for(backend.settings)
+    backend.settings = options.settings_for(backend.settings)
     check = MismatchCheck.of(backend, model, text)
-    check.is_quiet = as_is
+    check.is_quiet = options.as_is
     size = 1 if is_interactive(text, line_buffered) else BATCH_SIZE
     for texts in batches(read_texts(text, layout, min(size, LINES_SAMPLED)), size):
         raw = [sentence for line in texts for sentence in line]
@@ -74,28 +76,17 @@ def _print_scores(backend: "Backend", sentences: list[bytes], per_line: list[int
 
 
 @app.command()
-def perplexity(
-    model: ModelArgument,
-    text: TextArgument = STDIN,
-    tokenize: Tokenize = False,
-    lowercase: Lowercase = False,
-    language: Language = None,
-    sentences: Sentences = False,
-    field: Field = None,
-    as_is: AsIs = False,
-    json: JsonOption = False,
-) -> None:
+@with_options(TextFlags)
+def perplexity(model: ModelArgument, text: TextArgument = STDIN, json: JsonOption = False, **flags: Any) -> None:
     """Measure how well MODEL predicts TEXT."""
     from morphlm.models.loading import open_backend
     from morphlm.models.perplexity import evaluate
 
     backend = open_backend(model)
-    options = TextOptions(
-        tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
-    )
+    options = TextOptions(**flags)
     backend.settings = options.settings_for(backend.settings)
     corpus = read_corpus(text, layout=options.layout_for(backend.settings))
-    show(asdict(evaluate(backend, corpus, model, text, refuses=not as_is)), as_json=json)
+    show(asdict(evaluate(backend, corpus, model, text, refuses=not options.as_is)), as_json=json)
 
 
 @app.command()

@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 import morphlm
-from morphlm.cli.console import JsonOption, ThreadsOption, command_group, progress_bar, show
+from morphlm.cli.console import JsonOption, ThreadsOption, arguments_of, command_group, progress_bar, show
 from morphlm.cli.text_options import AsIs, Field
 from morphlm.cli.training import Output
 from morphlm.text.outputs import is_printed
@@ -25,12 +25,15 @@ class _SeveralTexts(TyperCommand):
         spread: list[str] = []
         for argument in args:
             follows_text = spread[-2:-1] == ["--text"] or "".join(spread[-1:]).startswith("--text=")
-            spread += ["--text"] * (follows_text and not argument.startswith("-")) + [argument]
+            if follows_text and not argument.startswith("-"):
+                spread.append("--text")
+            spread.append(argument)
         return super().parse_args(ctx, spread)
 
 
 @app.command(cls=_SeveralTexts)
 def export(
+    context: typer.Context,
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A .mlm, ARPA, KenLM binary or .mix file.")],
     output: Output,
     ngrams: Annotated[
@@ -44,8 +47,9 @@ def export(
     order: Annotated[
         int | None, typer.Option(metavar="N", help="The longest n-grams.", show_default="the model's, up to 6")
     ] = None,
-    text: Annotated[
-        list[str] | None, typer.Option(metavar="TEXT...", help="Text whose histories should get more of the entries.")
+    texts: Annotated[
+        list[str] | None,
+        typer.Option("--text", metavar="TEXT...", help="Text whose histories should get more of the entries."),
     ] = None,
     valid: Valid = None,
     field: Field = None,
@@ -55,18 +59,7 @@ def export(
 ) -> None:
     """Write any local model as one ARPA file: convert, merge or prune it."""
     with progress_bar() as progress:
-        summary = morphlm.export(
-            model,
-            output,
-            ngrams=ngrams,
-            order=order,
-            texts=text,
-            valid=valid,
-            field=field,
-            as_is=as_is,
-            threads=threads,
-            progress=progress,
-        )
+        summary = morphlm.export(**arguments_of(context), progress=progress)
     with redirect_stdout(sys.stderr if is_printed(output) else sys.stdout):
         show(summary, as_json=json)
 

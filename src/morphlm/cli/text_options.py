@@ -1,6 +1,7 @@
 """The options that say how a text is read and prepared. Every command that has one takes it from here."""
 
 import sys
+from dataclasses import dataclass
 from typing import Annotated
 
 import typer
@@ -36,6 +37,18 @@ AsIs = Annotated[
 LineBuffered = Annotated[
     bool, typer.Option("--line-buffered", help="Answer each line before reading the next, as on a terminal.")
 ]
+
+
+@dataclass
+class TextFlags:
+    """For `with_options`. They are the fields of `TextOptions`."""
+
+    tokenize: Tokenize = False
+    lowercase: Lowercase = False
+    language: Language = None
+    sentences: Sentences = False
+    field: Field = None
+    as_is: AsIs = False
 
 
 def is_interactive(text: str, line_buffered: bool) -> bool:
