@@ -1,30 +1,23 @@
 """How much memory there is, and running under `ulimit -v` or `ulimit -d`.
 
-OpenBLAS maps a buffer for each of its threads as it loads, and later one for each thread that calls it. It cannot
-report a failure: it tries again for ever, or ends the process. So room is checked first, and MemoryError raised.
+A BLAS library takes memory as it loads and when a thread first calls it, and cannot report that there is none: it
+hangs, or ends the process. So under a limit, ample room is required beforehand, and MemoryError raised without it.
 """
 
-import ctypes
 import mmap
 import os
 import resource
 import sys
-from contextlib import suppress
-from importlib import import_module
+from contextlib import AbstractContextManager, suppress
+from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Literal
 
 from morphlm.cores import usable_cores
 
-_MIB = 1 << 20
-_LIBRARY = 64 * _MIB  # OpenBLAS's code, and the module that brings it in
-_BUFFER = 34 * _MIB  # in NumPy's and SciPy's wheels
-_DEFAULT_BUFFER = 130 * _MIB  # in other builds
-_STACK = 8 * _MIB
-_LIMIT_A_THREAD = 2048 * _MIB
+_ROOM = 64 << 20  # ample for a library's code, for one thread's products, or for a new thread's own stack and heap
+_LIMIT_A_THREAD = 2048 << 20
 _CGROUP_LIMITS = (("/sys/fs/cgroup", "memory.max"), ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"))
-_LINKED_TO_BLAS = {"numpy": "numpy.linalg._umath_linalg", "scipy": "scipy.linalg.cython_blas"}
 
 
 def memory_limit() -> int | None:
@@ -53,40 +46,46 @@ def has_room(size: int) -> bool:
     return True
 
 
-def reserve_blas_buffers(package: Literal["numpy", "scipy"], callers: int) -> None:
-    """Call this before `callers` threads use the package's BLAS at once. OpenBLAS keeps the buffers for them."""
-    if memory_limit() is None:
-        return
-    blas = ctypes.CDLL(import_module(_LINKED_TO_BLAS[package]).__file__)
-    from_wheel = any(hasattr(blas, f"scipy_openblas_get_config{suffix}") for suffix in ("", "64_"))
-    if not hasattr(blas, "blas_memory_alloc"):
-        if from_wheel and package == "numpy":  # its later wheels hide the function, but a product maps one buffer
-            if not has_room(_BUFFER):
-                raise MemoryError
-            square = import_module("numpy").ones((256, 256), "float32")
-            _ = square @ square
-        return
-    blas.blas_memory_alloc.restype = ctypes.c_void_p
-    buffers: list[int] = []
-    while len(buffers) < callers and has_room(_BUFFER if from_wheel else _DEFAULT_BUFFER):
-        buffers.append(blas.blas_memory_alloc(0))
-    for buffer in buffers:
-        blas.blas_memory_free(ctypes.c_void_p(buffer))
-    if len(buffers) < callers:
+@cache
+def require_room_for_blas(threads: int) -> None:
+    """Call this just before so many new threads use BLAS at once. It keeps what they take, so once is enough."""
+    if memory_limit() and not has_room(2 * threads * _ROOM):
         raise MemoryError
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For a block that multiplies with NumPy, and whose results must not depend on the number of cores."""
+    from threadpoolctl import threadpool_limits
+
+    if memory_limit():
+        _start_blas()
+    limits: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limits
 
 
 def load_blas_within(limit: int) -> None:
     """For a program's start, before NumPy is imported: gives BLAS no more threads than `limit` can afford."""
     asked = os.environ.get("OPENBLAS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS", "")
-    threads = max(1, min(int(asked) if asked.isdecimal() else usable_cores(), limit // _LIMIT_A_THREAD))
+    wanted = int(asked) if asked.isdecimal() else usable_cores()
+    threads = max(1, min(wanted, limit // _LIMIT_A_THREAD))
     os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
-    sys.meta_path.insert(0, _RoomCheck(_LIBRARY + threads * (_BUFFER + _STACK)))
-    reserve_blas_buffers("numpy", 1)
+    sys.meta_path.insert(0, _RoomCheck((1 + threads) * _ROOM))
+    _start_blas()
+
+
+@cache
+def _start_blas() -> None:
+    """A first product, so that NumPy's BLAS takes its memory while there is some."""
+    import numpy as np
+
+    if not has_room(_ROOM):
+        raise MemoryError
+    square = np.ones((256, 256), np.float32)
+    np.matmul(square, square)
 
 
 class _RoomCheck:
-    """An import hook that finds nothing. It sees the packages that load a copy of OpenBLAS, whoever imports them."""
+    """An import hook that finds nothing. It sees the packages that load a BLAS, whoever imports them."""
 
     def __init__(self, size: int) -> None:
         self._size = size

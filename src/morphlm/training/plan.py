@@ -6,11 +6,10 @@ import time
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError
-from morphlm.memory_limit import reserve_blas_buffers, usable_memory
+from morphlm.memory_limit import one_blas_thread, usable_memory
 from morphlm.models._core import MOST_SPELT
 from morphlm.text.corpus import Corpus
 from morphlm.training.cluster.connection import Connection
@@ -96,9 +95,8 @@ def _operations_a_token(recipe: Recipe, words: int, classes: int) -> float:
 
 
 def _operations_a_second() -> float:
-    reserve_blas_buffers("numpy", 1)
     square, seconds = np.ones((256, 256), np.float32), math.inf
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         for _ in range(10):
             start = time.perf_counter()
             _ = square @ square

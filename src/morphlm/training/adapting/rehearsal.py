@@ -2,9 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
-from morphlm.memory_limit import reserve_blas_buffers
+from morphlm.memory_limit import one_blas_thread
 from morphlm.models.clbl_file import ClblTables, Floats
 from morphlm.text.sentences import END
 
@@ -22,8 +21,7 @@ def draw_text(tables: ClblTables, tokens: int, rng: np.random.Generator) -> NDAr
     quota = -(-tokens // streams)
     text = np.full((streams, quota + _LONGEST_SENTENCE), -1, np.int32)
     writing, histories = np.arange(streams), np.full((streams, len(tables.transforms)), begin)
-    reserve_blas_buffers("numpy", 1)
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         for step in range(text.shape[1] - 1):
             words = layer.draw(_predict(tables, histories), tables.output_vectors, tables.output_biases, rng)
             text[writing, step] = words

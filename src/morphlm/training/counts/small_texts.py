@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
-from morphlm.memory_limit import reserve_blas_buffers
+from morphlm.memory_limit import one_blas_thread
 from morphlm.models.clbl import ClblBackend
 from morphlm.progress import silent
 from morphlm.training.counts.frequent_lines import FrequentLines
@@ -35,8 +34,7 @@ def fit_small_counts(
     if own:
         text = replace(_held_out(networks[-1], runs[-1], found[-1], own.sentences), times=own.times)
         lessons.append(ListPenalty(TextLoss(trusts[-1], text), least_loss(found[-1]), own.most_loss, tokens))
-    reserve_blas_buffers("numpy", 1)
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         parameters = fitted(trusts[-1].parameters, lessons, _STEPS, _PRIOR)
         tables = []
         for run, evidence, trust in zip(runs, found, trusts, strict=True):

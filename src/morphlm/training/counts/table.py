@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
-from morphlm.memory_limit import reserve_blas_buffers
+from morphlm.memory_limit import one_blas_thread
 from morphlm.models import _core
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import NGRAM, Floats
@@ -60,8 +59,7 @@ def fit_counts(
         return _table(evidence, kept, np.empty(0, np.float32))
     trust, frequent = Weighting(evidence), FrequentLines.of(evidence, corpus, fewest_copies)
     pruning = like.pruning if like else None
-    reserve_blas_buffers("numpy", 1)
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         if held:
             progress(_STAGE, 0.6, "")
             text = held_out_text(network, corpus, held, corpus.counts > 0 if learnt is None else learnt)

@@ -7,7 +7,7 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.memory_limit import reserve_blas_buffers
+from morphlm.memory_limit import require_room_for_blas
 from morphlm.training._trainer import Worker
 from morphlm.training.network.network import Network
 
@@ -23,9 +23,9 @@ class Threads:
         batch = max(1, network.recipe.batch * _BATCHES_IN_FLIGHT // max(threads, _BATCHES_IN_FLIGHT))
         self.members, self.tokens_a_call = threads, _BATCHES_A_CALL * batch * threads
         self._workers = [Worker(network, batch) for _ in range(threads)]
-        reserve_blas_buffers("scipy", threads)
 
     def learn(self, places: NDArray[np.uint32], seeds: NDArray[np.int64], pace: float) -> None:
+        require_room_for_blas(self.members)
         if not self._is_composed:
             bounds = np.linspace(0, len(self._network.class_starts) - 1, self.members + 1, dtype=int)
             self._on_each(Worker.compose_outputs, bounds[:-1], bounds[1:])

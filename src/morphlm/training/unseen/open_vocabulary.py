@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from morphlm.memory_limit import reserve_blas_buffers
+from morphlm.memory_limit import one_blas_thread
 from morphlm.models import _core
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Floats, Sections, weight_sections
@@ -37,7 +36,7 @@ def opening_sections(
 
 def opening_with(model: ClblBackend, fit_odds: Callable[[], dict[str, Floats]], progress: Progress) -> Sections:
     speller, weights = _spelling_of(model, progress)
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         weights |= fit_odds()
     return weight_sections(weights) | {"speller": speller.nodes, "alphabet": speller.alphabet}
 
@@ -51,6 +50,5 @@ def _spelling_of(model: ClblBackend, progress: Progress) -> tuple[Automaton, dic
     progress(_STAGE, 0.2, "")
     totals = total_weights(speller) - np.bincount(ending_of, np.exp(ln), speller.endings)
     progress(_STAGE, 0.7, "")
-    reserve_blas_buffers("numpy", 1)
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         return speller, ending_weights(model, ending_of[:-1], totals) | {"ending_totals": np.log(totals)}
