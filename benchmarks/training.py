@@ -25,8 +25,9 @@ from morphlm.progress import silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, UNKNOWN, read_corpus
 from morphlm.text.settings import TextSettings
+from morphlm.training.network.composition import choose_factors
 from morphlm.training.network.network import Network
-from morphlm.training.preparation import choose_classes, choose_factors
+from morphlm.training.network.output_layer import choose_output_layer
 from morphlm.training.recipe import choose_recipe
 from morphlm.training.sgd.threads import Threads
 from morphlm.training.sgd.trainer import Trainer
@@ -35,8 +36,8 @@ from morphlm.training.sgd.trainer import Trainer
 def czech_network() -> Network:
     corpus = Corpus.read([text("cs", "train")], TextSettings())
     recipe = replace(choose_recipe("default", len(corpus.tokens)), order=4, dim=100)
-    corpus, class_of = choose_classes(corpus, None, recipe, silent)
-    return Network(corpus, class_of, choose_factors(corpus.words, None, recipe), recipe, 1)
+    corpus, layer = choose_output_layer(corpus, None, recipe, silent)
+    return Network(corpus, layer, choose_factors(corpus.words, None, recipe), recipe, 1)
 
 
 def epoch_seconds(threads: int) -> float:
@@ -47,10 +48,10 @@ def epoch_seconds(threads: int) -> float:
 
 def flop_a_token() -> float:
     """Of the matrix products: six for each multiplication of the forward pass, with the real classes."""
-    recipe, sizes, tokens = NETWORK.recipe, np.diff(NETWORK.class_starts), NETWORK.tokens
+    recipe, sizes, tokens = NETWORK.recipe, np.diff(NETWORK.output_layer.starts), NETWORK.tokens
     batch = np.random.default_rng(0).choice(tokens, recipe.batch)
     distinct = len(np.unique(batch)) / len(batch)  # a word is projected once a batch and position
-    in_class = np.where(sizes > 1, sizes, 0)[NETWORK.class_of[tokens]].mean()
+    in_class = np.where(sizes > 1, sizes, 0)[NETWORK.output_layer.parents[tokens]].mean()
     return 6 * recipe.dim * (distinct * (recipe.order - 1) * recipe.dim + len(sizes) + in_class)
 
 
@@ -71,7 +72,7 @@ def blas_rate() -> float:
 
 def oxlm_seconds(programs: Path) -> float:
     """By OxLM's own clock, which leaves out reading and setting up, as ours does."""
-    words = zip(NETWORK.class_of, NETWORK.corpus.words, NETWORK.corpus.counts, strict=True)
+    words = zip(NETWORK.output_layer.parents, NETWORK.corpus.words, NETWORK.corpus.counts, strict=True)
     files = {
         "input": read_corpus(text("cs", "train")),
         "class-file": (f"{c} {word} {count}" for c, word, count in words if word not in (END, UNKNOWN)),

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from morphlm.models.clbl_file import ClblTables, sections_of, write_sections
-from morphlm.training.stored.output_layer import ClassSoftmax
+from morphlm.training.network.output_layer import ClassSoftmax
 
 
 def random_tables(seed, order=3, dim=20, words=150, classes=11, hidden=0):

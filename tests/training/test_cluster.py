@@ -21,6 +21,7 @@ from morphlm.training import recipe
 from morphlm.training.cluster.changes import apply, change_of, merged
 from morphlm.training.cluster.shards import locate, shard_of
 from morphlm.training.network.network import Network
+from morphlm.training.network.output_layer import ClassSoftmax
 from morphlm.training.network.weights import Weight
 
 
@@ -46,7 +47,8 @@ def test_changes_add_up_where_they_differ_and_are_averaged_where_they_agree():
 def test_each_token_is_in_one_shard_with_its_history(corpus, workers):
     text = Corpus.read([corpus / "train.txt"], TextSettings())
     deep = recipe.choose_recipe("default", 100, "words", "deep")
-    network = Network(text, np.zeros(len(text.words), np.int32), affix_factors(text.words, [], []), deep, 0)
+    layer = ClassSoftmax.untrained(np.zeros(len(text.words), np.int32), deep.dim)
+    network = Network(text, layer, affix_factors(text.words, [], []), deep, 0)
     places = np.arange(len(text.tokens), dtype=np.uint32)
     owners, within = locate(places, workers)
     for worker in range(workers):

@@ -11,8 +11,9 @@ import morphlm
 from morphlm.progress import silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings
+from morphlm.training.network.composition import choose_factors
 from morphlm.training.network.network import Network
-from morphlm.training.preparation import choose_classes, choose_factors
+from morphlm.training.network.output_layer import choose_output_layer
 from morphlm.training.recipe import choose_recipe
 from morphlm.training.sgd.threads import Threads
 from morphlm.training.sgd.trainer import Trainer
@@ -31,8 +32,8 @@ def test_the_file_scores_as_the_trainer_does(tmp_path, kind, morphology):
     (tmp_path / "text").write_text("\n".join(lines), encoding="utf-8")
     corpus = Corpus.read([tmp_path / "text"], TextSettings())
     recipe = replace(choose_recipe("default", len(corpus.tokens), "words", kind), morphology=morphology, dim=20)
-    corpus, class_of = choose_classes(corpus, 6, recipe, silent)
-    network = Network(corpus, class_of, choose_factors(corpus.words, None, recipe), recipe, 1)
+    corpus, layer = choose_output_layer(corpus, 6, recipe, silent)
+    network = Network(corpus, layer, choose_factors(corpus.words, None, recipe), recipe, 1)
     trainer = Trainer(network, Threads(network, 1), 1)
     for epoch in (1, 2, 3):
         v = trainer.run_epoch(epoch, lambda done: None)
@@ -47,7 +48,7 @@ def test_the_file_scores_as_the_trainer_does(tmp_path, kind, morphology):
         pair = pairs.index(history[-2:]) if history[-2:] in pairs else None
         by_position = np.einsum("jd,jdz->jz", q[history], v["transforms"].reshape(len(history), recipe.dim, -1))
         p = predicted(in_8_bits(by_position).sum(0), v, pair)
-        ln = log_probabilities(p, network.class_starts, s, v["class_biases"], r, v["output_biases"])
+        ln = log_probabilities(p, layer.starts, s, v["class_biases"], r, v["output_biases"])
         found = dict(model.predict(context, len(corpus.words)))
         errors = np.abs([found[word] for word in corpus.words] - ln / np.log(10))
         allowed = 0.025 if "wzzzz" in context else 0.006  # an unseen word's factors and W are rounded too

@@ -15,8 +15,9 @@ from morphlm.models import _core
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import affix_factors
 from morphlm.text.settings import TextSettings
-from morphlm.training._trainer import HALF_STEP, SURPRISES_A_NAT, Worker
+from morphlm.training._trainer import HALF_STEP, LOSS_STEPS_A_NAT, Worker
 from morphlm.training.network.network import Network
+from morphlm.training.network.output_layer import ClassSoftmax
 from morphlm.training.recipe import choose_recipe
 
 HUGE = 1e5  # as the rate, over accumulators of its square, it makes AdaGrad's step the plain gradient
@@ -26,11 +27,12 @@ def small_network(tmp_path, network="linear", **changes):
     (tmp_path / "text").write_text("\n".join(invented_text(12, 0)), encoding="utf-8")
     corpus = Corpus.read([tmp_path / "text"], TextSettings())
     class_of = np.sort(np.append(np.arange(len(corpus.words) - 1) % 4, 4)).astype(np.int32)
-    plain = {"context_dropout": 0, "prediction_dropout": 0, "forgetting": 0, "order": 3, "dim": 19}
+    plain = {"context_dropout": 0, "prediction_dropout": 0, "word_dropout": 0, "order": 3, "dim": 19}
     if network == "deep":
         plain |= {"hidden": 32, "hidden_dropout": 0, "pair_dropout": 0, "pairs_from": 1}
     recipe = replace(choose_recipe("default", 100, "words", network), **(plain | changes))
-    network = Network(corpus, class_of, affix_factors(corpus.words, [2], [1, 2]), recipe, seed=0)
+    layer = ClassSoftmax.untrained(class_of, recipe.dim)
+    network = Network(corpus, layer, affix_factors(corpus.words, [2], [1, 2]), recipe, seed=0)
     rng = np.random.default_rng(0)
     for weight in network.weights.values():
         weight.values[:] = rng.normal(0, 0.2, weight.values.shape)
@@ -42,8 +44,8 @@ def small_network(tmp_path, network="linear", **changes):
 
 def gradients_of_one_step(network, seed=0):
     before = {name: values.copy() for name, values in network.values.items()}
-    worker = Worker(network, len(network.tokens))
-    worker.compose_outputs(0, len(network.class_starts) - 1)
+    worker = Worker(network, network.worker_arrays(), len(network.tokens))
+    worker.refresh(0, 1)
     worker.learn(np.arange(len(network.tokens), dtype=np.uint32), seed)
     worker.finish()
     gradients = {name: before[name] - values for name, values in network.values.items()}
@@ -53,7 +55,7 @@ def gradients_of_one_step(network, seed=0):
 
 
 def predictions(network, v):
-    q, begin = network.context @ v["factors"], [len(network.class_of)] * 2
+    q, begin = network.context @ v["factors"], [len(network.corpus.words)] * 2
     history, pairs = begin, network.pairs.words.tolist() if network.pairs else []
     for word in network.tokens:
         pair = pairs.index(history) if history in pairs else None
@@ -62,10 +64,10 @@ def predictions(network, v):
 
 
 def softmax_loss(network, v):
-    r, starts, total = network.output @ v["factors"], network.class_starts, 0
+    r, starts, total = network.output @ v["factors"], network.output_layer.starts, 0
     for p, word in predictions(network, v):
         ln = log_probabilities(p, starts, v["class_vectors"], v["class_biases"], r, v["output_biases"])[word]
-        members = slice(*starts[network.class_of[word] :][:2])
+        members = slice(*starts[network.output_layer.parents[word] :][:2])
         ln_z = (
             logsumexp(v["class_vectors"] @ p + v["class_biases"]),
             logsumexp(r[members] @ p + v["output_biases"][members]),
@@ -78,7 +80,7 @@ def expected_noise_contrast_loss(network, v):
     r, total = network.output @ v["factors"], 0
     samples = network.recipe.noise_samples * network.corpus.counts / len(network.tokens)
     for p, word in predictions(network, v):
-        margins = r @ p + v["output_biases"] - network.log_noise
+        margins = r @ p + v["output_biases"] - network.ln_noise
         total += np.logaddexp(0, -margins[word]) + samples @ np.logaddexp(0, margins)
     return total
 
@@ -93,7 +95,8 @@ def assert_agree(network, gradients, loss, names, tolerance):
 
 
 @pytest.mark.parametrize(
-    "changes", [{}, {"self_normalisation": 0.1}, {"morphology": "context"}, {"patience": 100}, {"dim": 72}, {"dim": 3}]
+    "changes",
+    [{}, {"self_normalisation": 0.1}, {"morphology": "context"}, {"accumulation": 100}, {"dim": 72}, {"dim": 3}],
 )
 def test_the_softmax_gradients(tmp_path, changes):
     network = small_network(tmp_path, **changes)
@@ -130,16 +133,19 @@ def test_drawn_classes_give_the_gradient_on_average(tmp_path, dim):
         assert errors[1] < errors[0] / 4
 
 
-def test_sampled_rivals_come_near_the_gradient(tmp_path):
+def test_the_sampled_softmax_comes_near_the_gradient(tmp_path):
     """With all biases where they belong, no word may be pushed for being seldom drawn."""
-    exact, sampled = small_network(tmp_path, discount=0), small_network(tmp_path, discount=0, rivals=8, fading=1)
-    assert sampled.rival_chances.min() < 0.6
+    exact, sampled = (
+        small_network(tmp_path, discount=0),
+        small_network(tmp_path, discount=0, negative_samples=8, cool_down=1),
+    )
+    assert sampled.worker_arrays()["sampling_chances"].min() < 0.6
     for network in (exact, sampled):
         network.values["output_biases"][:] = np.log(np.maximum(network.corpus.counts, 1))
     mean = np.mean([gradients_of_one_step(sampled, seed)["transforms"] for seed in range(100)], 0)
     truth = gradients_of_one_step(exact)["transforms"]
     assert np.linalg.norm(mean - truth) < 0.1 * np.linalg.norm(truth)
-    assert (sampled.surprises / SURPRISES_A_NAT).mean() == pytest.approx(
+    assert (sampled.token_losses / LOSS_STEPS_A_NAT).mean() == pytest.approx(
         softmax_loss(exact, exact.values) / len(exact.tokens), rel=0.05
     )
 
@@ -147,7 +153,7 @@ def test_sampled_rivals_come_near_the_gradient(tmp_path):
 @pytest.mark.parametrize("size", [0.2, 300])
 def test_steps_in_16_bits_are_right_on_average(tmp_path, size):
     """Even those of a fraction of the smallest difference."""
-    full, half = (small_network(tmp_path, "deep", halves=halves, dim=40) for halves in (False, True))
+    full, half = (small_network(tmp_path, "deep", sixteen_bits=halves, dim=40) for halves in (False, True))
     for name in ("factors", "pair_vectors"):
         half.values[name][:] = np.rint(full.values[name] / HALF_STEP)
         full.values[name][:] = half.values[name] * HALF_STEP

@@ -13,7 +13,7 @@ from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings
 from morphlm.training import plan, recipe
 from morphlm.training.network import pairs
-from morphlm.training.rivals import rival_chances
+from morphlm.training.network.output_layer import ClassSoftmax
 from morphlm.training.sgd import early_stopping
 
 
@@ -74,7 +74,10 @@ def test_steps_fade_also_in_a_run_that_stops_early():
     fading = replace(recipe.at_scale(usual, 10**7, 1000, "words", 10), epochs=10)
     assert [early_stopping.last_epoch([9, 8, 8], each) for each in (usual, fading)] == [3, 4]
     assert early_stopping.last_epoch([9, 8, 8, 7], fading) == 4 and early_stopping.last_epoch([9, 8, 7], fading) == 10
-    assert fading.faded(3, 4) == fading.faded(4, 10) == 1 and fading.faded(4, 4) == fading.faded(10, 10) < 0.05
+    assert (
+        fading.rate_scale(3, 4) == fading.rate_scale(4, 10) == 1
+        and fading.rate_scale(4, 4) == fading.rate_scale(10, 10) < 0.05
+    )
 
 
 def test_a_large_vocabulary_is_sampled_however_short_the_text(train, monkeypatch, tmp_path):
@@ -114,7 +117,10 @@ def test_only_the_commonest_pairs_get_vectors(monkeypatch, tmp_path):
     assert np.bincount(some.at + 1)[1:].sum() == np.sort(uses)[-len(some.words) :].sum()
 
 
-def test_a_class_has_as_many_rivals_as_asked():
+def test_a_class_has_as_many_negative_samples_as_asked():
     counts = np.r_[10**6 // np.arange(1, 501), 9, 5, 1]
-    chances = rival_chances(counts, np.array([0, 500, 503]), 40)
+    layer = ClassSoftmax.untrained(np.repeat([0, 1], [500, 3]), 8)
+    chances = layer.worker_arrays(counts, replace(recipe.choose_recipe("default", 100), negative_samples=40))[
+        "sampling_chances"
+    ]
     assert chances[:500].sum() == pytest.approx(40, rel=1e-4) and chances[0] == 1 and (chances[500:] == 1).all()

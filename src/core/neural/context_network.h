@@ -1,5 +1,5 @@
 // From z = x W, the sum of what each word of a history contributes, to the predicted vector p. Immutable.
-// core/training/contexts.h is its counterpart in training.
+// core/training/context_network.h is its counterpart in training.
 #pragma once
 
 #include <memory>

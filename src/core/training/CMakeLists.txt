@@ -1,5 +1,5 @@
-add_library(morphlm_training STATIC class_softmax.cc contexts.cc exchange.cc factor_sums.cc network.cc outputs.cc
-  projections.cc word_softmax.cc worker.cc)
+add_library(morphlm_training STATIC context_network.cc exchange.cc factor_sums.cc loss.cc network.cc output_words.cc
+  projections.cc sampling.cc worker.cc)
 set_target_properties(morphlm_training PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_compile_options(morphlm_training PRIVATE -Wall -Wextra)
 target_link_libraries(morphlm_training PUBLIC morphlm_core)

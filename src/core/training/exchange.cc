@@ -59,7 +59,7 @@ void Exchange::propose(size_t first, size_t last) {
     for (const bool before : {false, true}) {
       read_profile(before ? preceding_ : following_, unit, profile);
       for (const int32_t d : profile.classes) {
-        rows.push_back(before * classes_ + d);
+        rows.push_back(before ? classes_ + d : d);
         weights.push_back(profile.counts[d]);
       }
     }
@@ -81,7 +81,12 @@ void Exchange::improve(size_t first, size_t last, bool anywhere) {
     double best = gain(unit, own, loops);
     for (size_t i = 0; i < (anywhere ? classes_ : proposals_); ++i) {
       const size_t c = anywhere ? i : proposed_[unit * proposals_ + i];
-      if (const double other = c == own ? best : gain(unit, c, loops); other > best) best = other, class_of_[unit] = c;
+      if (c == own) continue;
+      const double other = gain(unit, c, loops);
+      if (other > best) {
+        best = other;
+        class_of_[unit] = c;
+      }
     }
     place(unit, class_of_[unit], loops, 1);
   }

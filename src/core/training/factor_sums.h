@@ -39,7 +39,7 @@ void compose(const Composition& composition, const RowTable& factors, const int3
 
 class FactorSums {
  public:
-  FactorSums(const Network& network, const Composition& composition);
+  FactorSums(const Network& network, const Composition& composition) : network_(network), composition_(composition) {}
 
   void compose(const std::vector<int32_t>& words, float* vectors) const {
     morphlm::compose(composition_, factors_, words.data(), words.size(), vectors);
@@ -49,13 +49,17 @@ class FactorSums {
   void update(const std::vector<int32_t>& words, const float* gradients);
 
  private:
+  void transpose(const std::vector<int32_t>& words);
+
   const Network& network_;
   const Composition composition_;
-  const RowTable factors_;
-  const RowKernels& kernels_;
-  Distinct touched_;
-  std::vector<int32_t> numbers_, ends_, users_;  // the composition of the words in hand, turned to go by factor
-  Buffer weights_, gradient_, mean_squares_;
+  const RowTable factors_{network_.weights.at("factors")};
+  const RowKernels& kernels_ = row_kernels();
+
+  // The composition of the words in hand, by factor. The words of touched factor f end at ends_[f] in `users_`.
+  Distinct touched_{factors_.parameter().rows};
+  std::vector<int32_t> numbers_, ends_, users_;
+  Buffer weights_, mean_squares_, gradient_ = Buffer(network_.dim);
 };
 
 }  // namespace morphlm

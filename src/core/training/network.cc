@@ -1,8 +1,16 @@
 #include "core/training/network.h"
 
+#include <stdexcept>
+
 #include "core/training/row_table.h"
 
 namespace morphlm {
+
+void* Network::data_of(const std::string& name, char type) const {
+  const Array& array = arrays.at(name);
+  if (array.type != type) throw std::invalid_argument("the array " + name + " has the wrong type");
+  return array.data;
+}
 
 void Network::step(const Parameter& parameter, const float* gradient) const {
   const RowKernels& kernels = row_kernels();

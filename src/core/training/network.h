@@ -10,7 +10,7 @@
 
 namespace morphlm {
 
-constexpr float kSurprisesANat = 8;
+constexpr float kLossStepsANat = 8;  // a token's loss is recorded in one byte
 
 using Random = std::mt19937_64;
 
@@ -26,6 +26,13 @@ struct Parameter {
   double rate;
 };
 
+// One of the arrays that morphlm/training/network/network.py lists.
+struct Array {
+  void* data;  // null if it is empty
+  size_t size;
+  char type;  // NumPy's letter for it
+};
+
 // A sparse matrix by rows: word w is the sum of weights[i] * factor rows[i], for i from starts[w] to starts[w + 1].
 struct Composition {
   const int32_t* starts;
@@ -37,35 +44,22 @@ struct Composition {
 using Sgemm = void (*)(char*, char*, int*, int*, int*, float*, float*, int*, float*, int*, float*, float*, int*);
 
 struct Network {
-  size_t positions, dim, words, classes;
-  const int32_t* tokens;  // the text, with `end` after each sentence
-  size_t token_count;
-  int32_t end;  // `</s>`; `<s>` is numbered `words`
-  const int32_t* pair_at;  // for each token, the row of E of the two words before it, or -1; null if there is no E
-
+  size_t positions, dim, words, token_count, batch;
+  int32_t end;          // `</s>`; `<s>` is numbered `words`
   Composition context;  // of each word and `<s>`, and then of each again as it would be composed if unseen
   Composition output;
-  const int32_t* class_starts;
-  const int32_t* class_of;
-  const float* token_weights;  // of the loss, by predicted word
-  const float* forget_rates;   // how often each word of a history is taken as unseen
-  const float* rival_chances;  // of being in a sample of its class; they fall within a class
-  const float* log_noise;      // ln (noise_samples * unigram probability)
-
   std::map<std::string, Parameter> weights;
-  float* output_vectors;         // r̃ of the classes that are not sampled, as of each one's last update
-  const int32_t* output_starts;  // each class's first row there
-  uint8_t* surprises;            // for each token, its -ln P when last met, times kSurprisesANat; may be null
-
-  size_t batch, noise_samples;  // with noise samples, NCE takes the place of both softmaxes
-  size_t class_draws;           // or 0 for the exact gradient
-  const int32_t* widths;        // for each position, how many of the first numbers of q̃ it reads
-  float context_dropout, hidden_dropout, pair_dropout, prediction_dropout, self_normalisation;
-  float patience;  // a class's words are updated once this many tokens per rival have fallen in the class
-  float pace;      // the share of their full size that steps have now
+  std::map<std::string, Array> arrays;
+  std::map<std::string, double> recipe;  // the numbers of morphlm/training/recipe.py
+  float rate_scale;                      // the share of their full size that steps have now
   Sgemm sgemm;
 
-  float rate_of(const Parameter& parameter) const { return pace * parameter.rate; }
+  int32_t* ints(const std::string& name) const { return static_cast<int32_t*>(data_of(name, 'i')); }
+  float* floats(const std::string& name) const { return static_cast<float*>(data_of(name, 'f')); }
+  uint8_t* bytes(const std::string& name) const { return static_cast<uint8_t*>(data_of(name, 'B')); }
+  void* data_of(const std::string& name, char type) const;
+
+  float rate_of(const Parameter& parameter) const { return rate_scale * parameter.rate; }
 
   // One step of every row of `parameter`, by its own optimiser.
   void step(const Parameter& parameter, const float* gradient) const;

@@ -62,7 +62,8 @@ void add(const float* __restrict x, float weight, size_t dim, float* __restrict 
 
 // Lifted by 2^15, a float keeps 8 bits below the point, and the noise has as many. Its source is x itself.
 void add_to_halves(const float* __restrict x, float weight, size_t dim, int16_t* __restrict out) {
-  const float scale = weight / kHalfStep, mixed = x[0] + x[dim / 2] + x[dim - 1];
+  const float scale = weight / kHalfStep;
+  const float mixed = x[0] + x[dim / 2] + x[dim - 1];
   uint32_t seed;
   __builtin_memcpy(&seed, &mixed, sizeof seed);
   seed *= 0x85EBCA6Bu;
@@ -70,7 +71,8 @@ void add_to_halves(const float* __restrict x, float weight, size_t dim, int16_t*
   for (uint32_t k = 0; k < uint32_t(dim); ++k) {
     const float lifted = scale * x[k] + int32_t(((seed + k * 0x9E3779B9u) >> 24) + (1 << 23)) * 0x1p-8f;
     const int32_t sum = out[k] + (int32_t(lifted) - 32768);
-    out[k] = sum < -32767 ? -32767 : sum > 32767 ? 32767 : sum;
+    const int32_t capped = sum > 32767 ? 32767 : sum;
+    out[k] = capped < -32767 ? -32767 : capped;
   }
 }
 
@@ -99,18 +101,23 @@ void sum_rows_back(const float* table, const int32_t* rows, const float* weights
                    const float* gradient, float* weight_gradients, float* table_gradient) {
   const size_t whole = dim / (2 * kLanes) * (2 * kLanes);
   for (size_t i = 0; i < count; ++i) {
-    const float *row = table + rows[i] * dim, weight = weights[i];
+    const float weight = weights[i];
+    const float* const row = table + rows[i] * dim;
     float* const out = table_gradient + rows[i] * dim;
     Floats sums[2] = {};
     for (size_t k = 0; k < whole; k += 2 * kLanes) {
-      for (size_t v = 0, at = k; v < 2; ++v, at += kLanes) {
+      for (size_t v = 0; v < 2; ++v) {
+        const size_t at = k + v * kLanes;
         const Floats g = load(gradient + at);
         sums[v] += g * load(row + at);
         store(out + at, load(out + at) + weight * g);
       }
     }
     float sum = folded(sums[0] + sums[1]);
-    for (size_t k = whole; k < dim; ++k) sum += gradient[k] * row[k], out[k] += weight * gradient[k];
+    for (size_t k = whole; k < dim; ++k) {
+      sum += gradient[k] * row[k];
+      out[k] += weight * gradient[k];
+    }
     weight_gradients[i] = sum;
   }
 }
@@ -142,7 +149,10 @@ float softmax_gradient(float* __restrict logits, const float* biases, size_t cou
   }
   const float sum = sum_of(sums), ln_z = peak + __builtin_logf(sum);
   const float scale = weight * (1 + 2 * alpha * ln_z) / sum;
-  for (size_t i = 0; i < count; ++i) bias_gradient[i] += logits[i] *= scale;
+  for (size_t i = 0; i < count; ++i) {
+    logits[i] *= scale;
+    bias_gradient[i] += logits[i];
+  }
   logits[target] -= weight;
   bias_gradient[target] -= weight;
   return ln_z - of_target;
@@ -154,17 +164,27 @@ float draw(float* logits, const float* biases, size_t count, size_t draws, float
   const float peak = maximum(logits, count);
   const size_t whole = count / kLanes * kLanes;
   Floats of_lanes = {};
-  for (size_t i = 0; i < whole; i += kLanes) store(sums + i, of_lanes += exp_of(load(logits + i) - peak));
-  store(sums + whole, of_lanes += exp_of(load_tail(logits + whole, count - whole, kLowest) - peak));
-  float before[kLanes], total = 0;
-  for (size_t lane = 0; lane < kLanes; ++lane) before[lane] = total, total += of_lanes[lane];
+  for (size_t i = 0; i < whole; i += kLanes) {
+    of_lanes += exp_of(load(logits + i) - peak);
+    store(sums + i, of_lanes);
+  }
+  of_lanes += exp_of(load_tail(logits + whole, count - whole, kLowest) - peak);
+  store(sums + whole, of_lanes);
+  float before[kLanes];
+  float total = 0;
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    before[lane] = total;
+    total += of_lanes[lane];
+  }
   for (size_t k = 0; k < draws; ++k) {
     float mass = (k + start) * (total / draws);
-    size_t at = 0;
+    size_t at = 0;  // first the lane, and then by bisection its row
     for (size_t lane = 1; lane < kLanes; ++lane) at += mass >= before[lane];
     mass -= before[at];
     for (size_t rows = whole / kLanes + 1; rows > 1; rows -= rows / 2) {
-      at += (sums[at + (rows / 2 - 1) * kLanes] <= mass) * (rows / 2 * kLanes);
+      const size_t half = rows / 2 * kLanes;
+      const bool is_beyond = sums[at + half - kLanes] <= mass;
+      at += is_beyond * half;  // a branch would be mispredicted half of the time
     }
     drawn[k] = at < count ? at : count - 1;
   }

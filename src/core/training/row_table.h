@@ -28,13 +28,20 @@ class RowTable {
     kernels_.sum_rows(p_.values, rows, weights, count, p_.columns, out);
   }
 
+  void read(int32_t row, float* out) const {
+    const float one = 1;
+    sum(&row, &one, 1, out);
+  }
+
   void step(size_t row, const float* gradient, float rate) const {
     step(row, gradient, 1, kernels_.dot(gradient, gradient, p_.columns) / p_.columns, rate);
   }
 
   // The same for the gradient `weight * x`, where the mean square of x is known.
   void step(size_t row, const float* x, float weight, float mean_square, float rate) const {
-    const float total = p_.squares[row] += weight * weight * mean_square, size = -rate * weight / std::sqrt(total);
+    const float total = p_.squares[row] + weight * weight * mean_square;
+    p_.squares[row] = total;
+    const float size = -rate * weight / std::sqrt(total);
     if (p_.halves) return kernels_.add_to_halves(x, size, p_.columns, p_.halves + row * p_.columns);
     kernels_.add(x, size, p_.columns, p_.values + row * p_.columns);
   }

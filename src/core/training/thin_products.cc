@@ -26,8 +26,9 @@ inline Quad sums_of(Floats w, Floats x, Floats y, Floats z) {
 template <size_t kRows>
 inline void dot_tile(const float* a, const float* b, size_t dim, Floats fresh, float* out, size_t out_step) {
   Floats sums[kRows][4];
-  for (size_t i = 0, k = dim - kLanes; i < kRows; ++i) {
-    for (size_t j = 0; j < 4; ++j) sums[i][j] = fresh * load(a + i * dim + k) * load(b + j * dim + k);
+  const size_t last = dim - kLanes;
+  for (size_t i = 0; i < kRows; ++i) {
+    for (size_t j = 0; j < 4; ++j) sums[i][j] = fresh * load(a + i * dim + last) * load(b + j * dim + last);
   }
   for (size_t k = 0; k + kLanes < dim; k += kLanes) {
     for (size_t j = 0; j < 4; ++j) {
@@ -85,10 +86,12 @@ size_t combine_columns(Strided a, const float* b, size_t n, size_t dim, size_t k
 template <size_t kRows>
 void combine_rows(Strided a, size_t m, const float* b, size_t n, size_t dim, float* out) {
   constexpr size_t kVectors = kRows < 3 ? 4 : 12 / kRows;  // as many sums as 16 registers have room for
-  for (; m >= kRows; m -= kRows, a.values += kRows * a.row_step, out += kRows * dim) {
+  for (; m >= kRows; m -= kRows) {
     size_t k = combine_columns<kRows, kVectors>(a, b, n, dim, 0, out);
     k = combine_columns<kRows, 1>(a, b, n, dim, k, out);
     if (k < dim) combine_columns<kRows, 1>(a, b, n, dim, dim - kLanes, out);  // overlaps
+    a.values += kRows * a.row_step;
+    out += kRows * dim;
   }
   if constexpr (kRows > 1) combine_rows<kRows - 1>(a, m, b, n, dim, out);
 }

@@ -5,42 +5,47 @@
 #include <memory>
 #include <vector>
 
-#include "core/training/contexts.h"
-#include "core/training/network.h"
-#include "core/training/outputs.h"
+#include "core/training/context_network.h"
+#include "core/training/loss.h"
 #include "core/training/projections.h"
 
 namespace morphlm {
 
 class Worker {
  public:
-  explicit Worker(const Network& network);
+  explicit Worker(const Network& network) : net_(network) {}
 
   // Learns to predict the tokens at these places of the text, a batch at a time.
   void learn(const uint32_t* places, size_t count, uint64_t seed);
 
   // Applies the updates that are still waiting.
-  void finish() { output_->finish(); }
+  void finish() { loss_->finish(); }
 
-  void compose_outputs(size_t first_class, size_t last_class) { output_->compose(first_class, last_class); }
+  void refresh(size_t part, size_t parts) { loss_->refresh(part, parts); }
 
  private:
   void read_batch(const uint32_t* places, size_t count);
-  void hidden();
-  void loss();
-  void gradient();
+  void read_history(size_t i, size_t place);
+  void forward();
+  void backward();
   void drop(Buffer& rows);
+  void record_losses(const uint32_t* places);
   bool happens(float chance) { return uniform(random_) < chance; }
 
   const Network& net_;
-  const RowKernels& kernels_;
+  const int32_t* const tokens_ = net_.ints("tokens");
+  const int32_t* const pair_at_ = net_.ints("pair_at");
+  const float* const word_dropout_ = net_.floats("word_dropout");
+  uint8_t* const token_losses_ = net_.bytes("token_losses");
+  const float pair_dropout_ = net_.recipe.at("pair_dropout"), p_dropout_ = net_.recipe.at("prediction_dropout");
   Random random_;
-  Projections projections_;
-  std::unique_ptr<Context> context_;
-  std::unique_ptr<Output> output_;
+  TrainableProjections projections_{net_};
+  std::unique_ptr<TrainableContextNetwork> context_network_ = make_context_network(net_);
+  std::unique_ptr<Loss> loss_ = make_loss(net_);
   Batch batch_;
   std::vector<int32_t> histories_;
-  Buffer z_, p_, p_gradients_, surprises_;  // a row a token
+  Buffer z_ = Buffer(net_.batch * net_.weights.at("transforms").columns);  // these have a row a token
+  Buffer p_ = Buffer(net_.batch * net_.dim), dp_ = Buffer(p_.size()), losses_ = Buffer(net_.batch);
 };
 
 }  // namespace morphlm

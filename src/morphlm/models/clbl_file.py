@@ -12,7 +12,7 @@ from morphlm.models import _core
 from morphlm.text.sentences import BEGIN, UNKNOWN
 
 if TYPE_CHECKING:
-    from morphlm.training.stored.output_layer import OutputLayer
+    from morphlm.training.network.output_layer import OutputLayer
 
 Floats = NDArray[np.float32]
 Sections = dict[str, Any]  # buffers

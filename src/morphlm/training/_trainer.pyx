@@ -3,13 +3,13 @@
 
 import numpy as np
 
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t, uint64_t
 from libcpp.map cimport map
 from libcpp.string cimport string
 from scipy.linalg.cython_blas cimport sgemm
 
 cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
-    const float kHalfStep, kSurprisesANat
+    const float kHalfStep, kLossStepsANat
 
     ctypedef void* Sgemm
 
@@ -26,24 +26,19 @@ cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
         const int32_t* rows
         const float* weights
 
+    cdef struct Array:
+        void* data
+        size_t size
+        char type
+
     cdef cppclass Network:
-        size_t positions, dim, words, classes, token_count, batch, noise_samples, class_draws
-        const int32_t* widths
-        const int32_t* tokens
+        size_t positions, dim, words, token_count, batch
         int32_t end
-        const int32_t* pair_at
         Composition context, output
-        const int32_t* class_starts
-        const int32_t* class_of
-        const float* token_weights
-        const float* forget_rates
-        const float* rival_chances
-        const float* log_noise
         map[string, Parameter] weights
-        float* output_vectors
-        const int32_t* output_starts
-        uint8_t* surprises
-        float context_dropout, hidden_dropout, pair_dropout, prediction_dropout, self_normalisation, patience, pace
+        map[string, Array] arrays
+        map[string, double] recipe
+        float rate_scale
         Sgemm sgemm
 
     cdef cppclass RowTable:
@@ -55,7 +50,7 @@ cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
         CWorker(Network&) except +
         void learn(const uint32_t*, size_t, uint64_t) except +
         void finish() except +
-        void compose_outputs(size_t, size_t) except +
+        void refresh(size_t, size_t) except +
 
 cdef extern from "core/training/exchange.h" namespace "morphlm" nogil:
     cdef struct Bigrams:
@@ -102,7 +97,7 @@ cdef Composition composition(matrix) except *:
     return Composition(ints(matrix.indptr), ints(matrix.indices), floats(matrix.data))
 
 
-HALF_STEP, SURPRISES_A_NAT = kHalfStep, kSurprisesANat
+HALF_STEP, LOSS_STEPS_A_NAT = kHalfStep, kLossStepsANat
 
 
 def sum_rows(matrix, table, const int32_t[::1] rows):
@@ -120,37 +115,29 @@ def sum_rows(matrix, table, const int32_t[::1] rows):
 cdef class Worker:
     cdef Network net
     cdef CWorker* worker
-    cdef object network
+    cdef object held
 
-    def __init__(self, network, size_t batch):
-        self.network = network
-        recipe = network.recipe
+    def __init__(self, network, arrays, size_t batch):
+        self.held = (network, arrays)
         cdef Network* net = &self.net
-        net.positions, net.dim = recipe.order - 1, recipe.dim
-        net.words, net.classes = len(network.class_of), len(network.class_starts) - 1
-        net.pair_at = <const int32_t*>NULL if network.pairs is None else ints(network.pairs.at)
-        net.tokens, net.token_count, net.end = ints(network.tokens), len(network.tokens), network.end
+        net.positions, net.dim, net.batch = network.recipe.order - 1, network.recipe.dim, batch
+        net.words, net.token_count, net.end = network.output.shape[0], len(network.tokens), network.end
         net.context, net.output = composition(network.context), composition(network.output)
-        net.class_starts, net.class_of = ints(network.class_starts), ints(network.class_of)
-        net.token_weights, net.forget_rates = floats(network.token_weights), floats(network.forget_rates)
-        net.log_noise, net.output_vectors = floats(network.log_noise), floats(network.output_vectors)
-        net.rival_chances, net.class_draws = floats(network.rival_chances), recipe.class_draws
-        net.widths, net.output_starts = ints(network.widths), ints(network.output_starts)
-        net.surprises = <uint8_t*>start_of(network.surprises, np.uint8)
         for name, weight in network.weights.items():
             net.weights[name.encode()] = parameter(weight.values, weight.squares, weight.momentum, weight.rate)
-        net.batch, net.noise_samples, net.patience = batch, recipe.noise_samples, recipe.patience
-        net.hidden_dropout, net.pair_dropout = recipe.hidden_dropout, recipe.pair_dropout
-        net.context_dropout, net.prediction_dropout = recipe.context_dropout, recipe.prediction_dropout
-        net.self_normalisation = recipe.self_normalisation
+        for name, array in arrays.items():
+            net.arrays[name.encode()] = Array(start_of(array, array.dtype), array.size, ord(array.dtype.char))
+        for name, value in vars(network.recipe).items():
+            if isinstance(value, (int, float)):
+                net.recipe[name.encode()] = value
         net.sgemm = <Sgemm>sgemm
         self.worker = new CWorker(self.net)
 
     def __dealloc__(self):
         del self.worker
 
-    def learn(self, const uint32_t[::1] places, uint64_t seed, float pace=1):
-        self.net.pace = pace
+    def learn(self, const uint32_t[::1] places, uint64_t seed, float rate_scale=1):
+        self.net.rate_scale = rate_scale
         with nogil:
             self.worker.learn(&places[0], places.shape[0], seed)
 
@@ -158,9 +145,9 @@ cdef class Worker:
         with nogil:
             self.worker.finish()
 
-    def compose_outputs(self, size_t first, size_t last):
+    def refresh(self, size_t part, size_t parts):
         with nogil:
-            self.worker.compose_outputs(first, last)
+            self.worker.refresh(part, parts)
 
 
 cdef class Exchange:

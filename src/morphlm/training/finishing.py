@@ -76,7 +76,7 @@ class Finisher:
             self.progress,
             like=like,
             threads=self.threads,
-            surprises=run.surprises,
+            token_losses=run.token_losses,
             fewest_copies=fewest_copies,
         )
 
@@ -87,4 +87,4 @@ class Finisher:
 def _with_table(run: Taught, table: CountsTable) -> Taught:
     metadata = json.loads(bytes(run.sections["metadata"])) | {"ngrams": table.ngrams}
     sections = run.sections | {"ngrams": table.section, "metadata": json.dumps(metadata).encode()}
-    return replace(run, sections=sections, surprises=None, ngrams=table.ngrams)
+    return replace(run, sections=sections, token_losses=None, ngrams=table.ngrams)

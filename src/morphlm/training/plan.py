@@ -75,11 +75,11 @@ def _memory(corpus: Corpus, recipe: Recipe, classes: int, counted: bool, spelt: 
     identities = np.count_nonzero(corpus.counts >= recipe.identity_from) if affixes else words
     pairs = min(tokens / _TOKENS_A_PAIR, MOST_PAIRS, words**2) if recipe.hidden else 0
     rows = (3 if recipe.tying else 2) * (affixes + identities) + pairs
-    tables, span = dim * rows * (2 if recipe.halves else 4), dim + recipe.hidden
+    tables, span = dim * rows * (2 if recipe.sixteen_bits else 4), dim + recipe.hidden
     dense = 4 * (4 + threads) * (recipe.order - 1) * dim * span
     batches = 4 * min(threads, 2) * recipe.batch * (recipe.order + 1) * span
-    rivals = min(recipe.rivals or math.inf, words / classes)
-    waiting = 4 * threads * classes * min(rivals * recipe.patience, 512) * (2 * dim + rivals)
+    rivals = min(recipe.negative_samples or math.inf, words / classes)
+    waiting = 4 * threads * classes * min(rivals * recipe.accumulation, 512) * (2 * dim + rivals)
     steps = dense + batches + (0 if recipe.noise_samples else waiting + 4 * classes * rivals * dim)
     file = (2 * (words + affixes) + pairs) * (dim + 20)
     learning = tables * (1 + recipe.averaged) + steps + min(recipe.epochs, 2) * file + _A_TOKEN * tokens
@@ -90,7 +90,7 @@ def _memory(corpus: Corpus, recipe: Recipe, classes: int, counted: bool, spelt: 
 
 def _operations_a_token(recipe: Recipe, words: int, classes: int) -> float:
     projections = 6 * min(_DISTINCT, words / recipe.batch) * sum(recipe.widths) * (recipe.dim + recipe.hidden)
-    in_class = recipe.noise_samples or min(recipe.rivals or math.inf, words / classes)
+    in_class = recipe.noise_samples or min(recipe.negative_samples or math.inf, words / classes)
     return projections + recipe.dim * ((2 if recipe.class_draws else 6) * classes + 6 * in_class + _ROW_WORK)
 
 

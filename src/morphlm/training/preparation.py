@@ -1,20 +1,15 @@
 """From texts and options to an untrained network and its validation text."""
 
 import logging
-import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from morphlm.errors import InputError
 from morphlm.progress import Progress
-from morphlm.text.classes import assign_classes
 from morphlm.text.corpus import Corpus
-from morphlm.text.factors import Factors, affix_factors, morph_factors
 from morphlm.text.files import StrPath
 from morphlm.text.segmentation import Segmentation, find_morphs
-from morphlm.training.network.clustering import exchange_classes
 from morphlm.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
@@ -40,21 +35,6 @@ def check_coverage(path: StrPath | None, listed: Collection[str] | None, corpus:
         log.warning(f"{path} lacks {missing:,} of the text's {len(words):,} words, which {otherwise}")
 
 
-def choose_classes(
-    corpus: Corpus, classes: int | dict[str, str] | None, recipe: Recipe, progress: Progress, threads: int = 1
-) -> tuple[Corpus, NDArray[np.int32]]:
-    """The corpus with its words sorted by class, and the class of each."""
-    if isinstance(classes, dict):
-        class_of = assign_classes(corpus.words, classes)
-    elif classes == 1:
-        class_of = np.zeros(len(corpus.words), np.int32)
-    else:
-        count = min(classes or round(math.sqrt(len(corpus.words))), len(corpus.words))
-        class_of = exchange_classes(corpus, count, recipe, progress, threads)
-    order = np.lexsort((-corpus.counts, class_of))
-    return corpus.keep(order), class_of[order]
-
-
 def choose_morphs(
     words: Sequence[str], given: Segmentation | None, recipe: Recipe, seed: int, progress: Progress
 ) -> Segmentation | None:
@@ -63,11 +43,3 @@ def choose_morphs(
         return given
     progress("finding morphs", 0, "Morfessor takes minutes")
     return find_morphs(sorted(words), seed)
-
-
-def choose_factors(words: Sequence[str], segmentation: Segmentation | None, recipe: Recipe) -> Factors:
-    if recipe.morphology == "none":
-        return affix_factors(words, (), ())
-    if segmentation is not None:
-        return morph_factors(words, segmentation)
-    return affix_factors(words, recipe.prefix_lengths, recipe.suffix_lengths)

@@ -1,7 +1,9 @@
 """The numbers that shape the training of a network. docs/training.md says what the default's choices gain and cost."""
 
 import math
-from dataclasses import dataclass, replace
+from bisect import bisect
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from morphlm.training.data.token_unit import Unit
 
@@ -11,9 +13,17 @@ SELF_NORMALISATION = 0.1
 _SCARCE, _AMPLE = 1_000_000, 10_000_000  # tokens of words
 _LARGE, _VERY_LARGE = 5_000_000, 50_000_000
 _MANY_WORDS, _VERY_MANY_WORDS = 250_000, 1_000_000
-_LEAST_PACE = 0.02
+_LEAST_SCALE = 0.02
 _ORDERS = {"pieces": 8, "letters": 10}
 _TIMES_AS_AMPLE = {"words": 1, "pieces": 4, "letters": 20}  # a token of a small vocabulary is harder to learn by heart
+_STORED_AS = {
+    "word_dropout": "forgetting",
+    "negative_samples": "rivals",
+    "shuffled_together": "run",
+    "accumulation": "patience",
+    "cool_down": "fading",
+    "sixteen_bits": "halves",
+}
 
 
 @dataclass(frozen=True)
@@ -52,16 +62,16 @@ class Recipe:
 
     context_dropout: float = 0
     prediction_dropout: float = 0
-    forgetting: float = 0  # a history's word seen n times is taken as unseen with odds of this to n
+    word_dropout: float = 0  # a history's word seen n times is taken as unseen with odds of this to n
     discount: float = 0  # taken from each word's count, as rare words recur less often than their counts suggest
     class_draws: int = 0  # classes that stand for all in a gradient
-    rivals: int = 0  # words that stand for a larger class
+    negative_samples: int = 0  # words that stand for a larger class, in a sampled softmax
     narrowing: tuple[float, ...] = ()  # the share of q̃ that each position reads, newest first; the last goes for older
-    run: int = 1  # neighbouring tokens that go into a batch together
-    patience: float = 0  # tokens per rival that a class gathers before its words are updated
+    shuffled_together: int = 1  # neighbouring tokens that go into one batch
+    accumulation: float = 0  # tokens for each word of its softmax that a class gathers before they take a step
     warm_up: int = 0  # batches over which the steps grow to their full size
-    fading: float = 0  # the last share of the run, over which the steps shrink to nearly nothing
-    halves: bool = False  # whether the tables of factors and pairs have 16 bits a number
+    cool_down: float = 0  # the last share of the run, over which the steps shrink to nearly nothing
+    sixteen_bits: bool = False  # whether the tables of factors and pairs have 16 bits a number
     averaged: bool = False  # whether an epoch's model is the mean of the weights over it
     noise_samples: int = 0
     self_normalisation: float = 0  # α
@@ -73,7 +83,7 @@ class Recipe:
     @property
     def is_plain(self) -> bool:
         """Whether an epoch's model is just the weights after its last full step."""
-        return not (self.averaged or self.fading)
+        return not (self.averaged or self.cool_down)
 
     @property
     def widths(self) -> list[int]:
@@ -81,12 +91,18 @@ class Recipe:
         shares = [*self.narrowing, *[self.narrowing[-1] if self.narrowing else 1] * self.order]
         return [math.ceil(share * self.dim) for share in shares[self.order - 2 :: -1]]
 
-    def faded(self, epochs: float, last: int | None = None) -> float:
+    def rate_scale(self, epochs: float, last: int | None = None) -> float:
         """The share of their size that steps keep after so many epochs. The `last` may come sooner than planned."""
-        if not self.fading:
+        if not self.cool_down:
             return 1
-        planned = (1 - epochs / self.epochs) / self.fading
-        return min(1, (min(planned, last - epochs) if last and last < self.epochs else planned) + _LEAST_PACE)
+        scale = (1 - epochs / self.epochs) / self.cool_down
+        if last and last < self.epochs:
+            scale = min(scale, last - epochs)
+        return min(1, scale + _LEAST_SCALE)
+
+    def stored(self) -> dict[str, Any]:
+        """Under the keys that model files and checkpoints have."""
+        return {_STORED_AS.get(name, name): value for name, value in asdict(self).items()}
 
     @property
     def kind(self) -> str:
@@ -139,7 +155,7 @@ def at_scale(recipe: Recipe, tokens: int, words: int, unit: Unit, epochs: int | 
     """The default for a large text or vocabulary, where time is scarce: steps are cheaper, and passes few."""
     is_large = unit == "words" and tokens >= _LARGE and recipe.hidden > 0  # the linear network loses by it
     if is_large or words >= _MANY_WORDS:
-        recipe = replace(recipe, class_draws=12, rivals=96, patience=1)
+        recipe = replace(recipe, class_draws=12, negative_samples=96, accumulation=1)
     if words >= _VERY_MANY_WORDS:
         recipe = replace(recipe, tying=0)  # which saves a third of the table, and half of the lists of its rows
     if not is_large:
@@ -147,15 +163,15 @@ def at_scale(recipe: Recipe, tokens: int, words: int, unit: Unit, epochs: int | 
     recipe = replace(
         recipe,
         narrowing=(1, 0.75, 0.5, 0.25),
-        halves=True,
+        sixteen_bits=True,
         l2=14,
         pair_l2=20,
         dense_rate=0.0015,
-        run=16,
+        shuffled_together=16,
         batch=_batch(tokens, 4000),
         epochs=3 if tokens < _VERY_LARGE else 2,
         averaged=False,
-        fading=0.6,
+        cool_down=0.6,
     )
     if epochs != 1:
         return recipe
@@ -178,7 +194,7 @@ def _paper(tokens: int) -> Recipe:
         epochs=20,
         least_gain=0,
         morfessor=True,
-        patience=0.25,  # these two keep steps that are taken class by class from overshooting
+        accumulation=0.25,  # these two keep steps that are taken class by class from overshooting
         warm_up=30,
         unknown_singletons=0.2 if tokens < 5_000_000 else 0.05,
     )
@@ -211,14 +227,15 @@ def _deep(tokens: int, unit: Unit) -> Recipe:
 
 
 def _linear(tokens: int) -> Recipe:
+    size = bisect((200_000, 5_000_000), tokens)
     return Recipe(
-        dim=64 if tokens < 200_000 else 96 if tokens < 5_000_000 else 128,
+        dim=(64, 96, 128)[size],
         batch=_batch(tokens, 3000),
         rate=0.15,
         transform_rate=0.02,
         l2=10 * min(tokens / 100_000, 1) ** 0.5,
         spread=0.01,
-        epochs=20 if tokens < 200_000 else 10 if tokens < 5_000_000 else 5,
+        epochs=(20, 10, 5)[size],
         least_gain=0.004,
         identity_from=3,
         tying=0.25,
@@ -226,9 +243,9 @@ def _linear(tokens: int) -> Recipe:
         class_size_penalty=0.1,
         context_dropout=0.15,
         prediction_dropout=0.1,
-        forgetting=4,
+        word_dropout=4,
         discount=0.6,
-        patience=0.25,
+        accumulation=0.25,
         warm_up=100,
         averaged=True,
     )

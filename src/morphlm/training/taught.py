@@ -17,7 +17,7 @@ class Taught:
     learnt: Corpus  # what the network was trained on
     counted: Corpus  # the same, with any copies of lines that the network was spared
     held: Sequence[str] = ()  # sentences that it was not trained on
-    surprises: NDArray[np.uint8] | None = None  # of each token of `counted`, if training noted them
+    token_losses: NDArray[np.uint8] | None = None  # of each token of `counted`, if training noted them
     ngrams: int = 0  # in the sections
 
 

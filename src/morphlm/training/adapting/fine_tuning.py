@@ -13,7 +13,7 @@ from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Sections, sections_of, weight_sections
 from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
-from morphlm.training.adapting.network import ContinuedNetwork, Rehearser
+from morphlm.training.adapting.network import ContinuedNetwork
 from morphlm.training.adapting.recipe import recipe_for, rehearsed_tokens
 from morphlm.training.adapting.rehearsal import draw_text
 from morphlm.training.adapting.short_text_counts import counted_with_old_text
@@ -23,6 +23,8 @@ from morphlm.training.counts.table import CountsTable, fit_counts
 from morphlm.training.recipe import Recipe
 from morphlm.training.sgd.checkpoint import Run
 from morphlm.training.sgd.early_stopping import fit
+from morphlm.training.sgd.threads import Threads
+from morphlm.training.sgd.trainer import Trainer
 from morphlm.training.stored.ngrams import Ngrams
 from morphlm.training.stored.tables import Stored
 from morphlm.training.unseen.odds import odds_weights
@@ -99,10 +101,10 @@ class Learner:
             sections |= weight_sections(odds_weights(self._open(trial.sections), trial.corpus, trial.held, earlier))
         return sections
 
-    def _set_up(self, corpus: Corpus, share: float) -> tuple[Extended, ContinuedNetwork, Rehearser]:
+    def _set_up(self, corpus: Corpus, share: float) -> tuple[Extended, ContinuedNetwork, Trainer]:
         start = with_frequencies(self.extended, corpus.counts, self.listed, share)
-        network = ContinuedNetwork(start, corpus, self._recipe, self._rehearsed)
-        return start, network, Rehearser(network, self._drawn, self.threads, self.seed)
+        network = ContinuedNetwork(start, corpus, self._recipe, self._drawn, self._rehearsed)
+        return start, network, Trainer(network, Threads(network, self.threads), self.seed)
 
     def _finished(self, start: Extended, learnt: Learnt, few_lines: Ngrams | None = None) -> Learnt:
         """With its unigrams, and with the counts of both texts, each trusted as far as a history is typical of it."""

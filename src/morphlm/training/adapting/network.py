@@ -22,8 +22,6 @@ from morphlm.training.network.network import Network, Weights
 from morphlm.training.network.pairs import Pairs
 from morphlm.training.network.weights import Weight
 from morphlm.training.recipe import Recipe
-from morphlm.training.sgd.threads import Threads
-from morphlm.training.sgd.trainer import Trainer
 
 # AdaGrad's accumulators are not stored. These are the squared gradients that an old occurrence is taken to have left.
 _SQUARES_OF_VECTORS = 0.2
@@ -33,31 +31,30 @@ _L2_OF_BIASES = 1
 
 
 class ContinuedNetwork(Network):
-    def __init__(self, start: Extended, corpus: Corpus, recipe: Recipe, rehearsed: int) -> None:
-        """The corpus has the words of `start`. After its tokens there is room for so many `rehearsed` ones."""
-        self._start = stored = start.tables
+    def __init__(
+        self, start: Extended, corpus: Corpus, recipe: Recipe, drawn: NDArray[np.int32], rehearsed: int
+    ) -> None:
+        """The corpus has the words of `start`. Each epoch adds so many `rehearsed` tokens of the text `drawn`."""
+        stored = start.tables
+        self._start, self._drawn, self.output_layer = stored, drawn, stored.output_layer
         self.corpus, self.recipe, self.end = corpus, recipe, corpus.end
         self.tokens = np.append(corpus.tokens, np.full(rehearsed, corpus.end, np.int32))
-        self.class_of, self.class_starts = start.class_of, stored.output_layer.starts
 
         occurs, counts = corpus.counts > 0, np.maximum(stored.counts + corpus.counts, 1)
         expected = corpus.counts + rehearsed * np.maximum(stored.counts, 1) / np.maximum(stored.counts, 1).sum()
         self.token_weights = np.where(occurs, 1 - recipe.discount / expected, 1).astype(np.float32)
-        self.forget_rates = np.append(occurs * recipe.forgetting / (recipe.forgetting + counts), 0).astype(np.float32)
-        self.log_noise = np.log(max(recipe.noise_samples, 1) * expected / expected.sum()).astype(np.float32)
-        self.rival_chances, self.surprises = np.ones(len(counts), np.float32), None
+        self.word_dropout = np.append(occurs * recipe.word_dropout / (recipe.word_dropout + counts), 0).astype(
+            np.float32
+        )
+        self.ln_noise = np.log(max(recipe.noise_samples, 1) * expected / expected.sum()).astype(np.float32)
+        self._first_counts, self.token_losses = counts, None
 
         stiffness = max(_STIFFER_BELOW / len(corpus.tokens), 1)
         seen = stored.counts * stiffness
-        of_class = np.bincount(self.class_of, seen)
-        self.weights = {
-            "factors": self._compose(start, seen),
-            "class_vectors": _resumed(stored.output_layer.s, recipe.rate, recipe.l2, _SQUARES_OF_VECTORS * of_class),
-            "class_biases": _resumed(stored.output_layer.t, recipe.rate, _L2_OF_BIASES, _SQUARES_OF_BIASES * of_class),
-            "output_biases": _resumed(
-                stored.output_biases, recipe.rate, _L2_OF_BIASES, _SQUARES_OF_BIASES * (seen + corpus.counts)
-            ),
-        }
+        self.weights = {"factors": self._compose(start, seen)}
+        for name, values in self.output_layer.weights.items():
+            self.weights[name] = _resumed_output(values, recipe, self.output_layer.counts_below(seen))
+        self.weights["output_biases"] = _resumed_output(stored.output_biases, recipe, seen + corpus.counts)
         dense = {"transforms": stored.transforms.reshape(-1, stored.transforms.shape[2]), **stored.network}
         self.pairs = None
         if stored.pairs is not None:
@@ -65,10 +62,8 @@ class ContinuedNetwork(Network):
             self.pairs = Pairs(pairs.words, np.append(pairs.at, np.full(rehearsed, -1, np.int32)))
             vectors, key = np.zeros((len(pairs.words), recipe.dim), np.float32), [len(counts) + 1, 1]
             rows, squares = np.searchsorted(pairs.words @ key, stored.pairs @ key), np.zeros(len(vectors))
-            vectors[rows], squares[rows] = (
-                dense.pop("pair_vectors"),
-                _SQUARES_OF_VECTORS * recipe.pairs_from * stiffness,
-            )
+            vectors[rows] = dense.pop("pair_vectors")
+            squares[rows] = _SQUARES_OF_VECTORS * recipe.pairs_from * stiffness
             self.weights["pair_vectors"] = _resumed(vectors, recipe.pair_rate, recipe.pair_l2, squares)
         for name, values in dense.items():
             weight = Weight.by_adam(values.copy(), recipe.dense_rate, recipe.dense_decay)
@@ -76,7 +71,7 @@ class ContinuedNetwork(Network):
 
     def _compose(self, start: Extended, seen: NDArray[Any]) -> Weight:
         """Sets how the words are made of the rows of the factor table, and returns that table."""
-        stored, recipe, words = start.tables, self.recipe, len(self.class_of)
+        stored, recipe, words = start.tables, self.recipe, len(self.corpus.words)
         used = np.append(np.flatnonzero(self.corpus.counts), words)
         each = sparse.csc_array(sparse.identity(words + 1, np.float32))
         shared = start.factors.weights.copy()
@@ -89,7 +84,8 @@ class ContinuedNetwork(Network):
             parts = ([of_factors, own] for own in (each[:, used], sparse.csr_array((words + 1, len(used)))))
             sides.append(Side(*(sparse.csr_array(sparse.hstack(part), dtype=np.float32) for part in parts)))
         self._rows = table_rows(sides[0], sides[1], recipe.tying)
-        self._changes = context, output = [side.known @ rows for side, rows in zip(sides, self._rows, strict=True)]
+        context, output = (side.known @ rows for side, rows in zip(sides, self._rows, strict=True))
+        self._changes = context, output
 
         unseen = shared[used] @ stored.context_factors
         unseen[~unseen.any(1)] = stored.context_vectors[self.corpus.unknown]
@@ -104,9 +100,10 @@ class ContinuedNetwork(Network):
         weight.squares[moving.shape[1] :] = np.inf  # AdaGrad's steps and decay are then 0
         return weight
 
-    def rehearse(self, text: NDArray[np.int32]) -> None:
-        """Fills the room after the corpus's tokens."""
-        room = slice(len(self.corpus.tokens), None)
+    def start_epoch(self, epoch: int) -> None:
+        """Fills the room after the corpus's tokens with more of the drawn text, which starts again if it runs out."""
+        room, size = slice(len(self.corpus.tokens), None), len(self.tokens) - len(self.corpus.tokens)
+        text = self._drawn.take(np.arange((epoch - 1) * size, epoch * size), mode="wrap")
         self.tokens[room] = text
         if self.pairs:
             self.pairs.at[room] = Pairs.of(Corpus(self.corpus.words, text), math.inf, self.pairs.words).at
@@ -119,7 +116,7 @@ class ContinuedNetwork(Network):
                 table[self._changed] += rows[: len(self._changed)] @ changes
         return replace(
             start,
-            output_layer=replace(start.output_layer, s=values["class_vectors"], t=values["class_biases"]),
+            output_layer=self.output_layer.with_weights(values),
             output_vectors=start.output_vectors + self._changes[1][:-1] @ changes,
             output_biases=values["output_biases"],
             context_vectors=start.context_vectors + self._changes[0] @ changes,
@@ -133,17 +130,11 @@ class ContinuedNetwork(Network):
         )
 
 
-class Rehearser(Trainer):
-    """Gives each epoch the next stretch of `drawn`, which starts again if it runs out."""
-
-    def __init__(self, network: ContinuedNetwork, drawn: NDArray[np.int32], threads: int, seed: int) -> None:
-        super().__init__(network, Threads(network, threads), seed)
-        self._rehearse, self._drawn = network.rehearse, drawn
-        self._size = len(network.tokens) - len(network.corpus.tokens)
-
-    def run_epoch(self, epoch: int, *arguments: Any, **options: Any) -> Weights:
-        self._rehearse(self._drawn.take(np.arange((epoch - 1) * self._size, epoch * self._size), mode="wrap"))
-        return super().run_epoch(epoch, *arguments, **options)
+def _resumed_output(values: Floats, recipe: Recipe, occurrences: NDArray[Any]) -> Weight:
+    """Vectors or biases, each of which has been trained on so many `occurrences`."""
+    if values.ndim > 1:
+        return _resumed(values, recipe.rate, recipe.l2, _SQUARES_OF_VECTORS * occurrences)
+    return _resumed(values, recipe.rate, _L2_OF_BIASES, _SQUARES_OF_BIASES * occurrences)
 
 
 def _resumed(values: Floats, rate: float, l2: float, squares: NDArray[Any]) -> Weight:

@@ -45,7 +45,7 @@ def recipe_for(stored: ClblTables, tokens: int) -> Recipe:
         dense_rate=between(0.0003 * min(tokens / _SCARCE, 1) ** 0.5, base.dense_rate / 2),
         l2=between(0.7, 1) * base.l2,
         discount=between(0.1, base.discount),
-        forgetting=between(2, base.forgetting),
+        word_dropout=between(2, base.word_dropout),
         context_dropout=held_back * between(2, 1) * base.context_dropout,
         prediction_dropout=held_back * between(1.5, 1) * base.prediction_dropout,
         hidden_dropout=held_back * between(2, 1) * base.hidden_dropout,

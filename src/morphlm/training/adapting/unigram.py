@@ -21,19 +21,15 @@ def with_frequencies(
 
     The `listed` words gain a little each, and so do new words that the text lacks.
     """
-    tables, class_of, new = extended.tables, extended.class_of, extended.is_new
+    tables, new = extended.tables, extended.is_new
     before, listed = np.where(new, 0, extended.unigram), listed | (new & (counts == 0))
     gains = [LISTED_OCCURRENCES / np.maximum(tables.counts, 1).sum() * listed, _TIMES_AS_LIKELY * extended.as_unseen]
     gained = sum(gain / max(gain.sum() / _MOST_GAINED, 1) for gain in gains)
     after = (1 - share) * (before + gained) + share * counts / max(counts.sum(), 1)
     after /= after.sum()
-    by_class = np.log(np.bincount(class_of, after) / np.bincount(class_of, before))
-    by_word = np.log(after / extended.unigram) - by_class[class_of]
-    moved = replace(
-        tables,
-        output_layer=replace(tables.output_layer, t=(tables.output_layer.t + by_class).astype(np.float32)),
-        output_biases=(tables.output_biases + by_word).astype(np.float32),
-    )
+    layer, from_layer = tables.output_layer.reweighted(before, after)
+    by_word = np.log(after / extended.unigram) - from_layer
+    moved = replace(tables, output_layer=layer, output_biases=(tables.output_biases + by_word).astype(np.float32))
     return replace(extended, tables=moved, unigram=after)
 
 

@@ -1,4 +1,4 @@
-"""Makes room for new words in a stored model: each gets a class, and vectors and a bias to start from."""
+"""Makes room for new words in a stored model: each gets a place in the output layer, vectors and a bias."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -22,17 +22,13 @@ _FEWEST_SHARING = 5
 
 @dataclass(frozen=True)
 class Extended:
-    """A stored model with more words, sorted by class again. Its biases give each word its share of `unigram`."""
+    """A stored model with more words, in its output layer's order. Its biases give each word its share of `unigram`."""
 
     tables: ClblTables
     factors: Factors
     unigram: NDArray[np.float64]  # a new word has that of the rarest, so the sum is above 1
     numbers: NDArray[np.int64]  # of each stored word, and last of `<s>`
     as_unseen: NDArray[np.float64]  # what the stored model gave each new word, with no history; 0 for the others
-
-    @property
-    def class_of(self) -> NDArray[np.int32]:
-        return self.tables.output_layer.parents
 
     @property
     def is_new(self) -> NDArray[np.bool_]:
@@ -43,29 +39,27 @@ def extend(stored: Stored, new: Sequence[str]) -> Extended:
     old, words = stored.tables, [*stored.tables.words, *new]
     if len(words) > MAX_WORDS:
         raise MorphlmError(f"the new words would take the model past the limit of {MAX_WORDS:,} word types")
-    old_classes, classes = old.output_layer.parents, _classes_by_ending(old, new)
-    class_of = np.append(old_classes, classes)
-    order = np.argsort(class_of, kind="stable")
-    starts = np.searchsorted(class_of[order], np.arange(len(old.output_layer.starts))).astype(np.int32)
+    old_parents, parents = old.output_layer.parents, _parents_by_ending(old, new)
+    layer, order = old.output_layer.with_words(parents)
     numbers = np.append(np.argsort(order)[: len(old.words)], len(words))
 
     factors, context_factors, output_factors = _factors(stored, words)
     composition = factors.weights[len(old.words) :]
-    # A new word is like the rarest of its class, where its factors say nothing.
+    # A new word is like the rarest of its siblings, where its factors say nothing.
     rarity = np.maximum(old.counts, 1.0) ** -2
     rarity[old.words.index(UNKNOWN)] *= 1e-9
-    rarity /= np.bincount(old_classes, rarity)[old_classes]
-    typical = sparse.csr_array((rarity.astype(np.float32), (old_classes, np.arange(len(rarity)))))
+    rarity /= np.bincount(old_parents, rarity)[old_parents]
+    typical = sparse.csr_array((rarity.astype(np.float32), (old_parents, np.arange(len(rarity)))))
     context = _or_else(composition @ context_factors, old.context_vectors[old.words.index(UNKNOWN)])
-    output = _or_else(composition @ output_factors, (typical @ old.output_vectors)[classes])
+    output = _or_else(composition @ output_factors, (typical @ old.output_vectors)[parents])
     once = stored.unigram.min()
-    biases = (typical @ (old.output_biases - np.log(stored.unigram / once)))[classes]
+    biases = (typical @ (old.output_biases - np.log(stored.unigram / once)))[parents]
 
     tables = replace(
         old,
         words=[words[number] for number in order],
         counts=np.append(old.counts, np.zeros(len(new), np.int64))[order],
-        output_layer=replace(old.output_layer, starts=starts),
+        output_layer=layer,
         output_vectors=np.vstack([old.output_vectors, output])[order],
         output_biases=np.append(old.output_biases, biases.astype(np.float32))[order],
         context_vectors=np.insert(old.context_vectors, -1, context, 0)[np.append(order, len(words))],
@@ -85,8 +79,8 @@ def _or_else(vectors: Floats, fallback: Floats) -> Floats:
     return np.where(vectors.any(1, keepdims=True), vectors, fallback)
 
 
-def _classes_by_ending(old: ClblTables, new: Sequence[str]) -> NDArray[np.int32]:
-    """The commonest class of the rare words that share the longest ending, of those endings that several have."""
+def _parents_by_ending(old: ClblTables, new: Sequence[str]) -> NDArray[np.int32]:
+    """The commonest parent of the rare words that share the longest ending, of those endings that several have."""
     votes = defaultdict[str, Counter[int]](Counter)
     rare = old.counts <= max(_RARE_BELOW - 1, np.median(old.counts))
     for word, number, is_rare in zip(old.words, old.output_layer.parents.tolist(), rare, strict=True):
@@ -94,9 +88,9 @@ def _classes_by_ending(old: ClblTables, new: Sequence[str]) -> NDArray[np.int32]
             for ending in _endings(word):
                 votes[ending][number] += 1
     chosen = {
-        ending: classes.most_common(1)[0][0]
-        for ending, classes in votes.items()
-        if classes.total() >= _FEWEST_SHARING or not ending
+        ending: parents.most_common(1)[0][0]
+        for ending, parents in votes.items()
+        if parents.total() >= _FEWEST_SHARING or not ending
     }
     return np.array([next(chosen[ending] for ending in _endings(word) if ending in chosen) for word in new], np.int32)
 

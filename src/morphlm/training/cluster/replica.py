@@ -14,14 +14,14 @@ from morphlm.training.network.network import Network
 from morphlm.training.network.weights import Weight
 from morphlm.training.sgd.threads import Threads
 
-_WARM_UP = 25  # batches. The pace is one number for a whole round, which may be long.
+_WARM_UP = 25  # batches. The rate_scale is one number for a whole round, which may be long.
 
 
 @dataclass(frozen=True)
 class Round:
     number: int
     decay: float  # applied after the last round's changes, and before this one's steps
-    pace: float
+    rate_scale: float
     parts: int  # into which the changes are cut
 
 
@@ -39,7 +39,7 @@ class Replica:
         self._threads, self._next = Threads(self._network, threads), number
 
     def learn(self, this: Round, places: NDArray[np.uint32], seed: int, *earlier: Changes) -> list[Any]:
-        """After the merged changes of the `earlier` round. Returns its own in parts, and last the places' surprises.
+        """After the merged changes of the `earlier` round. Returns its own in parts, and last the places' token_losses.
 
         All are None if it lacks the weights.
         """
@@ -53,13 +53,13 @@ class Replica:
             own[name].values[:] = agreed.values
             if agreed.momentum is None:
                 own[name].squares[:] = agreed.squares
-        self._take_steps(places, np.random.default_rng(seed), this.pace)
-        self._next, surprises = this.number + 1, self._network.surprises
+        self._take_steps(places, np.random.default_rng(seed), this.rate_scale)
+        self._next, token_losses = this.number + 1, self._network.token_losses
         parts = [
             {name: change_of(own[name], agreed, part, this.parts) for name, agreed in self._agreed.items()}
             for part in range(this.parts)
         ]
-        return [*parts, None if surprises is None else surprises[places]]
+        return [*parts, None if token_losses is None else token_losses[places]]
 
     def merge(self, *parts: Changes) -> tuple[Changes | None, int]:
         """The same part from each worker, as one; and their bytes."""
@@ -67,14 +67,14 @@ class Replica:
             return None, 0
         return {name: merged([part[name] for part in parts]) for name in parts[0]}, sum(map(size_of, parts))
 
-    def _take_steps(self, places: NDArray[np.uint32], rng: np.random.Generator, pace: float) -> None:
+    def _take_steps(self, places: NDArray[np.uint32], rng: np.random.Generator, rate_scale: float) -> None:
         threads, recipe = self._threads, self._network.recipe
         with threadpool_limits(1, "blas"):
             for piece in np.array_split(places, max(1, round(len(places) / threads.tokens_a_call))):
                 self._batches += -(-len(piece) // recipe.batch)
-                warmth = self._batches / _WARM_UP
-                threads.learn(piece, rng.integers(1 << 63, size=threads.members), min(pace, warmth))
-            threads.settle(0)
+                warm_up = self._batches / _WARM_UP
+                threads.learn(piece, rng.integers(1 << 63, size=threads.count), min(rate_scale, warm_up))
+            threads.synchronise(0)
 
 
 def _copy_of(weight: Weight) -> Weight:

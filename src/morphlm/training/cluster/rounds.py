@@ -23,11 +23,11 @@ _ATTEMPTS = 5  # at one round
 
 
 class Cluster:
-    """A `Workers` of trainer.py. Its network has the agreed weights, from which a restarted worker gets them back."""
+    """The `Workers` of trainer.py. Its network has the agreed weights, from which a restarted worker gets them back."""
 
     def __init__(self, network: Network, workers: int, threads: int, cores: float) -> None:
         """Each worker has so many `threads`, and asks Ray for so many `cores`."""
-        self._network, self.members, self._threads = network, workers, threads
+        self._network, self.count, self._threads = network, workers, threads
         each = min(max(len(network.tokens) // (_ROUNDS_AN_EPOCH * workers), 2 * network.recipe.batch), _MOST_A_ROUND)
         self.tokens_a_call = each * workers
         self.bytes_sent = 0  # to or from a worker, but for the start
@@ -40,12 +40,12 @@ class Cluster:
         self._merged: list[Any] = []  # the last round's changes, in the object store
         self._unapplied: list[Changes] = []  # the same, if the network lacks them yet
 
-    def learn(self, places: NDArray[np.uint32], seeds: NDArray[np.int64], pace: float) -> None:
+    def learn(self, places: NDArray[np.uint32], seeds: NDArray[np.int64], rate_scale: float) -> None:
         for attempt in range(_ATTEMPTS):
             try:
                 if attempt or not self._number:
                     self._restore()
-                if self._run_round(places, seeds, pace):
+                if self._run_round(places, seeds, rate_scale):
                     return
                 reason = "a worker was restarted"
             except RayError as error:
@@ -54,7 +54,7 @@ class Cluster:
                 log.warning(f"round {self._number + 1} is repeated: {reason}")
         raise MorphlmError(f"the cluster failed {_ATTEMPTS} times in a row: {reason}")
 
-    def settle(self, decay: float) -> None:
+    def synchronise(self, decay: float) -> None:
         self._catch_up()
         self._decay = decay
         for weight in self._network.weights.values():
@@ -70,22 +70,22 @@ class Cluster:
         pairs = zip(self._replicas, self._shards, strict=True)
         ray.get([one.restore.remote(self._number, self._bare, shard, weights, self._threads) for one, shard in pairs])
 
-    def _run_round(self, places: NDArray[np.uint32], seeds: NDArray[np.int64], pace: float) -> bool:
+    def _run_round(self, places: NDArray[np.uint32], seeds: NDArray[np.int64], rate_scale: float) -> bool:
         """False if a worker has lost its weights."""
-        workers, (owners, within) = self.members, locate(places, self.members)
-        this = Round(self._number, self._decay, pace, workers)
+        workers, (owners, within) = self.count, locate(places, self.count)
+        this = Round(self._number, self._decay, rate_scale, workers)
         calls = (replica.learn.options(num_returns=workers + 1) for replica in self._replicas)
         results = [call.remote(this, within[owners == n], seeds[n], *self._merged) for n, call in enumerate(calls)]
-        *by_part, surprises = zip(*results, strict=True)
+        *by_part, token_losses = zip(*results, strict=True)
         mergers = (replica.merge.options(num_returns=2) for replica in self._replicas)
         totals, sizes = zip(*(call.remote(*parts) for call, parts in zip(mergers, by_part, strict=True)), strict=True)
         self._catch_up()  # while the workers learn
-        found, changes, sent = ray.get(list(surprises)), ray.get(list(totals)), sum(ray.get(list(sizes)))
+        found, changes, sent = ray.get(list(token_losses)), ray.get(list(totals)), sum(ray.get(list(sizes)))
         if not all(changes):
             return False
-        if self._network.surprises is not None:
+        if self._network.token_losses is not None:
             for worker, values in enumerate(found):
-                self._network.surprises[places[owners == worker]] = values
+                self._network.token_losses[places[owners == worker]] = values
         self.bytes_sent += sent + (workers + 1) * sum(map(size_of, changes)) + 5 * len(places)
         self._number, self._decay, self._merged, self._unapplied = self._number + 1, 0, list(totals), changes
         return True

@@ -32,10 +32,9 @@ def locate(places: NDArray[np.uint32], workers: int) -> tuple[NDArray[Any], NDAr
 def without_text(network: Network) -> Network:
     """What all workers share."""
     bare = copy.copy(network)
-    for name in ("corpus", "tokens", "output_vectors"):
-        vars(bare).pop(name, None)
+    del bare.corpus, bare.tokens
     bare.pairs = network.pairs and replace(network.pairs, at=network.pairs.at[:0])
-    bare.surprises = None if network.surprises is None else network.surprises[:0]
+    bare.token_losses = None if network.token_losses is None else network.token_losses[:0]
     bare.weights = {}
     return bare
 
@@ -45,6 +44,6 @@ def with_text(bare: Network, shard: Shard) -> Network:
     network.tokens, at = shard
     if bare.pairs and at is not None:
         network.pairs = replace(bare.pairs, at=at)
-    if bare.surprises is not None:
-        network.surprises = np.zeros(len(network.tokens), np.uint8)
+    if bare.token_losses is not None:
+        network.token_losses = np.zeros(len(network.tokens), np.uint8)
     return network

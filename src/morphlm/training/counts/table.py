@@ -14,7 +14,7 @@ from morphlm.models.clbl_file import NGRAM, Floats
 from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, encode
-from morphlm.training._trainer import SURPRISES_A_NAT
+from morphlm.training._trainer import LOSS_STEPS_A_NAT
 from morphlm.training.counts.frequent_lines import FEWEST_COPIES, FrequentLines
 from morphlm.training.counts.statistics import Statistics, gather
 from morphlm.training.counts.weighting import Doubles, HeldOut, TextLoss, Weighting, fitted, totals
@@ -44,7 +44,7 @@ def fit_counts(
     learnt: NDArray[np.bool_] | None = None,
     like: CountsTable | None = None,
     threads: int = 1,
-    surprises: NDArray[np.uint8] | None = None,
+    token_losses: NDArray[np.uint8] | None = None,
     fewest_copies: int = FEWEST_COPIES,
 ) -> CountsTable:
     """The counts of `corpus` that best add to `network` on the sentences `held`. With none, they are not fitted.
@@ -53,7 +53,7 @@ def fit_counts(
     With no sentences, they are weighed and pruned as the table `like` was. A line that occurs `fewest_copies` times
     keeps its frequency.
     """
-    evidence = evidence_of(network, corpus, progress, threads, surprises)
+    evidence = evidence_of(network, corpus, progress, threads, token_losses)
     kept, longer = np.ones(len(evidence.count), np.bool_), np.arange(evidence.words, len(evidence.count))
     if not len(longer):
         return _table(evidence, kept, np.empty(0, np.float32))
@@ -79,16 +79,20 @@ def fit_counts(
 
 
 def evidence_of(
-    network: ClblBackend, corpus: Corpus, progress: Progress, threads: int, surprises: NDArray[np.uint8] | None = None
+    network: ClblBackend,
+    corpus: Corpus,
+    progress: Progress,
+    threads: int,
+    token_losses: NDArray[np.uint8] | None = None,
 ) -> Statistics:
-    """With the `surprises` that training recorded, the text is not scored again."""
+    """With the `token_losses` that training recorded, the text is not scored again."""
     text = corpus.with_beginnings(corpus.tokens)
     surprise: NDArray[np.floating]
-    if surprises is None:
+    if token_losses is None:
         surprise = _surprise(network, corpus.words, text, threads, progress)
     else:
         surprise = np.zeros(len(text), np.float16)
-        surprise[text != len(corpus.words)] = (np.arange(256) / SURPRISES_A_NAT).astype(np.float16)[surprises]
+        surprise[text != len(corpus.words)] = (np.arange(256) / LOSS_STEPS_A_NAT).astype(np.float16)[token_losses]
     return gather(text, surprise, len(corpus.words) + 1, network.order, threads)
 
 

@@ -1,5 +1,6 @@
 """Which rows of the factor table make up each word's two vectors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -9,8 +10,18 @@ from scipy import sparse
 
 from morphlm.models.clbl_file import Floats
 from morphlm.text.corpus import Corpus
-from morphlm.text.factors import Factors
+from morphlm.text.factors import Factors, affix_factors, morph_factors
+from morphlm.text.segmentation import Segmentation
 from morphlm.training._trainer import sum_rows
+from morphlm.training.recipe import Recipe
+
+
+def choose_factors(words: Sequence[str], segmentation: Segmentation | None, recipe: Recipe) -> Factors:
+    if recipe.morphology == "none":
+        return affix_factors(words, (), ())
+    if segmentation is not None:
+        return morph_factors(words, segmentation)
+    return affix_factors(words, recipe.prefix_lengths, recipe.suffix_lengths)
 
 
 @dataclass(frozen=True)

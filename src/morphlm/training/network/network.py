@@ -1,59 +1,46 @@
-"""The weights being trained, and all else that the workers read. src/core/training/network.h describes each.
+"""The weights being trained, and all else that the workers read.
 
-Training lowers, over every token w of the text with its history h,
-
-    Σ (1 − discount / count(w)) · (−ln P(class(w) | h) − ln P(w | h, class(w)) + α (ln Z(h))² + α (ln Z(h, class(w)))²)
-
-where both softmaxes are of the context network's p, and α is 0 unless the model is to be self-normalised. It is an
-expectation: over dropout of x, of the hidden units, of E and of p, and over rare words of h taken as unseen. Weight
-decay is no part of the gradient, but is applied a few times an epoch. Without classes, noise-contrastive estimation
-takes the place of the whole bracket.
+Training lowers the loss of src/core/training/loss.cc, summed over the tokens of the text. A token w weighs
+1 − discount / count(w). The loss is an expectation: over dropout of x, of the hidden units, of E and of p, and over
+rare words of a history taken as unseen. Weight decay is no part of the gradient, but is applied a few times an epoch.
 """
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from morphlm.aligned_memory import aligned_zeros
-from morphlm.models.clbl_file import ClblTables, Floats
+from morphlm.models.clbl_file import ClblTables
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import Factors
 from morphlm.training.network.composition import Side, for_workers, lazy_product, table_rows
+from morphlm.training.network.output_layer import OutputLayer
 from morphlm.training.network.pairs import Pairs
 from morphlm.training.network.weights import context_weights, word_weights
 from morphlm.training.recipe import Recipe
-from morphlm.training.rivals import rival_chances
-from morphlm.training.stored.output_layer import ClassSoftmax
 
 Weights = dict[str, NDArray[Any]]
 
 
 class Network:
-    def __init__(
-        self, corpus: Corpus, class_of: NDArray[np.int32], factors: Factors, recipe: Recipe, seed: int
-    ) -> None:
-        """The corpus's words are sorted by class."""
-        self.recipe, self._factors, self.end, self.class_of = recipe, factors, corpus.end, class_of
-        self.class_starts = np.searchsorted(class_of, np.arange(class_of[-1] + 2)).astype(np.int32)
-
+    def __init__(self, corpus: Corpus, layer: OutputLayer, factors: Factors, recipe: Recipe, seed: int) -> None:
+        """The corpus's words are in the order of the output `layer`."""
+        self.recipe, self._factors, self.end, self.output_layer = recipe, factors, corpus.end, layer
         self._factored = [recipe.morphology in (name, "both") for name in ("context", "output")]
         context, output = (Side.of(factors if used else None, corpus, recipe.identity_from) for used in self._factored)
         self._rows = table_rows(context, output, recipe.tying if len(set(self._factored)) == 1 else 0)
         self.context = for_workers(sparse.vstack([context.known, context.unseen]) @ self._rows[0])
         self.output = for_workers(output.known[:-1] @ self._rows[1])
 
-        counts = np.maximum(corpus.counts, 1)
-        self.rival_chances = rival_chances(counts, self.class_starts, recipe.rivals)
+        self._first_counts = np.maximum(corpus.counts, 1)
         self._take_text(corpus)
         self.pairs = Pairs.of(corpus, recipe.pairs_from if recipe.order > 2 else math.inf) if recipe.hidden else None
 
         rng = np.random.default_rng(seed)
-        smoothed = counts - recipe.discount if recipe.discount else corpus.counts + 1.0
-        self.weights = word_weights(recipe, self.output.shape[1], smoothed, class_of, rng)
+        smoothed = self._first_counts - recipe.discount if recipe.discount else corpus.counts + 1.0
+        self.weights = word_weights(recipe, self.output.shape[1], smoothed, layer, rng)
         of_context = context_weights(recipe, len(self.pairs.words) if self.pairs else 0, rng)
         self.weights |= of_context
         self._of_context = list(of_context)
@@ -68,36 +55,41 @@ class Network:
         recipe, counts = self.recipe, np.maximum(corpus.counts, 1)
         self.corpus, self.tokens = corpus, corpus.tokens
         self.token_weights = (1 - recipe.discount / counts).astype(np.float32)
-        self.forget_rates = np.append(recipe.forgetting / (recipe.forgetting + counts), 0).astype(np.float32)
-        self.log_noise = np.log(max(recipe.noise_samples, 1) * counts / counts.sum()).astype(np.float32)
-        # A large text takes too long to score again for the counts, so its surprises are noted on the way.
-        self.surprises = np.zeros(len(self.tokens), np.uint8) if recipe.fading and not recipe.noise_samples else None
+        self.word_dropout = np.append(recipe.word_dropout / (recipe.word_dropout + counts), 0).astype(np.float32)
+        self.ln_noise = np.log(max(recipe.noise_samples, 1) * counts / counts.sum()).astype(np.float32)
+        # A large text takes too long to score again for the counts, so its tokens' losses are recorded on the way.
+        is_recorded = recipe.cool_down and not recipe.noise_samples
+        self.token_losses = np.zeros(len(self.tokens), np.uint8) if is_recorded else None
 
-    @cached_property
-    def widths(self) -> NDArray[np.int32]:
-        return np.array(self.recipe.widths, np.int32)
+    def start_epoch(self, epoch: int) -> None:
+        """For a network whose text changes from one epoch to the next."""
 
-    @cached_property
-    def output_starts(self) -> NDArray[np.int32]:
-        is_whole = self.rival_chances[self.class_starts[1:] - 1] == 1
-        return np.append(0, np.cumsum(np.diff(self.class_starts) * is_whole)).astype(np.int32)
-
-    @cached_property
-    def output_vectors(self) -> Floats:
-        return aligned_zeros(self.output_starts[-1], self.recipe.dim)
+    def worker_arrays(self) -> dict[str, NDArray[Any]]:
+        """What src/core/training reads by name, beside the weights. An empty array stands for none."""
+        return {
+            "tokens": self.tokens,
+            "pair_at": self.pairs.at if self.pairs else np.empty(0, np.int32),
+            "token_losses": np.empty(0, np.uint8) if self.token_losses is None else self.token_losses,
+            "token_weights": self.token_weights,  # by predicted word
+            "word_dropout": self.word_dropout,  # how often each word of a history is taken as unseen
+            "ln_noise": self.ln_noise,  # of noise_samples times each word's unigram probability
+            "widths": np.array(self.recipe.widths, np.int32),
+            **self.output_layer.worker_arrays(self._first_counts, self.recipe),
+        }
 
     @property
     def values(self) -> Weights:
         return {name: weight.values for name, weight in self.weights.items()}
 
     def state(self) -> Weights:
-        """Everything that training changes."""
-        parts = ((f"{name}.{part}", value) for name, w in self.weights.items() for part, value in vars(w).items())
-        return {name: value for name, value in (*parts, ("surprises", self.surprises)) if isinstance(value, np.ndarray)}
+        """Everything that training changes, under its name in a checkpoint."""
+        state = {f"{name}.{part}": value for name, w in self.weights.items() for part, value in vars(w).items()}
+        state["surprises"] = self.token_losses
+        return {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
 
     def tables(self, values: Weights, metadata: dict[str, Any]) -> ClblTables:
         """The model that `values` make. Its large tables are worked out as they are read."""
-        dim, factors, table, words = self.recipe.dim, self._factors, values["factors"], len(self.class_of)
+        dim, factors, table, words = self.recipe.dim, self._factors, values["factors"], len(self.corpus.words)
         context_factors, output_factors = (
             lazy_product(rows if used else sparse.csr_array((len(factors.names), 0)), table, len(factors.names))
             for rows, used in zip(self._rows, self._factored, strict=True)
@@ -109,7 +101,7 @@ class Network:
         return ClblTables(
             words=self.corpus.words,
             counts=self.corpus.counts,
-            output_layer=ClassSoftmax(self.class_starts, values["class_vectors"], values["class_biases"]),
+            output_layer=self.output_layer.with_weights(values),
             output_vectors=lazy_product(self.output, table, words),
             output_biases=values["output_biases"],
             context_vectors=lazy_product(self.context, table, words + 1),

@@ -1,8 +1,7 @@
 """Every table that training changes: its shape, where it starts, and how it moves.
 
-The workers find them by name. A new one for the context network is declared here, trained in
-src/core/training/contexts.cc and applied in src/core/neural/context_network.cc; the file and the checkpoint take it as
-it is.
+The workers find them by name. A new one for the context network is declared here, and is trained and applied in the
+context_network.cc of src/core/training and of src/core/neural. The file and the checkpoint take it as it is.
 """
 
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from morphlm.aligned_memory import aligned_zeros
 from morphlm.models.clbl_file import Floats
 from morphlm.training._trainer import HALF_STEP
+from morphlm.training.network.output_layer import OutputLayer
 from morphlm.training.recipe import Recipe
 
 _FIRST_SQUARES = 0.01  # where AdaGrad's accumulators start
@@ -59,21 +59,15 @@ class Weight:
 
 
 def word_weights(
-    recipe: Recipe, factors: int, counts: NDArray[np.floating], class_of: NDArray[np.int32], rng: np.random.Generator
+    recipe: Recipe, factors: int, counts: NDArray[np.float64], layer: OutputLayer, rng: np.random.Generator
 ) -> dict[str, Weight]:
-    """The factors' vectors, s, t and b. The biases start at the unigram distribution of `counts`."""
-    class_mass = np.bincount(class_of, counts)
+    """The factors' vectors, and the output layer's vectors and biases. Biases have no decay."""
     table = _table(factors, recipe)
     for rows in _blocks(factors):
         drawn = rng.standard_normal(table[rows].shape, np.float32) * np.float32(recipe.spread)
-        table[rows] = np.rint(drawn / HALF_STEP) if recipe.halves else drawn
-    s = rng.normal(0, recipe.spread, (len(class_mass), recipe.dim))
-    return {
-        "factors": Weight.by_adagrad(table, recipe.rate, recipe.l2),
-        "class_vectors": Weight.by_adagrad(s, recipe.rate, recipe.l2),
-        "class_biases": Weight.by_adagrad(np.log(class_mass / class_mass.sum()), recipe.rate),
-        "output_biases": Weight.by_adagrad(np.log(counts / class_mass[class_of]), recipe.rate),
-    }
+        table[rows] = np.rint(drawn / HALF_STEP) if recipe.sixteen_bits else drawn
+    first = {"factors": table, **layer.first_weights(counts, recipe.spread, rng)}
+    return {name: Weight.by_adagrad(v, recipe.rate, recipe.l2 if v.ndim > 1 else 0) for name, v in first.items()}
 
 
 def context_weights(recipe: Recipe, pairs: int, rng: np.random.Generator) -> dict[str, Weight]:
@@ -94,7 +88,7 @@ def context_weights(recipe: Recipe, pairs: int, rng: np.random.Generator) -> dic
 
 
 def _table(rows: int, recipe: Recipe) -> NDArray[Any]:
-    return aligned_zeros(rows, recipe.dim, np.int16 if recipe.halves else np.float32)
+    return aligned_zeros(rows, recipe.dim, np.int16 if recipe.sixteen_bits else np.float32)
 
 
 def _blocks(rows: int) -> Iterator[slice]:

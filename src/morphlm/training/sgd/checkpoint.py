@@ -67,8 +67,9 @@ class Checkpoint:
 
     def start_run(self, network: Network, trainer: Trainer, options: str) -> Run:
         """The run in the checkpoint, whose state then fills the trainer's arrays; or with none, a new run."""
-        digest = hashlib.sha256(f"{options} {replace(network.recipe, epochs=0)} {network.corpus.words}".encode())
-        for table in (network.tokens, network.class_of, network.context.indices, network.output.indices):
+        numbers = ", ".join(f"{key}={value!r}" for key, value in replace(network.recipe, epochs=0).stored().items())
+        digest = hashlib.sha256(f"{options} Recipe({numbers}) {network.corpus.words}".encode())
+        for table in (network.tokens, network.output_layer.parents, network.context.indices, network.output.indices):
             digest.update(table.data)
         run = Run(digest.hexdigest(), network.recipe.epochs)
         if self.path is None or not self.path.exists():

@@ -4,7 +4,6 @@ import logging
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +25,12 @@ def last_epoch(perplexities: Sequence[float], recipe: Recipe) -> int:
     """The first that gained too little, if any has. Steps that are meant to fade get one more to do it in."""
     for epoch in range(2, len(perplexities) + 1):
         if perplexities[epoch - 1] > (1 - recipe.least_gain) * min(perplexities[: epoch - 1]):
-            return min(epoch + bool(recipe.fading), recipe.epochs)
+            return min(epoch + bool(recipe.cool_down), recipe.epochs)
     return recipe.epochs
 
 
 def described(metadata: dict[str, Any], recipe: Recipe, epochs: int) -> dict[str, Any]:
-    return metadata | {"training": metadata["training"] | {"epochs": epochs}, "recipe": asdict(recipe)}
+    return metadata | {"training": metadata["training"] | {"epochs": epochs}, "recipe": recipe.stored()}
 
 
 def fit(

@@ -15,16 +15,17 @@ from morphlm.models.clbl_file import Sections, sections_of
 from morphlm.progress import Progress
 from morphlm.text.corpus import Corpus
 from morphlm.text.segmentation import Segmentation
-from morphlm.training import preparation
 from morphlm.training.cluster.connection import Connection
 from morphlm.training.data.held_out import is_phrase_list, is_small, trials_of
 from morphlm.training.data.line_index import LineIndex, Mask
+from morphlm.training.network.composition import choose_factors
 from morphlm.training.network.network import Network, Weights
+from morphlm.training.network.output_layer import choose_output_layer
 from morphlm.training.recipe import Recipe
 from morphlm.training.repeats import without_most_repeats
 from morphlm.training.sgd.checkpoint import Checkpoint, Run
 from morphlm.training.sgd.early_stopping import described, fit
-from morphlm.training.sgd.held_out_pass import catch_up
+from morphlm.training.sgd.held_out_pass import learn_held_out
 from morphlm.training.sgd.threads import Threads
 from morphlm.training.sgd.trainer import Trainer, Workers
 from morphlm.training.taught import Outcome, Taught
@@ -60,7 +61,7 @@ class Teacher:
         small = is_small(lines, np.ones(len(lines), np.bool_))
         network = self._network(lines.corpus)
         run = self._watched(network, held)
-        taught = Taught(run.best, network.corpus, network.corpus, held, network.surprises)
+        taught = Taught(run.best, network.corpus, network.corpus, held, network.token_losses)
         return Outcome([taught], run.best_epoch, small)
 
     def without_validation(self, lines: LineIndex, learnt: Mask) -> Outcome:
@@ -100,28 +101,28 @@ class Teacher:
         network = self._network(lines.take(learnt & ~held))
         sentences = _to_judge_by(lines, held & learnt, network.corpus)
         run, words = self._watched(network, sentences, goes_on=True), network.corpus.words
-        trial = Taught(run.best, network.corpus, network.corpus, sentences, network.surprises)
+        trial = Taught(run.best, network.corpus, network.corpus, sentences, network.token_losses)
 
         is_held = np.repeat(held[learnt], lines.sizes[learnt])
         whole = lines.corpus.renumbered(words) if learnt.all() else lines.take(learnt).renumbered(words)
         network.read(whole)
         with self._crew(network) as crew:
-            catch_up(network, crew, is_held, len(run.perplexities), self.seed, self.progress)
+            learn_held_out(network, crew, is_held, len(run.perplexities), self.seed, self.progress)
         if learnt.all():
-            counted, surprises = whole, network.surprises
-            if surprises is not None and trial.surprises is not None:
-                surprises[~is_held] = trial.surprises
+            counted, token_losses = whole, network.token_losses
+            if token_losses is not None and trial.token_losses is not None:
+                token_losses[~is_held] = trial.token_losses
         else:
-            trial = replace(trial, counted=lines.take(~held).renumbered(words), surprises=None)
-            counted, surprises = lines.corpus.renumbered(words), None
+            trial = replace(trial, counted=lines.take(~held).renumbered(words), token_losses=None)
+            counted, token_losses = lines.corpus.renumbered(words), None
         sections = self._sections(network, network.values, counted, run.best_epoch)
-        return Outcome([trial, Taught(sections, whole, counted, (), surprises)], run.best_epoch, is_small=False)
+        return Outcome([trial, Taught(sections, whole, counted, (), token_losses)], run.best_epoch, is_small=False)
 
     def _network(self, corpus: Corpus) -> Network:
         """Takes over the memory of the tokens."""
-        corpus, class_of = preparation.choose_classes(corpus, self.classes, self.recipe, self.progress, self.threads)
-        factors = preparation.choose_factors(corpus.words, self.morphs, self.recipe)
-        return Network(corpus, class_of, factors, self.recipe, self.seed)
+        corpus, layer = choose_output_layer(corpus, self.classes, self.recipe, self.progress, self.threads)
+        factors = choose_factors(corpus.words, self.morphs, self.recipe)
+        return Network(corpus, layer, factors, self.recipe, self.seed)
 
     def _watched(self, network: Network, held: Sequence[str], goes_on: bool = False) -> Run:
         """The run that is measured after each epoch, and that has checkpoints."""

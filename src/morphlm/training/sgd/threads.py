@@ -16,28 +16,28 @@ _BATCHES_IN_FLIGHT = 2
 
 
 class Threads:
-    """A `Workers` of trainer.py."""
+    """The `Workers` of trainer.py."""
 
     def __init__(self, network: Network, threads: int) -> None:
-        self._network, self._is_composed = network, False
+        self._network, self._is_fresh = network, False
         batch = max(1, network.recipe.batch * _BATCHES_IN_FLIGHT // max(threads, _BATCHES_IN_FLIGHT))
-        self.members, self.tokens_a_call = threads, _BATCHES_A_CALL * batch * threads
-        self._workers = [Worker(network, batch) for _ in range(threads)]
+        self.count, self.tokens_a_call = threads, _BATCHES_A_CALL * batch * threads
+        arrays = network.worker_arrays()
+        self._workers = [Worker(network, arrays, batch) for _ in range(threads)]
 
-    def learn(self, places: NDArray[np.uint32], seeds: NDArray[np.int64], pace: float) -> None:
-        require_room_for_blas(self.members)
-        if not self._is_composed:
-            bounds = np.linspace(0, len(self._network.class_starts) - 1, self.members + 1, dtype=int)
-            self._on_each(Worker.compose_outputs, bounds[:-1], bounds[1:])
-            self._is_composed = True
-        self._on_each(Worker.learn, np.array_split(places, self.members), seeds, repeat(pace))
+    def learn(self, places: NDArray[np.uint32], seeds: NDArray[np.int64], rate_scale: float) -> None:
+        require_room_for_blas(self.count)
+        if not self._is_fresh:
+            self._on_each(Worker.refresh, range(self.count), repeat(self.count))
+            self._is_fresh = True
+        self._on_each(Worker.learn, np.array_split(places, self.count), seeds, repeat(rate_scale))
 
-    def settle(self, decay: float) -> None:
+    def synchronise(self, decay: float) -> None:
         self._on_each(Worker.finish)
-        self._is_composed = False
+        self._is_fresh = False
         for weight in self._network.weights.values():
             weight.shrink(decay)
 
     def _on_each(self, work: Callable[..., None], *arguments: Iterable[object]) -> None:
-        with ThreadPoolExecutor(self.members) as pool:
+        with ThreadPoolExecutor(self.count) as pool:
             list(pool.map(work, self._workers, *arguments))

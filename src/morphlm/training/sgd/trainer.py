@@ -20,20 +20,20 @@ _MOST_FOR_BLAS = 1 << 28  # numbers in a call, as its sizes have 32 bits
 class Workers(Protocol):
     """Those who take the steps: `Threads`, or a `Cluster` of machines."""
 
-    members: int
+    count: int
     tokens_a_call: int
 
-    def learn(self, places: NDArray[np.uint32], seeds: NDArray[np.int64], pace: float) -> None:
-        """With a seed for each member, and steps that are `pace` times the recipe's."""
+    def learn(self, places: NDArray[np.uint32], seeds: NDArray[np.int64], rate_scale: float) -> None:
+        """With a seed for each worker, and steps that are `rate_scale` times the recipe's."""
 
-    def settle(self, decay: float) -> None:
+    def synchronise(self, decay: float) -> None:
         """Brings the network's weights up to date, and applies this share of an epoch's decay."""
 
 
 class Trainer:
-    def __init__(self, network: Network, crew: Workers, seed: int, goes_on: bool = False) -> None:
+    def __init__(self, network: Network, workers: Workers, seed: int, goes_on: bool = False) -> None:
         """With `goes_on`, the network will be trained further after the run."""
-        self._network, self._crew, self._seed = network, crew, seed
+        self.network, self._workers, self._seed = network, workers, seed
         self.stretches = min(max(len(network.tokens) // _TOKENS_A_STRETCH, _FEWEST_STRETCHES), _MOST_STRETCHES)
         self._average = {name: np.zeros_like(v) for name, v in network.values.items() if network.recipe.averaged}
         # Plain steps learn a text by heart so quickly that the epoch after the best is no place to go on from.
@@ -43,17 +43,17 @@ class Trainer:
     def state(self, within_epoch: bool) -> Weights:
         """The arrays that it takes to go on."""
         average = {f"{name}.average": v for name, v in self._average.items() if within_epoch}
-        return self._network.state() | average | {f"{name}.best": v for name, v in self._best.items()}
+        return self.network.state() | average | {f"{name}.best": v for name, v in self._best.items()}
 
     def note_best(self) -> None:
         """The epoch that has just ended is the best so far."""
         for name, values in self._best.items():
-            values[:] = self._network.values[name]
+            values[:] = self.network.values[name]
 
     def finish(self) -> None:
         """After the last epoch, gives the network the weights that are best to go on from."""
         for name, values in (self._best or self._average).items():
-            self._network.values[name][:] = values
+            self.network.values[name][:] = values
 
     def run_epoch(
         self,
@@ -68,9 +68,10 @@ class Trainer:
         `report` is called with the number of tokens done, and `between` with that of stretches. The run ends with
         the epoch `last`.
         """
-        network, crew, recipe, tokens = self._network, self._crew, self._network.recipe, len(self._network.tokens)
+        network, workers, recipe, tokens = self.network, self._workers, self.network.recipe, len(self.network.tokens)
+        network.start_epoch(epoch)
         rng = np.random.default_rng([self._seed, epoch])
-        starts = np.arange(0, tokens, recipe.run, dtype=np.uint32)
+        starts = np.arange(0, tokens, recipe.shuffled_together, dtype=np.uint32)
         rng.shuffle(starts)
         stretches = self.stretches
         ages = epoch - 1 + np.arange(1, stretches + 1) / stretches  # so that the first epoch's poor start counts little
@@ -79,19 +80,21 @@ class Trainer:
         done = 0
         with threadpool_limits(1, "blas"):
             for number, stretch in enumerate(np.array_split(starts, stretches)):
-                places: NDArray[np.uint32] = np.add.outer(stretch, np.arange(recipe.run, dtype=np.uint32)).ravel()
-                pieces = np.array_split(places[places < tokens], max(1, round(len(places) / crew.tokens_a_call)))
-                seeds = rng.integers(1 << 63, size=(len(pieces), crew.members))
+                places: NDArray[np.uint32] = np.add.outer(
+                    stretch, np.arange(recipe.shuffled_together, dtype=np.uint32)
+                ).ravel()
+                pieces = np.array_split(places[places < tokens], max(1, round(len(places) / workers.tokens_a_call)))
+                seeds = rng.integers(1 << 63, size=(len(pieces), workers.count))
                 if number < skipped:
                     done += sum(map(len, pieces))
                     continue
-                for piece, of_members in zip(pieces, seeds, strict=True):
+                for piece, of_workers in zip(pieces, seeds, strict=True):
                     done += len(piece)
-                    warmth = min(1, ((epoch - 1) * tokens + done) / recipe.batch / max(recipe.warm_up, 1))
+                    warm_up = min(1, ((epoch - 1) * tokens + done) / recipe.batch / max(recipe.warm_up, 1))
                     age = epoch - 1 + (done - len(piece) / 2) / tokens
-                    crew.learn(piece, of_members, warmth * recipe.faded(age, last))
+                    workers.learn(piece, of_workers, warm_up * recipe.rate_scale(age, last))
                     report(done)
-                crew.settle(recipe.faded(ages[number], last) / stretches)
+                workers.synchronise(recipe.rate_scale(ages[number], last) / stretches)
                 for name, total in self._average.items():
                     _add_share(network.values[name].reshape(-1), ages[number] ** 2 / (ages**2).sum(), total.reshape(-1))
                 if number + 1 < stretches:

@@ -17,9 +17,9 @@ from morphlm.models.loading import is_address, open_backend
 from morphlm.models.mixture import MixtureBackend
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import decode
+from morphlm.training.network.output_layer import read_output_layer
 from morphlm.training.recipe import choose_recipe
 from morphlm.training.stored.ngrams import Ngrams
-from morphlm.training.stored.output_layer import read_output_layer
 from morphlm.training.stored.pair_search import find_pairs
 
 

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Floats
-from morphlm.training.stored.output_layer import read_output_layer
+from morphlm.training.network.output_layer import read_output_layer
 
 _SHARPNESS = 0.9  # unseen words agree with their history a little less than rare ones do
 _MOST_OVER_SPELLER = 10  # the vocabulary may have used up an ending's likely words

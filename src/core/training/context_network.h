@@ -13,23 +13,23 @@ namespace morphlm {
 struct Batch {
   std::vector<int32_t> targets;
   std::vector<int32_t> pairs;  // each token's row of E, or -1
-  uint64_t masks;              // the seed of dropout
+  uint64_t dropout_seed;
 
   size_t size() const { return targets.size(); }
 };
 
-class Context {
+class TrainableContextNetwork {
  public:
-  virtual ~Context() = default;
+  virtual ~TrainableContextNetwork() = default;
 
   // Writes a row of `p` for each row of `z`.
   virtual void predict(const Batch& batch, const float* z, float* p) = 0;
 
-  // For the batch last predicted: replaces `z` by its gradient, and updates the network's own weights.
-  virtual void learn(const Batch& batch, const float* p_gradients, float* z) = 0;
+  // For the batch last predicted: from the gradient by p, replaces `z` by its own. The network's weights take a step.
+  virtual void learn(const Batch& batch, const float* dp, float* z) = 0;
 };
 
 // The deep network if there are hidden units, or else the linear one.
-std::unique_ptr<Context> make_context(const Network& network);
+std::unique_ptr<TrainableContextNetwork> make_context_network(const Network& network);
 
 }  // namespace morphlm

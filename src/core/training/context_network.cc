@@ -1,4 +1,4 @@
-#include "core/training/contexts.h"
+#include "core/training/context_network.h"
 
 #include <algorithm>
 
@@ -11,7 +11,7 @@ namespace morphlm {
 namespace {
 
 // W = C, and p = x C.
-class Linear final : public Context {
+class Linear final : public TrainableContextNetwork {
  public:
   explicit Linear(const Network& network) : dim_(network.dim) {}
 
@@ -23,50 +23,44 @@ class Linear final : public Context {
 };
 
 // W = [C A], and p = x C + relu(x A + a) U + E(w₋₂, w₋₁). Few units are active at once, so U is taken row by row.
-class Deep final : public Context {
+class Deep final : public TrainableContextNetwork {
  public:
-  explicit Deep(const Network& network)
-      : net_(network),
-        a_(network.weights.at("hidden_biases")),
-        u_(network.weights.at("hidden_outputs")),
-        e_(network.weights.at("pair_vectors")),
-        dim_(network.dim),
-        units_(u_.rows),
-        span_(dim_ + units_),
-        active_(network.batch * units_),
-        starts_(network.batch + 1),
-        h_(active_.size()),
-        dh_(units_),
-        pair_(dim_) {}
+  explicit Deep(const Network& network) : net_(network) {}
 
-  void predict(const Batch& batch, const float* z, float* p) override {
-    for (size_t i = 0; i < batch.size(); ++i, z += span_, p += dim_) {
+  void predict(const Batch& batch, const float* all_z, float* all_p) override {
+    for (size_t i = 0; i < batch.size(); ++i) {
+      const float* const z = all_z + i * span_;
+      float* const p = all_p + i * dim_;
       int32_t* const active = &active_[starts_[i]];
       float* const h = &h_[starts_[i]];
       const size_t count = kernels().rectify(z + dim_, a_.values, units_, reinterpret_cast<uint32_t*>(active), h);
       starts_[i + 1] = starts_[i] + count;
-      if (net_.hidden_dropout) kernels_.drop(h, count, mix(~batch.masks, i), net_.hidden_dropout, h);
+      if (dropout_) kernels_.drop(h, count, mix(~batch.dropout_seed, i), dropout_, h);
       kernels_.sum_rows(u_.values, active, h, count, dim_, p);
       kernels_.add(z, 1, dim_, p);
       prefetch_pair(batch, i + 2);
-      if (const float one = 1; batch.pairs[i] >= 0) {
-        e_.sum(&batch.pairs[i], &one, 1, pair_.data());
-        kernels_.add(pair_.data(), 1, dim_, p);
-      }
+      if (batch.pairs[i] < 0) continue;
+      e_.read(batch.pairs[i], pair_.data());
+      kernels_.add(pair_.data(), 1, dim_, p);
     }
   }
 
-  void learn(const Batch& batch, const float* dp, float* z) override {
+  void learn(const Batch& batch, const float* all_dp, float* all_z) override {
     u_gradient_.assign(units_ * dim_, 0);
     a_gradient_.assign(units_, 0);
-    const float undropped = 1 / (1 - net_.hidden_dropout);
-    for (size_t i = 0; i < batch.size(); ++i, z += span_, dp += dim_) {
-      std::fill_n(std::copy_n(dp, dim_, z), units_, 0.0f);
+    const float undropped = 1 / (1 - dropout_);
+    for (size_t i = 0; i < batch.size(); ++i) {
+      const float* const dp = all_dp + i * dim_;
+      float* const dz = all_z + i * span_;
+      std::copy_n(dp, dim_, dz);
+      std::fill_n(dz + dim_, units_, 0.0f);
       const size_t first = starts_[i], count = starts_[i + 1] - first;
       kernels_.sum_rows_back(u_.values, &active_[first], &h_[first], count, dim_, dp, dh_.data(), u_gradient_.data());
       for (size_t n = 0; n < count; ++n) {
-        const size_t k = active_[first + n];
-        a_gradient_[k] += z[dim_ + k] = dh_[n] * (h_[first + n] == 0 ? 0 : undropped);
+        const size_t unit = active_[first + n];
+        const float gradient = dh_[n] * (h_[first + n] == 0 ? 0 : undropped);
+        dz[dim_ + unit] = gradient;
+        a_gradient_[unit] += gradient;
       }
       prefetch_pair(batch, i + 2);
       if (batch.pairs[i] >= 0) e_.step(batch.pairs[i], dp, net_.rate_of(e_.parameter()));
@@ -84,17 +78,19 @@ class Deep final : public Context {
 
   const Network& net_;
   const RowKernels& kernels_ = row_kernels();
-  const Parameter a_, u_;
-  const RowTable e_;
-  const size_t dim_, units_, span_;
-  std::vector<int32_t> active_;  // token i's units are from starts_[i]
-  std::vector<size_t> starts_;
-  Buffer h_, dh_, pair_, u_gradient_, a_gradient_;  // h is relu(x A + a) of each active unit, after dropout
+  const Parameter a_ = net_.weights.at("hidden_biases"), u_ = net_.weights.at("hidden_outputs");
+  const RowTable e_{net_.weights.at("pair_vectors")};
+  const float dropout_ = net_.recipe.at("hidden_dropout");
+  const size_t dim_ = net_.dim, units_ = u_.rows, span_ = dim_ + units_;
+  std::vector<int32_t> active_ = std::vector<int32_t>(net_.batch * units_);  // token i's units are from starts_[i]
+  std::vector<size_t> starts_ = std::vector<size_t>(net_.batch + 1);
+  Buffer h_ = Buffer(active_.size());  // relu(x A + a) of each active unit, after dropout
+  Buffer dh_ = Buffer(units_), pair_ = Buffer(dim_), u_gradient_, a_gradient_;
 };
 
 }  // namespace
 
-std::unique_ptr<Context> make_context(const Network& network) {
+std::unique_ptr<TrainableContextNetwork> make_context_network(const Network& network) {
   if (network.weights.count("hidden_outputs")) return std::make_unique<Deep>(network);
   return std::make_unique<Linear>(network);
 }

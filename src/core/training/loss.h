@@ -1,0 +1,33 @@
+// The loss of the output layer, and its gradient.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/training/network.h"
+
+namespace morphlm {
+
+// Each member has a row or a number for every token of a batch.
+struct Predictions {
+  const std::vector<int32_t>& targets;  // the words that came
+  const float* p;                       // the vectors that their histories predict
+  float* dp;                            // to be written: the gradient of the loss by p
+  float* losses;                        // to be written by a loss that normalises: -ln P(target | history)
+};
+
+class Loss {
+ public:
+  virtual ~Loss() = default;
+
+  // Writes the gradients by p. The output layer's own weights take their step now, or at the latest in `finish`.
+  virtual void learn(const Predictions& batch, Random& random) = 0;
+  virtual void finish() {}
+
+  // After the weights were changed from outside, each of the `parts` must be refreshed, by any of the workers.
+  virtual void refresh(size_t /* part */, size_t /* parts */) {}
+};
+
+std::unique_ptr<Loss> make_loss(const Network& network);
+
+}  // namespace morphlm
