@@ -7,7 +7,7 @@ add_subdirectory(src/core)
 add_subdirectory(src/core/training)
 add_subdirectory(src/core/embeddings)
 add_subdirectory(src/core/exporting)
-add_subdirectory(lm_server/fast_path)
+add_subdirectory(lm_server)
 
 file(GLOB_RECURSE declarations CONFIGURE_DEPENDS src/morphlm/*.pxd)
 
@@ -43,7 +43,8 @@ cython_module(embeddings/skipgram/_skipgram morphlm_embeddings)
 cython_module(shipping/exporting/_followers morphlm_exporting)
 cython_module(shipping/shrinking/_packing morphlm_core)
 cython_module(rescoring/tuning/_envelope)
-cython_module(morphlm_server/_fast_path morphlm_fast_path)
+cython_module(morphlm_server/_fast_path morphlm_serving)
+cython_module(morphlm_server/_gate morphlm_serving)
 
 # What `morphlm plugin` compiles.
 install(DIRECTORY decoder_feature lm_server/front proto DESTINATION morphlm/sources COMPONENT sources)

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cstdio>
 #include <memory>
+#include <regex>
 #include <set>
 #include <sstream>
 #include <stdexcept>
@@ -13,37 +14,26 @@
 namespace morphlm {
 namespace {
 
-// What comes before the first `separator`, and what comes after it.
-std::pair<std::string, std::string> split(const std::string& text, const std::string& separator) {
-  const size_t at = text.find(separator);
-  return {text.substr(0, at), at == text.npos ? "" : text.substr(at + separator.size())};
-}
+constexpr size_t kLongestAddress = 8192;  // std::regex takes room on the stack for each character
 
-bool is_made_of(const std::string& text, const std::string& characters) {
-  return !text.empty() && text.find_first_not_of(characters) == text.npos;
-}
+// As `peers` writes it.
+bool is_loopback(const std::string& peer) { return peer.rfind("[::1]:", 0) == 0 || peer.rfind("[::ffff:127.", 0) == 0; }
 
-bool is_in_name(unsigned char c) { return c > 127 || std::isalnum(c) || c == '_' || c == '.' || c == '-'; }
-
-// As `places` writes it.
-bool is_loopback(const std::string& place) { return place.rfind("[::1]:", 0) == 0 || place.rfind("[::ffff:127.", 0) == 0; }
-
-std::string unescape(const std::string& text) {
+std::string unescape(std::string text) {
+  const std::regex escape("%([0-9a-fA-F]{2})");
   std::string plain;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const std::string digits = text.substr(at + 1, 2);
-    const bool escaped = text[at] == '%' && digits.size() == 2 && is_made_of(digits, "0123456789abcdefABCDEF");
-    plain += escaped ? static_cast<char>(std::stoi(digits, nullptr, 16)) : text[at];
-    if (escaped) at += 2;
+  for (std::smatch found; std::regex_search(text, found, escape); text = found.suffix()) {
+    plain += found.prefix();
+    plain += static_cast<char>(std::stoi(found[1], nullptr, 16));
   }
-  return plain;
+  return plain + text;
 }
 
 std::string escape(const std::string& path) {
   std::string escaped;
   for (const unsigned char c : path) {
     char code[4];
-    std::snprintf(code, sizeof code, c == '/' || (c < 128 && is_in_name(c)) ? "%c" : "%%%02X", c);
+    std::snprintf(code, sizeof code, c == '/' || (c < 128 && std::isalnum(c)) ? "%c" : "%%%02X", c);
     escaped += code;
   }
   return escaped;
@@ -52,44 +42,34 @@ std::string escape(const std::string& path) {
 }  // namespace
 
 Address::Address(const std::string& text) {
-  if (parse(text)) return;
+  if (text.size() <= kLongestAddress && parse(text)) return;
   throw std::runtime_error(text + ": expected grpc://HOST:PORT/NAME, grpcs://HOST:PORT/NAME or "
                                   "grpc+unix:///PATH?model=NAME");
 }
 
 bool Address::parse(const std::string& text) {
-  const auto [scheme, rest] = split(text, "://");
-  if (scheme == "grpc+unix") {
-    const auto [path, name] = split(rest, "?model=");
-    socket_path_ = unescape(path);
-    model = unescape(name);
-    return path.size() > 1 && path.front() == '/' && path.find('?') == path.npos;
+  std::smatch found;
+  if (std::regex_match(text, found, std::regex(R"(grpc\+unix://(/[^?]+)(?:\?model=(.*))?)"))) {
+    socket_path_ = unescape(found[1]);
+    model = unescape(found[2]);
+    return true;
   }
-  const auto [hosts, path] = split(rest, "/");
-  const auto [name, surplus] = split(path, "/");
-  tls = scheme == "grpcs";
-  model = unescape(name);
-  authority = split(hosts, ",").first;
-  std::istringstream list(hosts + ",");
+  if (!std::regex_match(text, found, std::regex("grpc(s?)://([^/]+)/?([^/]*)/?"))) return false;
+  tls = found[1] == "s";
+  model = unescape(found[3]);
+  const std::regex endpoint(R"((?:\[([0-9a-fA-F:.]+)\]|([\w.\x80-\xff-]+)):([0-9]{1,5}))");
+  std::istringstream list(found.str(2) + ",");
   for (std::string replica; std::getline(list, replica, ',');) {
-    if (!add_replica(replica)) return false;
+    if (!std::regex_match(replica, found, endpoint) || std::stoi(found[3]) >= 1 << 16) return false;
+    if (replicas_.empty()) authority = replica;
+    replicas_.push_back({found[1].matched ? found[1] : found[2], found[3]});
   }
-  return (tls || scheme == "grpc") && surplus.empty();
+  return true;
 }
 
-bool Address::add_replica(const std::string& text) {
-  const size_t colon = text.rfind(':');
-  if (colon == text.npos || colon == 0) return false;
-  const bool bracketed = text.front() == '[' && text[colon - 1] == ']';
-  const std::string host = text.substr(bracketed, colon - 2 * bracketed), port = text.substr(colon + 1);
-  replicas_.push_back({host, port});
-  return (bracketed ? is_made_of(host, "0123456789abcdefABCDEF:.") : std::all_of(host.begin(), host.end(), is_in_name)) &&
-         is_made_of(port, "0123456789") && port.size() <= 5 && std::stoi(port) < 1 << 16;
-}
-
-std::vector<std::string> Address::places() const {
+std::vector<std::string> Address::peers() const {
   if (replicas_.empty()) return {socket_path_};
-  std::set<std::string> places;
+  std::set<std::string> peers;
   for (const auto& [host, port] : replicas_) {
     addrinfo *first = nullptr, hints{};
     hints.ai_socktype = SOCK_STREAM;
@@ -99,20 +79,20 @@ std::vector<std::string> Address::places() const {
       char ip[NI_MAXHOST] = "";
       getnameinfo(found->ai_addr, found->ai_addrlen, ip, sizeof ip, nullptr, 0, NI_NUMERICHOST);
       // A list of gRPC's holds one family, so IPv4 is mapped to IPv6.
-      places.insert((found->ai_family == AF_INET ? "[::ffff:" : "[") + std::string(ip) + "]:" + port);
+      peers.insert((found->ai_family == AF_INET ? "[::ffff:" : "[") + std::string(ip) + "]:" + port);
     }
   }
-  return {places.begin(), places.end()};
+  return {peers.begin(), peers.end()};
 }
 
-bool Address::keeps_secrets(const std::vector<std::string>& places) const {
-  return tls || replicas_.empty() || std::all_of(places.begin(), places.end(), is_loopback);
+bool Address::is_confidential(const std::vector<std::string>& peers) const {
+  return tls || replicas_.empty() || std::all_of(peers.begin(), peers.end(), is_loopback);
 }
 
-std::string Address::target(const std::vector<std::string>& places) const {
+std::string Address::target(const std::vector<std::string>& peers) const {
   if (replicas_.empty()) return "unix://" + escape(socket_path_);
   std::string list;
-  for (const std::string& place : places) list += (list.empty() ? "ipv6:" : ",") + place;
+  for (const std::string& peer : peers) list += (list.empty() ? "ipv6:" : ",") + peer;
   return list;
 }
 

@@ -12,13 +12,13 @@ class Address {
   explicit Address(const std::string& text);
 
   // Where the server is now, sorted: each IP address of each host, or the socket. Empty if no host is known.
-  std::vector<std::string> places() const;
+  std::vector<std::string> peers() const;
 
-  // Whether what is sent to `places` is encrypted, or stays on this machine.
-  bool keeps_secrets(const std::vector<std::string>& places) const;
+  // Whether what is sent to `peers` is encrypted, or stays on this machine.
+  bool is_confidential(const std::vector<std::string>& peers) const;
 
-  // Some of `places`, in gRPC's naming scheme.
-  std::string target(const std::vector<std::string>& places) const;
+  // Some of `peers`, in gRPC's naming scheme.
+  std::string target(const std::vector<std::string>& peers) const;
 
   std::string authority;  // the host that a certificate must name; empty for a socket
   std::string model;
@@ -30,7 +30,6 @@ class Address {
   };
 
   bool parse(const std::string& text);
-  bool add_replica(const std::string& text);
 
   std::vector<Endpoint> replicas_;
   std::string socket_path_;

@@ -52,7 +52,8 @@ constexpr struct {
 std::shared_ptr<grpc::ChannelCredentials> credentials(bool tls) {
   if (!tls) return grpc::InsecureChannelCredentials();
   grpc::SslCredentialsOptions options;
-  if (const char* path = std::getenv("MORPHLM_CA_FILE"); path && *path) {
+  const char* const path = std::getenv("MORPHLM_CA_FILE");
+  if (path && *path) {
     std::ifstream file(path);
     if (!file) throw std::runtime_error(path + std::string(": ") + std::strerror(errno));
     std::ostringstream contents;
@@ -69,7 +70,7 @@ std::shared_ptr<grpc::ChannelCredentials> credentials(bool tls) {
 }  // namespace
 
 Channels::Channels(const Address& address)
-    : address_(address), credentials_(credentials(address.tls)), attendant_(&Channels::attend, this) {}
+    : address_(address), credentials_(credentials(address.tls)), poller_(&Channels::poll_between_calls, this) {}
 
 Channels::~Channels() {
   {
@@ -77,7 +78,7 @@ Channels::~Channels() {
     closing_ = true;
   }
   closed_.notify_one();
-  attendant_.join();
+  poller_.join();
 }
 
 Route Channels::current(bool after_failure) {
@@ -86,28 +87,28 @@ Route Channels::current(bool after_failure) {
   if (route_.channel && now - looked_up_ < (after_failure ? kLookUpAfterFailure : kLookUpAfter)) return route_;
   looked_up_ = now;  // so that other threads go on meanwhile
   lock.unlock();
-  const std::vector<std::string> places = address_.places();
+  const std::vector<std::string> peers = address_.peers();
   lock.lock();
   looked_up_ = std::chrono::steady_clock::now();
-  if (!places.empty() && places != places_) {
-    places_ = places;
-    route_ = {open(places), address_.keeps_secrets(places)};
+  if (!peers.empty() && peers != peers_) {
+    peers_ = peers;
+    route_ = {open(peers), address_.is_confidential(peers)};
   }
   return route_;
 }
 
-// gRPC reports the failure of only one place. Of localhost's two, that may be the one where no server ever was.
+// gRPC reports the failure of only one peer. Of localhost's two, that may be the one where no server ever was.
 std::string Channels::cause(std::string details) {
   std::unique_lock lock(mutex_);
-  const std::vector<std::string> places = places_;
+  const std::vector<std::string> peers = peers_;
   lock.unlock();
   std::string all = details;
   const auto deadline = std::chrono::system_clock::now() + kProbing;
-  for (size_t i = 0; places.size() > 1 && i < places.size(); ++i) {
+  for (size_t i = 0; peers.size() > 1 && i < peers.size(); ++i) {
     grpc::ClientContext context;
     context.set_deadline(deadline);
     v1::Description description;
-    const grpc::Status status = v1::LanguageModel::NewStub(open({places[i]}))->Describe(&context, {}, &description);
+    const grpc::Status status = v1::LanguageModel::NewStub(open({peers[i]}))->Describe(&context, {}, &description);
     if (status.error_code() == grpc::UNAVAILABLE) all += " " + status.error_message();
   }
   for (const auto& [signs, cause] : kCauses) {
@@ -120,17 +121,17 @@ std::string Channels::cause(std::string details) {
   return at == details.npos ? details : details.substr(at + last.size());
 }
 
-std::shared_ptr<grpc::Channel> Channels::open(const std::vector<std::string>& places) const {
+std::shared_ptr<grpc::Channel> Channels::open(const std::vector<std::string>& peers) const {
   grpc::ChannelArguments arguments;
   arguments.SetServiceConfigJSON(kServiceConfig);
   for (const auto& [option, value] : kChannelOptions) arguments.SetInt(option, value);
   if (!address_.authority.empty()) arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, address_.authority);
-  return grpc::CreateCustomChannel(address_.target(places), credentials_, arguments);
+  return grpc::CreateCustomChannel(address_.target(peers), credentials_, arguments);
 }
 
 // Between calls gRPC reads its connections only every 5 s, which would hold up a server that is stopping. Waiting on
 // the channel reads them, and is brief, or the answers to calls would have to pass through this thread.
-void Channels::attend() {
+void Channels::poll_between_calls() {
   std::unique_lock lock(mutex_);
   while (!closed_.wait_for(lock, 100ms, [this] { return closing_; })) {
     const std::shared_ptr<grpc::Channel> channel = route_.channel;

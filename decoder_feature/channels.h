@@ -18,7 +18,7 @@ namespace morphlm {
 
 struct Route {
   std::shared_ptr<grpc::Channel> channel;  // null if no host has ever been known
-  bool keeps_secrets = false;
+  bool is_confidential = false;
 };
 
 // Shared by all threads. gRPC looks a name up again only when a connection breaks, and so would never find an added
@@ -35,18 +35,18 @@ class Channels {
   std::string cause(std::string details);
 
  private:
-  std::shared_ptr<grpc::Channel> open(const std::vector<std::string>& places) const;
-  void attend();
+  std::shared_ptr<grpc::Channel> open(const std::vector<std::string>& peers) const;
+  void poll_between_calls();
 
   const Address& address_;
   const std::shared_ptr<grpc::ChannelCredentials> credentials_;
   std::mutex mutex_;
-  std::vector<std::string> places_;
+  std::vector<std::string> peers_;
   Route route_;
   std::chrono::steady_clock::time_point looked_up_;
   bool closing_ = false;
   std::condition_variable closed_;
-  std::thread attendant_;
+  std::thread poller_;
 };
 
 }  // namespace morphlm

@@ -76,7 +76,8 @@ void Connection::call(const std::function<grpc::Status(Stub&, grpc::ClientContex
     Stub stub(route.channel);
     grpc::ClientContext context;
     context.set_deadline(deadline);
-    if (const std::string value = authorization(route); !value.empty()) context.AddMetadata("authorization", value);
+    const std::string header = authorization(route);
+    if (!header.empty()) context.AddMetadata("authorization", header);
     const grpc::Status status = attempt(stub, context);
     if (status.ok()) break;
     if (!is_transient(status)) fail(explain(status, route));
@@ -92,13 +93,13 @@ void Connection::call(const std::function<grpc::Status(Stub&, grpc::ClientContex
 }
 
 std::string Connection::authorization(const Route& route) const {
-  return route.keeps_secrets && !token_.empty() ? "Bearer " + token_ : "";
+  return route.is_confidential && !token_.empty() ? "Bearer " + token_ : "";
 }
 
 std::string Connection::explain(const grpc::Status& status, const Route& route) const {
   switch (status.error_code()) {
     case grpc::UNAUTHENTICATED:
-      if (!route.keeps_secrets) {
+      if (!route.is_confidential) {
         return "needs a token, which is not sent to another machine in clear. Serve with TLS, and use grpcs://.";
       }
       return token_.empty() ? "needs a token. Set MORPHLM_TOKEN." : "the server refused MORPHLM_TOKEN";
@@ -108,7 +109,7 @@ std::string Connection::explain(const grpc::Status& status, const Route& route) 
       return text.str();
     }
     case grpc::UNIMPLEMENTED:
-      return "is not a morphlm server";
+      return "is not a morphlm server, or is of an older release than this client";
     default:
       return status.error_message();
   }

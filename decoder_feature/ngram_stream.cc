@@ -2,8 +2,6 @@
 
 #include <grpc/byte_buffer_reader.h>
 
-#include <utility>
-
 namespace morphlm {
 
 NgramStream::NgramStream(Connection& connection) : NgramStream(connection, connection.channels_.current()) {}
@@ -16,9 +14,9 @@ NgramStream::NgramStream(Connection& connection, const Route& route)
       call_(stub_.PrepareCall(&context_, "/morphlm.v1.LanguageModel/StreamNgrams", &queue_)) {
   token_.key = grpc_slice_from_static_string("authorization");
   token_.value = grpc_slice_from_static_string(authorization_.c_str());
-  auto& greeting = add(GRPC_OP_SEND_INITIAL_METADATA).data.send_initial_metadata;
-  greeting.count = !authorization_.empty();
-  greeting.metadata = &token_;
+  auto& headers = add(GRPC_OP_SEND_INITIAL_METADATA).data.send_initial_metadata;
+  headers.count = !authorization_.empty();
+  headers.metadata = &token_;
   add(GRPC_OP_RECV_INITIAL_METADATA).data.recv_initial_metadata.recv_initial_metadata = &headers_;
 }
 
@@ -49,9 +47,11 @@ NgramStream::~NgramStream() {
 void NgramStream::send(const std::string& request) {
   if (!open_) return;
   grpc_slice bytes = grpc_slice_from_copied_buffer(request.data(), request.size());
-  grpc_byte_buffer_destroy(std::exchange(request_, grpc_raw_byte_buffer_create(&bytes, 1)));
+  grpc_byte_buffer_destroy(request_);
+  request_ = grpc_raw_byte_buffer_create(&bytes, 1);
   grpc_slice_unref(bytes);
-  grpc_byte_buffer_destroy(std::exchange(answer_, nullptr));
+  grpc_byte_buffer_destroy(answer_);
+  answer_ = nullptr;
   add(GRPC_OP_SEND_MESSAGE).data.send_message.send_message = request_;
   add(GRPC_OP_RECV_MESSAGE).data.recv_message.recv_message = &answer_;
   start();
@@ -59,7 +59,8 @@ void NgramStream::send(const std::string& request) {
 
 bool NgramStream::receive(v1::NgramScores& answer) {
   grpc_byte_buffer_reader reader;
-  if (!await() || !answer_ || !grpc_byte_buffer_reader_init(&reader, answer_)) return open_ = false;
+  open_ = await() && answer_ && grpc_byte_buffer_reader_init(&reader, answer_);
+  if (!open_) return false;
   const grpc_slice bytes = grpc_byte_buffer_reader_readall(&reader);
   grpc_byte_buffer_reader_destroy(&reader);
   open_ = answer.ParseFromArray(GRPC_SLICE_START_PTR(bytes), GRPC_SLICE_LENGTH(bytes));
@@ -68,19 +69,22 @@ bool NgramStream::receive(v1::NgramScores& answer) {
 }
 
 grpc_op& NgramStream::add(grpc_op_type type) {
-  grpc_op& operation = batch_[operations_++] = {};
+  grpc_op& operation = batch_[operations_];
+  ++operations_;
+  operation = {};
   operation.op = type;
   return operation;
 }
 
 void NgramStream::start() {
-  const size_t count = std::exchange(operations_, 0);
-  pending_ = grpc_call_start_batch(context_.c_call(), batch_, count, this, nullptr) == GRPC_CALL_OK;
+  pending_ = grpc_call_start_batch(context_.c_call(), batch_, operations_, this, nullptr) == GRPC_CALL_OK;
+  operations_ = 0;
 }
 
 // Whether a batch was pending, and succeeded in time. In any case none is afterwards.
 bool NgramStream::await() {
-  if (!std::exchange(pending_, false)) return false;
+  if (!pending_) return false;
+  pending_ = false;
   const gpr_timespec limit = gpr_time_from_millis(timeout_.count(), GPR_TIMESPAN);
   const grpc_event event = grpc_completion_queue_next(queue_.cq(), gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), limit), nullptr);
   if (event.type == GRPC_OP_COMPLETE) return event.success;

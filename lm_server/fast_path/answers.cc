@@ -1,11 +1,12 @@
 #include "fast_path/answers.h"
 
 #include <algorithm>
+#include <future>
 #include <numeric>
 #include <utility>
 
 #include "core/engine/clean_text.h"
-#include "fast_path/spreading.h"
+#include "fast_path/reserved_threads.h"
 #include "fast_path/wire.h"
 
 namespace morphlm {
@@ -79,7 +80,7 @@ Answers::Answers(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache>
 
 std::optional<Answers::Lookups> Answers::answer(const NgramsRequest& request, std::string& out) {
   if (!request.unk_as_word && model_->unseen && asks_for_unk(request.ngrams)) return {};
-  const Spreading busy(cores_, 1);
+  const ReservedThreads thread(cores_, 1);
   std::unique_ptr<Scorer> scorer = borrow();
   const TokenScores scores = score_ngrams(*scorer, request.ngrams);
   std::string unknown;
@@ -103,14 +104,18 @@ std::optional<Answers::Lookups> Answers::answer(const SentencesRequest& request,
   }
   size_t bytes = 0;
   for (const std::string_view sentence : sentences) bytes += sentence.size();
-  const Spreading spreading(cores_, std::min(sentences.size(), bytes / kBytesForACore));
-  std::vector<std::pair<TokenScores, Lookups>> parts(spreading.parts());
-  spreading.run([&](size_t part) {
+  const ReservedThreads threads(cores_, std::min(sentences.size(), bytes / kBytesForACore));
+  std::vector<std::pair<TokenScores, Lookups>> parts(threads.count());
+  const auto score = [&](size_t part) {
     const auto bound = [&](size_t at) { return sentences.begin() + at * sentences.size() / parts.size(); };
     std::unique_ptr<Scorer> scorer = borrow();
     parts[part].first = score_sentences(*scorer, {bound(part), bound(part + 1)}, !request.no_bos, !request.no_eos);
     parts[part].second = give_back(std::move(scorer));
-  });
+  };
+  std::vector<std::future<void>> others;
+  for (size_t part = 1; part < parts.size(); ++part) others.push_back(std::async(score, part));
+  score(0);
+  for (auto& other : others) other.get();
 
   TokenScores tokens;
   std::vector<double> totals;

@@ -1,4 +1,4 @@
-// The neural models of a server by name, answering without Python, and the times of all answers. For any threads.
+// Answers the usual scoring requests without Python, from the models of a server by name. For any threads.
 #pragma once
 
 #include <atomic>
@@ -11,37 +11,25 @@
 #include <vector>
 
 #include "fast_path/answers.h"
-#include "front/shortcut.h"
+#include "fast_path/latencies.h"
+#include "front/interfaces.h"
 
 namespace morphlm {
 
-class FastPath {
+class FastPath final : public FastPathInterface {
  public:
-  // Of the answers of one method and model.
-  struct Times {
-    std::string method, model;
-    std::vector<uint64_t> counts;  // up to each bound and above the one before, and then above all
-    double seconds = 0;
-  };
-
-  // `bounds` are seconds, and ascend. `only` is the model of a request that names none, or empty.
-  FastPath(std::vector<double> bounds, std::string only) : bounds_(std::move(bounds)), only_(std::move(only)) {}
+  // `only` is the model of a request that names none, or empty.
+  FastPath(std::string only, std::vector<double> latency_bounds) : latencies(std::move(latency_bounds)), only_(std::move(only)) {}
 
   // Either version may be null, and is then left to Python.
   void route(const std::string& name, std::shared_ptr<Answers> current, std::shared_ptr<Answers> retired);
 
-  // False if Python has to answer. The request arrived `waited` seconds ago.
-  bool answer(std::string_view method, std::string_view request, double waited, std::string& out) noexcept;
-
-  // `answer` for the front, valid as long as this.
-  const Shortcut* shortcut() const { return &shortcut_; }
-
-  // `answer` counts its own.
-  void count(std::string_view method, std::string_view model, double seconds);
-  std::vector<Times> times();
+  bool answer(const char* method, const char* request, size_t size, double waited, Reply reply, void* call) override;
 
   uint64_t hits() const { return hits_; }
   uint64_t misses() const { return misses_; }
+
+  Latencies latencies;  // of all answers: Python records its own here too
 
  private:
   struct Versions {
@@ -49,17 +37,12 @@ class FastPath {
   };
 
   template <class Kind>
-  bool answer_as(std::string_view method, std::string_view message, double waited, std::string& out);
+  bool answer_as(const char* method, std::string_view message, double waited, std::string& out);
   std::shared_ptr<Answers> find(std::string_view name, std::string_view version);
-  static bool answer_for_front(void* self, const char* method, const char* request, size_t size, double waited,
-                               Shortcut::Put put, void* place);
 
-  const std::vector<double> bounds_;
   const std::string only_;
-  const Shortcut shortcut_{this, answer_for_front};
   std::mutex mutex_;
   std::map<std::string, Versions, std::less<>> models_;
-  std::map<std::string, std::vector<Times>, std::less<>> times_;  // by model
   std::atomic<uint64_t> hits_ = 0, misses_ = 0;
 };
 

@@ -12,7 +12,7 @@ list(FILTER options INCLUDE REGEX "^-[DI]")
 list(FILTER libraries EXCLUDE REGEX "^-[DI]")
 find_package(Threads REQUIRED)
 
-add_library(morphlm_front SHARED call.cc exports.cc front.cc gate.cc)
+add_library(morphlm_front SHARED call.cc exports.cc front.cc)
 set_target_properties(morphlm_front PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON)
 target_compile_options(morphlm_front PRIVATE -Wall -Wextra ${options})
 target_link_libraries(morphlm_front PRIVATE ${libraries} Threads::Threads)

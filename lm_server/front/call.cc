@@ -10,9 +10,11 @@
 namespace morphlm {
 namespace {
 
-// Older clients know a busy server by these very words.
-constexpr char kBusy[] = "the server is at its limit of concurrent requests";
 constexpr std::string_view kNotServing = "\x08\x02";  // a HealthCheckResponse
+
+std::string_view view_of(const grpc_slice& slice) {
+  return {reinterpret_cast<const char*>(GRPC_SLICE_START_PTR(slice)), GRPC_SLICE_LENGTH(slice)};
+}
 
 }  // namespace
 
@@ -22,25 +24,31 @@ class Call::Batch {
   explicit Batch(Call& call) : call_(call) {}
 
   grpc_op& add(grpc_op_type type) {
-    ops_[count_].op = type;
-    return ops_[count_++];
+    grpc_op& operation = operations_[count_];
+    ++count_;
+    operation.op = type;
+    return operation;
   }
 
-  Batch& greet() {
-    if (!std::exchange(call_.greeted_, true)) add(GRPC_OP_SEND_INITIAL_METADATA);
+  Batch& send_headers() {
+    if (!call_.sent_headers_) add(GRPC_OP_SEND_INITIAL_METADATA);
+    call_.sent_headers_ = true;
     return *this;
   }
 
   Batch& send(std::string_view answer) {
     grpc_slice slice = grpc_slice_from_copied_buffer(answer.data(), answer.size());
-    grpc_byte_buffer_destroy(std::exchange(call_.outgoing_, grpc_raw_byte_buffer_create(&slice, 1)));
+    grpc_byte_buffer_destroy(call_.outgoing_);
+    call_.outgoing_ = grpc_raw_byte_buffer_create(&slice, 1);
     grpc_slice_unref(slice);
-    greet().add(GRPC_OP_SEND_MESSAGE).data.send_message.send_message = call_.outgoing_;
+    send_headers();
+    add(GRPC_OP_SEND_MESSAGE).data.send_message.send_message = call_.outgoing_;
     return *this;
   }
 
   Batch& receive() {
-    grpc_slice_unref(std::exchange(call_.request_, grpc_empty_slice()));
+    if (call_.request_) grpc_slice_unref(*call_.request_);
+    call_.request_.reset();
     add(GRPC_OP_RECV_MESSAGE).data.recv_message.recv_message = &call_.incoming_;
     return *this;
   }
@@ -54,34 +62,34 @@ class Call::Batch {
   void start(Step& step) {
     grpc_call* const call = call_.call_;
     grpc_call_ref(call);  // the poller may delete the Call before this returns
-    if (grpc_call_start_batch(call, ops_, count_, &step, nullptr) != GRPC_CALL_OK) std::abort();
+    if (grpc_call_start_batch(call, operations_, count_, &step, nullptr) != GRPC_CALL_OK) std::abort();
     grpc_call_unref(call);
   }
 
  private:
   Call& call_;
-  grpc_op ops_[3] = {};
+  grpc_op operations_[3] = {};
   size_t count_ = 0;
 };
 
 Call::Call(Front& front) : front_(front) {
   grpc_call_details_init(&details_);
   grpc_metadata_array_init(&metadata_);
-  front.await(&call_, &details_, &metadata_, &step_);
+  front.await_call(&call_, &details_, &metadata_, &step_);
 }
 
 Call::~Call() {
   grpc_byte_buffer_destroy(incoming_);
   grpc_byte_buffer_destroy(outgoing_);
-  grpc_slice_unref(request_);
+  if (request_) grpc_slice_unref(*request_);
   grpc_slice_unref(message_);
   grpc_metadata_array_destroy(&metadata_);
   grpc_call_details_destroy(&details_);
   if (call_) grpc_call_unref(call_);
-  front_.forget();
+  front_.forget_call();
 }
 
-std::string_view Call::request() const { return view_of(request_); }
+std::string_view Call::request() const { return request_ ? view_of(*request_) : std::string_view(); }
 
 double Call::waited() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - arrived_).count(); }
 
@@ -96,44 +104,49 @@ void Call::on_arrival(bool succeeded) {
 
   method_ = front_.find(view_of(details_.method));
   if (!method_) return finish(GRPC_STATUS_UNIMPLEMENTED, "Method not found!");
-  if (method_->is_guarded()) {
-    switch (front_.gate.admit(call_, metadata_, method_->lane())) {
-      case Gate::kStranger:
-        return fail(GRPC_STATUS_UNAUTHENTICATED, "expected the token, as `authorization: Bearer TOKEN`");
-      case Gate::kStopping:
-        return fail(GRPC_STATUS_UNAVAILABLE, "the server is stopping");
-      case Gate::kBusy:
-        busy_ = true;
-        return fail(GRPC_STATUS_UNAVAILABLE, kBusy);
-      case Gate::kAdmitted:
-        admitted_ = true;
-    }
+  if (method_->is_gated()) {
+    const std::string_view offered = authorization();
+    const Refusal* const refusal = front_.gate.admit(this, method_->name.c_str(), offered.data(), offered.size());
+    if (refusal) return refuse(*refusal);
   }
   Batch(*this).receive().start(&Call::on_request);
 }
 
-void Call::on_request(bool succeeded) {
-  if (!succeeded) return fail(GRPC_STATUS_CANCELLED, "cancelled");  // or gRPC refused the message for its size
-  if (!incoming_) {
-    if (method_->kind == Method::kStream) return finish(GRPC_STATUS_OK);
-    return fail(GRPC_STATUS_INVALID_ARGUMENT, "expected a request");
+std::string_view Call::authorization() const {
+  std::string_view last;
+  for (size_t i = 0; i < metadata_.count; ++i) {
+    if (view_of(metadata_.metadata[i].key) == "authorization") last = view_of(metadata_.metadata[i].value);
   }
+  return last;
+}
+
+void Call::refuse(const Refusal& refusal) {
+  if (refusal.trailer_key) {
+    trailer_.key = grpc_slice_from_static_string(refusal.trailer_key);
+    trailer_.value = grpc_slice_from_static_string(refusal.trailer_value);
+  }
+  finish(static_cast<grpc_status_code>(refusal.code), refusal.message);
+}
+
+void Call::on_request(bool succeeded) {
+  if (!succeeded) return finish(GRPC_STATUS_CANCELLED);  // or gRPC refused the message for its size
+  if (!incoming_ && method_->kind == Method::kStream) return finish(GRPC_STATUS_OK);
   arrived_ = std::chrono::steady_clock::now();
-  if (admitted_) front_.gate.set_waiting(call_, method_->lane(), false);
+  front_.gate.set_waiting(this, false);
+  if (!incoming_) return front_.for_python.push(this);
   grpc_byte_buffer_reader reader;
-  if (!grpc_byte_buffer_reader_init(&reader, incoming_)) return fail(GRPC_STATUS_INTERNAL, "the request is unreadable");
+  if (!grpc_byte_buffer_reader_init(&reader, incoming_)) return finish(GRPC_STATUS_INTERNAL, "the request is unreadable");
   request_ = grpc_byte_buffer_reader_readall(&reader);
   grpc_byte_buffer_reader_destroy(&reader);
-  grpc_byte_buffer_destroy(std::exchange(incoming_, nullptr));
-  front_.assign(*this);
+  grpc_byte_buffer_destroy(incoming_);
+  incoming_ = nullptr;
+  front_.schedule(*this);
 }
 
 void Call::score() {
-  const Shortcut& shortcut = front_.shortcut;
-  const auto put = [](void* call, const char* answer, size_t size) { static_cast<Call*>(call)->reply({answer, size}); };
-  if (!shortcut.answer(shortcut.self, method_->name.c_str(), request().data(), request().size(), waited(), put, this)) {
-    front_.for_python.push(this);
-  }
+  const auto reply = [](void* call, const char* answer, size_t size) { static_cast<Call*>(call)->reply({answer, size}); };
+  const bool answered = front_.fast_path.answer(method_->name.c_str(), request().data(), request().size(), waited(), reply, this);
+  if (!answered) front_.for_python.push(this);
 }
 
 void Call::reply(std::string_view answer) {
@@ -142,64 +155,59 @@ void Call::reply(std::string_view answer) {
   switch (method_->kind) {
     case Method::kStream:
       return batch.receive().start(&Call::on_request);
-    case Method::kWatch:
+    case Method::kHealthWatch:
       return batch.start(&Call::on_watching);
     default:
       return end(batch, GRPC_STATUS_OK, {});
   }
 }
 
-bool Call::send(std::string_view answer) {
-  std::future<bool> sent = (sent_ = new std::promise<bool>)->get_future();
-  front_.gate.set_waiting(call_, method_->lane(), true);
-  Batch(*this).send(answer).start(&Call::on_sent);
+bool Call::send_chunk(std::string_view chunk) {
+  sent_ = {};
+  std::future<bool> sent = sent_.get_future();
+  front_.gate.set_waiting(this, true);
+  Batch(*this).send(chunk).start(&Call::on_sent);
   const bool succeeded = sent.get();
-  front_.gate.set_waiting(call_, method_->lane(), false);
+  front_.gate.set_waiting(this, false);
   return succeeded;
 }
 
-void Call::on_sent(bool succeeded) { std::unique_ptr<std::promise<bool>>(sent_)->set_value(succeeded); }
+void Call::on_sent(bool succeeded) {
+  std::promise<bool> sent = std::move(sent_);  // the sender may reuse the member before `set_value` returns
+  sent.set_value(succeeded);
+}
 
 void Call::on_watching(bool succeeded) {
   if (!succeeded || closed_) return release();
-  if (!front_.park(this)) say_not_serving();
+  if (!front_.add_watch(this)) say_not_serving();
 }
 
 void Call::say_not_serving() { end(Batch(*this).send(kNotServing), GRPC_STATUS_OK, {}); }
 
-void Call::fail(grpc_status_code code, std::string_view message) {
-  if (method_->is_guarded()) ++method_->failures[code];
-  finish(code, message);
-}
-
-void Call::finish(grpc_status_code code, std::string_view message) { end(Batch(*this).greet(), code, message); }
+void Call::finish(grpc_status_code code, std::string_view message) { end(Batch(*this).send_headers(), code, message); }
 
 // A client that has its status may call again at once, so its place is free before that.
 void Call::end(Batch& batch, grpc_status_code code, std::string_view message) {
-  if (admitted_) front_.gate.release(call_, method_->lane());
+  front_.gate.release(this, code);
+  message_ = grpc_slice_from_copied_buffer(message.data(), message.size());
   auto& status = batch.add(GRPC_OP_SEND_STATUS_FROM_SERVER).data.send_status_from_server;
   status.status = code;
-  if (!message.empty()) {
-    message_ = grpc_slice_from_copied_buffer(message.data(), message.size());
-    status.status_details = &message_;
-  }
-  if (busy_) {
-    reason_.key = grpc_slice_from_static_string("morphlm-reason");
-    reason_.value = grpc_slice_from_static_string("busy");
-    status.trailing_metadata = &reason_;
-    status.trailing_metadata_count = 1;
-  }
+  status.status_details = message.empty() ? nullptr : &message_;
+  status.trailing_metadata = &trailer_;
+  status.trailing_metadata_count = view_of(trailer_.key).empty() ? 0 : 1;
   batch.start(&Call::release);
 }
 
 void Call::on_close(bool) {
   closed_ = true;
-  if (method_ && method_->kind == Method::kWatch && front_.unpark(this)) --holders_;
+  const bool was_watching = method_ && method_->kind == Method::kHealthWatch && front_.remove_watch(this);
+  if (was_watching) --holders_;
   release();
 }
 
 void Call::release(bool) {
-  if (!--holders_) delete this;
+  --holders_;
+  if (!holders_) delete this;
 }
 
 }  // namespace morphlm

@@ -8,13 +8,14 @@
 
 #include <chrono>
 #include <future>
-#include <string>
+#include <optional>
 #include <string_view>
 
 namespace morphlm {
 
 class Front;
 struct Method;
+struct Refusal;
 
 class Call {
  public:
@@ -28,22 +29,25 @@ class Call {
   explicit Call(Front& front);
 
   const Method& method() const { return *method_; }
-  std::string_view request() const;
+  std::string_view request() const;  // with null data if the client has sent none
   double waited() const;  // seconds since the request arrived
 
-  // Answers without Python, or else queues the call for it.
+  // Answers by the fast path, or else queues the call for Python.
   void score();
 
   // The only answer to the request.
   void reply(std::string_view answer);
 
-  // One of several answers. It waits, and keeps the call. False if the client has gone or stalled.
-  bool send(std::string_view answer);
+  // It waits until the chunk is sent, and keeps the call. False if the client has gone or stalled.
+  bool send_chunk(std::string_view chunk);
 
   void finish(grpc_status_code code, std::string_view message = {});
 
-  // Ends a watch of the server's health that `Front::park` has kept.
+  // Ends a watch of the server's health that `Front::add_watch` has kept.
   void say_not_serving();
+
+  // For any thread, as long as the gate has not released the call.
+  void cancel() { grpc_call_cancel(call_, nullptr); }
 
  private:
   class Batch;
@@ -57,7 +61,8 @@ class Call {
   void on_close(bool);
   void release(bool = true);
 
-  void fail(grpc_status_code code, std::string_view message);
+  std::string_view authorization() const;
+  void refuse(const Refusal& refusal);
   void end(Batch& batch, grpc_status_code code, std::string_view message);
 
   Front& front_;
@@ -68,17 +73,17 @@ class Call {
   Step step_{this, &Call::on_arrival}, close_{this, &Call::on_close};
   int holders_ = 1;  // this and the next are only the poller's
   bool closed_ = false;
-  bool admitted_ = false, busy_ = false, greeted_ = false;
+  bool sent_headers_ = false;
 
   // What gRPC reads and writes during a batch.
   grpc_byte_buffer *incoming_ = nullptr, *outgoing_ = nullptr;
   grpc_slice message_ = grpc_empty_slice();
-  grpc_metadata reason_{};
+  grpc_metadata trailer_{};
   int cancelled_ = 0;
 
-  grpc_slice request_ = grpc_empty_slice();
+  std::optional<grpc_slice> request_;
   std::chrono::steady_clock::time_point arrived_;
-  std::promise<bool>* sent_ = nullptr;
+  std::promise<bool> sent_;
 };
 
 }  // namespace morphlm

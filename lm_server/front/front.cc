@@ -6,7 +6,6 @@
 #endif
 
 #include <cstdlib>
-#include <utility>
 
 #include "call.h"
 
@@ -19,12 +18,11 @@ constexpr size_t kTiny = 400, kSmall = 32 << 10;
 
 }  // namespace
 
-Front::Front(const Shortcut& shortcut, std::string token, size_t limit, const std::vector<grpc_arg>& options)
-    : shortcut(shortcut), gate(std::move(token), limit) {
-  [[maybe_unused]] static const bool initialised = (grpc_init(), true);
-  const grpc_channel_args arguments{options.size(), const_cast<grpc_arg*>(options.data())};
+Front::Front(GateInterface& gate, FastPathInterface& fast_path, const grpc_channel_args& options)
+    : gate(gate), fast_path(fast_path) {
+  grpc_init();
   events_ = grpc_completion_queue_create_for_next(nullptr);
-  server_ = grpc_server_create(&arguments, nullptr);
+  server_ = grpc_server_create(&options, nullptr);
   grpc_server_register_completion_queue(server_, events_, nullptr);
 }
 
@@ -54,11 +52,7 @@ void Front::start(size_t scorers) {
   grpc_server_start(server_);
   new Call(*this);
   threads_.emplace_back(&Front::poll, this);
-  while (scorers--) {
-    threads_.emplace_back([this] {
-      while (Call* const call = for_scorers_.pop()) call->score();
-    });
-  }
+  for (size_t i = 0; i < scorers; ++i) threads_.emplace_back(&Front::score_queued, this);
 }
 
 void Front::poll() {
@@ -73,46 +67,45 @@ void Front::poll() {
   }
   for_scorers_.close();
   for_python.close();
-  const std::lock_guard lock(mutex_);
-  stopped_ = true;
-  on_stopped_.notify_all();
 }
 
-void Front::await(grpc_call** call, grpc_call_details* details, grpc_metadata_array* metadata, void* tag) {
+void Front::score_queued() {
+  for (Call* call = for_scorers_.pop(); call; call = for_scorers_.pop()) call->score();
+}
+
+void Front::await_call(grpc_call** call, grpc_call_details* details, grpc_metadata_array* metadata, void* tag) {
   ++calls_;
   if (grpc_server_request_call(server_, call, details, metadata, events_, events_, tag) != GRPC_CALL_OK) std::abort();
 }
 
-void Front::assign(Call& call) {
+void Front::schedule(Call& call) {
   const size_t size = call.request().size();
-  if (size <= kTiny || (size <= kSmall && gate.admitted(kRequestLane) + gate.admitted(kStreamLane) == 1)) return call.score();
+  if (size <= kTiny || (size <= kSmall && gate.scoring_calls() == 1)) return call.score();
   for_scorers_.push(&call);
 }
 
-bool Front::park(Call* watch) {
+bool Front::add_watch(Call* watch) {
   const std::lock_guard lock(mutex_);
   if (!stopping_) watches_.insert(watch);
   return !stopping_;
 }
 
-bool Front::unpark(Call* watch) {
+bool Front::remove_watch(Call* watch) {
   const std::lock_guard lock(mutex_);
   return watches_.erase(watch);
 }
 
 void Front::stop() {
-  std::unique_lock lock(mutex_);
-  if (std::exchange(stopping_, true)) return;
-  const std::unordered_set<Call*> watches = std::exchange(watches_, {});
-  lock.unlock();
   grpc_server_shutdown_and_notify(server_, events_, this);
-  for (Call* watch : watches) watch->say_not_serving();
-  gate.close();
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
+  for (Call* watch : watches_) watch->say_not_serving();
+  watches_.clear();
 }
 
-bool Front::has_stopped(double wait_seconds) {
-  std::unique_lock lock(mutex_);
-  return on_stopped_.wait_for(lock, std::chrono::duration<double>(wait_seconds), [this] { return stopped_; });
+void Front::cancel_overdue(double seconds) {
+  const auto cancel = [](void* call, void*) { static_cast<Call*>(call)->cancel(); };
+  gate.for_each_overdue(seconds, cancel, nullptr);
 }
 
 }  // namespace morphlm

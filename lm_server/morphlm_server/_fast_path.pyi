@@ -10,17 +10,15 @@ class Answers:
 class FastPath:
     """Answers the usual scoring requests of neural models without the GIL, and keeps the times of all answers."""
 
-    def __init__(self, bounds: Sequence[float], only: str) -> None: ...
+    address: int  # of the `FastPathInterface`, valid as long as this object
+
+    def __init__(self, only: str, latency_bounds: Sequence[float]) -> None: ...
     def route(self, name: str, current: Answers | None, retired: Answers | None) -> None: ...
     def answer(self, method: str, request: bytes) -> bytes | None:
         """None if `service` has to answer."""
 
-    @property
-    def shortcut(self) -> int:
-        """The address of a `Shortcut` to `answer`, valid as long as this object."""
-
-    def count(self, method: str, model: str, seconds: float) -> None: ...
-    def times(self) -> list[tuple[str, str, list[int], float]]:
+    def record_latency(self, method: str, model: str, seconds: float) -> None: ...
+    def latencies(self) -> list[tuple[str, str, list[int], float]]:
         """For each method and model: the answers between each two bounds and above all, and their seconds."""
 
     @property

@@ -2,29 +2,32 @@
 
 from libc.stdint cimport uint32_t, uint64_t
 from libcpp cimport bool
-from libcpp.memory cimport make_shared, shared_ptr
+from libcpp.map cimport map
+from libcpp.memory cimport make_shared, make_unique, shared_ptr, unique_ptr
+from libcpp.pair cimport pair
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
 from morphlm.models._core cimport CoreModel
-from morphlm.models._text cimport string_view
 
 cdef extern from "fast_path/fast_path.h" namespace "morphlm" nogil:
     cdef cppclass CoreAnswers "morphlm::Answers":
         pass
 
-    cdef cppclass Times "morphlm::FastPath::Times":
-        string method, model
+    cdef struct Histogram "morphlm::Latencies::Histogram":
         vector[uint64_t] counts
         double seconds
 
-    cdef cppclass CoreFastPath "morphlm::FastPath":
-        CoreFastPath(vector[double], string) except +
+    cdef cppclass Latencies:
+        void record(string, string, double) except +
+        map[pair[string, string], Histogram] histograms() except +
+
+    cdef cppclass FastPathInterface:
+        bint answer(const char*, const char*, size_t, double, void (*)(void*, const char*, size_t), void*)
+
+    cdef cppclass CoreFastPath "morphlm::FastPath"(FastPathInterface):
+        Latencies latencies
         void route(string, shared_ptr[CoreAnswers], shared_ptr[CoreAnswers]) except +
-        bint answer(string, string_view, double, string&)
-        const void* shortcut()
-        void count(string, string, double) except +
-        vector[Times] times() except +
         uint64_t hits()
         uint64_t misses()
 
@@ -41,41 +44,40 @@ cdef shared_ptr[CoreAnswers] shared(Answers answers):
     return shared_ptr[CoreAnswers]() if answers is None else answers.answers
 
 
+cdef void keep(void* kept, const char* answer, size_t size) noexcept nogil:
+    (<string*>kept).assign(answer, size)
+
+
 cdef class FastPath:
-    cdef CoreFastPath* fast_path
+    cdef unique_ptr[CoreFastPath] path
+    cdef readonly size_t address
 
-    def __cinit__(self, bounds, str only):
-        self.fast_path = new CoreFastPath(bounds, only.encode())
-
-    def __dealloc__(self):
-        del self.fast_path
+    def __cinit__(self, str only, vector[double] latency_bounds):
+        self.path = make_unique[CoreFastPath](<string>only.encode(), latency_bounds)
+        self.address = <size_t><FastPathInterface*>self.path.get()
 
     def route(self, str name, Answers current, Answers retired):
-        self.fast_path.route(name.encode(), shared(current), shared(retired))
+        self.path.get().route(name.encode(), shared(current), shared(retired))
 
     def answer(self, str method, bytes request not None):
-        cdef string name = method.encode(), out
-        cdef string_view view = string_view(request, len(request))
-        cdef bint answered
+        cdef string name = method.encode(), answer
+        cdef const char* data = request
+        cdef size_t size = len(request)
         with nogil:
-            answered = self.fast_path.answer(name, view, 0, out)
-        return <bytes>out if answered else None
+            answered = self.path.get().answer(name.c_str(), data, size, 0, keep, &answer)
+        return <bytes>answer if answered else None
 
-    @property
-    def shortcut(self):
-        return <size_t>self.fast_path.shortcut()
+    def record_latency(self, str method, str model, double seconds):
+        self.path.get().latencies.record(method.encode(), model.encode(), seconds)
 
-    def count(self, str method, str model, double seconds):
-        self.fast_path.count(method.encode(), model.encode(), seconds)
-
-    def times(self):
-        cdef vector[Times] rows = self.fast_path.times()
-        return [(row.method.decode("utf-8"), row.model.decode("utf-8"), row.counts, row.seconds) for row in rows]
+    def latencies(self):
+        cdef dict rows = self.path.get().latencies.histograms()
+        return [(method.decode(), model.decode(), row["counts"], row["seconds"]) for (method, model), row in rows.items()]
 
     @property
     def hits(self):
-        return self.fast_path.hits()
+        return self.path.get().hits()
 
     @property
     def misses(self):
-        return self.fast_path.misses()
+        return self.path.get().misses()

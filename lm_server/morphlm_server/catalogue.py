@@ -11,14 +11,14 @@ import grpc
 from morphlm.errors import ModelError, MorphlmError, quote
 from morphlm.models import _core
 from morphlm_server._fast_path import FastPath
-from morphlm_server.gate import Refusal
+from morphlm_server.refusal import Refusal
 from morphlm_server.snapshot import Snapshot, Snapshots, Stamp
 
 log = logging.getLogger(__name__)
 
 NAME = re.compile(r"\w[\w.-]{0,99}")
 RETIRED_SECONDS = 60
-BOUNDS = [round(step * 10.0**power, 5) for power in range(-4, 2) for step in (1, 2.5, 5)]  # of answers' seconds
+LATENCY_BOUNDS = [round(step * 10.0**power, 5) for power in range(-4, 2) for step in (1, 2.5, 5)]  # in seconds
 
 
 class HostedModel:
@@ -47,12 +47,12 @@ class HostedModel:
 
         return self._snapshots.take(self._name, self._source, watch)
 
-    def look(self) -> None:
+    def reload_if_changed(self) -> None:
         """Reload if the files have changed, and have been still since the last look."""
         if self.retired and time.monotonic() - self._retired_at > RETIRED_SECONDS:
             self._offer(self.current, None)
         before, self._last_seen = self._last_seen, [stamp() for stamp in self._stamps]
-        if self._loaded_from != self._last_seen == before:
+        if self._last_seen == before and self._last_seen != self._loaded_from:
             self.reload()
 
     def reload(self) -> None:
@@ -65,7 +65,8 @@ class HostedModel:
             self.replacements["refused"] += 1
             log.warning("%s: keeping version %s: %s", self._name, self.current.version, str(error) or repr(error))
             return
-        if new.version != (old := self.current).version:
+        old = self.current
+        if new.version != old.version:
             self._retired_at = time.monotonic()
             self._offer(new, old)
             self.replacements["loaded"] += 1
@@ -81,7 +82,7 @@ class Catalogue:
                 raise MorphlmError(f"{quote(name)} cannot name a model. Use up to 100 letters, digits, _, . and -.")
         snapshots = Snapshots(cache)
         self._only = next(iter(sources)) if len(sources) == 1 else ""
-        self.fast_path = FastPath(BOUNDS, self._only)
+        self.fast_path = FastPath(self._only, LATENCY_BOUNDS)
         self.entries = {name: HostedModel(name, source, snapshots, self.fast_path) for name, source in sources.items()}
         self._loading = threading.Lock()
 
@@ -97,4 +98,7 @@ class Catalogue:
     def refresh(self, at_once: bool = False) -> None:
         with self._loading:
             for entry in self.entries.values():
-                (entry.reload if at_once else entry.look)()
+                if at_once:
+                    entry.reload()
+                else:
+                    entry.reload_if_changed()

@@ -1,10 +1,10 @@
-"""What a server needs of its front: the part that speaks gRPC, keeps the gate, and reports health."""
+"""What a server needs of its front, the part that speaks gRPC.
+
+A front only carries bytes. It asks the gate whether to admit a call, offers each request to the fast path, and takes
+those that the fast path declines to `dispatch.answers`.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from enum import IntEnum
-
-from google.protobuf.descriptor import MethodDescriptor
 
 from morphlm.client.protocol import MAX_REQUEST_BYTES
 
@@ -15,26 +15,7 @@ OPTIONS = {
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.keepalive_time_ms": 60_000,  # frees the streams of clients that vanished
 }
-
-
-class Lane(IntEnum):
-    """Each has its own places, so that clients who are slow to read keep nobody from scoring or from starting."""
-
-    REQUEST = 0
-    STREAM = 1
-    VOCABULARY = 2
-    PULL = 3
-
-    @classmethod
-    def of(cls, method: MethodDescriptor) -> "Lane":
-        if method.client_streaming:
-            return cls.STREAM
-        return {"ReadVocabulary": cls.VOCABULARY, "Pull": cls.PULL}.get(method.name, cls.REQUEST)
-
-
-def most_threads(max_requests: int) -> int:
-    """One for each place of each lane, and some for refusals and health checks."""
-    return len(Lane) * max_requests + 16
+SPARE_THREADS = 16  # for refusals and health checks, beside one for each of the gate's places
 
 
 class Front(ABC):
@@ -53,13 +34,5 @@ class Front(ABC):
         """Give requests in progress that many seconds. A KeyboardInterrupt meanwhile gives up on them."""
 
     @abstractmethod
-    def admitted(self, lane: Lane) -> int:
-        """The calls that are in progress."""
-
-    @abstractmethod
-    def end_stalled(self, seconds: float) -> None:
-        """Cancel the calls, other than streams, that have waited so long for their client to send or to read."""
-
-    def failures(self) -> Iterator[tuple[str, str, int]]:
-        """A method, a status code, and how many calls ended so unknown to the dispatcher."""
-        return iter(())
+    def cancel_overdue(self, seconds: float) -> None:
+        """Cancel the calls that the gate finds overdue, if a client may keep a call waiting for that long."""

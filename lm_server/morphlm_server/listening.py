@@ -37,7 +37,8 @@ class Listener:
     def bind(self, front: Front) -> None:
         """Afterwards `address` is where clients find the server."""
         target = str(self.address.replicas[0]) if self.address.replicas else self.address.target()
-        if not (port := front.listen(target, self._credentials)):
+        port = front.listen(target, self._credentials)
+        if not port:
             raise MorphlmError(f"cannot listen on {self._listen}")
         for endpoint in self.address.replicas:
             host = socket.gethostname() if endpoint.host in ("0.0.0.0", "::") else endpoint.host

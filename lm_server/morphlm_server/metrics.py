@@ -1,69 +1,65 @@
 """Prometheus metrics. No label holds text from a request."""
 
-import threading
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from prometheus_client import CollectorRegistry, Metric, ProcessCollector
+from prometheus_client import CollectorRegistry, Metric, ProcessCollector, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
+from morphlm.client.address import Endpoint
 from morphlm.models import _core
-from morphlm_server.catalogue import BOUNDS, Catalogue
-from morphlm_server.front import Front, Lane
+from morphlm_server._gate import Gate
+from morphlm_server.catalogue import LATENCY_BOUNDS, Catalogue
 
 
-class Metrics:
-    """What a dispatcher counts."""
+@dataclass(eq=False)
+class Metrics(Collector):
+    catalogue: Catalogue
+    gate: Gate
+    cache: _core.Cache
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        self.answered = catalogue.fast_path.count
-        self._failures, self._lock = Counter[tuple[str, str]](), threading.Lock()
-
-    def failed(self, method: str, code: str) -> None:
-        with self._lock:
-            self._failures[method, code] += 1
-
-    def failures(self) -> Counter[tuple[str, str]]:
-        with self._lock:
-            return self._failures.copy()
-
-
-class Page(Collector):
-    def __init__(self, metrics: Metrics, catalogue: Catalogue, front: Front, cache: _core.Cache) -> None:
-        self._metrics, self._catalogue, self._front, self._cache = metrics, catalogue, front, cache
-        self.registry = CollectorRegistry()
-        ProcessCollector(registry=self.registry)
-        self.registry.register(self)
+    @contextmanager
+    def served_at(self, endpoint: Endpoint) -> Iterator[str]:
+        """Gives the page's URL."""
+        registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        registry.register(self)
+        http, _ = start_http_server(endpoint.port, endpoint.host, registry)
+        with http:
+            try:
+                yield f"http://{replace(endpoint, port=http.server_port)}/metrics"
+            finally:
+                http.shutdown()
 
     def collect(self) -> Iterator[Metric]:
         yield from self._requests()
-        cache, fast_path, admitted = self._cache, self._catalogue.fast_path, self._front.admitted
+        cache, fast_path = self.cache, self.catalogue.fast_path
         yield CounterMetricFamily("morphlm_cache_hits", "Normalisers found in the cache.", cache.hits + fast_path.hits)
         yield CounterMetricFamily("morphlm_cache_misses", "Normalisers computed.", cache.misses + fast_path.misses)
         yield GaugeMetricFamily("morphlm_cache_bytes", "The size of the normaliser cache.", cache.size)
-        yield GaugeMetricFamily("morphlm_requests_active", "Requests being answered.", admitted(Lane.REQUEST))
-        yield GaugeMetricFamily("morphlm_streams_open", "Open streams.", admitted(Lane.STREAM))
-        downloads = admitted(Lane.VOCABULARY) + admitted(Lane.PULL)
-        yield GaugeMetricFamily("morphlm_downloads_active", "Vocabularies and files being sent.", downloads)
+        requests, streams, vocabularies, pulls = self.gate.admitted()
+        yield GaugeMetricFamily("morphlm_requests_active", "Requests being answered.", requests)
+        yield GaugeMetricFamily("morphlm_streams_open", "Open streams.", streams)
+        yield GaugeMetricFamily("morphlm_downloads_active", "Vocabularies and files being sent.", vocabularies + pulls)
         versions = GaugeMetricFamily("morphlm_model_info", "Each model's version.", labels=["model", "version"])
         replacements = CounterMetricFamily("morphlm_replacements", "Changed models.", labels=["model", "result"])
-        for name, entry in self._catalogue.entries.items():
+        for name, entry in self.catalogue.entries.items():
             versions.add_metric([name, entry.current.version], 1)
             for result, count in entry.replacements.items():
                 replacements.add_metric([name, result], count)
         yield from (versions, replacements)
 
     def _requests(self) -> Iterator[Metric]:
-        outcomes = self._metrics.failures()
-        for method, code, count in self._front.failures():
-            outcomes[method, code] += count
+        outcomes = Counter(self.gate.failures())
         explanation = "From a request's arrival to its answer."
         times = HistogramMetricFamily("morphlm_request_seconds", explanation, labels=["method", "model"])
-        for method, model, counts, seconds in self._catalogue.fast_path.times():
+        for method, model, counts, seconds in self.catalogue.fast_path.latencies():
             outcomes[method, "OK"] += sum(counts)
-            buckets = zip([*map(str, BOUNDS), "+Inf"], accumulate(counts), strict=True)
+            buckets = zip([*map(str, LATENCY_BOUNDS), "+Inf"], accumulate(counts), strict=True)
             times.add_metric([method, model], list(buckets), seconds)
         requests = CounterMetricFamily("morphlm_requests", "Requests, by status.", labels=["method", "code"])
         for labels, count in outcomes.items():

@@ -6,28 +6,25 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from glob import glob
 from typing import Self
 
-from prometheus_client import start_http_server
-
-from morphlm.client.address import Endpoint
 from morphlm.client.native_front import native_front_path
 from morphlm.client.protocol import checked_token
 from morphlm.errors import MorphlmError
 from morphlm.models import _core
 from morphlm.text.files import StrPath
-from morphlm_server._fast_path import FastPath
+from morphlm_server._gate import Gate
 from morphlm_server.catalogue import Catalogue
-from morphlm_server.dispatch import Dispatcher
 from morphlm_server.front import Front
 from morphlm_server.listening import Listener, free_endpoint
-from morphlm_server.metrics import Metrics, Page
+from morphlm_server.metrics import Metrics
 from morphlm_server.native_front import NativeFront
 from morphlm_server.python_front import PythonFront
 
 log = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 0.5
+_CHORE_SECONDS = 0.5  # between looks for changed files and overdue calls
 _PATIENCE_SECONDS = 30  # with a client that neither sends its request nor takes the next part of its answer
 _DRAIN_SECONDS = 25  # schedulers commonly kill 30 s after SIGTERM
 
@@ -64,17 +61,18 @@ class Server:
         metrics_endpoint = None if metrics is None else free_endpoint(metrics)
         cache = _core.Cache(int(cache_mb * 2**20))
         self._catalogue = Catalogue({name: os.fspath(model) for name, model in models.items()}, cache)
-        counts = Metrics(self._catalogue)
-        front = _front(Dispatcher(self._catalogue, counts), self._catalogue.fast_path, token, max_requests)
-        page = Page(counts, self._catalogue, front, cache)
+        gate = Gate(token or "", max_requests)
+        front = _front(self._catalogue, gate)
 
         with ExitStack() as started:
-            self.metrics_url = metrics_endpoint and _export(page, metrics_endpoint, started)
+            page = Metrics(self._catalogue, gate, cache)
+            self.metrics_url = metrics_endpoint and started.enter_context(page.served_at(metrics_endpoint))
             listener.bind(front)
             front.start()
             started.callback(front.stop, _DRAIN_SECONDS)
+            started.callback(gate.close_to_streams)
             stopping = threading.Event()
-            for chore in (self._catalogue.refresh, lambda: front.end_stalled(_PATIENCE_SECONDS)):
+            for chore in (self._catalogue.refresh, lambda: front.cancel_overdue(_PATIENCE_SECONDS)):
                 threading.Thread(target=_repeat, args=[chore, stopping], daemon=True).start()
             started.callback(stopping.set)
             self._started = started.pop_all()
@@ -100,21 +98,18 @@ class Server:
 
 
 def _repeat(chore: Callable[[], None], stopping: threading.Event) -> None:
-    while not stopping.wait(_LOOK_SECONDS):
+    while not stopping.wait(_CHORE_SECONDS):
         chore()
 
 
-def _front(dispatcher: Dispatcher, fast_path: FastPath, token: str | None, max_requests: int) -> Front:
-    if os.path.exists(library := native_front_path()):  # noqa: PTH110 - False also where the folder cannot be read
+def _front(catalogue: Catalogue, gate: Gate) -> Front:
+    library = native_front_path()
+    built = glob("front-*.so", root_dir=library.parent)  # noqa: PTH207 - empty also where the folder cannot be read
+    if library.name in built:
         try:
-            return NativeFront(library, dispatcher, fast_path, token, max_requests)
-        except OSError as error:  # as after an upgrade of the system's gRPC
+            return NativeFront(library, catalogue, gate)
+        except (OSError, AttributeError) as error:  # as after an upgrade of the system's gRPC
             log.warning("the native front does not load: %s", error)
-    return PythonFront(dispatcher, fast_path, token, max_requests)
-
-
-def _export(page: Page, endpoint: Endpoint, started: ExitStack) -> str:
-    http, _ = start_http_server(endpoint.port, endpoint.host, page.registry)
-    started.callback(http.server_close)
-    started.callback(http.shutdown)
-    return f"http://{replace(endpoint, port=http.server_port)}/metrics"
+    elif built:
+        log.warning("the native front in %s was built for another release or machine, and is not used", library.parent)
+    return PythonFront(catalogue, gate)

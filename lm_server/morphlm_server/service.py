@@ -10,9 +10,9 @@ import grpc
 import numpy as np
 
 import morphlm.v1.language_model_pb2 as messages
-from morphlm.client.protocol import MAX_BATCH, MAX_DRAWS, pieces_of
+from morphlm.client.protocol import MAX_BATCH, MAX_DRAWS, split_into_messages
 from morphlm.models.backend import UNKNOWN, TokenScores
-from morphlm_server.gate import Refusal
+from morphlm_server.refusal import Refusal
 from morphlm_server.snapshot import Snapshot
 
 _UNSEEN = b" "  # in no vocabulary, as it separates words
@@ -97,7 +97,7 @@ def draw_words(model: Snapshot, request: messages.DrawWordsRequest) -> messages.
 def read_vocabulary(model: Snapshot, request: messages.ModelRequest) -> Iterator[messages.VocabularyChunk]:
     _check_listable(model)
     words, typical = model.backend.vocabulary, UNKNOWN if model.backend.is_open else _UNSEEN
-    for run in pieces_of(words):
+    for run in split_into_messages(words):
         unseen, *log10 = model.backend.score_ngrams([(word,) for word in (typical, *words[run])]).log10.tolist()
         yield messages.VocabularyChunk(words=words[run], log10=log10, unseen_log10=unseen)
 

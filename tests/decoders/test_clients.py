@@ -13,12 +13,14 @@ from pathlib import Path
 import fronts
 import grpc
 import pytest
-from grpc_health.v1.health_pb2 import HealthCheckResponse
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 
 import morphlm
 from morphlm.client.protocol import SERVICE
-from morphlm_server import Server, gate, health, snapshot
+from morphlm_server import Server, dispatch, snapshot
 from morphlm_server.catalogue import Catalogue
+from morphlm_server.python_front import _Handlers
+from morphlm_server.refusal import Refusal
 
 HERE = Path(__file__).parent
 MODEL, OTHER = HERE.parent / "stored/affixes-v1.mlm", HERE.parent / "stored/small.arpa"
@@ -54,6 +56,7 @@ CASES = [
     ("grpc://lm.test:{plain}/lm/more", {}, MALFORMED),
     ("grpc+unix://relative", {}, MALFORMED),
     ("grpc+unix:///", {}, MALFORMED),
+    ("grpc://kůň.test:{plain}/lm", {}, "no such host is known"),
     ("grpc+unix://{folder}/s?name=lm", {}, MALFORMED),
     ("grpc://absent.test:{plain}/lm", {}, "no such host is known"),
     ("grpc://absent.test:{plain},gone.test:{plain}/lm", {}, "no such host is known"),
@@ -166,32 +169,31 @@ def test_addresses_and_settings(client, places, address, env, error):
 
 @pytest.mark.parametrize(("message", "details", "error"), REFUSALS)
 def test_only_a_busy_server_is_waited_for(client, places, monkeypatch, message, details, error):
-    admitting, refusals = gate.Gate.admitting, iter(range(16))  # the pauses between them add up to 1.5 s or more
+    admit, refusals = _Handlers._admit, iter(range(16))  # the pauses between them add up to 1.5 s or more
 
-    def refuse_at_first(self, call, lane):
-        if next(refusals, None) is None:
-            return admitting(self, call, lane)
-        call.set_trailing_metadata(details)
-        raise gate.Refusal(grpc.StatusCode.UNAVAILABLE, message)
+    def refuse_at_first(self, method, call):
+        if next(refusals, None) is not None:
+            raise Refusal(grpc.StatusCode.UNAVAILABLE, message, tuple(details))
+        admit(self, method, call)
 
-    monkeypatch.setattr(gate.Gate, "admitting", refuse_at_first)
+    monkeypatch.setattr(_Handlers, "_admit", refuse_at_first)
     assert_outcome(client, f"grpc://lm.test:{places['plain']}/lm", {}, error)
 
 
 @pytest.mark.parametrize("client", ["c++"], indirect=True)  # tests/server/test_token.py has Python's
 def test_the_token_stays_on_this_machine_unless_it_is_encrypted(client, places, monkeypatch):
-    admitting, offered = gate.Gate.admitting, set()
+    admit, offered = _Handlers._admit, set()
 
-    def note(self, call, lane):
-        offered.add((lane.name, dict(call.invocation_metadata()).get("authorization")))
-        return admitting(self, call, lane)
+    def note(self, method, call):
+        offered.add((method.name, dict(call.invocation_metadata()).get("authorization")))
+        admit(self, method, call)
 
-    monkeypatch.setattr(gate.Gate, "admitting", note)
+    monkeypatch.setattr(_Handlers, "_admit", note)
     here, far = {"MORPHLM_TOKEN": "right"}, {"MORPHLM_TOKEN": "right", "TEST_DISGUISE": "1"}
     for env, header in [(far, None), (here, "Bearer right")]:
         offered.clear()
         assert_outcome(client, f"grpc://lm.test:{places['plain']}/lm", env, SCORES)
-        assert offered == {(lane, header) for lane in ("REQUEST", "VOCABULARY", "STREAM")}
+        assert offered == {(method, header) for method in ("Describe", "ReadVocabulary", "StreamNgrams")}
     with Server({"lm": MODEL}, "127.0.0.2:0", token="right") as server:
         assert_outcome(client, server.addresses["lm"], far, "not sent to another machine in clear")
     trusting = {"MORPHLM_CA_FILE": str(places["folder"] / "ours.pem")}
@@ -199,12 +201,11 @@ def test_the_token_stays_on_this_machine_unless_it_is_encrypted(client, places, 
 
 
 def test_health_is_that_of_the_service(client, monkeypatch, tmp_path_factory):
-    def watch(self, request, call, send):
-        send(HealthCheckResponse(status="SERVING" if request.service == SERVICE else "NOT_SERVING"))
-        self._watching[call] = send
+    def health(method, data):
+        is_ours = HealthCheckRequest.FromString(data).service == SERVICE
+        return HealthCheckResponse(status="SERVING" if is_ours else "NOT_SERVING")
 
-    watch.experimental_non_blocking = True
-    monkeypatch.setattr(health.Health, "Watch", watch)
+    monkeypatch.setattr(dispatch, "_health", health)
     with fronts.using("python", tmp_path_factory), Server({"lm": MODEL}) as server:
         assert_outcome(client, server.addresses["lm"], {}, SCORES)
 

@@ -10,8 +10,7 @@ from morphlm.models import _core
 from morphlm.v1 import language_model_pb2 as messages
 from morphlm_server import snapshot
 from morphlm_server.catalogue import Catalogue
-from morphlm_server.dispatch import METHODS, Dispatcher
-from morphlm_server.metrics import Metrics
+from morphlm_server.dispatch import METHODS, answers
 
 pytestmark = fronts.once
 
@@ -41,13 +40,12 @@ def answered(corpus, mlm, arpa):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(snapshot, "usable_cores", lambda: 5)
         catalogue = Catalogue({"m": str(mlm), "lower": str(lower), "kn": str(arpa)}, _core.Cache())
-    dispatcher = Dispatcher(catalogue, Metrics(catalogue))
 
     def check(request, data=None):
         name = "ScoreNgrams" if isinstance(request, messages.NgramsRequest) else "ScoreSentences"
         data = request.SerializeToString() if data is None else data
         if (answer := catalogue.fast_path.answer(name, data)) is not None:
-            assert [answer] == list(dispatcher.answers(METHODS[f"/morphlm.v1.LanguageModel/{name}"], data))
+            assert [answer] == answers(catalogue, METHODS[f"/morphlm.v1.LanguageModel/{name}"], data)
         return answer is not None
 
     return check

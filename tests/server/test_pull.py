@@ -7,7 +7,7 @@ from support import output_of
 
 import morphlm
 from morphlm_server import service
-from morphlm_server.gate import Refusal
+from morphlm_server.refusal import Refusal
 
 
 @pytest.fixture(autouse=True)

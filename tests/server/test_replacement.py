@@ -89,7 +89,7 @@ def test_a_split_batch_is_scored_by_one_version(
         return service.score_sentences(model, request)
 
     monkeypatch.setitem(service.ANSWERS, "ScoreSentences", replace_meanwhile)
-    monkeypatch.setattr(remote_protocol, "_PIECE_BYTES", 2000)
+    monkeypatch.setattr(remote_protocol, "_MESSAGE_BYTES", 2000)
     model = morphlm.load(server.addresses["m"])
     assert model.score_batch(sentences).tolist() == scores[answering]
     assert model.score_batch(sentences).tolist() == scores[replacements[-1]]
@@ -123,7 +123,7 @@ def test_a_job_keeps_its_version_or_fails_while_a_loaded_model_follows(serve, li
 
 
 def test_replicas_of_two_versions_never_share_a_batch(serve, files, scores, sentences, monkeypatch):
-    monkeypatch.setattr(remote_protocol, "_PIECE_BYTES", 2000)
+    monkeypatch.setattr(remote_protocol, "_MESSAGE_BYTES", 2000)
     hosts = [serve({"m": files[name]}).addresses["m"].split("/")[2] for name in ("neural", "small")]
     model = morphlm.load(f"grpc://{','.join(hosts)}/m")
     predictions = [morphlm.load(files[name]).predict("na") for name in ("neural", "small")]

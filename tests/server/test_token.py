@@ -9,7 +9,7 @@ import morphlm
 from morphlm.client.address import Address
 from morphlm.errors import MorphlmError
 from morphlm.integrations.model_folder import Source
-from morphlm_server import gate
+from morphlm_server.python_front import _Handlers
 
 pytestmark = fronts.once
 
@@ -17,13 +17,13 @@ pytestmark = fronts.once
 @pytest.fixture
 def offered(monkeypatch):
     """The tokens that have reached any server."""
-    seen, admitting = set(), gate.Gate.admitting
+    seen, admit = set(), _Handlers._admit
 
-    def note(self, call, lane):
+    def note(self, method, call):
         seen.update(value for key, value in call.invocation_metadata() if key == "authorization")
-        return admitting(self, call, lane)
+        admit(self, method, call)
 
-    monkeypatch.setattr(gate.Gate, "admitting", note)
+    monkeypatch.setattr(_Handlers, "_admit", note)
     monkeypatch.setenv("MORPHLM_TOKEN", "s3cret")
     return seen
 
@@ -77,7 +77,7 @@ def test_it_is_withheld_once_a_name_leads_to_another_machine(serve, mlm, offered
     address = serve({"m": mlm}, token="s3cret").addresses["m"]
     model, target = morphlm.load(address), Address.parse(address).target()
     monkeypatch.setattr(Address, "target", lambda *_: target)
-    monkeypatch.setattr(Address, "places", lambda _: ["[::1]:1", "another machine"])
+    monkeypatch.setattr(Address, "peers", lambda _: ["[::1]:1", "another machine"])
     monkeypatch.setattr("morphlm.client.channels._LOOK_UP_AFTER", -1)
     offered.clear()
     with pytest.raises(MorphlmError, match="not sent to another machine in clear"):
@@ -85,7 +85,7 @@ def test_it_is_withheld_once_a_name_leads_to_another_machine(serve, mlm, offered
     assert not offered
 
 
-@pytest.mark.parametrize("place", ["[::ffff:192.0.2.127]:1", "[2001:db8::1]:1", "[::1:1]:1", "[::ffff:12.7.0.1]:1"])
-def test_only_tls_keeps_it_from_the_network(place):
-    assert not Address("m").keeps_secrets([place])
-    assert Address("m", tls=True).keeps_secrets([place])
+@pytest.mark.parametrize("peer", ["[::ffff:192.0.2.127]:1", "[2001:db8::1]:1", "[::1:1]:1", "[::ffff:12.7.0.1]:1"])
+def test_only_tls_keeps_it_from_the_network(peer):
+    assert not Address("m").is_confidential([peer])
+    assert Address("m", tls=True).is_confidential([peer])

@@ -52,7 +52,11 @@ def serve(
     else:
         token = token_from_environment()
     signals = SimpleQueue[int]()
-    signal.signal(signal.SIGHUP, lambda number, _: signals.put(number))
+
+    def enqueue(number: int, _: object) -> None:
+        signals.put(number)
+
+    signal.signal(signal.SIGHUP, enqueue)
     with Server(
         _by_name(models),
         listen,
@@ -64,15 +68,14 @@ def serve(
         metrics=metrics,
         public=public,
     ) as server:
-        usual = {
-            stop: signal.signal(stop, lambda number, _: signals.put(number)) for stop in (signal.SIGTERM, signal.SIGINT)
-        }
+        signal.signal(signal.SIGTERM, enqueue)
+        usual_interrupt = signal.signal(signal.SIGINT, enqueue)
         if server.metrics_url:
             log.info("metrics at %s", server.metrics_url)
         print(*server.addresses.values(), sep="\n", flush=True)
         while _next_of(signals) == signal.SIGHUP:
             server.reload()
-        signal.signal(signal.SIGINT, usual[signal.SIGINT])
+        signal.signal(signal.SIGINT, usual_interrupt)
         log.info("stopping")
 
 
@@ -90,7 +93,8 @@ def _by_name(arguments: list[str]) -> dict[str, str]:
             name, model = named.groups()
         else:
             file = re.sub(r"\.(gz|xz|bz2|zst)$", "", argument.rpartition("?model=")[2])
-            name, model = re.sub(r"^\W|[^\w.-]", "_", Path(file).stem)[:100] or "model", argument
+            name = re.sub(r"^\W|[^\w.-]", "_", Path(file).stem)[:100] or "model"
+            model = argument
         if name in models:
             raise MorphlmError(f"{models[name]} and {model} would both be named {name}. Name them with NAME=MODEL.")
         models[name] = model

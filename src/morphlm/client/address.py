@@ -11,7 +11,7 @@ from morphlm.errors import MorphlmError
 _ENDPOINT = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):([0-9]{1,5})")
 _NETWORK = re.compile(r"grpc(s?)://([^/]+)/?([^/]*)/?")
 _UNIX = re.compile(r"grpc\+unix://(/[^?]+)(?:\?model=(.*))?")
-_LOOPBACK = ("[::1]:", "[::ffff:127.")  # as `places` writes them
+_LOOPBACK = ("[::1]:", "[::ffff:127.")  # as `peers` writes them
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Address:
             f"{text}: expected grpc://HOST:PORT/NAME, grpcs://HOST:PORT/NAME or grpc+unix:///PATH?model=NAME"
         )
 
-    def places(self) -> list[str]:
+    def peers(self) -> list[str]:
         """Where the server is now, sorted: each IP address of each host, or the socket. Empty if no host is known."""
         if self.socket_path:
             return [self.socket_path]
@@ -63,9 +63,9 @@ class Address:
         found = ((ip, replica.port) for replica in self.replicas for ip in replica.resolve())
         return sorted({str(Endpoint(ip if ":" in ip else f"::ffff:{ip}", port)) for ip, port in found})
 
-    def keeps_secrets(self, places: Sequence[str]) -> bool:
-        """Whether what is sent to `places` is encrypted, or stays on this machine."""
-        return self.tls or bool(self.socket_path) or all(place.startswith(_LOOPBACK) for place in places)
+    def is_confidential(self, peers: Sequence[str]) -> bool:
+        """Whether what is sent to `peers` is encrypted, or stays on this machine."""
+        return self.tls or bool(self.socket_path) or all(peer.startswith(_LOOPBACK) for peer in peers)
 
     def is_among(self, hosts: Collection[str]) -> bool:
         """Whether `hosts` has the socket's path, or each replica as HOST or HOST:PORT."""
@@ -75,13 +75,14 @@ class Address:
         spellings = (str(replica).lower() for replica in self.replicas)
         return all(each in names or each.rpartition(":")[0] in names for each in spellings)
 
-    def target(self, places: Sequence[str] = ()) -> str:
-        """Some of `places`, or by default all, in gRPC's naming scheme."""
+    def target(self, peers: Sequence[str] = ()) -> str:
+        """Some of `peers`, or by default all, in gRPC's naming scheme."""
         if self.socket_path:
             return f"unix://{quote(self.socket_path, errors='surrogateescape')}"
-        return "ipv6:" + ",".join(places or self.places())
+        return "ipv6:" + ",".join(peers or self.peers())
 
     def __str__(self) -> str:
         if self.socket_path:
             return f"grpc+{self.target()}" + (self.model and f"?model={self.model}")
-        return f"grpc{'s' * self.tls}://{','.join(map(str, self.replicas))}" + (self.model and f"/{self.model}")
+        scheme = "grpcs" if self.tls else "grpc"
+        return f"{scheme}://{','.join(map(str, self.replicas))}" + (self.model and f"/{self.model}")

@@ -15,10 +15,10 @@ from morphlm.client.connection import Connection
 from morphlm.client.protocol import (
     MAX_DRAWS,
     MAX_REQUEST_BYTES,
-    fits_one_piece,
-    pieces,
-    pieces_of,
-    running_bytes,
+    cumulative_bytes,
+    fits_one_message,
+    split_by_bytes,
+    split_into_messages,
 )
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models._engines import is_surely_clean
@@ -47,14 +47,14 @@ class RemoteBackend(Backend):
         self._model, self.version, self.order = description.model, description.version, description.order
         self.settings, self.is_open = _settings_of(description), description.open_vocabulary
         self._served_settings = self.settings  # without the options that a user may add
-        self._met = {self.version: (self.order, self.is_open)}
+        self._known_versions = {self.version: (self.order, self.is_open)}
         self._listable = bool(description.info_json)
         self._words: tuple[str, list[bytes]] = ("", [])
 
     def describe(self) -> messages.Description:
         """The server's current version."""
         request = messages.ModelRequest(model=self._model)
-        return cast(messages.Description, self._connection.call("Describe", request, lambda answer: answer))
+        return cast(messages.Description, self._connection.call("Describe", request))
 
     def one_version(self) -> Backend:
         if not self._follows:
@@ -84,7 +84,7 @@ class RemoteBackend(Backend):
 
     def novelty(self, histories: Sequence[Ngram], besides: Ngram = ()) -> NDArray[np.float32]:
         """If `besides` takes several messages, each takes its share off the whole."""
-        ngrams, runs = joined([(*history, UNKNOWN) for history in histories]), list(pieces_of(besides))
+        ngrams, runs = joined([(*history, UNKNOWN) for history in histories]), list(split_into_messages(besides))
         parts = [self._ask_ngrams(*ngrams, besides=besides[run]).log10 for run in runs]
         if len(parts) == 1:
             return parts[0]
@@ -110,7 +110,8 @@ class RemoteBackend(Backend):
 
     def distributions(self, histories: Sequence[Ngram]) -> tuple[list[bytes], NDArray[np.float32]]:
         if not histories:
-            return (words := self.vocabulary), np.empty((0, len(words)), np.float32)
+            words = self.vocabulary
+            return words, np.empty((0, len(words)), np.float32)
         version, revision = "", self._revision_of(chain.from_iterable(histories))
         for _ in range(_RESTARTS):
             requests = [messages.HistoryRequest(words=history, text_revision=revision) for history in histories]
@@ -118,7 +119,7 @@ class RemoteBackend(Backend):
             version, words = self._words_of(answers[0].version)
             if version == answers[0].version:
                 return words, _joined(answers, "log10", np.float32).reshape(len(answers), -1)
-        raise self._unsettled()
+        raise self._version_gone()
 
     @property
     def vocabulary(self) -> list[bytes]:
@@ -136,7 +137,7 @@ class RemoteBackend(Backend):
             version, words = self._words_of(self.version)
             if version == self.version:
                 return words
-        raise self._unsettled()
+        raise self._version_gone()
 
     def info(self) -> dict[str, Any]:
         [answer] = self._ask("Describe", [messages.ModelRequest()])
@@ -145,18 +146,20 @@ class RemoteBackend(Backend):
 
     def _words_of(self, version: str) -> tuple[str, list[bytes]]:
         """A version and its words: the one asked for, if the server still has it."""
-        if (known := self._words)[0] != version:
+        known = self._words  # which another thread may replace
+        if known[0] != version:
             request = messages.ModelRequest(model=self._model, version=version)
             chunks: list[messages.VocabularyChunk] = self._connection.call("ReadVocabulary", request, list)
-            known = self._words = chunks[0].version, [word for chunk in chunks for word in chunk.words]
+            known = chunks[0].version, [word for chunk in chunks for word in chunk.words]
+            self._words = known
         return known
 
     def _ask_ngrams(self, words: Sequence[bytes], lengths: Sequence[int], **wanted: Any) -> TokenScores:
-        if fits_one_piece(words):
+        if fits_one_message(words):
             runs, requests = [slice(None)], [messages.NgramsRequest(words=words, lengths=lengths, **wanted)]
         else:
             starts = np.cumsum([0, *lengths])
-            runs = list(pieces(running_bytes(words)[starts]))
+            runs = list(split_by_bytes(cumulative_bytes(words)[starts]))
             parts = ((words[starts[run.start] : starts[run.stop]], lengths[run]) for run in runs)
             requests = [messages.NgramsRequest(words=part, lengths=sizes, **wanted) for part, sizes in parts]
         answers = self._ask("ScoreNgrams", requests)
@@ -170,7 +173,7 @@ class RemoteBackend(Backend):
         wanted["text_revision"] = self._revision_of(sentences)
         requests = [
             messages.SentencesRequest(prepared=sentences[run], no_bos=not bos, no_eos=not eos, **wanted)
-            for run in pieces_of(sentences)
+            for run in split_into_messages(sentences)
         ]
         return self._ask("ScoreSentences", requests)
 
@@ -183,17 +186,19 @@ class RemoteBackend(Backend):
     def _ask(self, method: str, requests: Sequence[Any], preferred: str = "") -> list[Any]:
         """An answer to each request, all of one version. If that version goes away meanwhile, all are asked again."""
         for _ in range(_RESTARTS):
-            version, answers, preferred = preferred if self._follows else self.version, [], ""
+            version = preferred if self._follows else self.version
+            preferred = ""
+            answers = []
             for request in requests:
                 if (answer := self._answer_of(version, method, request)) is None:
                     break
                 version = answer.version
                 answers.append(answer)
             else:
-                if version in self._met or self._meet(version):
-                    self.order, self.is_open = self._met[version]  # replicas of two versions may take turns
+                if version in self._known_versions or self._accept_version(version):
+                    self.order, self.is_open = self._known_versions[version]  # replicas of two versions may take turns
                     return answers
-        raise self._unsettled()
+        raise self._version_gone()
 
     def _answer_of(self, version: str, method: str, request: Any) -> Any:
         """None if `version` is gone. Any version may answer if it is empty."""
@@ -202,22 +207,22 @@ class RemoteBackend(Backend):
             limit = f"a sentence or n-gram is longer than a server's limit of {MAX_REQUEST_BYTES >> 20} MiB"
             raise MorphlmError(f"{self._connection.address}: {limit}")
         for _ in range(_TRIES_FOR_A_VERSION):
-            answer = self._connection.call(method, request, lambda answer: answer)
+            answer = self._connection.call(method, request)
             if version in ("", answer.version):
                 return answer
         return None
 
-    def _meet(self, version: str) -> bool:
+    def _accept_version(self, version: str) -> bool:
         """Check that a new version can stand in for the one that was loaded. False if it is already gone."""
         if (description := self._answer_of(version, "Describe", messages.ModelRequest())) is None:
             return False
         if not _settings_of(description).can_replace(self._served_settings):
             raise MorphlmError(f"{self._connection.address}: now has other text settings. Load it again.")
         log.warning("%s: the model was replaced, and version %s now answers", self._connection.address, version)
-        self._met[version] = description.order, description.open_vocabulary
+        self._known_versions[version] = description.order, description.open_vocabulary
         return True
 
-    def _unsettled(self) -> MorphlmError:
+    def _version_gone(self) -> MorphlmError:
         reason = "the model was replaced before one version had answered all. Run the job again."
         return MorphlmError(f"{self._connection.address}: {reason}")
 

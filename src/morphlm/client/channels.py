@@ -46,9 +46,9 @@ _CAUSES = {  # by what gRPC says, the most telling first
 
 @dataclass
 class Route:
-    """Only `looked_up` ever changes, so a caller can tell from `places` where `stub` leads."""
+    """Only `looked_up` ever changes, so a caller can tell from `peers` where `stub` leads."""
 
-    places: list[str]
+    peers: list[str]
     stub: Any
     looked_up: float
 
@@ -67,25 +67,32 @@ class Channels:
 
     def route(self, after_failure: bool = False) -> Route:
         """Keep it until its call ends, as its channel closes with it. After a failed call, a lookup is due sooner."""
-        if (route := self._routes.get(os.getpid())) is None:
-            if not (places := self._address.places()):
-                raise MorphlmError(f"{self._address}: no such host is known")
-            route = self._routes[os.getpid()] = Route(places, self._open(places), time.monotonic())
+        route = self._routes.get(os.getpid())
+        if route is None:
+            route = self._new_route(self._address.peers())
         elif time.monotonic() - route.looked_up > (_LOOK_UP_AFTER_FAILURE if after_failure else _LOOK_UP_AFTER):
             route.looked_up = time.monotonic()  # so that other threads go on meanwhile
-            if (places := self._address.places()) and places != route.places:
-                route = self._routes[os.getpid()] = Route(places, self._open(places), route.looked_up)
+            peers = self._address.peers()
+            if peers and peers != route.peers:
+                route = self._new_route(peers)
             route.looked_up = time.monotonic()
+        return route
+
+    def _new_route(self, peers: list[str]) -> Route:
+        if not peers:
+            raise MorphlmError(f"{self._address}: no such host is known")
+        route = Route(peers, self._open(peers), time.monotonic())
+        self._routes[os.getpid()] = route
         return route
 
     def cause(self, details: str) -> str:
         """Why the server cannot be reached, given what gRPC said.
 
-        gRPC reports the failure of only one place. Of localhost's two, that may be the one where no server ever was.
+        gRPC reports the failure of only one peer. Of localhost's two, that may be the one where no server ever was.
         """
-        places, said, deadline = self._routes[os.getpid()].places, details, time.monotonic() + _PROBING
-        for place in places if len(places) > 1 else ():
-            stub = self._open([place])
+        peers, said, deadline = self._routes[os.getpid()].peers, details, time.monotonic() + _PROBING
+        for peer in peers if len(peers) > 1 else ():
+            stub = self._open([peer])
             try:
                 stub.Describe(messages.ModelRequest(), timeout=deadline - time.monotonic())
             except grpc.RpcError as error:
@@ -94,8 +101,8 @@ class Channels:
         causes = (cause for sign, cause in _CAUSES.items() if re.search(sign, said, re.IGNORECASE))
         return next(causes, details.rpartition("last error: ")[2])
 
-    def _open(self, places: list[str]) -> Any:
-        target, options = self._address.target(places), list(_OPTIONS.items())
+    def _open(self, peers: list[str]) -> Any:
+        target, options = self._address.target(peers), list(_OPTIONS.items())
         if self._address.replicas:  # the name that each replica's certificate must have
             options.append(("grpc.default_authority", str(self._address.replicas[0])))
         if self._address.tls:

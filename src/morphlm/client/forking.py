@@ -38,4 +38,4 @@ class _Barrier:
         self._forks: int = 0
 
 
-calling = _Barrier()
+fork_barrier = _Barrier()

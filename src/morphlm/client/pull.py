@@ -30,7 +30,7 @@ def pull(address: str, output: StrPath, *, progress: Progress = silent) -> list[
 def pull_from(connection: Connection, output: StrPath, progress: Progress = silent) -> list[Path]:
     request = messages.ModelRequest(model=connection.address.model)
     with replacing(output, inputs=()) as draft:
-        description = connection.call("Describe", request, lambda answer: answer)
+        description = connection.call("Describe", request)
         is_mixture = json.loads(description.info_json or "{}").get("kind") == "mixture"
         store = partial(_store, str(connection.address), draft, Path(output), is_mixture, progress)
         return connection.call("Pull", request, store, deadline=False)
@@ -49,7 +49,8 @@ def _store(
                 _check_name(output, None if is_mixture else data)
             stream.write(data)
             digest.update(data)
-            received, expected = received + len(data), chunk.total_bytes
+            received += len(data)
+            expected = chunk.total_bytes
             progress("pulling", received / max(expected, 1), f"{received / 1e6:.0f} MB")
             if not chunk.HasField("end"):
                 continue
@@ -77,8 +78,10 @@ def _check_name(output: Path, head: bytes | None) -> None:
     """`head` starts the model's file, and is None for a mixture. A copy is compressed only as the original is."""
     if head is None:
         kind = MIXTURE
+    elif head.startswith(MODEL_MAGIC):
+        kind = NEURAL
     else:
-        kind = NEURAL if head.startswith(MODEL_MAGIC) else KENLM if head.startswith(KENLM_MAGIC) else ARPA
+        kind = KENLM if head.startswith(KENLM_MAGIC) else ARPA
     check_output(output, inputs=(), kind=kind)
     if (magic := _COMPRESSIONS.get(output.suffix)) and not (head or b"").startswith(magic):
         raise InputError(output, None, f"the model is not compressed as {output.suffix}. Choose another name.")

@@ -12,10 +12,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal, get_args
 
-from morphlm.client import native_front
+from morphlm.client.native_front import SOURCES, native_front_path
 from morphlm.cores import usable_cores
 from morphlm.errors import InputError, MorphlmError
-from morphlm.models import _core
 from morphlm.text.files import StrPath
 from morphlm.text.outputs import replacing
 from morphlm.text.scratch import scratch_folder
@@ -23,7 +22,6 @@ from morphlm.text.scratch import scratch_folder
 Kind = Literal["cdec", "moses", "library", "server"]
 
 _log = logging.getLogger(__name__)
-_SOURCES = Path(_core.__file__).parents[1] / "sources"  # beside what was compiled, even in an editable install
 _PRODUCTS = {"cdec": ["libmorphlm_cdec.so"], "moses": ["moses"], "library": ["libmorphlm.so", "morphlm.h"]}
 
 # For each decoder: its name, a file of its source, and where its build leaves what ours needs.
@@ -52,9 +50,10 @@ def build_plugin(
     if not cmake:
         raise MorphlmError("building a plug-in needs CMake. Run `pip install cmake`.")
     if output is None:
-        source, products = native_front.SOURCES, {"libmorphlm_front.so": native_front.native_front_path()}
+        source = SOURCES / "front"
+        products = {"libmorphlm_front.so": native_front_path()}
     else:
-        source = _SOURCES / "decoder_feature"
+        source = SOURCES / "decoder_feature"
         products = {name: Path(output, name).absolute() for name in _PRODUCTS[kind]}
     first = next(iter(products.values()))
     first.parent.mkdir(parents=True, exist_ok=True)

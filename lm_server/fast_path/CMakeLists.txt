@@ -1,5 +1,0 @@
-add_library(morphlm_fast_path STATIC answers.cc fast_path.cc)
-set_target_properties(morphlm_fast_path PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
-target_compile_options(morphlm_fast_path PRIVATE -Wall -Wextra)
-target_include_directories(morphlm_fast_path PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
-target_link_libraries(morphlm_fast_path PUBLIC morphlm_core)
