@@ -44,7 +44,7 @@ def _kind_of(method: MethodDescriptor) -> Kind:
     return Kind.DOWNLOAD if method.server_streaming else Kind.UNARY
 
 
-_SERVICES = {
+_SERVICES: dict[str, Any] = {
     SERVICE: messages.DESCRIPTOR.services_by_name["LanguageModel"],
     _HEALTH: health_pb2.DESCRIPTOR.services_by_name["Health"],
     # The two versions of reflection have the same messages.

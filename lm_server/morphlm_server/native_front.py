@@ -97,7 +97,7 @@ class NativeFront(Front):
         while call := self._library.front_next(self._front, request):
             with self._lock:
                 self._busy_threads += 1
-                if self._busy_threads == self._threads < self._gate.places + SPARE_THREADS:
+                if self._busy_threads == self._threads and self._threads < self._gate.places + SPARE_THREADS:
                     self._add_thread()
             self._answer(call, request)
             with self._lock:

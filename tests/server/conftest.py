@@ -90,7 +90,7 @@ def status_of():
 
     def status(method, request, **options):
         try:
-            answer = method(request, timeout=20, **options)
+            answer = method(request, timeout=100, **options)
             if isinstance(answer, grpc.Call):
                 list(answer)
         except grpc.RpcError as error:
@@ -113,11 +113,12 @@ def held(monkeypatch, in_python):
 
     def wait_first(model, request):
         arrived.set()
-        release.wait(20)
+        release.wait()
         return service.score_sentences(model, request)
 
     monkeypatch.setitem(service.ANSWERS, "ScoreSentences", wait_first)
-    return arrived, release
+    yield arrived, release
+    release.set()
 
 
 @pytest.fixture

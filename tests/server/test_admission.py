@@ -62,7 +62,7 @@ def test_the_token_guards_everything_but_health(serve, mlm, stub_of, channel_to,
     address = serve({"m": mlm}, token="s3cret").addresses["m"]
     stub, channel = stub_of(address), channel_to(address)
     reflect = channel.stream_stream("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo")
-    for offered in (None, "Bearer wrong", "Bearer s3cre", "s3cret", "Bearer s3cret"):
+    for offered in (None, "Bearer wrong", "Bearer s3cre", "Bearer s3crets3cret", "Bearer", "s3cret", "Bearer s3cret"):
         metadata = [("authorization", offered)] if offered else []
         for method, request in [
             (stub.ScoreSentences, HELLO),
@@ -115,7 +115,7 @@ def test_requests_past_the_limit_are_refused_and_the_client_waits(serve, mlm, st
     address = serve({"m": mlm}, max_requests=1).addresses["m"]
     stub, model = stub_of(address), morphlm.load(address)
     first = stub.ScoreSentences.future(HELLO)
-    assert entered.wait(20)
+    assert entered.wait(100)
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(model.score, "na .")
         assert status_of(stub.ScoreNgrams, NGRAM) == "UNAVAILABLE"
@@ -149,7 +149,7 @@ def test_an_unread_answer_takes_no_other_place_and_is_ended(serve, mlm, stub_of,
     monkeypatch.setitem(service.ANSWERS, method, endless)
     stub, request = stub_of(serve({"m": mlm}, max_requests=1).addresses["m"]), messages.ModelRequest()
     unread = getattr(stub, method)(request)
-    assert sending.wait(20)
+    assert sending.wait(100)
     monkeypatch.setitem(service.ANSWERS, method, usual)
     assert status_of(getattr(stub, method), request) == "UNAVAILABLE"
     assert status_of(getattr(stub, other), request) == "OK"

@@ -6,6 +6,7 @@ from urllib.request import ProxyHandler, build_opener
 from google.protobuf.descriptor_pool import DescriptorPool
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 from prometheus_client.parser import text_string_to_metric_families
+from support import wait_for
 
 import morphlm
 from morphlm.v1 import language_model_pb2 as messages
@@ -52,9 +53,12 @@ def test_metrics_count_streams_and_refusals(serve, mlm, stub_of, status_of):
 def test_replicas_share_the_load(serve, mlm):
     servers = [serve({"m": mlm}, metrics="127.0.0.1:0") for _ in range(2)]
     model = morphlm.load(f"grpc://{','.join(server.addresses['m'].split('/')[2] for server in servers)}")
-    for _ in range(200):
+
+    def both_have_answered():
         model.score("na .")
-    assert all(scrape(server)["morphlm_requests_total", "OK", "ScoreSentences"] > 1 for server in servers)
+        return all(scrape(server).get(("morphlm_requests_total", "OK", "ScoreSentences"), 0) > 1 for server in servers)
+
+    wait_for(both_have_answered)
 
 
 def test_reflection_describes_the_service(server, channel_to):

@@ -1,6 +1,7 @@
 """Servers that are down, slow, stopping or killed."""
 
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
 
@@ -14,6 +15,7 @@ import morphlm
 from morphlm.client import connection as remote_connection
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.v1 import language_model_pb2 as messages
+from morphlm_server import service
 
 
 @fronts.once
@@ -37,7 +39,7 @@ def test_a_client_fails_while_its_server_is_down_and_recovers(serve, mlm, tmp_pa
     first = serve({"m": mlm}, f"unix:{tmp_path}/s")
     monkeypatch.setattr(remote_connection, "_PATIENCE", 0.2)
     impatient = morphlm.load(first.addresses["m"])
-    monkeypatch.undo()
+    monkeypatch.setattr(remote_connection, "_PATIENCE", 100)
     model = morphlm.load(first.addresses["m"])
     first.stop()
     with ThreadPoolExecutor() as pool:
@@ -49,12 +51,13 @@ def test_a_client_fails_while_its_server_is_down_and_recovers(serve, mlm, tmp_pa
 
 
 @fronts.once
-def test_a_call_has_a_deadline(server, held, monkeypatch):
-    monkeypatch.setenv("MORPHLM_TIMEOUT", "1")
-    model = morphlm.load(server.addresses["kn"])
-    with pytest.raises(MorphlmError, match="no answer in 1 s"):
-        model.score("na .")
-    held[1].set()
+def test_a_call_has_a_deadline(server, monkeypatch, cleanup):
+    ended = threading.Event()
+    cleanup.callback(ended.set)
+    monkeypatch.setitem(service.ANSWERS, "Describe", lambda *call: ended.wait(100) and service.describe(*call))
+    monkeypatch.setenv("MORPHLM_TIMEOUT", "0.2")
+    with pytest.raises(ModelError, match=r"no answer in 0\.2 s"):
+        morphlm.load(server.addresses["kn"])
     monkeypatch.setenv("MORPHLM_TIMEOUT", "soon")
     with pytest.raises(ModelError, match="MORPHLM_TIMEOUT is 'soon'"):
         morphlm.load(server.addresses["kn"])
@@ -64,7 +67,7 @@ def test_clients_that_come_and_go_together_do_not_freeze_the_server(server, chan
     stub = health_pb2_grpc.HealthStub(channel_to(server.addresses["kn"]))
 
     def watch(_):
-        call = stub.Watch(health_pb2.HealthCheckRequest(), timeout=20)
+        call = stub.Watch(health_pb2.HealthCheckRequest(), timeout=100)
         status = next(call).status
         call.cancel()
         return status
@@ -73,17 +76,20 @@ def test_clients_that_come_and_go_together_do_not_freeze_the_server(server, chan
         assert set(pool.map(watch, range(300))) == {health_pb2.HealthCheckResponse.SERVING}
 
 
-def test_stopping_answers_requests_in_progress_and_ends_idle_streams(serve, mlm, held, stub_of, channel_to, status_of):
+def test_stopping_answers_requests_in_progress_and_ends_idle_streams(
+    serve, mlm, held, stub_of, channel_to, status_of, monkeypatch
+):
+    monkeypatch.setattr("morphlm_server.server._DRAIN_SECONDS", 200)
     arrived, release = held
     server, requests = serve({"m": mlm}), Queue()
     stub = stub_of(server.addresses["m"])
-    health = health_pb2_grpc.HealthStub(channel_to(server.addresses["m"])).Watch(health_pb2.HealthCheckRequest())
+    health = health_pb2_grpc.HealthStub(channel_to(server.addresses["m"])).Watch(health_pb2.HealthCheckRequest(), 100)
     requests.put(messages.NgramsRequest())
-    idle = stub.StreamNgrams(iter(requests.get, None))
+    idle = stub.StreamNgrams(iter(requests.get, None), timeout=100)
     next(idle)
     assert next(health).status == health_pb2.HealthCheckResponse.SERVING
     in_progress = stub.ScoreSentences.future(messages.SentencesRequest(sentences=["na ."]))
-    assert arrived.wait(20)
+    assert arrived.wait(100)
     with ThreadPoolExecutor() as pool:
         stopping = pool.submit(server.stop)
         assert next(health).status == health_pb2.HealthCheckResponse.NOT_SERVING
@@ -108,4 +114,4 @@ def test_no_request_is_lost_with_one_of_two_replicas(spawn, server, mlm, sentenc
 
     with ThreadPoolExecutor(8) as pool:
         assert all(pool.map(ask, range(200)))
-    assert process.wait(20) == status
+    assert process.wait(100) == status

@@ -3,14 +3,14 @@
 import gc
 import shutil
 import signal
-import time
+import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import fronts
 import numpy as np
 import pytest
+from support import wait_for
 
 import morphlm
 from morphlm.client import protocol as remote_protocol
@@ -18,13 +18,6 @@ from morphlm.models.loading import open_backend
 from morphlm.text.mixture_file import write_mixture
 from morphlm.v1 import language_model_pb2 as messages
 from morphlm_server import catalogue, service
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.fixture(scope="module")
@@ -47,10 +40,10 @@ def test_a_changed_file_is_noticed_even_in_a_mixture(serve, live, files, scores,
     alone, mixed = map(morphlm.load, serve({"alone": live, "mixed": tmp_path / "m.mix"}).addresses.values())
     assert alone.predict("na") == morphlm.load(live).predict("na")
     shutil.copy(files["small"], live)
-    eventually(lambda: alone.score_batch(sentences).tolist() == scores["small"])
+    wait_for(lambda: alone.score_batch(sentences).tolist() == scores["small"])
     assert (alone.order, alone.predict("na")) == (3, morphlm.load(live).predict("na"))
     expected = morphlm.load(tmp_path / "m.mix").score_batch(sentences)
-    eventually(lambda: np.array_equal(mixed.score_batch(sentences), expected))
+    wait_for(lambda: np.array_equal(mixed.score_batch(sentences), expected))
 
 
 @fronts.once
@@ -73,7 +66,7 @@ def test_the_old_model_stays_if_the_new_one_is_bad(serve, live, files, scores, s
     server.reload()
     assert model.score_batch(sentences).tolist() == scores["neural"]
     shutil.copy(files["kn"], live)
-    eventually(lambda: model.score_batch(sentences).tolist() == scores["kn"])
+    wait_for(lambda: model.score_batch(sentences).tolist() == scores["kn"])
 
 
 @pytest.mark.parametrize(("replacements", "answering"), [(["kn"], "neural"), (["kn", "small"], "small")])
@@ -148,7 +141,7 @@ def test_no_request_fails_while_models_are_replaced(serve, live, files, scores, 
                 seen.discard(name)
                 shutil.copy(files[name], live)
                 server.reload()
-                eventually(lambda name=name: name in seen)
+                wait_for(lambda name=name: name in seen)
         finally:
             done.append(True)
         list(clients)
@@ -163,7 +156,7 @@ def test_a_replaced_model_is_freed(serve, live, files, monkeypatch, cleanup):
     morphlm.load(server.addresses["m"]).predict("na")
     shutil.copy(files["small"], live)
     server.reload()
-    eventually(lambda: old() is None)
+    wait_for(lambda: old() is None)
 
 
 def test_a_client_refuses_a_server_that_came_back_with_other_text_settings(serve, files, tmp_path):
@@ -176,9 +169,17 @@ def test_a_client_refuses_a_server_that_came_back_with_other_text_settings(serve
 
 
 @fronts.once
-def test_sighup_reloads(spawn, live):
+def test_sighup_reloads(spawn, live, tmp_path):
+    """A file that has been refused is not read again until it changes, or until the signal."""
     process, address = spawn(live)
-    Path(live).write_text("some text\n")
+    log = []
+    reader = threading.Thread(target=log.extend, args=[process.stderr], daemon=True)
+    reader.start()
+    (tmp_path / "draft").write_text("some text\n")
+    (tmp_path / "draft").replace(live)
+    wait_for(lambda: "keeping version" in "".join(log))
     process.send_signal(signal.SIGHUP)
-    assert "keeping version" in "".join(process.stderr.readline() for _ in range(3))
+    wait_for(lambda: "".join(log).count("keeping version") > 1)
     assert morphlm.load(address).order == 4
+    process.kill()
+    reader.join()

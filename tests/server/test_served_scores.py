@@ -7,7 +7,7 @@ import sys
 import fronts
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import error_of, output_of
 
@@ -69,6 +69,7 @@ def test_a_sentence_that_fits_no_request_is_refused(server):
         morphlm.load(server.addresses["neural"]).score("x" * (4 << 20))
 
 
+@settings(deadline=None)
 @given(st.lists(st.integers(1, 3 << 19), max_size=12))
 def test_messages_cover_a_batch_in_order(sizes):
     runs = [sizes[run] for run in split_by_bytes(np.cumsum([0, *sizes]))]

@@ -33,7 +33,7 @@ def pull_from(connection: Connection, output: StrPath, progress: Progress = sile
         description = connection.call("Describe", request)
         is_mixture = json.loads(description.info_json or "{}").get("kind") == "mixture"
         store = partial(_store, str(connection.address), draft, Path(output), is_mixture, progress)
-        return connection.call("Pull", request, store, deadline=False)
+        return list(connection.call("Pull", request, store, deadline=False))
 
 
 def _store(
