@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/neural/equation.h"
-
 namespace morphlm {
 namespace {
 
@@ -16,25 +14,21 @@ constexpr int kBackoffRounds = 3;
 
 FollowerSearch::FollowerSearch(const Model& model, const LowerOrders& lower, float least_gain, float least_weight)
     : model_(model),
+      output_(*model.output),
       lower_(lower),
       least_gain_(least_gain),
       least_weight_(least_weight),
       positions_(model.shape.order - 1),
-      classes_(model.shape.classes),
-      predictor_(model),
-      suffixes_(kMaxOrder, {-1, std::vector<float>(classes_)}),
-      of_classes_(classes_) {}
+      projections_(model),
+      suffixes_(kMaxOrder, {-1, std::vector<float>(output_.size())}) {}
 
-float FollowerSearch::search(const Context& context, std::vector<Follower>& found) {
+float FollowerSearch::search(const BackoffContext& context, std::vector<Follower>& found) {
   set_suffixes(lower_.suffix[context.node]);
-  const float novelty = set_histories(context), least = least_gain_ / context.weight;
-  const std::vector<float>& peaks = suffixes_[depth_ - 1].peaks;
+  set_histories(context);
+  const float novelty = share_out_histories();
   candidates_.clear();
-  const int32_t* wanted = context.wanted;
-  for (ClassId c = 0; c < classes_; ++c) {
-    const bool has_wanted = wanted != context.wanted_end && WordId(*wanted) < model_.class_starts[c + 1];
-    if (has_wanted || std::max(of_classes_[c], peaks[c]) >= least) gather(c, context, wanted);
-  }
+  wanted_ = context.wanted;
+  visit(kRoot, 0, context);
   const float backoff = fit_backoff(context.weight);
   for (const Candidate& candidate : candidates_) {
     const bool worth = gains(candidate, context.weight, backoff);
@@ -48,23 +42,24 @@ float FollowerSearch::search(const Context& context, std::vector<Follower>& foun
 void FollowerSearch::set_suffixes(int32_t node) {
   depth_ = 0;
   if (node) set_suffixes(lower_.suffix[node]);
-  Suffix& suffix = suffixes_[depth_++];
+  Suffix& suffix = suffixes_[depth_];
+  ++depth_;
   if (suffix.node == node) return;
   suffix.node = node;
-  for (ClassId c = 0; c < classes_; ++c) suffix.peaks[c] = node ? lower_.backoff[node] * suffixes_[depth_ - 2].peaks[c] : 0;
+  for (size_t n = 0; n < suffix.peaks.size(); ++n) suffix.peaks[n] = node ? lower_.backoff[node] * suffixes_[depth_ - 2].peaks[n] : 0;
   for (int32_t child = lower_.children[node]; child < lower_.children[node + 1]; ++child) {
-    if (WordId(lower_.last[child]) == model_.begin.id) continue;
-    float& peak = suffix.peaks[model_.class_of[lower_.last[child]]];
-    peak = std::max<float>(peak, lower_.probability[child]);
+    const WordId w = lower_.last[child];
+    if (w == model_.begin.id) continue;
+    for (const Path::Step step : output_.path(w)) {
+      suffix.peaks[step.node] = std::max<float>(suffix.peaks[step.node], lower_.probability[child]);
+    }
   }
 }
 
-float FollowerSearch::set_histories(const Context& context) {
-  const Kernels& arithmetic = kernels();
+void FollowerSearch::set_histories(const BackoffContext& context) {
   histories_.resize(context.count * positions_);
   p_values_.resize(context.count * model_.shape.width);
   ps_.resize(context.count);
-  shares_.resize(context.count);
   for (size_t i = 0; i < context.count; ++i) {
     const int32_t* const ids = context.histories + i * positions_;
     Word* const history = &histories_[i * positions_];
@@ -72,49 +67,81 @@ float FollowerSearch::set_histories(const Context& context) {
       const WordId id = ids[j] < 0 ? -2 - ids[j] : ids[j];
       history[j] = ids[j] == -1 ? Word{} : Word{id, mix(1, id), {}};
     }
-    ps_[i] = predictor_.predict(history, &p_values_[i * model_.shape.width]);
+    ps_[i] = predict(model_, projections_, history, &p_values_[i * model_.shape.width]);
     for (size_t j = 0; j < positions_; ++j) history[j].id = ids[j] < -1 ? Word::kUnseen : history[j].id;
   }
-  apply(model_.class_logits.map, ln_of_classes_);
+  for (Level& level : levels_) level.softmax = nullptr;
+}
 
-  const WordId unknown = model_.unknown.id;
-  const ClassId its_class = model_.class_of[unknown];
-  const size_t size = model_.word_logits(its_class).count;
-  apply(model_.word_logits(its_class), logits_);
-  std::fill(of_classes_.begin(), of_classes_.end(), 0.0f);
+// T leaves out <unk>, so each history's share depends on what it gives that word. Returns ν.
+float FollowerSearch::share_out_histories() {
+  const size_t count = ps_.size();
+  const Path path = output_.path(model_.unknown.id);
+  for (size_t depth = 0; depth < path.length; ++depth) open(path.steps[depth].node, levels_[depth]);
+  shares_.resize(count);
+  levels_[0].ln_t.resize(count);
   float novelty = 0;
-  for (size_t i = 0; i < context.count; ++i) {
-    float *const row = &ln_of_classes_[i * classes_], *const logits = &logits_[i * size];
-    const float log_z = arithmetic.log_sum_exp(row, classes_);
-    const float within = logits[unknown - model_.class_starts[its_class]] - arithmetic.log_sum_exp(logits, size);
-    const Blend blend = model_.counts.blend(&histories_[i * positions_], positions_, unknown);
-    const float ln_unknown = ln_closed(row[its_class] - log_z + within, blend), ln_rest = std::log(blend.rest);
+  for (size_t i = 0; i < count; ++i) {
+    float network = 0;
+    for (size_t depth = 0; depth < path.length; ++depth) {
+      network += levels_[depth].row(i)[path.steps[depth].child] - levels_[depth].log_z[i];
+    }
+    const Blend blend = model_.counts.blend(&histories_[i * positions_], positions_, model_.unknown.id);
+    const float ln_unknown = ln_closed(network, blend), ln_rest = std::log(blend.rest);
     novelty += std::exp(model_.unseen ? ln_novelty(ln_unknown, model_.unseen->odds(ps_[i], ln_rest)) : ln_unknown);
-    shares_[i] = 1 / (context.count * std::max(1 - std::exp(ln_unknown), kLeastRest));
-    const float shift = ln_rest + std::log(shares_[i]) - log_z;
-    for (size_t c = 0; c < classes_; ++c) row[c] = std::min(row[c] + shift, 0.0f);
-    arithmetic.add_exponentials(row, classes_, 0, of_classes_.data());
+    shares_[i] = 1 / (count * std::max(1 - std::exp(ln_unknown), kLeastRest));
+    levels_[0].ln_t[i] = ln_rest + std::log(shares_[i]);
   }
-  return novelty / context.count;
+  return novelty / count;
 }
 
-// A row for each history.
-void FollowerSearch::apply(const Affine& map, std::vector<float>& out) const {
-  out.resize(std::max(out.size(), ps_.size() * map.count));
-  for (size_t i = 0; i < ps_.size(); i += kMostOperands) {
-    kernels().affine(map, &ps_[i], std::min(kMostOperands, ps_.size() - i), &out[i * map.count]);
+// Works out the logits and log Z, unless the level has them already.
+void FollowerSearch::open(SoftmaxId node, Level& level) {
+  if (level.softmax == &output_[node]) return;
+  level.softmax = &output_[node];
+  const Affine& map = level.softmax->logits;
+  const size_t count = ps_.size();
+  level.logits.resize(std::max(level.logits.size(), count * map.count));
+  level.log_z.resize(count);
+  for (size_t i = 0; i < count; i += kMostOperands) kernels().affine(map, &ps_[i], std::min(kMostOperands, count - i), level.row(i));
+  for (size_t i = 0; i < count; ++i) level.log_z[i] = kernels().log_sum_exp(level.row(i), map.count);
+}
+
+// Gathers the node's own words, and goes on to each child that has a wanted word, or a T or Q large enough to gain.
+void FollowerSearch::visit(SoftmaxId node, size_t depth, const BackoffContext& context) {
+  const Softmax& softmax = output_[node];
+  Level& level = levels_[depth];
+  open(node, level);
+  if (softmax.words) gather(level, context);
+  const size_t nodes = softmax.nodes();
+  if (!nodes) return;
+
+  level.children.assign(nodes, 0);
+  for (size_t i = 0; i < context.count; ++i) {
+    float* const ln_t = level.row(i) + softmax.words;  // takes the place of the logits
+    const float shift = level.ln_t[i] - level.log_z[i];
+    for (size_t k = 0; k < nodes; ++k) ln_t[k] = std::min(ln_t[k] + shift, 0.0f);
+    kernels().add_exponentials(ln_t, nodes, 0, level.children.data());
+  }
+  const float least = least_gain_ / context.weight;
+  const float *const t = level.children.data(), *const q = &suffixes_[depth_ - 1].peaks[softmax.first_node];
+  const Softmax* const children = &output_[softmax.first_node];
+  std::vector<float>& ln_t_below = levels_[depth + 1].ln_t;
+  ln_t_below.resize(context.count);
+  for (size_t k = 0; k < nodes; ++k) {
+    const bool has_wanted = wanted_ != context.wanted_end && WordId(*wanted_) < children[k].end_word;
+    if (!has_wanted && std::max(t[k], q[k]) < least) continue;
+    for (size_t i = 0; i < context.count; ++i) ln_t_below[i] = level.row(i)[softmax.words + k];
+    visit(softmax.first_node + k, depth + 1, context);
   }
 }
 
-// T and Q of a class's words. Those that might gain become candidates, and get their counts.
-void FollowerSearch::gather(ClassId c, const Context& context, const int32_t*& wanted) {
-  const Kernels& arithmetic = kernels();
-  const int32_t first = model_.class_starts[c], size = model_.class_starts[c + 1] - first;
-  apply(model_.word_logits(c), logits_);
+// T and Q of a softmax's own words. Those that might gain become candidates, and get their counts.
+void FollowerSearch::gather(Level& level, const BackoffContext& context) {
+  const int32_t first = level.softmax->first_word, size = level.softmax->words;
   t_.assign(size, 0);
   for (size_t i = 0; i < context.count; ++i) {
-    const float* const logits = &logits_[i * size];
-    arithmetic.add_exponentials(logits, size, ln_of_classes_[i * classes_ + c] - arithmetic.log_sum_exp(logits, size), t_.data());
+    kernels().add_exponentials(level.row(i), size, level.ln_t[i] - level.log_z[i], t_.data());
   }
 
   q_.assign(lower_.probability + 1 + first, lower_.probability + 1 + first + size);
@@ -131,8 +158,8 @@ void FollowerSearch::gather(ClassId c, const Context& context, const int32_t*& w
 
   const float least = least_gain_ / context.weight;
   for (int32_t k = 0; k < size; ++k) {
-    const bool is_wanted = wanted != context.wanted_end && *wanted == first + k;
-    wanted += is_wanted;
+    const bool is_wanted = wanted_ != context.wanted_end && *wanted_ == first + k;
+    if (is_wanted) ++wanted_;
     const WordId w = first + k;
     if ((std::max(kMostGainOverShare * t_[k], q_[k]) < least && !is_wanted) || w == model_.unknown.id) continue;
     float t = t_[k];

@@ -5,12 +5,12 @@
 //
 //     W · (T(w) ln T(w) / βQ(w) - T(w) + βQ(w))     nats a token.
 //
-// That is small wherever W·T and W·Q are, so a rare context opens only a few of the classes.
+// That is small wherever W·T and W·Q are, so a rare context opens only a few of the output layer's softmaxes.
 #pragma once
 
 #include <vector>
 
-#include "core/neural/predictor.h"
+#include "core/neural/forward_pass.h"
 
 namespace morphlm {
 
@@ -21,9 +21,10 @@ struct LowerOrders {
   const double *probability, *backoff;
 };
 
-struct Context {
+// A context g.
+struct BackoffContext {
   int32_t node;
-  float weight;              // W
+  float weight;  // W
   // T is the mean over `count` histories of order - 1 word ids. -1 is no word, and -2 - w is an unseen word that the
   // network takes for w.
   const int32_t* histories;
@@ -45,10 +46,10 @@ class FollowerSearch {
   FollowerSearch(const Model& model, const LowerOrders& lower, float least_gain, float least_weight);
 
   // Appends the context's followers to `found`, and returns ν: the probability of a word outside the vocabulary.
-  float search(const Context& context, std::vector<Follower>& found);
+  float search(const BackoffContext& context, std::vector<Follower>& found);
 
  private:
-  // A suffix of the context, from the empty one up, with the largest Q of each class after it.
+  // A suffix of the context, from the empty one up, with the largest Q below each softmax after it.
   struct Suffix {
     int32_t node;
     std::vector<float> peaks;
@@ -61,18 +62,31 @@ class FollowerSearch {
     bool wanted;
   };
 
+  // The softmax that is open at one depth of the output layer. The first three have an entry or a row for each history.
+  struct Level {
+    std::vector<float> logits, log_z;
+    std::vector<float> ln_t;      // of the network's part of T that reaches this softmax
+    std::vector<float> children;  // that part for each child node, over all histories
+    const Softmax* softmax = nullptr;
+
+    float* row(size_t i) { return &logits[i * softmax->logits.count]; }
+  };
+
   void set_suffixes(int32_t node);
-  float set_histories(const Context& context);
-  void apply(const Affine& map, std::vector<float>& out) const;
-  void gather(ClassId c, const Context& context, const int32_t*& wanted);
+  void set_histories(const BackoffContext& context);
+  float share_out_histories();
+  void open(SoftmaxId node, Level& level);
+  void visit(SoftmaxId node, size_t depth, const BackoffContext& context);
+  void gather(Level& level, const BackoffContext& context);
   float fit_backoff(float weight) const;
   static bool gains(const Candidate& candidate, float weight, float backoff);
 
   const Model& model_;
+  const OutputLayer& output_;
   const LowerOrders lower_;
   const float least_gain_, least_weight_;
-  const size_t positions_, classes_;
-  Predictor predictor_;
+  const size_t positions_;
+  ProjectionCache projections_;
   std::vector<Suffix> suffixes_;
   size_t depth_ = 0;
 
@@ -81,9 +95,10 @@ class FollowerSearch {
   std::vector<Quantised> ps_;
   std::vector<float> shares_;
   std::vector<int16_t> p_values_;
-  std::vector<float> ln_of_classes_;  // the network's part of T, by class
 
-  std::vector<float> of_classes_, logits_, t_, q_;
+  Level levels_[Path::kLongest];
+  const int32_t* wanted_ = nullptr;  // the next of the context's
+  std::vector<float> t_, q_;
   std::vector<uint8_t> listed_below_;
   std::vector<Candidate> candidates_;
 };

@@ -28,6 +28,7 @@ class ModelFile {
 
   std::string_view bytes() const { return mapping_.bytes(); }
   bool has(const std::string& name) const { return sections_.count(name); }
+  const std::map<std::string, std::string_view>& sections() const { return sections_; }
   std::string_view section(const std::string& name) const;
 
   // A section that must hold exactly `count` values.
@@ -38,10 +39,17 @@ class ModelFile {
     return reinterpret_cast<const T*>(found.data());
   }
 
+  // How many values a section holds; 0 if there is none.
+  template <class T>
+  size_t count(const std::string& name) const {
+    return has(name) ? section(name).size() / sizeof(T) : 0;
+  }
+
   // Adds a section of so many zeros, in memory, for the caller to fill in.
   template <class T>
   T* add(const std::string& name, size_t count) {
-    char* const bytes = reinterpret_cast<char*>(added_.emplace_back(count * sizeof(T) / kAlignment + 1).data());
+    added_.emplace_back(count * sizeof(T) / kAlignment + 1);
+    char* const bytes = reinterpret_cast<char*>(added_.back().data());
     sections_[name] = {bytes, count * sizeof(T)};
     return reinterpret_cast<T*>(bytes);
   }
@@ -50,6 +58,11 @@ class ModelFile {
   uint64_t fingerprint() const { return fingerprint_; }
 
   [[noreturn]] void damaged(const std::string& reason) const;
+
+  // Checksums catch accidents. This keeps a file that was written wrongly from leading the scorer out of bounds.
+  void check_references(bool sound) const {
+    if (!sound) damaged("its tables contradict each other");
+  }
 
  private:
   struct alignas(kAlignment) Line {

@@ -48,14 +48,14 @@ size_t rectify(const float* x, const float* biases, size_t width, uint32_t* plac
   return count;
 }
 
-float quantise(const float* x, size_t width, int16_t* __restrict values) {
+Quantised quantise(const float* x, size_t width, int16_t* __restrict values) {
   constexpr float kLargest = 16383;
   Floats peaks = broadcast(1e-20f);
   for (size_t k = 0; k < width; k += kLanes) peaks = larger(larger(load(x + k), -load(x + k)), peaks);
   const float peak = lane_peak(peaks), inverse = kLargest / peak;
   // The offset makes the value positive, so that truncation rounds it.
   for (size_t k = 0; k < (width & ~(kWidthStep - 1)); ++k) values[k] = int32_t(x[k] * inverse + 16384.5f) - 16384;
-  return peak / kLargest;
+  return {values, peak / kLargest};
 }
 
 float dot(const Matrix& matrix, size_t row, Quantised x) {
@@ -121,7 +121,7 @@ void affine(const Affine& map, const Quantised* xs, size_t many, float* out) {
   for (size_t next = 0; next < count; next += kPanel) {
     const size_t at = panel_start(next, count), row = first + at;
     const int8_t* const rows = matrix->values + row * width;
-    if (many > 2 || next + kRowsAhead < count) prefetch_panel(map, row + kRowsAhead);  // a large batch goes on to the next class
+    if (many > 2 || next + kRowsAhead < count) prefetch_panel(map, row + kRowsAhead);  // a large batch goes on to the next rows
     if (many >= kFewestToTurn) {
       alignas(64) Weight panel[kPanel * kMaxWidth];
       turn(rows, width, panel);

@@ -44,8 +44,8 @@ struct Kernels {
   // Lists the places and values of what is above 0 in x + biases, and returns how many there are. Both lists
   // need room for `width`.
   size_t (*rectify)(const float* x, const float* biases, size_t width, uint32_t* places, float* values);
-  // Rounds x into `values`, and returns their scale.
-  float (*quantise)(const float* x, size_t width, int16_t* values);
+  // Rounds x into `values`.
+  Quantised (*quantise)(const float* x, size_t width, int16_t* values);
   float (*dot)(const Matrix& matrix, size_t row, Quantised x);
   // Lays the first `count` rows out as `affine` likes them: kPanel at a time, in `panel_bytes` for each number.
   size_t panel_bytes;

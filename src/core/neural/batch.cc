@@ -168,7 +168,7 @@ void describe_histories(Scorer& scorer, const Runs& histories, float* out) {
   for (const Word* history = words.data(); history != words.data() + words.size(); history += positions, out += width + 1) {
     if (scorer.is_empty(history)) continue;
     alignas(64) int16_t storage[kMaxWidth];
-    const Quantised p = scorer.context(history, storage).p;
+    const Quantised p = scorer.predict(history, storage).p;
     for (size_t k = 0; k < width; ++k) out[k] = p.scale * p.values[k];
     out[width] = std::log(model.counts.blend(history, positions, model.unknown.id).rest);
   }

@@ -18,14 +18,14 @@ class Deep final : public ContextNetwork {
         pairs_(file, "pair_index", pairs) {}
 
   void predict(WordId older, WordId last, float* z) const override {
-    const Kernels& arithmetic = kernels();
     const uint32_t pair = pairs_.find(pair_hash(older, last));
     if (pair != StringIndex::kAbsent) prefetch_rows(e_, pair, 1);
     uint32_t active[kMaxHidden];
     float h[kMaxHidden];
-    const size_t count = arithmetic.rectify(z + u_.width, a_, units_, active, h);
-    arithmetic.add_rows(u_, active, h, count, z);
-    if (const float one = 1; pair != StringIndex::kAbsent) arithmetic.add_rows(e_, &pair, &one, 1, z);
+    const size_t count = kernels().rectify(z + u_.width, a_, units_, active, h);
+    kernels().add_rows(u_, active, h, count, z);
+    const float one = 1;
+    if (pair != StringIndex::kAbsent) kernels().add_rows(e_, &pair, &one, 1, z);
   }
 
   void prefetch(WordId older, WordId last) const override { pairs_.prefetch(pair_hash(older, last)); }
@@ -41,8 +41,8 @@ class Deep final : public ContextNetwork {
 
 std::unique_ptr<const ContextNetwork> read_context_network(const ModelFile& file, size_t width) {
   if (!file.has("hidden_biases")) return std::make_unique<ContextNetwork>(width);
-  const size_t units = file.section("hidden_biases").size() / sizeof(float);
-  const size_t pairs = file.section("pair_vectors").size() / width;
+  const size_t units = file.count<float>("hidden_biases");
+  const size_t pairs = file.count<int8_t>("pair_vectors") / width;
   if (units % kWidthStep || units > kMaxHidden || pairs >= StringIndex::kAbsent) file.damaged("its sizes are impossible");
   return std::make_unique<Deep>(file, width, units, pairs);
 }

@@ -8,8 +8,9 @@
 #include <mutex>
 #include <vector>
 
-#include "core/file/model_file.h"
 #include "core/backoff/ngram_table.h"
+#include "core/file/model_file.h"
+#include "core/neural/buckets.h"
 #include "core/neural/word.h"
 
 namespace morphlm {
@@ -33,25 +34,18 @@ class Counts {
   void prefetch(const Word* history, size_t length, WordId w) const;
 
   // The words to which a history that ends in `last` may give counts. The first call makes a pass over the table.
-  struct Followers {
-    const WordId *first, *last;
-    const WordId* begin() const { return first; }
-    const WordId* end() const { return last; }
-  };
-  Followers followers(const Word& last) const;
+  Buckets::Bucket followers(const Word& last) const;
 
  private:
   void list_followers() const;
   WordId counted_as(const Word& word) const { return word.id == Word::kUnseen ? unknown_ : word.id; }
 
   const WordId unknown_;
-  const bool present_;
+  const size_t words_, slots_;  // no slots, if the file has no counts
   NgramTable table_;
-  size_t words_, slots_ = 0;
 
   mutable std::once_flag listed_;
-  mutable std::vector<uint32_t> follower_starts_;
-  mutable std::vector<WordId> followers_;
+  mutable Buckets followers_;
 };
 
 }  // namespace morphlm

@@ -1,51 +1,89 @@
 #include "core/neural/distributions.h"
 
-#include <algorithm>
 #include <functional>
 #include <queue>
-
-#include "core/neural/equation.h"
-#include "core/kernels/prefetch.h"
 
 namespace morphlm {
 namespace {
 
 constexpr size_t kHistoriesAtOnce = 18;
-constexpr size_t kLeadingWords = 16;  // of a class, whose words are sorted by frequency
+constexpr size_t kLeadingWords = 16;  // of a softmax, whose words are sorted by frequency
 constexpr size_t kAhead = 8;          // candidates between a prefetch and its use
 
-// ln P(c | h) of every class.
-void score_classes(Scorer& scorer, const Scorer::Context& context, std::vector<float>& out) {
-  const Model& model = scorer.model();
-  out.resize(model.shape.classes);
-  kernels().affine(model.class_logits.map, &context.p, 1, out.data());
-  const float log_z = scorer.normalises() ? kernels().log_sum_exp(out.data(), out.size()) : 0;
-  for (float& logit : out) logit -= log_z;
+void add_to_each(const float* values, size_t count, float shift, float* out) {
+  for (size_t k = 0; k < count; ++k) out[k] = values[k] + shift;
 }
 
-// Turns the words' logits into their scores.
-void finish_row(Scorer& scorer, const Word* history, const Scorer::Context& context, float* row) {
-  const Model& model = scorer.model();
-  const size_t positions = model.shape.order - 1;
-  std::vector<float> of_classes;
-  score_classes(scorer, context, of_classes);
-  for (ClassId c = 0; c < model.shape.classes; ++c) {
-    float *const first = row + model.class_starts[c], *const last = row + model.class_starts[c + 1];
-    const float log_z = last - first == 1 ? *first : scorer.normalises() ? kernels().log_sum_exp(first, last - first) : 0;
-    for (float* logit = first; logit != last; ++logit) *logit += of_classes[c] - log_z;
+// A row of ln P_network(w | h) for each p, from the root down.
+void score_by_network(const Scorer& scorer, const Quantised* ps, size_t many, float* rows) {
+  const OutputLayer& output = *scorer.model().output;
+  const size_t words = scorer.model().shape.words;
+  std::vector<float> ln_nodes(many * output.size()), all_logits;
+  for (SoftmaxId node = 0; node < output.size(); ++node) {
+    const Softmax& softmax = output[node];
+    const size_t children = softmax.logits.count;
+    all_logits.resize(std::max(all_logits.size(), many * children));
+    kernels().affine(softmax.logits, ps, many, all_logits.data());
+    for (size_t i = 0; i < many; ++i) {
+      const float* const logits = &all_logits[i * children];
+      float* const ln_node = &ln_nodes[i * output.size()];
+      float log_z = logits[0];
+      if (softmax.has_choice()) log_z = scorer.normalises() ? kernels().log_sum_exp(logits, children) : 0;
+      const float shift = ln_node[node] - log_z;
+      add_to_each(logits, softmax.words, shift, rows + i * words + softmax.first_word);
+      add_to_each(logits + softmax.words, softmax.nodes(), shift, ln_node + softmax.first_node);
+    }
   }
-  const float ln_rest = std::log(model.counts.blend(history, positions, model.unknown.id).rest);
+}
+
+// From ln P_network to the scores.
+void finish_row(const Model& model, const Word* history, Quantised p, float* row) {
+  const size_t positions = model.shape.order - 1;
+  const float ln_rest = std::log(model.rest(history));
   for (const WordId w : model.counts.followers(history[positions - 1])) {
     row[w] = ln_closed(row[w], model.counts.blend(history, positions, w)) - ln_rest;
   }
   float shift = ln_rest;
   if (model.unseen) {
-    const float odds = model.unseen->odds(context.p, ln_rest);
+    const float odds = model.unseen->odds(p, ln_rest);
     row[model.unknown.id] = log_add(row[model.unknown.id], odds - ln_rest);
     shift = ln_known(shift, odds);
   }
   for (float *at = row, *last = row + model.shape.words; at != last; ++at) *at = kLog10OfE * (*at + shift);
 }
+
+// Upper bounds of ln P_network(w | h). Nearly all of the exact cost would be the log Z of the softmaxes over words, and
+// each of those is at least what its leading words make it.
+class Bounds {
+ public:
+  Bounds(const OutputLayer& output, Quantised p) : output_(output), p_(p), ln_(output.size()), least_log_z_(output.size(), NAN) {}
+
+  float of(WordId w) {
+    const Path path = output_.path(w);
+    for (const Path::Step step : path) {
+      if (std::isnan(least_log_z_[step.node])) open(step.node);
+    }
+    const auto [parent, child] = path.steps[path.length - 1];
+    return ln_[parent] + std::min(logit(output_[parent].logits, child, p_) - least_log_z_[parent], 0.0f);
+  }
+
+ private:
+  void open(SoftmaxId node) {
+    const Softmax& softmax = output_[node];
+    Affine leading = softmax.logits;
+    if (!softmax.nodes()) leading.count = std::min(leading.count, kLeadingWords);
+    logits_.resize(leading.count);
+    kernels().affine(leading, &p_, 1, logits_.data());
+    least_log_z_[node] = kernels().log_sum_exp(logits_.data(), leading.count);
+    if (!softmax.nodes()) return;
+    add_to_each(&logits_[softmax.words], softmax.nodes(), ln_[node] - least_log_z_[node], &ln_[softmax.first_node]);
+  }
+
+  const OutputLayer& output_;
+  const Quantised p_;
+  std::vector<float> ln_, least_log_z_;  // by node
+  std::vector<float> logits_;
+};
 
 }  // namespace
 
@@ -53,68 +91,58 @@ void score_vocabulary(Scorer& scorer, const Word* histories, size_t count, float
   const Model& model = scorer.model();
   const size_t positions = model.shape.order - 1, words = model.shape.words, width = model.shape.width;
   std::vector<int16_t> storage(kHistoriesAtOnce * width);
-  for (size_t next = 0, many; next < count; next += many) {
+  for (size_t next = 0; next < count;) {
     const Word* const first = histories + next * positions;
     float* const rows = out + next * words;
-    Scorer::Context contexts[kHistoriesAtOnce];
-    Quantised ps[kHistoriesAtOnce];
-    for (many = 0; many < std::min(kHistoriesAtOnce, count - next) && !scorer.is_empty(first + many * positions); ++many) {
-      ps[many] = (contexts[many] = scorer.context(first + many * positions, &storage[many * width])).p;
+    if (scorer.is_empty(first)) {
+      for (WordId w = 0; w < words; ++w) rows[w] = model.unigram(w == model.unknown.id ? Word{} : Word{w, 0, {}});
+      ++next;
+      continue;
     }
-    kernels().affine({&model.output_vectors, model.output_biases, 0, words}, ps, many, rows);
-    for (size_t i = 0; i < many; ++i) finish_row(scorer, first + i * positions, contexts[i], rows + i * words);
-    if (many) continue;
-    for (WordId w = 0; w < words; ++w) rows[w] = model.unigram(w == model.unknown.id ? Word{} : Word{w, 0, {}});
-    many = 1;
+    Quantised ps[kHistoriesAtOnce];
+    size_t many = 0;
+    for (; many < std::min(kHistoriesAtOnce, count - next) && !scorer.is_empty(first + many * positions); ++many) {
+      ps[many] = scorer.predict(first + many * positions, &storage[many * width]).p;
+    }
+    score_by_network(scorer, ps, many, rows);
+    for (size_t i = 0; i < many; ++i) finish_row(model, first + i * positions, ps[i], rows + i * words);
+    next += many;
   }
 }
 
-// Nearly all of the cost would be log Z(h, c). It is at least what the class's leading words make it, so each candidate
-// has a bound, and they are scored in the order of their bounds until no other can be among the best.
+// The candidates are scored in the order of their bounds, until no other can be among the best.
 void score_likeliest(Scorer& scorer, const Word* history, const WordId* candidates, size_t count, size_t k, float* out) {
   const Model& model = scorer.model();
   if (scorer.is_empty(history) || !scorer.normalises() || count <= k) {
     for (size_t i = 0; i < count; ++i) out[i] = scorer.score(history, {candidates[i], 0, {}});
     return;
   }
-  const Kernels& arithmetic = kernels();
   const size_t positions = model.shape.order - 1;
   alignas(64) int16_t storage[kMaxWidth];
-  const Scorer::Context context = scorer.context(history, storage);
-  std::vector<float> of_classes, least_log_z(model.shape.classes, NAN);
-  score_classes(scorer, context, of_classes);
+  Prediction prediction = scorer.predict(history, storage);
   std::vector<bool> counted(model.shape.words);
   for (const WordId w : model.counts.followers(history[positions - 1])) counted[w] = true;
-  const float ln_rest = std::log(model.counts.blend(history, positions, model.unknown.id).rest);
-  const float shift = model.unseen ? ln_known(0, model.unseen->odds(context.p, ln_rest)) : 0;
+  const float ln_rest = std::log(model.rest(history));
+  const float shift = model.unseen ? ln_known(0, model.unseen->odds(prediction.p, ln_rest)) : 0;
 
+  Bounds network(*model.output, prediction.p);
   std::vector<std::pair<float, uint32_t>> bounds(count);
   for (size_t i = 0; i < count; ++i) {
-    if (i + kAhead < count) {
-      prefetch_rows(model.output_vectors, candidates[i + kAhead], 1);
-      __builtin_prefetch(model.output_biases + candidates[i + kAhead]);
-      __builtin_prefetch(model.class_of + candidates[i + kAhead]);
-    }
+    if (i + kAhead < count) model.output->prefetch(candidates[i + kAhead]);
     const WordId w = candidates[i];
-    const ClassId c = model.class_of[w];
-    if (std::isnan(least_log_z[c])) {
-      float logits[kLeadingWords];
-      const size_t leading = std::min<size_t>(kLeadingWords, model.class_starts[c + 1] - model.class_starts[c]);
-      arithmetic.affine({&model.output_vectors, model.output_biases, model.class_starts[c], leading}, &context.p, 1, logits);
-      least_log_z[c] = arithmetic.log_sum_exp(logits, leading);
-    }
-    const float logit = arithmetic.dot(model.output_vectors, w, context.p) + model.output_biases[w];
-    const float network = of_classes[c] + std::min(logit - least_log_z[c], 0.0f);
-    const float closed = counted[w] ? ln_closed(network, model.counts.blend(history, positions, w)) : network + ln_rest;
+    const float ln = network.of(w);
+    const float closed = counted[w] ? ln_closed(ln, model.counts.blend(history, positions, w)) : ln + ln_rest;
     bounds[i] = {kLog10OfE * (closed + shift) + 1e-4f, i};  // with room for rounding
     out[i] = -INFINITY;
   }
 
   std::priority_queue waiting(std::less<>{}, std::move(bounds));
   std::priority_queue<float, std::vector<float>, std::greater<>> best;
-  for (; !waiting.empty() && (best.size() < k || waiting.top().first >= best.top()); waiting.pop()) {
+  while (!waiting.empty() && (best.size() < k || waiting.top().first >= best.top())) {
     const uint32_t i = waiting.top().second;
-    best.push(out[i] = scorer.score(history, context, {candidates[i], 0, {}}));
+    waiting.pop();
+    out[i] = scorer.score(history, prediction, {candidates[i], 0, {}});
+    best.push(out[i]);
     if (best.size() > k) best.pop();
   }
 }

@@ -6,15 +6,20 @@
 namespace morphlm {
 namespace {
 
-size_t place_by_softmax(const Affine& map, const Quantised& p, double share) {
-  std::vector<float> logits(map.count);
-  kernels().affine(map, &p, 1, logits.data());
-  return place_by_logs(logits, 1, share);
+WordId draw_from_network(const OutputLayer& output, Quantised p, Uniform& uniform) {
+  const Softmax* softmax = &output[kRoot];
+  while (true) {
+    std::vector<float> logits(softmax->logits.count);
+    kernels().affine(softmax->logits, &p, 1, logits.data());
+    const size_t child = place_by_logs(logits, 1, uniform());
+    if (child < softmax->words) return softmax->first_word + child;
+    softmax = &output[softmax->first_node + child - softmax->words];
+  }
 }
 
 }  // namespace
 
-// The terms of core/neural/equation.h are chosen between in turn: unseen or not, counts or network, the class, and the word.
+// The terms of forward_pass.h are chosen between in turn: unseen or not, counts or network, and the steps of a path.
 WordId draw_word(Scorer& scorer, const Word* history, uint64_t seed) {
   const Model& model = scorer.model();
   Uniform uniform(seed);
@@ -25,20 +30,20 @@ WordId draw_word(Scorer& scorer, const Word* history, uint64_t seed) {
   }
   const size_t positions = model.shape.order - 1;
   alignas(64) int16_t storage[kMaxWidth];
-  const Quantised p = scorer.context(history, storage).p;
-  const double rest = model.counts.blend(history, positions, model.unknown.id).rest;
+  const Quantised p = scorer.predict(history, storage).p;
+  const double rest = model.rest(history);
   if (model.unseen) {
     const double known = 1 / (1 + std::exp(model.unseen->odds(p, std::log(rest))));
     if (uniform() >= known) return model.unknown.id;
   }
-  if (double left = uniform() - rest; left >= 0) {
+  double left = uniform() - rest;
+  if (left >= 0) {
     for (const WordId w : model.counts.followers(history[positions - 1])) {
       left -= model.counts.blend(history, positions, w).counted;
       if (left < 0) return w;
     }
   }
-  const ClassId c = place_by_softmax(model.class_logits.map, p, uniform());
-  return model.class_starts[c] + place_by_softmax(model.word_logits(c), p, uniform());
+  return draw_from_network(*model.output, p, uniform);
 }
 
 }  // namespace morphlm

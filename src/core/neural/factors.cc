@@ -8,7 +8,7 @@
 namespace morphlm {
 namespace {
 
-constexpr size_t kMaxCharacters = 100;  // anything longer is not a word form, and is not composed
+constexpr size_t kMaxCharacters = Factors::kMostInAWord;  // anything longer is not a word form, and is not composed
 constexpr size_t kMaxBytes = 4 * kMaxCharacters;
 constexpr size_t kMaxAffix = 31;
 constexpr float kSkipCost = 30;  // of a character that no known morph covers: dearer than the rarest morph
@@ -18,7 +18,7 @@ constexpr float kSkipCost = 30;  // of a character that no known morph covers: d
 Factors::Factors(const ModelFile& file, uint32_t count)
     : scheme_(*file.array<Scheme>("factor_scheme", 1)),
       index_(file, "factor_index", count),
-      costs_(file.array<float>("factor_costs", scheme_.prefix_lengths | scheme_.suffix_lengths ? 0 : count)) {}
+      costs_(file.array<float>("factor_costs", has_affixes() ? 0 : count)) {}
 
 uint64_t Factors::hash(char label, std::string_view letters) { return hash_bytes(letters, label); }
 
@@ -28,11 +28,14 @@ float Factors::find(std::string_view word, std::vector<uint32_t>& rows) const {
   uint16_t starts[kMaxBytes + 1];
   size_t length = 0;
   for (size_t at = 0; at < word.size(); ++at) {
-    if ((word[at] & 0xC0) != 0x80) starts[length++] = at;
+    const bool continues_a_character = (word[at] & 0xC0) == 0x80;
+    if (continues_a_character) continue;
+    starts[length] = at;
+    ++length;
   }
   starts[length] = word.size();
   if (length > kMaxCharacters) return 1;
-  if (!(scheme_.prefix_lengths | scheme_.suffix_lengths)) {
+  if (!has_affixes()) {
     find_morphs(word, starts, length, rows);
     return 1;
   }
@@ -43,13 +46,18 @@ float Factors::find(std::string_view word, std::vector<uint32_t>& rows) const {
 void Factors::find_affixes(std::string_view word, const uint16_t* starts, size_t length, std::vector<uint32_t>& rows) const {
   uint64_t hashes[2 * kMaxAffix];
   size_t count = 0;
+  const auto add = [&](char label, std::string_view letters) {
+    hashes[count] = hash(label, letters);
+    index_.prefetch(hashes[count]);
+    ++count;
+  };
   for (size_t n = 1; n <= std::min(length, kMaxAffix); ++n) {
-    if (scheme_.prefix_lengths >> n & 1) hashes[count++] = hash('<', word.substr(0, starts[n]));
-    if (scheme_.suffix_lengths >> n & 1) hashes[count++] = hash('>', word.substr(starts[length - n]));
+    if (scheme_.prefix_lengths >> n & 1) add('<', word.substr(0, starts[n]));
+    if (scheme_.suffix_lengths >> n & 1) add('>', word.substr(starts[length - n]));
   }
-  for (size_t i = 0; i < count; ++i) index_.prefetch(hashes[i]);
   for (size_t i = 0; i < count; ++i) {
-    if (const uint32_t row = index_.find(hashes[i]); row != StringIndex::kAbsent) rows.push_back(row);
+    const uint32_t row = index_.find(hashes[i]);
+    if (row != StringIndex::kAbsent) rows.push_back(row);
   }
 }
 

@@ -13,6 +13,8 @@ namespace morphlm {
 
 class Factors {
  public:
+  static constexpr size_t kMostInAWord = 100;
+
   Factors(const ModelFile& file, uint32_t count);
 
   // What the index holds for a factor.
@@ -27,6 +29,8 @@ class Factors {
   struct Scheme {
     uint32_t prefix_lengths, suffix_lengths;
   };
+
+  bool has_affixes() const { return scheme_.prefix_lengths || scheme_.suffix_lengths; }
 
   // Both take the byte offset of each character, and of the word's end.
   void find_affixes(std::string_view word, const uint16_t* starts, size_t length, std::vector<uint32_t>& rows) const;

@@ -3,16 +3,14 @@
 
 #include <algorithm>
 
-#include "core/neural/predictor.h"
 #include "core/kernels/prefetch.h"
+#include "core/neural/projection_cache.h"
 
 namespace morphlm {
 
 inline void prefetch_query(const Model& model, const Word* history, WordId w) {
   const size_t positions = model.shape.order - 1;
-  __builtin_prefetch(model.class_of + w);
-  __builtin_prefetch(model.output_biases + w);
-  prefetch_rows(model.output_vectors, w, 1);
+  model.output->prefetch(w);
   model.counts.prefetch(history, positions, w);
   if (positions > 1) model.network->prefetch(history[positions - 2].id, history[positions - 1].id);
 }
@@ -23,7 +21,7 @@ struct Lookahead {
   static constexpr size_t kAhead = 3;      // targets between a prefetch and its use
 
   const Model& model;
-  Predictor& predictor;
+  ProjectionCache& projections;
   const Word* words;
   const uint32_t* targets;
   size_t count;
@@ -33,7 +31,7 @@ struct Lookahead {
     const size_t positions = model.shape.order - 1;
     if (i % kStretch == 0) {
       const size_t first = targets[i] - positions, last = targets[std::min(i + kStretch, count) - 1];
-      predictor.expect(words + first, std::min(last - first, 2 * kStretch));
+      projections.expect(words + first, std::min(last - first, 2 * kStretch));
     }
     if (i + 2 * kAhead < count) {
       const Word* const word = words + targets[i + 2 * kAhead];

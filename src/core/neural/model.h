@@ -6,28 +6,23 @@
 #include <string>
 #include <string_view>
 
+#include "core/kernels/panels.h"
 #include "core/neural/context_network.h"
 #include "core/neural/counts.h"
 #include "core/neural/factors.h"
-#include "core/file/hash.h"
-#include "core/kernels/kernels.h"
-#include "core/file/model_file.h"
-#include "core/kernels/panels.h"
-#include "core/file/string_index.h"
+#include "core/neural/output_layer.h"
 #include "core/neural/unseen/unseen.h"
-#include "core/neural/word.h"
 
 namespace morphlm {
-
-using ClassId = uint32_t;
 
 constexpr uint32_t kMaxOrder = 16;
 
 // The section "shape".
 struct Shape {
   uint32_t order, width;
-  uint32_t words;  // those that can be predicted, sorted by class; `<s>` follows them
-  uint32_t classes, projected_words, factors;
+  uint32_t words;    // those that can be predicted, in the order of the output layer; `<s>` follows them
+  uint32_t parents;  // the nodes of the output layer that have words as children
+  uint32_t projected_words, factors;
   uint32_t self_normalised;
   float unseen_log10;  // log10 of the share of P(<unk>) that a word seen once gets
 
@@ -59,9 +54,14 @@ class Model {
     return (unseen ? word.id == unknown.id : is_oov(word) && word.id != Word::kNone) ? shape.unseen_log10 : 0;
   }
 
-  Affine word_logits(ClassId c) const {
-    return {&output_vectors, output_biases, class_starts[c], class_starts[c + 1] - class_starts[c]};
-  }
+  // Whether the word's score is that of its spelling.
+  bool is_spelt(const Word& word) const { return unseen && is_oov(word) && word.id != Word::kNone; }
+
+  // Whether `projected` has rows for the word.
+  bool is_projected(const Word& word) const { return word.id < Word::kUnseen && projected_row[word.id] != kNotProjected; }
+
+  // The share that the counts leave to the network, after a history of order - 1 words.
+  double rest(const Word* history) const { return counts.blend(history, shape.order - 1, unknown.id).rest; }
 
   // log10 P(word) with no history, from the training counts.
   float unigram(const Word& word) const;
@@ -72,16 +72,11 @@ class Model {
   const Word begin, end, unknown;  // <s>, </s>, <unk>
   const Factors factors;
   const std::unique_ptr<const ContextNetwork> network;
+  const std::unique_ptr<const OutputLayer> output;
   const Counts counts;
   const std::unique_ptr<const Unseen> unseen;  // null if the vocabulary is closed
 
-  const uint32_t* const class_starts;  // class c holds the words from class_starts[c] up to class_starts[c + 1]
-  const ClassId* const class_of;
   const float* const unigrams;
-  const Matrix class_vectors;  // s_c
-  const float* const class_biases;
-  const Matrix output_vectors;  // r̃(w)
-  const float* const output_biases;
   const Matrix context_vectors;  // q̃(w)
   const Matrix context_factors;  // q_f
   const Matrix transforms;       // row j * network->span + k is column k of W_j; j = 0 is the oldest word
@@ -89,12 +84,7 @@ class Model {
   // q̃(w) W_j of the frequent words: row projected_row[w] * (order - 1) + j.
   const uint32_t* const projected_row;
   const Matrix projected;
-
-  const Panels class_logits, projection;
-
- private:
-  Matrix matrix(const std::string& name, size_t rows) const;
-  void check_references() const;
+  const Panels projection;  // `transforms`, for the other words
 };
 
 }  // namespace morphlm

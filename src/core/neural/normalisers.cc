@@ -1,58 +1,66 @@
 #include "core/neural/normalisers.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace morphlm {
 namespace {
 
-constexpr size_t kMostLogits = 1 << 20;  // a model without classes has the whole vocabulary in one softmax
+constexpr size_t kMostLogits = 1 << 20;  // one softmax may have the whole vocabulary
 
 }  // namespace
 
-float Normalisers::log_z(const Affine& softmax, uint64_t key, Quantised p) {
+float Normalisers::log_z(SoftmaxId node, Prediction& prediction) {
+  if (!is_needed(node)) return 0;
+  if (node == kRoot && !std::isnan(prediction.root_log_z)) return prediction.root_log_z;
+  const uint64_t key = mix(prediction.key, node);
   float value;
-  if (cache_->find(key, value)) return ++lookups_.hits, value;
-  ++lookups_.misses;
-  logits_.resize(std::max(logits_.size(), softmax.count));
-  kernels_.affine(softmax, &p, 1, logits_.data());
-  cache_->insert(key, value = kernels_.log_sum_exp(logits_.data(), softmax.count));
+  if (cache_->find(key, value)) {
+    ++lookups_.hits;
+  } else {
+    ++lookups_.misses;
+    const Affine& map = logits_of(node);
+    logits_.resize(std::max(logits_.size(), map.count));
+    kernels().affine(map, &prediction.p, 1, logits_.data());
+    value = kernels().log_sum_exp(logits_.data(), map.count);
+    cache_->insert(key, value);
+  }
+  if (node == kRoot) prediction.root_log_z = value;
   return value;
 }
 
-void Normalisers::request(const Affine& softmax, uint64_t key, Quantised p, float* out) {
-  if (cache_->find(key, *out)) {
+void Normalisers::subtract(SoftmaxId node, const Prediction& prediction, float* ln) {
+  const uint64_t key = mix(prediction.key, node);
+  float value;
+  if (cache_->find(key, value)) {
     ++lookups_.hits;
+    *ln -= value;
     return;
   }
-  const bool repeated = !missed_.empty() && missed_keys_.back() == key;
-  waiters_.push_back({missed_.size() - repeated, out});
-  if (repeated) {
+  if (!missed_.empty() && missed_keys_.back() == key) {
     ++lookups_.hits;
-    return;
+  } else {
+    ++lookups_.misses;
+    missed_keys_.push_back(key);
+    missed_.push_back(prediction.p);
   }
-  ++lookups_.misses;
-  missed_keys_.push_back(key);
-  missed_.push_back(p);
-  if (missed_.size() == kMostOperands || missed_.size() * softmax.count >= kMostLogits) flush(softmax);
+  waiters_.push_back({missed_.size() - 1, ln});
+  if (missed_.size() == kMostOperands || missed_.size() * logits_of(node).count >= kMostLogits) flush(node);
 }
 
-void Normalisers::flush(const Affine& softmax) {
+void Normalisers::flush(SoftmaxId node) {
   if (missed_.empty()) return;
-  const size_t count = softmax.count;
-  logits_.resize(std::max(logits_.size(), missed_.size() * count));
-  kernels_.affine(softmax, missed_.data(), missed_.size(), logits_.data());
+  const Affine& map = logits_of(node);
+  logits_.resize(std::max(logits_.size(), missed_.size() * map.count));
+  kernels().affine(map, missed_.data(), missed_.size(), logits_.data());
   float values[kMostOperands];
   for (size_t i = 0; i < missed_.size(); ++i) {
-    values[i] = kernels_.log_sum_exp(&logits_[i * count], count);
+    values[i] = kernels().log_sum_exp(&logits_[i * map.count], map.count);
     cache_->insert(missed_keys_[i], values[i]);
   }
-  for (const auto& [miss, out] : waiters_) *out = values[miss];
+  for (const auto& [miss, ln] : waiters_) *ln -= values[miss];
   missed_keys_.clear();
   missed_.clear();
   waiters_.clear();
 }
-
-Normalisers::Lookups Normalisers::take_lookups() { return std::exchange(lookups_, {}); }
 
 }  // namespace morphlm

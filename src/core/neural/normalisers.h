@@ -1,44 +1,64 @@
-// log Z of a softmax: from the cache, or computed and then cached. Not thread-safe.
+// log Z of a model's softmaxes: from the cache, or computed and then cached. Not thread-safe.
 #pragma once
 
-#include <cstdint>
+#include <cmath>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "core/engine/cache.h"
-#include "core/kernels/kernels.h"
+#include "core/neural/model.h"
 
 namespace morphlm {
 
+// The p of a history.
+struct Prediction {
+  Quantised p;
+  uint64_t key;            // stands for the model and the history
+  float root_log_z = NAN;  // kept once it is known, as every word after the history needs it
+};
+
 class Normalisers {
  public:
+  static constexpr SoftmaxId kEndings = UINT32_MAX;  // the softmax over the endings of unseen words
+
   struct Lookups {
     uint64_t hits = 0, misses = 0;
   };
 
-  explicit Normalisers(std::shared_ptr<FloatCache> cache) : cache_(std::move(cache)) {}
+  // The model must outlive this.
+  Normalisers(const Model& model, std::shared_ptr<FloatCache> cache, bool normalise)
+      : normalise(normalise), model_(model), cache_(std::move(cache)) {}
 
-  // `key` stands for the softmax and `p` together.
-  float log_z(const Affine& softmax, uint64_t key, Quantised p);
+  // Otherwise its log Z counts as 0. Training does not hold that of the endings near 0, so it is never skipped.
+  bool is_needed(SoftmaxId node) const { return node == kEndings || (normalise && (*model_.output)[node].has_choice()); }
 
-  // Sets *out to the same number, now or by the next flush(), so that several misses share one pass over the rows.
-  // All requests between two flushes must be of one softmax.
-  void request(const Affine& softmax, uint64_t key, Quantised p, float* out);
-  void flush(const Affine& softmax);
+  float log_z(SoftmaxId node, Prediction& prediction);
 
-  void prefetch(uint64_t key) const { cache_->prefetch(key); }
+  // Takes a needed log Z off *ln, now or by the next flush(), so that several misses share one pass over the rows.
+  // All calls between two flushes must be for one softmax.
+  void subtract(SoftmaxId node, const Prediction& prediction, float* ln);
+  void flush(SoftmaxId node);
+
+  void prefetch(SoftmaxId node, uint64_t history) const { cache_->prefetch(mix(history, node)); }
 
   // Lookups since the last call.
-  Lookups take_lookups();
+  Lookups take_lookups() { return std::exchange(lookups_, {}); }
+
+  const bool normalise;
 
  private:
   struct Waiter {
     size_t miss;
-    float* out;
+    float* ln;
   };
 
+  const Affine& logits_of(SoftmaxId node) const {
+    return node == kEndings ? model_.unseen->ending_logits.map : (*model_.output)[node].logits;
+  }
+
+  const Model& model_;
   const std::shared_ptr<FloatCache> cache_;
-  const Kernels& kernels_ = kernels();
   Lookups lookups_;
   std::vector<uint64_t> missed_keys_;
   std::vector<Quantised> missed_;

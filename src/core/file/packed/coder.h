@@ -21,7 +21,8 @@ class Odds {
 
   void learn(bool answer) {
     const int32_t seen = state_ & kSeen, yes = state_ >> 10, target = answer ? (1 << 22) - 1024 : 1024;
-    state_ = static_cast<uint32_t>(yes + (target - yes) * 2 / (2 * seen + 3)) << 10 | (seen + (seen < 500));
+    const uint32_t moved = yes + (target - yes) * 2 / (2 * seen + 3);
+    state_ = moved << 10 | std::min(seen + 1, 500);
   }
 
   void start_from(const Odds& other) { state_ = (other.state_ & ~kSeen) | 2; }
@@ -64,18 +65,23 @@ class Coder {
     return value;
   }
 
-  uint32_t natural(NumberOdds& odds, uint32_t value) { return bit(odds.zero, !value) ? 0 : positive(odds, value); }
+  uint32_t natural(NumberOdds& odds, uint32_t value) {
+    const bool is_zero = bit(odds.zero, value == 0);
+    return is_zero ? 0 : positive(odds, value);
+  }
 
   int64_t integer(NumberOdds& odds, int64_t value) {
     const int64_t size = natural(odds, value < 0 ? -value : value);
-    return size && bit(odds.negative, value < 0) ? -size : size;
+    if (size == 0) return 0;
+    const bool is_negative = bit(odds.negative, value < 0);
+    return is_negative ? -size : size;
   }
 
   // The contexts go from the widest to the narrowest. One that is new starts from what the one before it has learnt.
   template <size_t kContexts>
   uint32_t symbol(SymbolOdds& odds, const uint64_t (&contexts)[kContexts], int bits, uint32_t value) {
     uint32_t so_far = 1;
-    for (int place = bits; place--;) {
+    for (int place = bits - 1; place >= 0; --place) {
       Odds* found[kContexts];
       for (size_t i = 0; i < kContexts; ++i) {
         found[i] = &odds.at(mix(i, contexts[i]), so_far);
@@ -110,9 +116,10 @@ class Coder {
     int length = 1;
     while (length < 32 && bit(odds.longer[length], bit_length(value) > length)) ++length;
     uint32_t result = 1;
-    for (int place = length - 1; place--;) {
+    for (int place = length - 2; place >= 0; --place) {
       const bool next = value >> place & 1;
-      result = 2 * result + (result == 1 ? bit(odds.second[length], next) : bit(1 << 15, next));
+      const bool coded = result == 1 ? bit(odds.second[length], next) : bit(1 << 15, next);
+      result = 2 * result + coded;
     }
     return result;
   }

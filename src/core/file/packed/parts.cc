@@ -17,7 +17,7 @@ uint64_t tail(const std::string& text, size_t end, size_t count) {
 }
 
 // Steps of about 1.4 times.
-size_t size_class(uint32_t x) { return x < 4 ? x : 2 * bit_length(x) - 2 + (x >> (bit_length(x) - 2) & 1); }
+size_t size_band(uint32_t x) { return x < 4 ? x : 2 * bit_length(x) - 2 + (x >> (bit_length(x) - 2) & 1); }
 
 }  // namespace
 
@@ -29,62 +29,70 @@ void code_strings(Coder& coder, std::vector<std::string>& strings, size_t count)
   for (size_t i = 0; i < count; ++i) {
     const std::string given = coder.writes ? strings[i] + '\n' : "";
     const size_t common = std::mismatch(text.begin(), text.end(), given.begin(), given.end()).first - text.begin();
-    const size_t less = coder.natural(dropped[std::min<size_t>(text.size(), 15) * 16 + tail(text, text.size(), 1) % 16], text.size() - common);
+    const size_t context = std::min<size_t>(text.size(), 15) * 16 + tail(text, text.size(), 1) % 16;
+    const size_t less = coder.natural(dropped[context], text.size() - common);
     require(less <= text.size());
     uint64_t replaced = less ? static_cast<unsigned char>(text[text.size() - less]) + 2 : 1;  // the next byte is above it
-    for (text.resize(text.size() - less);; replaced = 0) {
+    text.resize(text.size() - less);
+    while (true) {
       const size_t at = text.size();
       const auto after = [&](size_t bytes) { return mix(replaced, tail(text, at, replaced ? bytes - 1 : bytes)); };
-      const char next = coder.symbol(letters, {after(1), after(2), after(replaced ? 3 : 4)}, 8, coder.writes ? static_cast<unsigned char>(given[at]) : 0);
+      const unsigned char written = coder.writes ? given[at] : 0;
+      const char next = coder.symbol(letters, {after(1), after(2), after(replaced ? 3 : 4)}, 8, written);
       if (next == '\n') break;
       text += next;
+      replaced = 0;
     }
     if (!coder.writes) strings.push_back(text);
   }
 }
 
-void PackedWords::code(Coder& coder, size_t words, size_t classes_in_all) {
+void PackedWords::code(Coder& coder, size_t words, size_t parents_in_all) {
   code_strings(coder, spellings, words);
   counts.resize(words);
-  classes.resize(words);
+  parents.resize(words);
   unigrams.resize(words);
-  SymbolOdds of_classes;
+  SymbolOdds of_parents;
   NumberOdds of_counts[16], of_unigrams[kLengths];
   for (size_t i = 0; i < words; ++i) {
     const std::string& word = spellings[i];
     counts[i] = coder.natural(of_counts[std::min<size_t>(word.size(), 15)], counts[i]);
-    const bool is_rare = counts[i] < 12;  // and so, by default, in the class of its ending
+    const bool is_rare = counts[i] < 12;  // and so, by default, with the other words of its ending
     const auto ending = [&](size_t bytes) { return 2 * tail(word, word.size(), bytes) + is_rare; };
-    classes[i] = coder.symbol(of_classes, {ending(0), ending(2), ending(3), ending(4)}, bit_length(classes_in_all - 1), classes[i]);
-    require(classes[i] < classes_in_all);
+    parents[i] = coder.symbol(of_parents, {ending(0), ending(2), ending(3), ending(4)}, bit_length(parents_in_all - 1), parents[i]);
+    require(parents[i] < parents_in_all);
     unigrams[i] = coder.integer(of_unigrams[bit_length(counts[i])], unigrams[i]);
   }
 }
 
 void PackedBiases::code(Coder& coder, const uint32_t* counts, size_t words) {
   std::vector<NumberOdds> odds(2 * kLengths);
-  require((fineness = coder.natural(odds.back(), fineness)));
+  fineness = coder.natural(odds.back(), fineness);
+  require(fineness > 0);
   steps.resize(words);
-  for (size_t w = 0; w < words; ++w) steps[w] = coder.integer(odds[size_class(counts[w])], steps[w]);
+  for (size_t w = 0; w < words; ++w) steps[w] = coder.integer(odds[size_band(counts[w])], steps[w]);
 }
 
 // A number is expected to be about as large as those before it in its row.
 int RowCoder::code(Coder& coder, int level, int16_t* numbers, size_t count) {
   const bool is_zero = coder.bit(zero_row_[last_level_][zeros_ % 16], !level);
   zeros_ = 2 * zeros_ + is_zero;
-  if (is_zero) return last_level_ = 0;
+  last_level_ = 0;
+  if (is_zero) return 0;
   const int64_t found = last_above_0_ + coder.integer(level_[last_above_0_], level - last_above_0_);
   require(found > 0 && found < kLevels);
   uint32_t recent = 0;  // 64 times their mean size
   for (size_t k = 0; k < count; ++k) {
-    const size_t size = std::min(size_class(recent / 4), kSizes - 1);
+    const size_t size = std::min(size_band(recent / 4), kSizes - 1);
     const int64_t number = coder.integer(number_[(found * kColumnBands + bit_length(k)) * kSizes + size], numbers[k]);
     require(std::abs(number) <= kLargest);
     numbers[k] = number;
     const int32_t change = 64 * std::abs(number) - recent;
     recent += k < 16 ? change / static_cast<int32_t>(k + 1) : change >> 4;
   }
-  return last_level_ = last_above_0_ = found;
+  last_level_ = found;
+  last_above_0_ = found;
+  return found;
 }
 
 void PackedTrie::code(Coder& coder, size_t words) {

@@ -16,15 +16,16 @@ constexpr uint8_t kPackedUnflaggedCost = 18;
 // In the order of their bytes, without repeats. A reader appends `count` of them.
 void code_strings(Coder& coder, std::vector<std::string>& strings, size_t count);
 
-// In the order of `spellings`. Words get their ids by class, then by falling count, and then in this order.
+// In the order of `spellings`. Words get their ids by their parent in the output layer, then by falling count, and then
+// in this order.
 struct PackedWords {
   static constexpr double kUnigramStep = 0.01;
 
   std::vector<std::string> spellings;
-  std::vector<uint32_t> counts, classes;
+  std::vector<uint32_t> counts, parents;
   std::vector<int32_t> unigrams;  // in steps of log10, over what the count gives
 
-  void code(Coder& coder, size_t words, size_t classes_in_all);
+  void code(Coder& coder, size_t words, size_t parents_in_all);
 };
 
 // By id. Each is a number of steps, which are finer for frequent words.

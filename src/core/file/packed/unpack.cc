@@ -1,12 +1,11 @@
 #include "core/file/packed/unpack.h"
 
-#include <cstring>
 #include <numeric>
 
-#include "core/neural/model.h"
 #include "core/file/packed/parts.h"
-#include "core/neural/unseen/speller_estimate.h"
 #include "core/file/tables.h"
+#include "core/neural/model.h"
+#include "core/neural/unseen/speller_estimate.h"
 
 namespace morphlm {
 namespace {
@@ -14,11 +13,12 @@ namespace {
 class Unpacker {
  public:
   explicit Unpacker(ModelFile& file)
-      : file_(file), shape_(Shape::read(file)), width_(shape_.width), span_(width_ + count_of<float>("hidden_biases")) {
+      : file_(file), shape_(Shape::read(file)), width_(shape_.width), span_(width_ + file.count<float>("hidden_biases")) {
     require(span_ % kWidthStep == 0 && span_ <= width_ + kMaxHidden);
   }
 
   void run() {
+    softmax_vectors();
     words();
     biases();
     factors();
@@ -27,7 +27,6 @@ class Unpacker {
     const Factors finder(file_, shape_.factors);
     matrix("context_vectors", shape_.words + 1, &finder, "context_factors");
     matrix("output_vectors", shape_.words, &finder, "output_factors");
-    matrix("class_vectors", shape_.classes);
     matrix("transforms", (shape_.order - 1) * span_);
     projections();
     if (span_ > width_) {
@@ -35,7 +34,6 @@ class Unpacker {
       pairs();
     }
     if (file_.has("packed.ngrams")) counts();
-    if (file_.has("alphabet")) matrix("ending_vectors", count_of<float>("ending_biases"));
   }
 
  private:
@@ -56,11 +54,6 @@ class Unpacker {
     }
   };
 
-  template <class T>
-  size_t count_of(const std::string& name) const {
-    return file_.has(name) ? file_.section(name).size() / sizeof(T) : 0;
-  }
-
   template <class Values>
   void add(const std::string& name, const Values& values) {
     std::copy(values.begin(), values.end(), file_.add<typename Values::value_type>(name, values.size()));
@@ -74,27 +67,39 @@ class Unpacker {
 
   void add_lines(const std::string& name, const std::vector<std::string>& lines) {
     std::string text;
-    for (size_t i = 0; i < lines.size(); ++i) (text += i ? "\n" : "") += lines[i];
+    for (const std::string& line : lines) text += line + '\n';
+    if (!text.empty()) text.pop_back();
     add(name, text);
   }
 
+  // Those of the endings, and of the output layer's inner nodes. Each has a row for each of its biases.
+  void softmax_vectors() {
+    for (const auto& [name, content] : file_.sections()) {
+      const size_t stem = name.rfind("_biases");
+      if (stem == std::string::npos) continue;
+      const std::string vectors = name.substr(0, stem) + "_vectors";
+      if (file_.has("packed." + vectors)) matrix(vectors, content.size() / sizeof(float));
+    }
+  }
+
+  // Whatever the output layer, the sections "class_of" and "class_starts" tell which words have the same parent.
   void words() {
     PackedWords packed;
     Coder coder = reader("words");
-    packed.code(coder, shape_.words, shape_.classes);
+    packed.code(coder, shape_.words, shape_.parents);
     if (file_.has("alphabet")) speller(packed.spellings);
-    std::vector<uint32_t> order(shape_.words), class_of, starts(shape_.classes + 1);
+    std::vector<uint32_t> order(shape_.words), parents, starts(shape_.parents + 1);
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
-      return std::pair(packed.classes[a], packed.counts[b]) < std::pair(packed.classes[b], packed.counts[a]);
+      return std::pair(packed.parents[a], packed.counts[b]) < std::pair(packed.parents[b], packed.counts[a]);
     });
     std::vector<float> unigrams;
     double total = 0;
     for (const uint32_t i : order) {
       spellings_.push_back(std::move(packed.spellings[i]));
       counts_.push_back(packed.counts[i]);
-      class_of.push_back(packed.classes[i]);
-      ++starts[packed.classes[i] + 1];
+      parents.push_back(packed.parents[i]);
+      ++starts[packed.parents[i] + 1];
       unigrams.push_back(std::log10(std::max(counts_.back(), 1u)) + packed.unigrams[i] * PackedWords::kUnigramStep);
       total += std::pow(10.0, unigrams.back());
     }
@@ -103,7 +108,7 @@ class Unpacker {
     add_lines("words", spellings_);
     add("counts", counts_);
     add("unigrams", unigrams);
-    add("class_of", class_of);
+    add("class_of", parents);
     add("class_starts", starts);
 
     spellings_.push_back("<s>");
@@ -118,7 +123,7 @@ class Unpacker {
   // The file's totals count kPackedUnflaggedCost for each word without a flagged letter. If no letter is flagged, that is
   // every word, and the cost cancels.
   void speller(const std::vector<std::string>& words) {
-    const size_t letters = count_of<uint32_t>("alphabet"), endings = count_of<float>("ending_totals");
+    const size_t letters = file_.count<uint32_t>("alphabet"), endings = file_.count<float>("ending_totals");
     const uint32_t* const alphabet = file_.array<uint32_t>("alphabet", letters);
     std::vector<SpellerNode> nodes = estimate_speller(words, alphabet, letters).nodes;
     if (std::any_of(alphabet, alphabet + letters, [](uint32_t letter) { return letter % 2; })) {
@@ -173,7 +178,8 @@ class Unpacker {
       } else {
         for (size_t k = 0; k < width_; ++k) x[k] = coded.scale * numbers[k];
       }
-      const float weight = finder ? finder->find(spellings_[row], found) : 0;
+      float weight = 0;
+      if (finder) weight = finder->find(spellings_[row], found);
       for (const uint32_t factor : found) {
         const float scale = weight * factors.scales[factor];
         const int8_t* const values = factors.values + factor * width_;

@@ -18,7 +18,7 @@ cdef extern from "core/exporting/followers.h" namespace "morphlm" nogil:
         const double* probability
         const double* backoff
 
-    cdef struct Context:
+    cdef struct BackoffContext:
         int32_t node
         float weight
         const int32_t* histories
@@ -31,7 +31,7 @@ cdef extern from "core/exporting/followers.h" namespace "morphlm" nogil:
 
     cdef cppclass FollowerSearch:
         FollowerSearch(const Model&, const LowerOrders&, float, float) except +
-        float search(const Context&, vector[Follower]&) except +
+        float search(const BackoffContext&, vector[Follower]&) except +
 
 FOLLOWER = np.dtype([("context", np.int32), ("word", np.int32), ("probability", np.float32), ("gains", np.int32)])
 
@@ -54,7 +54,7 @@ cdef class Lower:
         result = np.empty(nodes.shape[0], np.float32)
         cdef float[::1] novelty = result
         cdef vector[Follower] found
-        cdef Context context
+        cdef BackoffContext context
         cdef Py_ssize_t i
         with nogil:
             for i in range(nodes.shape[0]):

@@ -23,7 +23,7 @@ cdef extern from "core/file/packed/parts.h" namespace "morphlm" nogil:
 
     cdef cppclass PackedWords:
         vector[string] spellings
-        vector[uint32_t] counts, classes
+        vector[uint32_t] counts, parents
         vector[int32_t] unigrams
         void code(Coder&, size_t, size_t) except +
 
@@ -65,12 +65,12 @@ def pack_strings(vector[string] strings):
     return coder.finish()
 
 
-def pack_words(spellings, counts, classes, unigrams):
+def pack_words(spellings, counts, parents, unigrams):
     cdef Coder coder
     cdef PackedWords packed
     packed.spellings, packed.counts = spellings, counts.tolist()
-    packed.classes, packed.unigrams = classes.tolist(), unigrams.tolist()
-    packed.code(coder, len(spellings), classes.max() + 1)
+    packed.parents, packed.unigrams = parents.tolist(), unigrams.tolist()
+    packed.code(coder, len(spellings), parents.max() + 1)
     return coder.finish()
 
 

@@ -1,1 +1,1 @@
-"""What opens a model's vocabulary. In src/core/neural, unseen/unseen.h and equation.h have the equations."""
+"""What opens a model's vocabulary. In src/core/neural, unseen/unseen.h and forward_pass.h have the equations."""
