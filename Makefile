@@ -8,8 +8,11 @@ export PATH := $(BIN):$(PATH)
 # The tests start Python hundreds of times. Without stored bytecode, each start compiles SciPy again.
 unexport PYTHONDONTWRITEBYTECODE
 
-# The install is editable, so only a change to something compiled or generated calls for another.
-BUILT_FROM := pyproject.toml CMakeLists.txt $(shell find src/core proto decoder_feature -type f) $(shell find src -name '*.pyx')
+# The install is editable, so a change to a Python module calls for no other. But it lists the modules, so it is also
+# redone when a file comes or goes, which changes the name of FILE_LIST.
+SOURCES := $(shell find src lm_server decoder_feature proto -type f ! -name '*.pyc' ! -name '.*' ! -name '*~')
+FILE_LIST := $(VENV)/sources-$(firstword $(shell echo $(sort $(SOURCES)) | cksum))
+BUILT_FROM := pyproject.toml CMakeLists.txt $(FILE_LIST) $(filter-out src/%.py lm_server/%.py %.pyi,$(SOURCES))
 
 .PHONY: demo test lint install
 
@@ -29,6 +32,10 @@ install: $(VENV)/installed
 
 $(VENV)/bin/pip:
 	$(PYTHON) -m venv $(VENV)
+
+$(FILE_LIST): | $(VENV)/bin/pip
+	rm -f $(VENV)/sources-*
+	touch $@
 
 $(VENV)/installed: $(BUILT_FROM) | $(VENV)/bin/pip
 	$(INSTALL) --editable .
