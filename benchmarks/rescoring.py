@@ -20,9 +20,9 @@ import morphlm
 from morphlm import rescoring
 from morphlm.evaluation.metrics import make_metric
 from morphlm.progress import silent
-from morphlm.rescoring.nbest.best import weighted_scores
 from morphlm.rescoring.nbest.reading import read_nbest
-from morphlm.rescoring.tuning.objective import judge, read_table
+from morphlm.rescoring.nbest.totals import weighted_scores
+from morphlm.rescoring.tuning.objective import build_objective, read_table
 from morphlm.rescoring.weights import by_name
 from morphlm.text.files import read_lines
 
@@ -68,7 +68,7 @@ def for_moses(lines: Iterable[str], names: Iterable[str], path: Path) -> Path:
     """Moses's tuners need each feature on every line, in one order, and no `_` in a name."""
     labels = {name: name.replace("_", "") for name in names}
     labelled = (
-        f"{entry.sentence} ||| {entry.text} ||| "
+        f"{int(entry.id)} ||| {entry.text} ||| "
         + " ".join(f"{label}= {entry.features.get(name, [0])[0]}" for name, label in labels.items())
         + f" ||| {entry.total}"
         for entry in read_nbest(save(path.with_suffix(".added"), lines))
@@ -98,7 +98,9 @@ def tuners(models: Models, folder: Path) -> None:
     for part, corpus_part in (("dev", "valid"), ("test", "test")):
         nbest = for_moses(rescoring.add_features(data(f"nbest/{part}.kbest.xz"), model), start, folder / part)
         references = save(folder / f"{part}.ref", (line for _, line in read_lines(text("multi30k", corpus_part))))
-        judged[part] = judge(read_table(nbest, None), nbest, references, make_metric("bleu", "none", False), silent)
+        judged[part] = build_objective(
+            read_table(nbest, None), nbest, references, make_metric("bleu", "none", False), silent
+        )
 
     def moses(program: str, arguments: str) -> None:
         command = [programs[program], "--scfile", "scores", "--ffile", "features", *arguments.split()]

@@ -57,7 +57,9 @@ FeatureFunction* create(const std::string& parameters) {
   std::string model, name = "MorphLM", key;
   std::istringstream in(parameters);
   while (std::getline(in >> std::ws, key, '=')) {
-    if ((key != "model" && key != "name") || !(in >> std::quoted(key == "model" ? model : name))) stop_decoder(usage);
+    if (key != "model" && key != "name") stop_decoder(usage);
+    in >> std::quoted(key == "model" ? model : name);
+    if (!in) stop_decoder(usage);
   }
   if (model.empty()) stop_decoder(usage);
   if (name.empty() || name.find_first_of(" =;") != std::string::npos) {

@@ -76,7 +76,8 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
     } else if (key == "factor") {
       factor_ = Moses::Scan<Moses::FactorType>(value);
     } else if (key == "oov-feature") {
-      m_numScoreComponents = m_numTuneableComponents = Moses::Scan<bool>(value) ? 2 : 1;
+      m_numScoreComponents = Moses::Scan<bool>(value) ? 2 : 1;
+      m_numTuneableComponents = m_numScoreComponents;
     } else {
       StatefulFeatureFunction::SetParameter(key, value);
     }

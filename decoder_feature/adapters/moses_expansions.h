@@ -27,7 +27,10 @@ class Expansions {
       next_ = stack.begin();
       count = kAhead;
     }
-    for (; count && next_ != stack.end(); --count) expand(**next_++, visit);
+    for (; count && next_ != stack.end(); --count) {
+      expand(**next_, visit);
+      ++next_;
+    }
   }
 
  private:

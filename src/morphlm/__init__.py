@@ -8,22 +8,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from morphlm.client.pull import pull
-    from morphlm.errors import MorphlmError
-    from morphlm.evaluation.comparison.compare import compare
-    from morphlm.filtering.selection import filter_text
-    from morphlm.integrations.plugins import build_plugin
-    from morphlm.models.kenlm_api import ARPALoadComplain, Config, FullScoreReturn, LoadMethod, State
-    from morphlm.models.model import LanguageModel, Model, load
-    from morphlm.models.perplexity import Evaluation
-    from morphlm.models.prefixes.pieces import PieceModel
-    from morphlm.models.preparing import tokenize
-    from morphlm.shipping.exporting.export import export
-    from morphlm.shipping.shrinking.shrink import shrink
-    from morphlm.training.adapting.adapt import adapt
-    from morphlm.training.mixing import mix
-    from morphlm.training.ngrams.train_kn import train_kn
-    from morphlm.training.train import train
+    from morphlm.client.pull import pull as pull
+    from morphlm.errors import MorphlmError as MorphlmError
+    from morphlm.evaluation.comparison.compare import compare as compare
+    from morphlm.filtering.selection import filter_text as filter_text
+    from morphlm.integrations.plugins import build_plugin as build_plugin
+    from morphlm.models.kenlm_api import ARPALoadComplain as ARPALoadComplain
+    from morphlm.models.kenlm_api import Config as Config
+    from morphlm.models.kenlm_api import FullScoreReturn as FullScoreReturn
+    from morphlm.models.kenlm_api import LoadMethod as LoadMethod
+    from morphlm.models.kenlm_api import State as State
+    from morphlm.models.model import LanguageModel as LanguageModel
+    from morphlm.models.model import Model as Model
+    from morphlm.models.model import load as load
+    from morphlm.models.perplexity import Evaluation as Evaluation
+    from morphlm.models.prefixes.pieces import PieceModel as PieceModel
+    from morphlm.models.preparing import tokenize as tokenize
+    from morphlm.shipping.exporting.export import export as export
+    from morphlm.shipping.shrinking.shrink import shrink as shrink
+    from morphlm.training.adapting.adapt import adapt as adapt
+    from morphlm.training.mixing import mix as mix
+    from morphlm.training.ngrams.train_kn import train_kn as train_kn
+    from morphlm.training.train import train as train
 
 _HOMES = {
     "errors": ["MorphlmError"],
@@ -44,30 +50,7 @@ _HOMES = {
     "client.pull": ["pull"],
 }
 
-__all__ = [
-    "ARPALoadComplain",
-    "Config",
-    "Evaluation",
-    "FullScoreReturn",
-    "LanguageModel",
-    "LoadMethod",
-    "Model",
-    "MorphlmError",
-    "PieceModel",
-    "State",
-    "adapt",
-    "build_plugin",
-    "compare",
-    "export",
-    "filter_text",
-    "load",
-    "mix",
-    "pull",
-    "shrink",
-    "tokenize",
-    "train",
-    "train_kn",
-]
+__all__ = sorted(name for names in _HOMES.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:
@@ -75,7 +58,8 @@ def __getattr__(name: str) -> Any:
         return import_module("importlib.metadata").version(__name__)
     for home, names in _HOMES.items():
         if name in names:
-            return globals().setdefault(name, getattr(import_module(f"{__name__}.{home}"), name))
+            globals()[name] = getattr(import_module(f"{__name__}.{home}"), name)
+            return globals()[name]
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -9,4 +9,5 @@ from numpy.typing import DTypeLike, NDArray
 def aligned_zeros(rows: int, width: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """A table that starts a cache line. NumPy's own start 16 bytes into one, so that half of all loads span two."""
     memory = np.zeros(rows * width + 64, dtype)
-    return memory[-memory.ctypes.data % 64 // memory.itemsize :][: rows * width].reshape(rows, width)
+    start = -memory.ctypes.data % 64 // memory.itemsize
+    return memory[start : start + rows * width].reshape(rows, width)

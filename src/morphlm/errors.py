@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class MorphlmError(Exception):
@@ -21,13 +21,27 @@ class InputError(MorphlmError):
 
     def __str__(self) -> str:
         path, line, reason = self.args
-        name = "standard input" if path == "-" else os.fspath(path)
+        name = name_of(path)
         return f"{name}: {reason}" if line is None else f"{name}, line {line}: {reason}"
 
     def advising(self, advice: str) -> "InputError":
         """The same fault, with one more sentence."""
         path, line, reason = self.args
         return InputError(path, line, f"{reason.rstrip('.')}. {advice}")
+
+
+def check_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise MorphlmError(f"{name} is {value!r}, and must be one of {', '.join(choices)}")
+
+
+def check_range(name: str, value: int | None, least: int, most: int) -> None:
+    if value is not None and not least <= value <= most:
+        raise MorphlmError(f"{name} is {value}, and must be from {least} to {most}")
+
+
+def name_of(path: str | os.PathLike[str]) -> str:
+    return "standard input" if path == "-" else os.fspath(path)
 
 
 def summarise(faults: Iterable[InputError]) -> str:

@@ -28,12 +28,13 @@ def map_in_processes(
     items = iter(items)
     alone = processes == 1 or multiprocessing.current_process().daemon  # which may have no children
     yield from ((item, job(item)) for item in islice(items, None if alone else 1))
-    if not (opening := list(islice(items, 1))):
+    second = list(islice(items, 1))
+    if not second:
         return
-    with ProcessPoolExecutor(processes, multiprocessing.get_context(_START_METHOD), _adopt, (job,)) as pool:
+    with ProcessPoolExecutor(processes, multiprocessing.get_context(_START_METHOD), _start_worker, (job,)) as pool:
         running: deque[tuple[Item, Future[Result]]] = deque()
         try:
-            for item in chain(opening, items):
+            for item in chain(second, items):
                 running.append((item, pool.submit(_work, item)))
                 if len(running) > 2 * processes:
                     done, future = running.popleft()
@@ -46,7 +47,7 @@ def map_in_processes(
 _job: Callable[[Any], Any]  # of a worker process
 
 
-def _adopt(job: Callable[[Any], Any]) -> None:
+def _start_worker(job: Callable[[Any], Any]) -> None:
     global _job
     _job = job
     for number in (signal.SIGINT, signal.SIGHUP):  # the terminal's signals are the parent's to handle

@@ -125,6 +125,11 @@ def test_the_demo_replaces_only_its_own_files(corpus, tmp_path):
     assert first == second
 
 
+def test_each_public_name_is_found_where_it_is_listed():
+    for name in morphlm.__all__:
+        assert callable(getattr(morphlm, name)), name
+
+
 def test_each_command_is_listed_under_its_module():
     for module, names in COMMANDS.items():
         assert sorted(get_command(build_app(names)).commands) == sorted(names), module

@@ -44,7 +44,7 @@ def paths_of(write, model):
 
     def paths(text, **options):
         entries = read_nbest(write("nbest", rescore_lattices(write("in", text), model, 0, nbest=9, **options)))
-        return [(entry.sentence, entry.text, pytest.approx(entry.total)) for entry in entries]
+        return [(int(entry.id), entry.text, pytest.approx(entry.total)) for entry in entries]
 
     return paths
 
@@ -84,7 +84,7 @@ def test_rescoring_equals_a_search_over_all_paths(kind, weight, request, sentenc
     for sentence, columns in enumerate(samples):
         own = {" ".join(words): score for words, score in sorted(all_paths(columns), key=lambda path: path[1])}
         totals = {text: score + weight * model.score(text) for text, score in own.items()}
-        found = [entry for entry in entries if entry.sentence == sentence]
+        found = [entry for entry in entries if int(entry.id) == sentence]
         assert [entry.total for entry in found] == pytest.approx(sorted(totals.values())[::-1][:8], abs=1e-3)
         assert len({entry.text for entry in found}) == len(found)
         assert totals[winners[sentence]] == pytest.approx(max(totals.values()), abs=1e-3)

@@ -139,7 +139,7 @@ def test_windows_line_ends_and_compression_change_nothing(lists, tmp_path, arpa)
 
 
 def test_best_is_the_highest_dot_product_in_any_order_and_across_blocks(write, monkeypatch, caplog):
-    monkeypatch.setattr(rescoring.choosing, "_BLOCK", 7)
+    monkeypatch.setattr(rescoring.nbest.best, "_BLOCK", 7)
     rng = random.Random(0)
     weights = {"A": 0.5, "B": -2, "C": 1}
     entries = [(rng.choice([0, 1, 2, 4]), f"w{i}", {n: rng.random() for n in rng.sample("ABCD", 3)}) for i in range(60)]
@@ -158,7 +158,7 @@ def test_raw_keeps_the_markup_and_a_lone_bar_is_no_factor(write):
 
 @pytest.mark.parametrize("block", [1, 5000])
 def test_the_hidden_penalty_of_moses_is_kept(block, write, monkeypatch):
-    monkeypatch.setattr(rescoring.choosing, "_BLOCK", block)
+    monkeypatch.setattr(rescoring.nbest.best, "_BLOCK", block)
     path = write(
         "list",
         [

@@ -13,11 +13,11 @@ from morphlm.progress import silent
 from morphlm.rescoring import add_features, best, bleu, read_weights, rerank, tune
 from morphlm.rescoring.tuning.annealing import smoothed_risk
 from morphlm.rescoring.tuning.mert import line_search
-from morphlm.rescoring.tuning.objective import judge, read_table
+from morphlm.rescoring.tuning.objective import build_objective, read_table
 
 
 def objective_of(nbest, references, metric="bleu"):
-    return judge(read_table(nbest, None), nbest, references, make_metric(metric, "none", False), silent)
+    return build_objective(read_table(nbest, None), nbest, references, make_metric(metric, "none", False), silent)
 
 
 @pytest.mark.parametrize("seed", range(10))

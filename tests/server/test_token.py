@@ -8,7 +8,7 @@ import pytest
 import morphlm
 from morphlm.client.address import Address
 from morphlm.errors import MorphlmError
-from morphlm.integrations.model_folder import Source
+from morphlm.integrations.model_folder import ModelSource
 from morphlm_server.python_front import _Handlers
 
 pytestmark = fronts.once
@@ -41,7 +41,7 @@ def test_an_address_in_a_file_is_used_without_it(serve, mlm, tmp_path, offered, 
     assert morphlm.load(outer).score("na .") == pytest.approx(morphlm.load(mlm).score("na ."))
     serve({"m": outer})._catalogue.refresh()
     (tmp_path / "saved").mkdir()
-    Source(str(outer)).save(tmp_path / "saved", {})
+    ModelSource(str(outer)).save(tmp_path / "saved", {})
     assert not offered
     morphlm.pull(address, tmp_path / "copy")
     assert offered == {"Bearer s3cret"}

@@ -10,14 +10,17 @@ namespace morphlm {
 void learn(const SkipGram& model, const int64_t* sentences, size_t count, float decay, uint64_t seed) {
   const WindowKernels& kernels = window_kernels();
   uint64_t draws = 0;
-  auto below = [&](uint64_t limit) { return (mix(seed, ++draws) >> 32) * limit >> 32; };
+  auto random_below = [&](uint64_t limit) {
+    ++draws;
+    return (mix(seed, draws) >> 32) * limit >> 32;
+  };
   auto row = [&](const Table& table, int32_t number) {
     return Row{table.values + number * model.width, decay * table.rates[number]};
   };
 
   std::vector<int32_t> kept;
   Window window;
-  size_t noise = below(model.noise_size - kNegatives);
+  size_t noise = random_below(model.noise_size - kNegatives);
   auto context = [&](size_t j, size_t centre) {
     return row(model.contexts, j ? model.noise[noise + j - 1] : kept[centre]);
   };
@@ -25,19 +28,21 @@ void learn(const SkipGram& model, const int64_t* sentences, size_t count, float 
     kept.clear();
     for (int64_t at = sentence[0]; at < sentence[1]; ++at) {
       const int32_t token = model.tokens[at];
-      if (below(1 << 24) < model.keep_rates[token] * (1 << 24)) kept.push_back(model.row_of[token]);
+      if (random_below(1 << 24) < model.keep_rates[token] * (1 << 24)) kept.push_back(model.row_of[token]);
     }
     if (kept.size() < 2) continue;
     const size_t last = kept.size() - 1;
     for (size_t centre = 0, settled = 0; centre <= last; ++centre) {
-      const size_t reach = 1 + below(model.reach);  // so that near words count for more
+      const size_t reach = 1 + random_below(model.reach);  // so that near words count for more
       window.size = 0;
       for (size_t at = centre - std::min(centre, reach); at <= std::min(centre + reach, last); ++at) {
-        if (at != centre) window.words[window.size++] = row(model.words, kept[at]);
+        if (at == centre) continue;
+        window.words[window.size] = row(model.words, kept[at]);
+        ++window.size;
       }
       for (size_t j = 0; j < kContexts; ++j) window.contexts[j] = context(j, centre);
       noise += kNegatives;
-      if (noise + kNegatives > model.noise_size) noise = below(model.noise_size - kNegatives);
+      if (noise + kNegatives > model.noise_size) noise = random_below(model.noise_size - kNegatives);
       for (size_t j = 0; j < kContexts; ++j) window.next_contexts[j] = context(j, std::min(centre + 1, last)).values;
       kernels.step(window, model.width);
 

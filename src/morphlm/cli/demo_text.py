@@ -26,11 +26,10 @@ def write_demo_text(folder: Path, text: StrPath | None, others: Iterable[Path] =
     valid_from = test_from - max(len(sentences) // 40, 1)
     paths = folder / "train.txt", folder / "valid.txt", folder / "test.txt"
     _claim(folder, [*paths, *others], text)
-    for path, piece in zip(
-        paths, (slice(valid_from), slice(valid_from, test_from), slice(test_from, None)), strict=True
-    ):
+    parts = sentences[:valid_from], sentences[valid_from:test_from], sentences[test_from:]
+    for path, part in zip(paths, parts, strict=True):
         with write_text(path, inputs=[text]) as stream:
-            stream.writelines(f"{sentence}\n" for sentence in sentences[piece])
+            stream.writelines(f"{sentence}\n" for sentence in part)
     return paths
 
 

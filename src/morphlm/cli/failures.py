@@ -1,4 +1,4 @@
-"""How a command ends: a failure becomes one line, and a signal removes unfinished files first."""
+"""When a command fails or is stopped: one printable line says why, and unfinished files are removed."""
 
 import errno
 import io
@@ -27,7 +27,8 @@ class _StandardOutput(io.FileIO):
         try:
             return len(data) if self._failed else super().write(data)
         except OSError as error:
-            self._failed, error.filename = True, "standard output"
+            self._failed = True
+            error.filename = "standard output"
             raise
 
 
@@ -46,7 +47,8 @@ def printable(text: str) -> str:
 def set_up_streams() -> None:
     if isinstance(sys.stderr, io.TextIOWrapper):
         sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
-    if isinstance(old := sys.stdout, io.TextIOWrapper) and old is sys.__stdout__:
+    old = sys.stdout
+    if isinstance(old, io.TextIOWrapper) and old is sys.__stdout__:
         buffer = io.BufferedWriter(_StandardOutput(old.fileno(), "w", closefd=False), 1 << 16)
         by_line = bool(old.line_buffering or old.write_through)
         kind = _Terminal if old.isatty() else io.TextIOWrapper

@@ -70,7 +70,7 @@ def _print_scores(backend: "Backend", sentences: list[bytes], per_line: list[int
         return
     tokens = (word for sentence in sentences for word in (*sentence.split(), b"</s>"))
     scored = zip(tokens, scores.log10.tolist(), scores.oov.tolist(), strict=True)
-    details = [f"{decode(word)} {log10:.6f}{' OOV' * oov}" for word, log10, oov in scored]
+    details = [f"{decode(word)} {log10:.6f}{' OOV' if oov else ''}" for word, log10, oov in scored]
     for total, (start, stop) in zip(totals, pairwise([0, *scores.ends.tolist()]), strict=True):
         print(f"{total:.6f}", *details[start:stop], sep="\t")
 

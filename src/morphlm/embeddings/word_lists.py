@@ -34,12 +34,14 @@ def read_dictionary(path: StrPath) -> list[tuple[str, str]]:
     unusable: list[_Row] = []
     for row in rows:
         clear = separator != " " or len(row.fields) <= 2 or _ends_in_remark(row, has_remarks)
-        (usable if clear and _is_pair(row.fields) else unusable).append(row)
+        group = usable if clear and _is_pair(row.fields) else unusable
+        group.append(row)
     if not usable:
         found = f"found {quote(rows[0].line)}; no line is usable"
         raise InputError(path, rows[0].number, f"expected a word and its translation, {found}")
     while len(usable) > 1 and _is_header(*usable[0].fields[:2]):
-        note_header(path, *usable.pop(0)[:2])
+        header = usable.pop(0)
+        note_header(path, header.number, header.line)
     first, *others = (all(word[0].isupper() for word in row.fields[:2]) for row in usable[:_LINES_SAMPLED])
     if first and others and sum(others) < 0.1 * len(others):
         log.warning(f"{path}: read {_examples(usable[:1])} as an entry. If it is a header, remove it.")
@@ -84,7 +86,8 @@ def read_rated_pairs(path: StrPath) -> list[tuple[str, str, float]]:
             skipped.append(row)
     if not pairs:
         raise _not_rated(path, next((row for row in rows if row.line.rstrip()[-1:].isdigit()), rows[0]))
-    if 2 * len(twice := [row for row in rated if any(_number(x) is not None for x in row.fields[3:4])]) > len(rated):
+    twice = [row for row in rated if len(row.fields) > 3 and _number(row.fields[3]) is not None]
+    if 2 * len(twice) > len(rated):
         reason = f"has two numbers, and either could be the rating: {quote(twice[0].line)}. Remove the other column."
         raise InputError(path, twice[0].number, reason)
     if skipped:

@@ -7,14 +7,15 @@ the last step is written again here for arrays.
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
-from morphlm.errors import MorphlmError, quote
+from morphlm.errors import MorphlmError, check_choice, quote
 from morphlm.text.cleaning import clean
 
 MetricName = Literal["bleu", "chrf", "wer"]
@@ -107,7 +108,8 @@ class WordErrorRate(Metric):
 
     def count(self, hypotheses: Iterable[str], references: Sequence[str]) -> list[list[int]]:
         targets = [self._words(reference) for reference in references]
-        return [min([_edits(words, t), len(t)] for t in targets) for words in map(self._words, hypotheses)]
+        outputs = map(self._words, hypotheses)
+        return [min([Levenshtein.distance(words, target), len(target)] for target in targets) for words in outputs]
 
     def score(self, counts: Counts) -> NDArray[np.float64]:
         return np.asarray(100 * counts[..., 0] / np.maximum(counts[..., 1], 1))
@@ -121,21 +123,7 @@ class WordErrorRate(Metric):
 
 
 def make_metric(name: MetricName, tokenize: str, lowercase: bool) -> Metric:
-    if name not in ("bleu", "chrf", "wer"):
-        raise MorphlmError(f"metric is {quote(str(name))}, and must be bleu, chrf or wer")
-    return Bleu(tokenize, lowercase) if name == "bleu" else (Chrf if name == "chrf" else WordErrorRate)(lowercase)
-
-
-def _edits(words: Sequence[str], reference: Sequence[str]) -> int:
-    """Levenshtein's distance by Myers's method: a column of the table is two bit sets, of its steps up and down."""
-    places: dict[str, int] = {}
-    for i, word in enumerate(reference):
-        places[word] = places.get(word, 0) | 1 << i
-    column = (1 << len(reference)) - 1
-    up, down = column, 0
-    for word in words:
-        same = places.get(word, 0) | down
-        level = (((same & up) + up) ^ up) | same
-        rises, falls = (down | ~(level | up)) << 1 | 1, (level & up) << 1
-        up, down = (falls | ~(level | rises)) & column, level & rises & column
-    return len(words) + up.bit_count() - down.bit_count()
+    check_choice("metric", name, get_args(MetricName))
+    if name == "bleu":
+        return Bleu(tokenize, lowercase)
+    return Chrf(lowercase) if name == "chrf" else WordErrorRate(lowercase)

@@ -1,45 +1,72 @@
 """Measures the lines of a file on several processes, as KenLM, the tokeniser and the JSON parser hold the GIL."""
 
+import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.errors import InputError
+from morphlm.errors import InputError, summarise
 from morphlm.evaluation.measure import Measure
-from morphlm.filtering.records import Line, read_records, text_of
 from morphlm.processes import map_in_processes
-from morphlm.text.files import StrPath
+from morphlm.text.files import BOM, StrPath, lines_or_faults
+from morphlm.text.json_lines import text_in
 from morphlm.text.sentences import batches
 
-Result = tuple[NDArray[np.float64], dict[int, InputError]]
-"""The measures of a batch, and the faults of its bad lines by their place in it. A bad line measures NaN."""
+Line = str | InputError
+Measured = tuple[str | None, float]
+"""A line and its measure; or None and NaN for a bad line that was skipped."""
 
+_FAULTS_SHOWN = 3
 
-@dataclass(frozen=True)
-class _Job:
-    measure: Measure
-    path: StrPath
-    field: str | None
-
-    def __call__(self, batch: tuple[int, list[Line]]) -> Result:
-        first, lines = batch
-        texts = [text_of(line, self.field, self.path, number) for number, line in enumerate(lines, first)]
-        faults = {place: text for place, text in enumerate(texts) if isinstance(text, InputError)}
-        return self.measure([text if isinstance(text, str) else "" for text in texts]), faults
+_log = logging.getLogger(__name__)
 
 
 def measure_lines(
-    measure: Measure, path: StrPath, field: str | None, processes: int
-) -> Iterator[tuple[list[Line], Result]]:
-    """Batches of lines with their measures. With `field`, each line is a JSON object and that field is measured."""
-    measured = map_in_processes(_Job(measure, path, field), _numbered_batches(path), processes, "scoring")
-    return ((lines, result) for (_, lines), result in measured)
+    measure: Measure, path: StrPath, field: str | None, skip_bad: bool, processes: int
+) -> Iterator[Measured]:
+    """With `field`, each line is a JSON object and that field is measured."""
+    job = partial(_measure_batch, measure, path, field)
+    first_faults: list[InputError] = []
+    total = bad = 0
+    any_measured = False
+    for (_, lines), (values, faults) in map_in_processes(job, _numbered_batches(path), processes, "scoring"):
+        if faults and not skip_bad:
+            raise faults[min(faults)].advising("To go on without such lines, use --skip-bad.")
+        first_faults = [*first_faults, *faults.values()][:_FAULTS_SHOWN]
+        total += len(lines)
+        bad += len(faults)
+        any_measured = any_measured or not np.isnan(values).all()
+        for place, (line, value) in enumerate(zip(lines, values.tolist(), strict=True)):
+            yield (line if isinstance(line, str) and place not in faults else None), value
+    if bad and not any_measured:  # it is the wrong file, or the wrong --field
+        raise first_faults[0].advising("No line is usable.")
+    if bad:
+        _log.warning(f"skipped {bad:,} bad line(s) of {total:,}: {summarise(first_faults)}")
 
 
 def _numbered_batches(path: StrPath) -> Iterator[tuple[int, list[Line]]]:
     first = 1
-    for lines in batches(read_records(path)):
+    for lines in batches(
+        line.removeprefix(BOM) if isinstance(line, str) else line for _, line in lines_or_faults(path)
+    ):
         yield first, lines
         first += len(lines)
+
+
+def _measure_batch(
+    measure: Measure, path: StrPath, field: str | None, batch: tuple[int, list[Line]]
+) -> tuple[NDArray[np.float64], dict[int, InputError]]:
+    """The measures, and the faults of the bad lines by their place in the batch."""
+    first, lines = batch
+    texts = [""] * len(lines)
+    faults = {}
+    for place, line in enumerate(lines):
+        try:
+            if isinstance(line, InputError):
+                raise line
+            texts[place] = line if field is None else text_in(line, field, path, first + place)
+        except InputError as fault:
+            faults[place] = fault
+    return measure(texts), faults

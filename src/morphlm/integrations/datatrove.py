@@ -1,6 +1,7 @@
 """A filter for datatrove's pipelines. Needs the extra `datatrove`."""
 
 import math
+from typing import Any
 
 from datatrove.data import Document
 from datatrove.pipeline.filters.base_filter import BaseFilter
@@ -14,7 +15,10 @@ __all__ = ["MorphlmFilter"]
 
 
 class MorphlmFilter(BaseFilter):  # type: ignore[misc]
-    """Keeps the documents that measure less than `below`, as in `morphlm filter`, and notes the measure as `key`."""
+    """Keeps the documents that measure less than `below`, as in `morphlm filter`, and notes the measure as `key`.
+
+    The `options` are tokenize, lowercase, language, sentences and as_is.
+    """
 
     name = "morphlm"
 
@@ -25,21 +29,14 @@ class MorphlmFilter(BaseFilter):  # type: ignore[misc]
         *,
         against: StrPath | None = None,
         plain: bool = False,
-        tokenize: bool | str = False,
-        lowercase: bool = False,
-        language: str | None = None,
-        sentences: bool = False,
-        as_is: bool = False,
         key: str = "morphlm",
         exclusion_writer: DiskWriter | None = None,
         batch_size: int = 100,
+        **options: Any,
     ) -> None:
         super().__init__(exclusion_writer, batch_size)
-        options = TextOptions(
-            tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, as_is=as_is
-        )
         self.below, self.key = below, key
-        self._measure = Measure(model, against, plain=plain, options=options)
+        self._measure = Measure(model, against, plain=plain, options=TextOptions(field=None, **options))
 
     def filter(self, doc: Document) -> bool:
         return self.filter_batch([doc])[0]

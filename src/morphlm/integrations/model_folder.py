@@ -1,6 +1,7 @@
-"""A model with a decoder's settings, in a folder that can be moved or published. docs/formats.md describes it."""
+"""A model with pyctcdecode's settings, in a folder that can be moved or published. docs/formats.md describes it."""
 
 import json
+import math
 import os
 import shutil
 from collections.abc import Callable, Mapping
@@ -10,7 +11,7 @@ from typing import Any
 
 from morphlm.client.connection import Connection
 from morphlm.client.pull import pull_from
-from morphlm.errors import ModelError, quote
+from morphlm.errors import ModelError, MorphlmError, quote
 from morphlm.models.loading import is_address
 from morphlm.text.files import StrPath, read_lines
 from morphlm.text.mixture_file import components_of, read_mixture, write_mixture
@@ -18,11 +19,21 @@ from morphlm.text.outputs import check_output, replacing, write_text
 
 SETTINGS, VERSION = "morphlm.json", 1
 
-Checks = Mapping[str, tuple[str, Callable[[Any], bool]]]
-"""For each setting, what it must be, in words and as a test."""
+# For each setting: what it must be, in words and as a test. An offset of -∞ forbids unknown words.
+_FINITE = "a finite number", lambda x: isinstance(x, int | float) and math.isfinite(x)
+_CHECKS: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "alpha": _FINITE,
+    "beta": _FINITE,
+    "unk_score_offset": ("a number", lambda x: x is None or (isinstance(x, int | float) and x < math.inf)),
+    "score_boundary": ("true or false", lambda x: isinstance(x, bool)),
+    "unigrams": (
+        "a list of words",
+        lambda x: x is None or (isinstance(x, list) and all(isinstance(word, str) for word in x)),
+    ),
+}
 
 
-class Source:
+class ModelSource:
     """Where a model in use came from."""
 
     def __init__(self, model: str) -> None:
@@ -30,6 +41,8 @@ class Source:
 
     def save(self, folder: StrPath, settings: dict[str, Any]) -> None:
         """The settings are written last, so a folder that has them is whole."""
+        if fault := _fault_in(settings):
+            raise MorphlmError(f"the decoder cannot be saved: {fault}")
         if _stamps(self._model) != self._stamps:
             raise ModelError(f"{self._model}: has changed since the decoder was built. Build it again, and save that.")
         name = self._copy(self._model, Path(folder), count())
@@ -69,7 +82,7 @@ def _stamps(model: str) -> list[tuple[int, int]]:
     return [(status.st_size, status.st_mtime_ns), *chain(*map(_stamps, components_of(model)))]
 
 
-def read_folder(folder: StrPath, checks: Checks) -> tuple[Path, dict[str, Any]]:
+def read_folder(folder: StrPath) -> tuple[Path, dict[str, Any]]:
     """The model's path, and the settings, each of which must pass its check."""
     path = Path(folder, SETTINGS)
     try:
@@ -77,20 +90,22 @@ def read_folder(folder: StrPath, checks: Checks) -> tuple[Path, dict[str, Any]]:
         if stored["version"] > VERSION:
             raise ModelError(f"{path}: has format version {stored['version']}, which needs a later morphlm")
         if stored["version"] == VERSION:
-            model, settings = Path(folder, Path(stored["model"]).name), {name: stored[name] for name in checks}
-            if fault := fault_in(settings, checks):
+            model = Path(folder, Path(stored["model"]).name)
+            settings = {name: stored[name] for name in _CHECKS}
+            if fault := _fault_in(settings):
                 raise ModelError(f"{path}: {fault}")
             return model, settings
     except json.JSONDecodeError as error:
         raise ModelError(f"{path}, line {error.lineno}: is not valid JSON: {error.msg}") from None
     except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
         pass
-    raise ModelError(f"{path}: expected a version, a model, and the right kind of value for {', '.join(checks)}")
+    raise ModelError(f"{path}: expected a version, a model, and the right kind of value for {', '.join(_CHECKS)}")
 
 
-def fault_in(settings: Mapping[str, Any], checks: Checks) -> str | None:
+def _fault_in(settings: Mapping[str, Any]) -> str | None:
     """What is wrong with the first setting that fails its check."""
-    for name, (wanted, passes) in checks.items():
-        if not passes(settings[name]):
-            return f"{name} is {quote(str(settings[name]))}, and must be {wanted}"
+    for name, value in settings.items():
+        wanted, passes = _CHECKS[name]
+        if not passes(value):
+            return f"{name} is {quote(str(value))}, and must be {wanted}"
     return None

@@ -16,8 +16,8 @@ from pyctcdecode.language_model import AbstractLanguageModel, LanguageModel
 
 from morphlm.errors import MorphlmError
 from morphlm.evaluation.metrics import MetricName
-from morphlm.integrations.model_folder import SETTINGS, Checks, Source, fault_in, read_folder
-from morphlm.integrations.tuning import TRIALS, Tuning, search
+from morphlm.integrations.model_folder import SETTINGS, ModelSource, read_folder
+from morphlm.integrations.tuning import TRIALS, Tuning, compass_search
 from morphlm.integrations.word_scorer import WordScorer
 from morphlm.models.kenlm_api import State
 from morphlm.models.model import backend_of
@@ -31,21 +31,6 @@ __all__ = ["Tuning", "build_ctcdecoder", "load_from_dir", "tune"]
 log = logging.getLogger(__name__)
 
 _SAMPLE = 3000  # words
-_FINITE = "a finite number", lambda value: isinstance(value, int | float) and math.isfinite(value)
-_SAVED: Checks = {
-    "alpha": _FINITE,
-    "beta": _FINITE,
-    # -∞ forbids unknown words.
-    "unk_score_offset": (
-        "a number",
-        lambda value: value is None or (isinstance(value, int | float) and value < math.inf),
-    ),
-    "score_boundary": ("true or false", lambda value: isinstance(value, bool)),
-    "unigrams": (
-        "a list of words",
-        lambda value: value is None or (isinstance(value, list) and all(isinstance(word, str) for word in value)),
-    ),
-}
 
 
 def build_ctcdecoder(
@@ -65,7 +50,7 @@ def build_ctcdecoder(
     alphabet = Alphabet.build_alphabet(list(labels))
     if kenlm_model_path is None:
         return BeamSearchDecoderCTC(alphabet)
-    fusion = _Fusion(kenlm_model_path, unigrams, alpha, beta, unk_score_offset, lm_score_boundary)
+    fusion = _DecoderModel(kenlm_model_path, unigrams, alpha, beta, unk_score_offset, lm_score_boundary)
     fusion.scorer.check(_as_decoded(sorted(unigrams or fusion.words or ()), alphabet), "the decoder's spelling")
     return BeamSearchDecoderCTC(alphabet, fusion)
 
@@ -99,7 +84,7 @@ def tune(
     alpha, beta = model.alpha, model.beta
     try:
         start = (alpha, beta / alpha) if alpha > 0 else (defaults.DEFAULT_ALPHA, 0.0)
-        result = search(decode, len(logits), references, metric, start, trials, may_be_off=False)
+        result = compass_search(decode, len(logits), references, metric, start, trials, may_be_off=False)
         alpha, beta = result.weight, result.weight * result.word_bonus
     finally:
         decoder.reset_params(alpha=float(alpha), beta=float(beta))
@@ -128,7 +113,7 @@ def _as_decoded(words: Sequence[str], alphabet: Alphabet) -> list[str]:
     return ["".join(map(spelt, word)) for word in words[:: 1 + len(words) // _SAMPLE] if word != END]
 
 
-class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
+class _DecoderModel(AbstractLanguageModel):  # type: ignore[misc]
     """Scores as pyctcdecode's own class does, which cannot be reused because it makes kenlm's states."""
 
     def __init__(
@@ -140,19 +125,21 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
         unk_score_offset: float | None,
         score_boundary: bool,
     ) -> None:
-        self.scorer, self._unigrams = WordScorer(model), None if unigrams is None else sorted(unigrams)
-        self._source = Source(os.fsdecode(self.scorer.model.path))
+        self.scorer = WordScorer(model)
+        self._unigrams = None if unigrams is None else sorted(unigrams)
+        self._source = ModelSource(os.fsdecode(self.scorer.model.path))
         self.alpha, self.beta, self._offset, self.score_boundary = alpha, beta, unk_score_offset, score_boundary
         self.words = _known_words(self.scorer, unigrams)  # with None, every unfinished word counts as unknown
-        self._sorted, self._prefixes = sorted(self.words or ()), None
+        self._sorted = sorted(self.words or ())
+        self._prefixes: PrefixProbabilities | None = None
         if self.scorer.is_open and unigrams is None and self.words:
             self._prefixes = PrefixProbabilities(backend_of(self.scorer.model))
             [self._unigram] = self._prefixes.rows([()])
-            self._sum_up("a")  # builds its tree now, and not in each process that is forked later
+            self._sum_over_prefix("a")  # builds its tree now, and not in each process that is forked later
         self._advance = lru_cache(1 << 16)(self.scorer.advance)
         self._is_known = lru_cache(1 << 16)(self._look_up)
-        self._is_prefix = lru_cache(1 << 16)(self._search)
-        self._ln_of_prefix = lru_cache(1 << 16)(self._sum_up)
+        self._is_prefix = lru_cache(1 << 16)(self._starts_a_word)
+        self._ln_of_prefix = lru_cache(1 << 16)(self._sum_over_prefix)
 
     @property
     def unk_score_offset(self) -> float:
@@ -176,11 +163,13 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
                 setattr(self, name, value)
 
     def save_to_dir(self, filepath: str) -> None:
-        offset = None if self._offset is None else float(self._offset)
-        values = float(self.alpha), float(self.beta), offset, bool(self.score_boundary), self._unigrams
-        settings = dict(zip(_SAVED, values, strict=True))
-        if fault := fault_in(settings, _SAVED):
-            raise MorphlmError(f"the decoder cannot be saved: {fault}")
+        settings = {
+            "alpha": float(self.alpha),
+            "beta": float(self.beta),
+            "unk_score_offset": None if self._offset is None else float(self._offset),
+            "score_boundary": bool(self.score_boundary),
+            "unigrams": self._unigrams,
+        }
         self._source.save(filepath, settings)
 
     def get_start_state(self) -> State:
@@ -205,7 +194,7 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
             log10 += self._advance(state, END)[0]
         return self.alpha * log10 * math.log(10) + self.beta, state
 
-    def _sum_up(self, letters: str) -> float:
+    def _sum_over_prefix(self, letters: str) -> float:
         assert self._prefixes is not None
         masses = (self._prefixes.masses(self._unigram, encode(p)) for p in self.scorer.settings.beginnings(letters))
         return math.log(max(map(sum, masses)) + 1e-300)
@@ -214,7 +203,7 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
         known = self.words or self.scorer.model
         return all(token in known for token in self.scorer.tokens(word))
 
-    def _search(self, letters: str) -> bool:
+    def _starts_a_word(self, letters: str) -> bool:
         for prefix in self.scorer.settings.beginnings(letters):
             at = bisect_left(self._sorted, prefix)
             if at < len(self._sorted) and self._sorted[at].startswith(prefix):
@@ -225,9 +214,10 @@ class _Fusion(AbstractLanguageModel):  # type: ignore[misc]
 def _load_either(filepath: str, *arguments: Any, **options: Any) -> AbstractLanguageModel:
     if not Path(filepath, SETTINGS).exists():
         return _load_kenlm(filepath, *arguments, **options)
-    model, settings = read_folder(filepath, _SAVED)
-    return _Fusion(model, **settings)
+    model, settings = read_folder(filepath)
+    return _DecoderModel(model, **settings)
 
 
 # pyctcdecode has no other way to name a model's class, and Hugging Face's `from_pretrained` goes through this call.
-_load_kenlm, LanguageModel.load_from_dir = LanguageModel.load_from_dir, staticmethod(_load_either)
+_load_kenlm = LanguageModel.load_from_dir
+LanguageModel.load_from_dir = staticmethod(_load_either)

@@ -1,6 +1,7 @@
 """Scoring and filtering as a Ray Data job. Needs the extra `ray`."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,25 +24,23 @@ def measure_dataset(
     *,
     against: StrPath | None = None,
     plain: bool = False,
-    tokenize: bool | str = False,
-    lowercase: bool = False,
-    language: str | None = None,
-    sentences: bool = False,
-    as_is: bool = False,
     column: str = "text",
     key: str = "morphlm",
     below: float | None = None,
+    **options: Any,
 ) -> Dataset:
     """Add the column `key`, with what `morphlm filter` measures of `column`, and keep the rows below `below`.
 
+    The `options` are tokenize, lowercase, language, sentences and as_is.
     The models must be at the same paths on every node. Each worker has a copy, unless MORPHLM_MAP=1.
     """
-    options = TextOptions(tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, as_is=as_is)
+    text_options = TextOptions(field=None, **options)
     names = tuple(portable_name(name) for name in (model, against) if name is not None)
-    versions = Measure(*names, options=options).fingerprints
+    versions = Measure(*names, options=text_options).fingerprints
 
     def measure(table: pa.Table) -> pa.Table:
-        measures = _loaded(names, versions, plain, options)([text or "" for text in table[column].to_pylist()])
+        texts = [text or "" for text in table[column].to_pylist()]
+        measures = _loaded(names, versions, plain, text_options)(texts)
         table = table.append_column(key, pa.array(measures))
         return table if below is None else table.filter(pa.array(np.less(measures, below)))
 

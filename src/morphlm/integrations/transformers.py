@@ -20,7 +20,7 @@ from morphlm.integrations.fusion.generation import Generation, Ids
 from morphlm.integrations.fusion.model_language import LEAST_USEFUL_WEIGHT, default_weight, sample_of
 from morphlm.integrations.fusion.whisper import WhisperCheck, is_whispers
 from morphlm.integrations.fusion.word_scores import WordScores
-from morphlm.integrations.tuning import TRIALS, Tuning, search
+from morphlm.integrations.tuning import TRIALS, Tuning, compass_search
 from morphlm.models.model import Model, backend_of
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import batches
@@ -134,9 +134,8 @@ def tune(
     chosen = fusion.weight, fusion.word_bonus
     try:
         start = max(fusion.weight or fusion._default_weight(), LEAST_USEFUL_WEIGHT), fusion.word_bonus
-        result = search(
-            decode, len(inputs), references, metric or ("bleu" if are_texts else "wer"), start, trials, lowercase
-        )
+        metric = metric or ("bleu" if are_texts else "wer")
+        result = compass_search(decode, len(inputs), references, metric, start, trials, lowercase)
         chosen = result.weight, result.word_bonus
     finally:
         fusion.weight, fusion.word_bonus = chosen
@@ -158,14 +157,13 @@ def _features(model: Any, processor: Any, batch: list[Any], are_texts: bool) -> 
         features = processor(batch, padding=True, return_tensors="pt")
     else:
         extractor, batch = processor.feature_extractor, list(map(np.asarray, batch))
-        if max(map(len, batch)) > (most := getattr(extractor, "n_samples", math.inf)):
-            raise MorphlmError(
-                f"a recording to tune on is longer than the model's {most / extractor.sampling_rate:g} seconds"
-            )
+        most = getattr(extractor, "n_samples", math.inf)
+        if max(map(len, batch)) > most:
+            seconds = most / extractor.sampling_rate
+            raise MorphlmError(f"a recording to tune on is longer than the model's {seconds:g} seconds")
         padding = {} if most < math.inf else {"padding": True}
-        features = extractor(batch, sampling_rate=extractor.sampling_rate, return_tensors="pt", **padding).to(
-            model.dtype
-        )
+        features = extractor(batch, sampling_rate=extractor.sampling_rate, return_tensors="pt", **padding)
+        features = features.to(model.dtype)
     return dict(features.to(model.device))
 
 

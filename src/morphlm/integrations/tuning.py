@@ -33,7 +33,7 @@ def plain_words(text: str) -> str:
     return " ".join(filter(None, words))
 
 
-def search(
+def compass_search(
     decode: Callable[[float, float], Sequence[str]],
     inputs: int,
     references: Sequence[str],
@@ -43,7 +43,7 @@ def search(
     lowercase: bool = False,
     may_be_off: bool = True,
 ) -> Tuning:
-    """A compass search: it goes on in a direction while that helps, and halves its steps when none does.
+    """Goes on in a direction while that helps, and halves its steps when none does.
 
     Weight 0 is no model at all, which is chosen only if the decoder's model `may_be_off`.
     """
@@ -52,8 +52,10 @@ def search(
         raise MorphlmError(f"tuning needs some inputs and a reference for each, and was given {inputs} and {found}")
     if trials < 2:
         raise MorphlmError(f"trials is {trials}, and must be at least 2")
-    measure, tidy = make_metric(metric, "13a", lowercase), plain_words if metric == "wer" else str
-    targets, merits = [[tidy(reference)] for reference in references], dict[tuple[float, float], float]()
+    measure = make_metric(metric, "13a", lowercase)
+    tidy = plain_words if metric == "wer" else str
+    targets = [[tidy(reference)] for reference in references]
+    merits: dict[tuple[float, float], float] = {}
 
     def merit(weight: float, bonus: float) -> float:
         if (pair := (round(weight, 3), round(bonus, 2))) not in merits:
@@ -63,7 +65,9 @@ def search(
             log.info(f"weight {pair[0]}, word bonus {pair[1]}: {measure.name} {measure.sign * merits[pair]:.2f}")
         return merits[pair]
 
-    before, (weight, bonus), size = merit(0, 0), start, 1.0
+    before = merit(0, 0)
+    weight, bonus = start
+    size = 1.0
     directions = [(1, 0), (-1, 0), (0, 1), (0, -1)]
     while size >= _FINEST:
         for up, right in directions:

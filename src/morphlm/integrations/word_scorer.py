@@ -17,12 +17,13 @@ class WordScorer:
         self.model, self._name = Model(path), str(path)
         self._backend = backend_of(self.model)
         self.settings, self.is_open = self._backend.settings, self._backend.is_open
-        self.unknown = unknown_to(self._backend)
+        self.unknown = unknown_to(self._backend).unknown_among
         self.tokens = lru_cache(1 << 16)(self._cut)
 
     def start(self, bos: bool) -> State:
         state = State()
-        (self.model.BeginSentenceWrite if bos else self.model.NullContextWrite)(state)
+        write = self.model.BeginSentenceWrite if bos else self.model.NullContextWrite
+        write(state)
         return state
 
     def advance(self, state: State, word: str) -> tuple[float, State]:
@@ -38,11 +39,7 @@ class WordScorer:
             MismatchCheck.of(self._backend, self._name, source).observe(words)
 
     def _cut(self, word: str) -> list[str]:
-        if (
-            word == END
-            or not self.settings.tokenize
-            or self.settings.units != "words"
-            or (word.isalpha() and word.isascii())
-        ):
-            return split_words(self.settings.respell(word)) or [word]
-        return split_words(self.settings.apply(word)) or [word]
+        may_be_cut = self.settings.tokenize and self.settings.units == "words"
+        is_whole = word == END or (word.isalpha() and word.isascii())
+        prepared = self.settings.apply(word) if may_be_cut and not is_whole else self.settings.respell(word)
+        return split_words(prepared) or [word]

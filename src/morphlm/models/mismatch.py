@@ -14,11 +14,11 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from unicodedata import is_normalized, normalize
 
-from morphlm.errors import MorphlmError, quote
+from morphlm.errors import MorphlmError, name_of, quote
 from morphlm.models.backend import Backend
 from morphlm.text.cleaning import clean_word
 from morphlm.text.detection.unspaced_scripts import HOW_TO_CUT, is_unspaced
-from morphlm.text.files import STDIN, StrPath
+from morphlm.text.files import StrPath
 from morphlm.text.json_lines import LINES_SAMPLED, advice_on_json
 from morphlm.text.line_layout import AS_IS
 from morphlm.text.sentences import BEGIN, CLOSING_MARKS, END, UNKNOWN, decode, encode, split_words
@@ -29,14 +29,11 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Unknown:
-    """Called with some tokens, it gives those that a model lacks."""
+class Vocabulary:
+    """What the check asks of a model's vocabulary."""
 
-    among: Callable[[Collection[str]], set[str]]
-    sample_of_known: Callable[[], list[str]]
-
-    def __call__(self, tokens: Collection[str]) -> set[str]:
-        return self.among(tokens)
+    unknown_among: Callable[[Collection[str]], set[str]]
+    sample: Callable[[], list[str]]
 
 
 _SAMPLE = 20_000  # characters
@@ -96,14 +93,14 @@ class MismatchCheck:
 
     def __init__(
         self,
-        models: Mapping[str, Unknown],
+        models: Mapping[str, Vocabulary],
         settings: TextSettings,
         source: StrPath = "the text",
         *,
         refuses: bool = False,
     ) -> None:
         self._models, self._settings, self._refuses = models, settings, refuses
-        self._source = "standard input" if source == STDIN else source
+        self._source = name_of(source)
         self._sample: list[str] = []
         self._size = self._judged = 0
         self.warned = False
@@ -134,12 +131,12 @@ class MismatchCheck:
         if not (words and tokens):
             return
         shares = {}
-        for name, unknown in self._models.items():
-            lacking = unknown(tokens)
+        for name, vocabulary in self._models.items():
+            lacking = vocabulary.unknown_among(tokens)
             shares[name] = _count(tokens, lacking) / tokens.total()
-            if cause := _cause(words, tokens, lacking, unknown, self._settings):
-                raw = _cause_in_tokens(tokens, lacking, unknown, self._settings) if cause == _DECOMPOSED else cause
-                if self._refuses and raw in _RAW and _is_raw(tokens, lacking, unknown, _RAW[raw]):
+            if cause := _cause(words, tokens, lacking, vocabulary, self._settings):
+                raw = _cause_in_tokens(tokens, lacking, vocabulary, self._settings) if cause == _DECOMPOSED else cause
+                if self._refuses and raw in _RAW and _is_raw(tokens, lacking, vocabulary, _RAW[raw]):
                     return self._report(self._message(name, shares[name], raw), True)
                 return self._report(self._message(name, shares[name], cause), False)
         name = min(shares, key=shares.__getitem__)
@@ -157,7 +154,7 @@ class MismatchCheck:
             log.warning(message)
 
 
-def unknown_to(backend: Backend) -> Unknown:
+def unknown_to(backend: Backend) -> Vocabulary:
     def among(tokens: Collection[str]) -> set[str]:
         oov = backend.score_ngrams([(encode(token),) for token in tokens]).oov.tolist() if tokens else []
         return {token for token, lacking in zip(tokens, oov, strict=True) if lacking}
@@ -165,7 +162,7 @@ def unknown_to(backend: Backend) -> Unknown:
     def sample() -> list[str]:
         return _sample_of(backend.vocabulary) if backend.listable else []
 
-    return Unknown(among, sample)
+    return Vocabulary(among, sample)
 
 
 def _sample_of(words: Sequence[str | bytes]) -> list[str]:
@@ -175,12 +172,14 @@ def _sample_of(words: Sequence[str | bytes]) -> list[str]:
 def check_against_words(words: Iterable[str], settings: TextSettings, texts: Sequence[str], source: StrPath) -> None:
     """Check validation text against the vocabulary of a model that is yet to be trained."""
     known = dict.fromkeys(words)
-    unknown = Unknown(lambda tokens: {token for token in tokens if token not in known}, lambda: _sample_of(list(known)))
-    MismatchCheck({"the model": unknown}, settings, source).observe(texts)
+    vocabulary = Vocabulary(
+        lambda tokens: {token for token in tokens if token not in known}, lambda: _sample_of(list(known))
+    )
+    MismatchCheck({"the model": vocabulary}, settings, source).observe(texts)
 
 
 def _cause(
-    words: Counter[str], tokens: Counter[str], lacking: set[str], unknown: Unknown, settings: TextSettings
+    words: Counter[str], tokens: Counter[str], lacking: set[str], vocabulary: Vocabulary, settings: TextSettings
 ) -> str | None:
     """`words` are those of the raw text, `tokens` what the settings make of it, and `lacking` the unknown tokens."""
     if settings.units == "words" and is_unspaced(tokens):
@@ -193,58 +192,66 @@ def _cause(
         plain_to_see = marked.total() >= _VERY_MANY * words.total()  # even in a single short line
         if not rejoined and (plain_to_see or _is_enough(marked.total(), words)):
             cut_again = settings.units != "words"
-            if cut_again or _count(marked, unknown(marked)) >= _NEXT_TO_ALL * marked.total():
+            if cut_again or _count(marked, vocabulary.unknown_among(marked)) >= _NEXT_TO_ALL * marked.total():
                 return cause
-    return _cause_in_tokens(tokens, lacking, unknown, settings)
+    return _cause_in_tokens(tokens, lacking, vocabulary, settings)
 
 
-def _cause_in_tokens(tokens: Counter[str], lacking: set[str], unknown: Unknown, settings: TextSettings) -> str | None:
+def _cause_in_tokens(
+    tokens: Counter[str], lacking: set[str], vocabulary: Vocabulary, settings: TextSettings
+) -> str | None:
     if not _is_enough(_count(tokens, lacking), tokens):
-        return _cause_in_few_words(tokens, lacking, unknown)
+        return _cause_in_few_words(tokens, lacking, vocabulary)
     best, most = None, 0
     for cause, remedy in _REMEDIES.items():
-        if (mended := _mended(tokens, lacking, unknown, remedy)) > 1.15 * most and _is_enough(mended, tokens):
+        if (mended := _mended(tokens, lacking, vocabulary, remedy)) > 1.15 * most and _is_enough(mended, tokens):
             best, most = cause, mended
     if best or settings.units != "words":
         return best
-    if plain := _cause_in_few_words(tokens, lacking, unknown):
+    if plain := _cause_in_few_words(tokens, lacking, vocabulary):
         return plain
     if _count(tokens, lacking) > _VERY_MANY * tokens.total():
         starts = {f"{SPACE}{token[0]}" for token in lacking} | {f"{token[0]}@@" for token in lacking} | {SPACE}
-        if (found := starts - unknown(starts)) and (SPACE in found or len(found) >= _FEWEST):
+        if (found := starts - vocabulary.unknown_among(starts)) and (SPACE in found or len(found) >= _FEWEST):
             return _MODEL_OF_PIECES
     marks = tokens.keys() & set(".,?!")
     return _LONE_PUNCTUATION if marks <= lacking and _is_enough(_count(tokens, marks), tokens) else None
 
 
-def _cause_in_few_words(tokens: Counter[str], lacking: set[str], unknown: Unknown) -> str | None:
+def _cause_in_few_words(tokens: Counter[str], lacking: set[str], vocabulary: Vocabulary) -> str | None:
     """A word or two are evidence if they are much of the text, and the model's own words bear them out."""
     if _count(tokens, lacking) < _VERY_MANY * tokens.total():
         return None
-    mended = {cause: _mended(tokens, lacking, unknown, remedy) for cause, remedy in _RAW.items()}
+    mended = {cause: _mended(tokens, lacking, vocabulary, remedy) for cause, remedy in _RAW.items()}
     cause = max(mended, key=mended.__getitem__)
-    return cause if mended[cause] >= _VERY_MANY * tokens.total() and _went_through(unknown, _RAW[cause]) else None
+    return (
+        cause
+        if mended[cause] >= _VERY_MANY * tokens.total() and _model_was_prepared_by(vocabulary, _RAW[cause])
+        else None
+    )
 
 
-def _is_raw(tokens: Counter[str], lacking: set[str], unknown: Unknown, remedy: Callable[[str], str]) -> bool:
+def _is_raw(tokens: Counter[str], lacking: set[str], vocabulary: Vocabulary, remedy: Callable[[str], str]) -> bool:
     """Whether the remedy matters to the figures, and is what the model's text had."""
-    return _mended(tokens, lacking, unknown, remedy) >= _RAW_SHARE * tokens.total() and _went_through(unknown, remedy)
+    return _mended(tokens, lacking, vocabulary, remedy) >= _RAW_SHARE * tokens.total() and _model_was_prepared_by(
+        vocabulary, remedy
+    )
 
 
-def _went_through(unknown: Unknown, remedy: Callable[[str], str]) -> bool:
+def _model_was_prepared_by(vocabulary: Vocabulary, remedy: Callable[[str], str]) -> bool:
     """Whether the model's words show that its text was prepared so. True if it cannot list them."""
-    known = [word for word in unknown.sample_of_known() if word not in (END, UNKNOWN)]
+    known = [word for word in vocabulary.sample() if word not in (END, UNKNOWN)]
     return sum(remedy(word) != word for word in known) <= _STRAY_SHARE * len(known)
 
 
-def _mended(tokens: Counter[str], lacking: set[str], unknown: Unknown, remedy: Callable[[str], str]) -> int:
+def _mended(tokens: Counter[str], lacking: set[str], vocabulary: Vocabulary, remedy: Callable[[str], str]) -> int:
     """How many tokens the remedy makes known. None count unless it mends a third of those that it changes, and the
     model knows next to none of these as they are."""
     changed = {token: parts for token in tokens if (parts := split_words(remedy(token))) != [token]}
     suspects = changed.keys() & lacking
     if _count(tokens, suspects) < _NEXT_TO_ALL * _count(tokens, changed):
         return 0
-    still = unknown({part for token in suspects for part in changed[token]})
+    still = vocabulary.unknown_among({part for token in suspects for part in changed[token]})
     mended = _count(tokens, (token for token in suspects if still.isdisjoint(changed[token])))
     return mended if 3 * mended >= _count(tokens, suspects) else 0
 

@@ -37,11 +37,6 @@ class Hypothesis(NamedTuple):
     named: bool = False  # even if the id looks like a number
     is_converted: bool = False  # from a format whose features never count words
 
-    @property
-    def sentence(self) -> int:
-        """In a list whose ids are numbers."""
-        return int(self.id)
-
     def with_features(self, added: Mapping[str, float]) -> str:
         """The line as it was read, with `added` after its features."""
         written = (self.dialect.value.format(name=name, value=f"{value:.7g}") for name, value in added.items())
@@ -56,20 +51,21 @@ def converted(
         raise ValueError(f"a hypothesis of {quote(sentence)} has ||| in it, which an n-best list cannot hold")
     text = " ".join(split_words(text))
     start = f"{check_name(sentence)} ||| {text} |||" + "".join(f" {name}={value}" for name, value in features.items())
-    line = f"{start} ||| {total}{name_mark(sentence) * named}"
+    line = f"{start} ||| {total}{name_mark(sentence) if named else ''}"
     values = {name: [value] for name, value in features.items()}
     return Hypothesis(sentence, text, values, total, Dialect.CDEC, number, line, len(start), named, is_converted=True)
 
 
 def name_mark(name: str) -> str:
     """What must end a line for its id to be read as a name."""
-    return f" ||| {NAMED}" * is_number(name)
+    return f" ||| {NAMED}" if is_number(name) else ""
 
 
 def parse_number(token: str) -> float:
     """Raises ValueError, in words for the user, unless `token` is a number that a decoder could hold as finite."""
     try:
-        if -_LARGEST < (value := float(token)) < _LARGEST:
+        value = float(token)
+        if -_LARGEST < value < _LARGEST:
             return value
     except ValueError:
         pass

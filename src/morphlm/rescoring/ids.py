@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from morphlm.errors import InputError, quote
+from morphlm.errors import InputError, name_of, quote
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import WHITE_SPACE
 
@@ -55,9 +55,5 @@ def by_id(path: StrPath, lines: Iterable[tuple[int, str]]) -> Keyed:
 
 def require_ids(path: StrPath, found: Collection[str], wanted: Iterable[str], source: StrPath) -> None:
     if missing := [id for id in wanted if id not in found]:
-        others = f", nor for {len(missing) - 1:,} more" * (len(missing) > 1)
+        others = f", nor for {len(missing) - 1:,} more" if len(missing) > 1 else ""
         raise InputError(path, None, f"has no line for the id {quote(missing[0], 200)} of {name_of(source)}{others}")
-
-
-def name_of(source: StrPath) -> StrPath:
-    return "standard input" if source == "-" else source

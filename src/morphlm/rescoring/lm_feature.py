@@ -13,8 +13,9 @@ from morphlm.errors import MorphlmError, quote
 from morphlm.models.loading import open_backend
 from morphlm.models.mismatch import MismatchCheck, UnitCheck, unknown_to
 from morphlm.models.model import Model, backend_of
-from morphlm.rescoring.markup import Pieces, join_pieces, pieces_in, unescape
+from morphlm.rescoring.markup import Pieces, join_pieces, pieces_in
 from morphlm.text.files import StrPath
+from morphlm.text.moses_escapes import unescape
 from morphlm.text.sentences import encode, split_words
 
 AnyModel = Model | StrPath
@@ -67,9 +68,8 @@ class LmFeature:
     def warn_of_mismatch(self, source: StrPath) -> None:
         sample, self._sample = self._sample, []
         if not (self._units and self._units.warned):
-            MismatchCheck({self.name: unknown_to(self.backend)}, self._settings, source).observe(
-                [self._unescaped(text) for text in sample]
-            )
+            check = MismatchCheck({self.name: unknown_to(self.backend)}, self._settings, source)
+            check.observe([self._unescaped(text) for text in sample])
 
     def _joined(self, texts: Sequence[str]) -> Sequence[str]:
         """A decoder's pieces are joined for a model that knows next to none of the first that it is given."""

@@ -1,10 +1,10 @@
-"""What decoders write into a hypothesis beside its words: spans, factors, subword marks, task symbols and escapes."""
+"""What decoders write into a hypothesis beside its words: spans, factors, subword marks and task symbols."""
 
 import re
 from collections.abc import Iterable
-from typing import Literal, get_args
+from typing import Literal
 
-from morphlm.errors import MorphlmError, quote
+from morphlm.errors import check_choice
 from morphlm.rescoring.hypotheses import Dialect, Hypothesis
 from morphlm.text.sentences import split_words, without_markers
 
@@ -14,18 +14,6 @@ _SPAN = re.compile(r"(?<!\S)\|\d+-\d+(,[^|]*)?\|(?!\S)")
 _BPE_JOINT = re.compile(r"@@( |$)")
 _TASK = re.compile(r"<\w+> ?<(asr|st_\w+)>")
 _SYMBOL = re.compile(r"<[^<>\s]+>")
-_ESCAPES = {
-    "&amp;": "&",
-    "&#124;": "|",
-    "&bar;": "|",
-    "&lt;": "<",
-    "&gt;": ">",
-    "&apos;": "'",
-    "&quot;": '"',
-    "&#91;": "[",
-    "&#93;": "]",
-}
-_ESCAPE = re.compile("|".join(_ESCAPES))
 
 
 def plain_text(entry: Hypothesis, join: Pieces | None = None) -> str:
@@ -47,9 +35,8 @@ def join_pieces(text: str, join: Pieces | None) -> str:
         return text
     if join == "bpe":
         return _BPE_JOINT.sub("", text)
-    if join == "sentencepiece":
-        return " ".join(split_words(text.replace(" ", "").replace("▁", " ")))
-    raise MorphlmError(f"join is {quote(str(join))}, and must be {' or '.join(get_args(Pieces))}")
+    check_choice("join", join, ("bpe", "sentencepiece"))
+    return " ".join(split_words(text.replace(" ", "").replace("▁", " ")))
 
 
 def pieces_in(texts: Iterable[str]) -> Pieces | None:
@@ -65,8 +52,3 @@ def pieces_in(texts: Iterable[str]) -> Pieces | None:
 def without_task_symbols(text: str) -> str:
     """ESPnet's OWSM models start a text with its language and task, as in `<ces><asr>`, and put times inside it."""
     return " ".join(split_words(_SYMBOL.sub(" ", text))) if _TASK.match(text) else text
-
-
-def unescape(text: str) -> str:
-    """Undo the escapes of Moses's tokeniser."""
-    return _ESCAPE.sub(lambda match: _ESCAPES[match[0]], text)

@@ -30,8 +30,10 @@ class MosesIni:
         return [weight for weight, kept in zip(weights, tuneable, strict=True) if kept]
 
     def _read_feature(self, kind: str, options: dict[str, str]) -> None:
-        name = options.get("name") or f"{kind}{self._unnamed[kind]}"
-        self._unnamed[kind] += not options.get("name")
+        name = options.get("name")
+        if not name:
+            name = f"{kind}{self._unnamed[kind]}"
+            self._unnamed[kind] += 1
         if flags := options.get("tuneable-components"):
             self._tuneable[name] = [flag.lower() in ("1", "true", "yes", "y") for flag in flags.split(",")]
 

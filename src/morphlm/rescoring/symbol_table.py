@@ -35,9 +35,11 @@ def choose_symbols(
     """The table that an archive needs, or None if int2sym.pl has been through it; and all its items."""
     head: list[T] = []
     labels: list[str] = []
-    while len(labels) < _LABELS_SAMPLED and (item := next(items, None)) is not None:
+    for item in items:
         head.append(item)
         labels += labels_of(item)
+        if len(labels) >= _LABELS_SAMPLED:
+            break
     if not (labels and all(map(str.isdecimal, labels))):
         return None, chain(head, items)
     if symbols is None:

@@ -3,9 +3,10 @@
 import logging
 import re
 from collections.abc import Collection, Mapping
-from typing import Literal
+from itertools import islice
+from typing import Literal, get_args
 
-from morphlm.errors import InputError, MorphlmError, quote
+from morphlm.errors import InputError, check_choice, quote
 from morphlm.rescoring.hypotheses import feature_names, parse_features, parse_number
 from morphlm.rescoring.moses_ini import MosesIni
 from morphlm.text.files import StrPath, read_lines
@@ -71,7 +72,9 @@ def _parse(tokens: list[str]) -> tuple[dict[str, list[float]], bool]:
         return parse_features(tokens), True
     if "=" in name and not is_pair:
         return parse_features(tokens), False
-    return {name: [parse_number(value) for value in values[values[:1] == ["="] :] or [""]]}, False
+    if values[:1] == ["="]:
+        del values[0]
+    return {name: [parse_number(value) for value in values or [""]]}, False
 
 
 def write_weights(weights: Weights, path: StrPath, format: WeightsFormat = "cdec") -> None:
@@ -81,13 +84,14 @@ def write_weights(weights: Weights, path: StrPath, format: WeightsFormat = "cdec
 
 
 def format_weights(weights: Weights, format: WeightsFormat) -> str:
-    if format not in ("cdec", "moses"):
-        raise MorphlmError(f"format is {quote(str(format))}, and must be cdec or moses")
+    check_choice("format", format, get_args(WeightsFormat))
     lines: dict[str, str] = {}
     for name, weight in weights.items():
         label, _, index = name.rpartition("_")
         grouped = format == "moses" and index.isdecimal() and f"{label}_0" in weights and f"{label}_1" in weights
-        key = (label if grouped else name) + "=" * (format == "moses")
+        key = label if grouped else name
+        if format == "moses":
+            key += "="
         lines[key] = f"{lines.get(key, key)} {weight:.8g}"
     return "".join(line + "\n" for line in lines.values())
 
@@ -113,5 +117,5 @@ def check_match(weights: Collection[str], features: Collection[str], source: Str
 
 
 def _some(names: Collection[str]) -> str:
-    shown = [quote(name) for name, _ in zip(names, range(6), strict=False)]
-    return ", ".join(shown) + ", …" * (len(names) > len(shown)) or "none"
+    shown = ", ".join(map(quote, islice(names, 6))) or "none"
+    return f"{shown}, …" if len(names) > 6 else shown

@@ -48,5 +48,6 @@ def clean(text: str) -> str:
 
 def clean_word(word: str) -> str:
     """For calls that take one word. It stays as it is if cleaning would make it several, or none."""
-    words = split_words(cleaned := clean(word))
+    cleaned = clean(word)
+    words = split_words(cleaned)
     return words[0] if len(words) == 1 and cleaned != word else word

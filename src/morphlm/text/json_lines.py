@@ -31,7 +31,8 @@ def text_in(line: str, field: str, path: StrPath, number: int) -> str:
         return ""
     if (record := parse_record(line)) is None:
         raise InputError(path, number, f"expected a JSON object, found {quote(line)}")
-    if not isinstance(text := record[field] if field in record else dict(_texts(record)).get(field), str):
+    text = record[field] if field in record else dict(_texts(record)).get(field)
+    if not isinstance(text, str):
         raise InputError(path, number, f"has no text in a field called {quote(field)}")
     return text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair
 

@@ -11,7 +11,7 @@ from typing import TextIO
 from morphlm.errors import InputError, MorphlmError
 from morphlm.text.files import COMPRESSED_ENDINGS, KENLM_MAGIC, MODEL_MAGIC, STDIN, StrPath, file_status, head_of
 from morphlm.text.mixture_file import components_of, is_mixture
-from morphlm.text.scratch import locked_folder, naming
+from morphlm.text.scratch import locked_folder, naming_full_disk
 
 Inputs = Iterable[StrPath | None]
 """All that a job reads: files, models, `-` for standard input, and None for an option that was not given."""
@@ -53,7 +53,7 @@ def replacing(path: StrPath, *, inputs: Inputs, kind: Kind | None = None) -> Ite
     check_output(path, inputs=inputs, kind=kind)
     if Path(path).is_dir() or os.fspath(path).endswith(os.sep):
         raise InputError(path, None, "is a directory")
-    with naming(path), ExitStack() as stack:
+    with naming_full_disk(path), ExitStack() as stack:
         if Path(path).exists() and not Path(path).is_file():  # a pipe or a device cannot be replaced
             yield Path(path)
             return
@@ -81,7 +81,7 @@ def write_text(path: StrPath, *, inputs: Inputs, kind: Kind | None = None) -> It
         return
     if os.fspath(path).startswith(_DESCRIPTORS) and kind != MIXTURE:  # the file behind it may be a log
         check_output(path, inputs=inputs)
-        with naming(path), Path(path).open("a", encoding="utf-8", newline="\n") as stream:
+        with naming_full_disk(path), Path(path).open("a", encoding="utf-8", newline="\n") as stream:
             yield stream
         return
     with (

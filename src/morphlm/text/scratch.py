@@ -15,7 +15,7 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
-def naming(name: str | os.PathLike[str]) -> Iterator[None]:
+def naming_full_disk(name: str | os.PathLike[str]) -> Iterator[None]:
     """Puts `name` on the error of a full disk, which the system reports without a path."""
     try:
         yield
@@ -32,7 +32,7 @@ def temporary_place() -> str:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A private folder under TMPDIR for the length of the block."""
-    with naming(temporary_place()), locked_folder(Path(tempfile.gettempdir()), "morphlm-") as folder:
+    with naming_full_disk(temporary_place()), locked_folder(Path(tempfile.gettempdir()), "morphlm-") as folder:
         yield folder
 
 

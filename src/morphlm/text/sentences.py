@@ -30,7 +30,8 @@ def split_words(sentence: str) -> list[str]:
 
 def without_markers(words: list[str]) -> list[str]:
     """A sentence without the `<s>` and `</s>` that some tools put around it."""
-    return words[words[:1] == [BEGIN] : len(words) - (words[-1:] == [END])]
+    start = 1 if words[:1] == [BEGIN] else 0
+    return words[start:-1] if words[-1:] == [END] else words[start:]
 
 
 def encode(text: str | bytes) -> bytes:
@@ -79,7 +80,8 @@ def unmarked(line: str) -> str:
 def as_sentence(path: StrPath, number: int, line: str) -> str:
     if "s>" not in line:
         return line
-    words = split_words(sentence := unmarked(_SPHINX_ID.sub("", line)))
+    sentence = unmarked(_SPHINX_ID.sub("", line))
+    words = split_words(sentence)
     if BEGIN in words or END in words or _JOINT.search(sentence):
         raise InputError(path, number, f"has {BEGIN} or {END} inside a sentence. Put one sentence on each line.")
     return " ".join(words)

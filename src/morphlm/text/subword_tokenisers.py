@@ -26,7 +26,8 @@ class Tokeniser:
     """
 
     def __init__(self, tokenizer: Any) -> None:
-        self._tokenizer = tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # a processor has one
+        tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # a processor has one
+        self._tokenizer = tokenizer
         self._is_sentencepiece = hasattr(tokenizer, "id_to_piece")
         self._has_sides = hasattr(tokenizer, "get_tgt_vocab")  # Marian and FSMT, whose other calls are for the source
         if self._is_sentencepiece:
@@ -41,7 +42,7 @@ class Tokeniser:
         self.names: list[str] = [named.get(piece, "") for piece in range(max(named) + 1)]
         spell = _speller_of(self.names)
         self.marks_ends = spell in (_of_word_ends, _of_subword_nmt)
-        self._space = " " * (spell is _of_bytes)  # the others mark the start of a text as that of a word
+        self._space = " " if spell is _of_bytes else ""  # the others mark the start of a text as that of a word
         self.spellings = [
             b"" if piece in special or piece == unknown or not name or _TAG.fullmatch(name) else spell(name)
             for piece, name in enumerate(self.names)

@@ -19,7 +19,7 @@ from morphlm.text.detection.training_text import advise_on_raw_text
 from morphlm.text.files import Paths, StrPath, as_paths
 from morphlm.text.line_layout import text_layout
 from morphlm.text.outputs import NEURAL, replacing
-from morphlm.text.scratch import naming, scratch_folder
+from morphlm.text.scratch import naming_full_disk, scratch_folder
 from morphlm.text.segmentation import read_segmentation
 from morphlm.text.sentences import read_corpus
 from morphlm.text.settings import named_language, text_settings
@@ -149,7 +149,7 @@ def train(
             outcome = finisher.with_counts(outcome, always=counts == "yes")
         figures = finisher.figures(outcome, held)
         sections = outcome.final.sections | (finisher.opening(outcome) if is_open else {})
-        with naming(output), draft.open("wb") as stream:
+        with naming_full_disk(output), draft.open("wb") as stream:
             write_sections(stream, sections)
     checkpoint.remove()
     summary = {"kind": recipe.kind, "network": recipe.network, "ngrams": outcome.final.ngrams}

@@ -50,22 +50,21 @@ def evaluate_lexicon(
     if folds is not None:
         parts = _cross_validated(lexicon, pairs, pairs, folds, retrieval, progress)
     else:
-        parts = [] if is_fitted.all() else [_right(lexicon, pairs[~is_fitted], retrieval, progress)]
+        parts = [] if is_fitted.all() else [_hits(lexicon, pairs[~is_fitted], retrieval, progress)]
         if 2 * fitted > len(words):
             log.info(f"cross-validating {fitted:,} of the {len(words):,} words, as the map was fitted on them")
-            parts += _cross_validated(
-                lexicon, lexicon.seeds, pairs[is_fitted], min(_FOLDS, fitted), retrieval, progress
-            )
-    right = np.vstack(parts)
+            folds = min(_FOLDS, fitted)
+            parts += _cross_validated(lexicon, lexicon.seeds, pairs[is_fitted], folds, retrieval, progress)
+    hits = np.vstack(parts)
     spellings = {word if (row := lexicon.source.row(word)) is None else row for word, _ in listed.pairs}
-    p_at_1, p_at_5 = (100 * float(right[:, :k].any(1).mean()) for k in (1, 5))
-    return Precision(p_at_1, p_at_5, len(right), len(spellings) - len(words), len(words) - len(right))
+    p_at_1, p_at_5 = (100 * float(hits[:, :k].any(1).mean()) for k in (1, 5))
+    return Precision(p_at_1, p_at_5, len(hits), len(spellings) - len(words), len(words) - len(hits))
 
 
 def _cross_validated(
     lexicon: Lexicon, seeds: Rows, pairs: Rows, folds: int, retrieval: Retrieval, progress: Progress
 ) -> list[NDArray[np.bool_]]:
-    """`_right` of each share of the source words of `pairs`, by a map that is fitted on the other `seeds`."""
+    """`_hits` of each share of the source words of `pairs`, by a map that is fitted on the other `seeds`."""
     words, parts = np.unique(pairs[:, 0]), []
     for fold in range(folds):
         progress("cross-validating", fold / folds, "")
@@ -73,11 +72,11 @@ def _cross_validated(
         if not len(others := seeds[~np.isin(seeds[:, 0], held_out)]):
             raise MorphlmError("the map was fitted on this one word alone. Evaluate it on other words.")
         refitted = fit(lexicon.source, lexicon.target, lexicon.recipe, others, True, silent)
-        parts.append(_right(refitted, pairs[np.isin(pairs[:, 0], held_out)], retrieval, silent))
+        parts.append(_hits(refitted, pairs[np.isin(pairs[:, 0], held_out)], retrieval, silent))
     return parts
 
 
-def _right(lexicon: Lexicon, pairs: Rows, retrieval: Retrieval, progress: Progress) -> NDArray[np.bool_]:
+def _hits(lexicon: Lexicon, pairs: Rows, retrieval: Retrieval, progress: Progress) -> NDArray[np.bool_]:
     """For each source word of `pairs`, which of its five best translations are listed."""
     words, size = np.unique(pairs[:, 0]), len(lexicon.target.words)
     found, _ = lexicon.search(lexicon.source.matrix[words], 5, retrieval, progress)

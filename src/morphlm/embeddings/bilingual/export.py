@@ -4,15 +4,15 @@ import logging
 import re
 from collections.abc import Callable, Iterator
 from typing import Literal
-from xml.sax.saxutils import escape, unescape
 
 import numpy as np
 
 from morphlm.embeddings.bilingual.lexicon import Lexicon, Retrieval
 from morphlm.embeddings.vectors import Ranking
-from morphlm.errors import MorphlmError
+from morphlm.errors import check_choice
 from morphlm.progress import Progress, silent
 from morphlm.text.files import Paths, StrPath, as_paths, read_lines
+from morphlm.text.moses_escapes import escape, unescape
 from morphlm.text.outputs import write_text
 from morphlm.text.sentences import batches, read_corpus, split_words
 
@@ -22,8 +22,6 @@ Format = Literal["dictionary", "moses", "cdec"]
 
 _WORDS_AT_ONCE = 2048
 _SHARPNESS = 20  # of the softmax that turns scores into Moses's probabilities
-_MOSES_ESCAPES = {"|": "&#124;", "'": "&apos;", '"': "&quot;", "[": "&#91;", "]": "&#93;"}  # and those of XML
-_MOSES_MEANINGS = {escaped: plain for plain, escaped in _MOSES_ESCAPES.items()}
 _CDEC_SYNTAX = re.compile(r"\[.+\]|.*\|\|\|.*")  # a non-terminal or a separator; cdec has no escapes
 _LABEL = re.compile(r"\[[^\[\]]+\]")
 
@@ -44,14 +42,14 @@ def export_lexicon(
 
     Words that a `known` text, phrase table or grammar covers are left out. k is 1 for a dictionary, and otherwise 5.
     """
-    if format not in _WRITERS:
-        raise MorphlmError(f"format is {format!r}, and must be one of {', '.join(_WRITERS)}")
-    k = (1 if format == "dictionary" else 5) if k is None else k
+    check_choice("format", format, _WRITERS)
+    if k is None:
+        k = 1 if format == "dictionary" else 5
     known = as_paths(known)
     with write_text(output, inputs=[lexicon.path, text, *known]) as stream:
-        covered = {_plain(word) for path in known for word in _known_words(path)}
+        covered = {unescape(word) for path in known for word in _known_words(path)}
         words = lexicon.source.words if text is None else (w for line in read_corpus(text) for w in split_words(line))
-        wanted = [word for word in dict.fromkeys(words) if _plain(word) not in covered]
+        wanted = [word for word in dict.fromkeys(words) if unescape(word) not in covered]
         spelling = {word: found for word in wanted if (found := _spelling(lexicon, word))}
         written = 0
         for number, batch in enumerate(batches(spelling, _WORDS_AT_ONCE)):
@@ -80,15 +78,7 @@ def _known_words(path: StrPath) -> Iterator[str]:
 
 def _spelling(lexicon: Lexicon, word: str) -> str | None:
     """The word as the vectors have it: either text may be the one with Moses's escapes."""
-    return next((form for form in (word, _plain(word), _escaped(word)) if lexicon.source.row(form) is not None), None)
-
-
-def _plain(word: str) -> str:
-    return unescape(word, _MOSES_MEANINGS) if "&" in word else word
-
-
-def _escaped(word: str) -> str:
-    return escape(_plain(word), _MOSES_ESCAPES)
+    return next((form for form in (word, unescape(word), escape(word)) if lexicon.source.row(form) is not None), None)
 
 
 def _dictionary_lines(word: str, ranking: Ranking) -> Iterator[str]:
@@ -98,7 +88,7 @@ def _dictionary_lines(word: str, ranking: Ranking) -> Iterator[str]:
 def _moses_lines(word: str, ranking: Ranking) -> Iterator[str]:
     weights = np.exp([_SHARPNESS * (score - ranking[0][1]) for _, score in ranking])
     for (translation, _), probability in zip(ranking, weights / weights.sum(), strict=True):
-        yield f"{_escaped(word)} ||| {_escaped(translation)} ||| {probability:.6g} ||| 0-0\n"
+        yield f"{escape(word)} ||| {escape(translation)} ||| {probability:.6g} ||| 0-0\n"
 
 
 def _cdec_lines(word: str, ranking: Ranking) -> Iterator[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from morphlm.embeddings.bilingual.lexicon import Dictionary, Lexicon
 from morphlm.embeddings.bilingual.map_file import write_lexicon
-from morphlm.embeddings.bilingual.mapping import Method, Recipe, grow
+from morphlm.embeddings.bilingual.mapping import Method, Recipe, self_learn
 from morphlm.embeddings.loading import load_vectors
 from morphlm.embeddings.nearest_neighbours import Rows
 from morphlm.embeddings.skipgram.preparation import NUMBER
@@ -68,7 +68,7 @@ def fit_lexicon(
 
 def fit(source: Vectors, target: Vectors, recipe: Recipe, seeds: Rows, trusted: bool, progress: Progress) -> Lexicon:
     """From prepared vectors. Seeds that are not `trusted` only start self-learning."""
-    pairs = grow(source.matrix, target.matrix, seeds, trusted, progress) if recipe.self_learning else seeds
+    pairs = self_learn(source.matrix, target.matrix, seeds, trusted, progress) if recipe.self_learning else seeds
     maps = recipe.solve(source.matrix, target.matrix, pairs)
     return Lexicon(source, target, recipe, seeds if trusted else seeds[:0], maps)
 
@@ -78,9 +78,9 @@ def _real_words(path: StrPath, max_words: int | None, progress: Progress) -> Vec
     rows = [row for row, word in enumerate(vectors.words) if word not in _PLACEHOLDERS]
     if len(rows) < 2:
         raise InputError(path, None, "has fewer than two words")
-    return (
-        vectors if len(rows) == len(vectors.words) else Vectors([vectors.words[r] for r in rows], vectors.matrix[rows])
-    )
+    if len(rows) == len(vectors.words):
+        return vectors
+    return Vectors([vectors.words[row] for row in rows], vectors.matrix[rows])
 
 
 def _spelt_alike(source: Vectors, target: Vectors) -> Rows:

@@ -12,7 +12,7 @@ from morphlm.embeddings.bilingual.mapping import Maps, Recipe
 from morphlm.embeddings.nearest_neighbours import CSLS_WORDS, Floats, Rows, hubness, nearest
 from morphlm.embeddings.vectors import Ranking, Vectors, look_up
 from morphlm.embeddings.word_lists import read_dictionary
-from morphlm.errors import InputError, MorphlmError
+from morphlm.errors import InputError, check_choice
 from morphlm.progress import Progress, silent
 from morphlm.text.files import StrPath
 
@@ -46,8 +46,7 @@ class Lexicon:
 
     def search(self, vectors: Floats, k: int, retrieval: Retrieval, progress: Progress) -> tuple[Rows, Floats]:
         """CSLS is 2 cos(x, z) − r(z) − r(x). The last term does not change the order, so this ranks by cos − r(z)/2."""
-        if retrieval not in get_args(Retrieval):
-            raise MorphlmError(f"retrieval is {retrieval!r}, and must be one of {', '.join(get_args(Retrieval))}")
+        check_choice("retrieval", retrieval, get_args(Retrieval))
         penalties = self.measure_hubness(progress) / np.float32(2) if retrieval == "csls" else None
         return nearest(vectors @ self.maps[0], self.mapped_target, k, penalties, progress)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.embeddings.nearest_neighbours import Floats, Rows, mean_of_best, normalise
-from morphlm.errors import MorphlmError
+from morphlm.errors import check_choice
 from morphlm.progress import Progress, silent
 
 Method = Literal["orthogonal", "least-squares", "whitened"]
@@ -28,8 +28,7 @@ class Recipe:
     self_learning: bool
 
     def __post_init__(self) -> None:
-        if self.method not in get_args(Method):
-            raise MorphlmError(f"method is {self.method!r}, and must be one of {', '.join(get_args(Method))}")
+        check_choice("method", self.method, get_args(Method))
 
     def prepare(self, matrix: Floats, widest: int) -> Floats:
         """Vectors as the method takes them. Works in place where it can."""
@@ -90,7 +89,7 @@ def _root(moments: Doubles, pairs: int) -> Doubles:
     return np.asarray(axes * np.sqrt(values + ridge) @ axes.T)
 
 
-def grow(source: Floats, target: Floats, pairs: Rows, keep: bool, progress: Progress = silent) -> Rows:
+def self_learn(source: Floats, target: Floats, pairs: Rows, keep: bool, progress: Progress = silent) -> Rows:
     """Self-learning: map by the pairs, take the frequent words that are each other's best match, and repeat.
 
     `keep` holds on to the given pairs; otherwise they are only a start.
@@ -103,8 +102,9 @@ def grow(source: Floats, target: Floats, pairs: Rows, keep: bool, progress: Prog
         source_hubness, target_hubness = mean_of_best(scores), mean_of_best(scores.T)
         scores -= source_hubness[:, None] / 2
         scores -= target_hubness / 2
-        best, earlier = scores.argmax(1), partners
+        best = scores.argmax(1)
         mutual = np.flatnonzero(scores.max(1) == scores.max(0)[best])
+        earlier = partners
         partners = np.full(len(x), -1)
         partners[mutual] = best[mutual]
         xz = x[mutual].T @ z[best[mutual]] + keep * given
@@ -116,5 +116,5 @@ def grow(source: Floats, target: Floats, pairs: Rows, keep: bool, progress: Prog
 
 
 def _spherical(matrix: Floats, rows: Rows) -> Floats:
-    """These rows, centred and scaled as `grow` does the frequent ones."""
+    """These rows, centred and scaled as `self_learn` does the frequent ones."""
     return normalise(normalise(matrix[rows]) - normalise(matrix[:_LEARNING_WORDS].copy()).mean(0))

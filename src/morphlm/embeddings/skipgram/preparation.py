@@ -43,7 +43,9 @@ def prepare(corpus: Corpus, min_count: int) -> PreparedText:
 
 
 def _name(word: str) -> str | None:
-    return NUMBER if _NUMBER.fullmatch(word) else word if any(map(str.isalnum, word)) else None
+    if _NUMBER.fullmatch(word):
+        return NUMBER
+    return word if any(map(str.isalnum, word)) else None
 
 
 def _drop_repeats(corpus: Corpus) -> NDArray[np.int64]:

@@ -2,6 +2,7 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +13,13 @@ from morphlm.embeddings.skipgram import _skipgram, refining
 from morphlm.embeddings.skipgram.preparation import PreparedText, prepare
 from morphlm.embeddings.vector_files import MAX_DIM, vector_writer
 from morphlm.embeddings.vectors import Vectors
-from morphlm.errors import MorphlmError
+from morphlm.errors import check_range
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths
-from morphlm.text.line_layout import text_layout
 from morphlm.text.numbering import number_text
-from morphlm.text.settings import named_language, text_settings
+from morphlm.text.options import TextOptions
+from morphlm.text.settings import text_settings
 
 log = logging.getLogger(__name__)
 
@@ -83,28 +84,25 @@ def train_vectors(
     refine: bool = True,
     threads: int | None = None,
     seed: int = 1,
-    tokenize: bool | str = False,
-    lowercase: bool = False,
-    language: str | None = None,
     keep_bytes: bool = False,
-    sentences: bool = False,
-    field: str | None = None,
-    as_is: bool = False,
     progress: Progress = silent,
+    **options: Any,
 ) -> Vectors:
     """Train word vectors and write them to `output`. With one thread, the result depends on the seed alone.
 
     `refine=False` gives the word table as it was trained. So does `normalise=False`, which is plain skip-gram.
+    The `options` are tokenize, lowercase, language, sentences, field and as_is, as in `morphlm embed train`.
     """
     threads = usable_cores() if threads is None else threads
-    limits = {"dim": (dim, 2, MAX_DIM), "window": (window, 1, _skipgram.MAX_WINDOW), "epochs": (epochs, 1, 10_000)}
-    for name, (value, least, most) in (limits | {"threads": (threads, 1, 1024)}).items():
-        if not least <= value <= most:
-            raise MorphlmError(f"{name} is {value}, and must be from {least} to {most}")
+    check_range("dim", dim, 2, MAX_DIM)
+    check_range("window", window, 1, _skipgram.MAX_WINDOW)
+    check_range("epochs", epochs, 1, 10_000)
+    check_range("threads", threads, 1, 1024)
+    given = TextOptions(**options)
     paths = as_paths(texts)
     with vector_writer(output, inputs=paths) as write:
-        settings = text_settings(tokenize, lowercase, False, language=language, keep_bytes=keep_bytes)
-        layout = text_layout(field, sentences, named_language(tokenize, language), as_is)
+        settings = text_settings(given.tokenize, given.lowercase, False, language=given.language, keep_bytes=keep_bytes)
+        layout = given.layout_for(settings)
         text = prepare(Corpus(*number_text(paths, settings, progress, threads, layout)), max(min_count, 1))
         log.info(
             f"{len(text.words):,} words, in {text.counts.sum():,} tokens of {len(text.sentences):,} distinct passages"

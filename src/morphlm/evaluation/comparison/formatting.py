@@ -16,8 +16,9 @@ def figure(value: float | None, decimals: int) -> str:
 def size(count: int | None) -> str:
     if count is None:
         return NO_FIGURE
-    unit, scale = ("GB", 1e9) if count >= 1e9 else ("MB", 1e6) if count >= 1e6 else ("kB", 1e3)
-    return f"{count / scale:.1f} {unit}"
+    if count >= 1e9:
+        return f"{count / 1e9:.1f} GB"
+    return f"{count / 1e6:.1f} MB" if count >= 1e6 else f"{count / 1e3:.1f} kB"
 
 
 def speed(per_second: float) -> str:

@@ -32,7 +32,7 @@ span { border-radius: 3px; unicode-bidi: isolate }
 """
 
 
-def page_of(scored: SideBySide, text: str) -> str:
+def html_report(scored: SideBySide, text: str) -> str:
     summary, per = scored.summary(), scored.per
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
@@ -63,7 +63,7 @@ def _figures(summary: dict[str, Any]) -> str:
             figure(row["perplexity_with_oov"], 1),
             size(row["bytes"]),
             speed(row["tokens_per_second"]),
-            escape(f"#{number} {row['model']}" + f" ({row['units']})" * (per == "word")),
+            escape(f"#{number} {row['model']}" + (f" ({row['units']})" if per == "word" else "")),
         )
         for number, row in enumerate(summary["models"], 1)
     ]
@@ -119,7 +119,7 @@ def _sentence(scored: SideBySide, model: int, number: int) -> str:
             _shaded(word, gain) if known else f'<span class="unknown">{word}</span>'
             for word, gain, known in zip(shown, other - first, by_token.known_to_all[places], strict=True)
         ]
-    return " ".join(shown) + " …" * (len(words) > _WORDS_SHOWN)
+    return " ".join(shown) + (" …" if len(words) > _WORDS_SHOWN else "")
 
 
 def _shaded(html: str, gain: float) -> str:

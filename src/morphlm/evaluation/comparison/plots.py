@@ -17,7 +17,9 @@ _MEANINGS = {LEVEL: "the first model, or level with it", BETTER: "better than th
 
 
 def colour_of(gain: float) -> str:
-    return BETTER if gain > 0 else WORSE if gain < 0 else LEVEL
+    if gain > 0:
+        return BETTER
+    return WORSE if gain < 0 else LEVEL
 
 
 def perplexity_plot(scored: SideBySide) -> "Figure":

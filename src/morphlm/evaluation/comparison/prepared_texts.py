@@ -21,7 +21,7 @@ _RESPELT_SHARE = 0.05  # of the sentences; SentencePiece's usual NFKC changes a 
 
 
 @dataclass(frozen=True)
-class CutText:
+class PreparedTexts:
     per_word: bool  # the models' units differ
     raw: Sequence[str]
     common: Sequence[bytes]  # in what perplexity is per: the tokens of all the models, or else words
@@ -33,12 +33,15 @@ class CutText:
         for settings in dict.fromkeys(self.settings):
             models = zip(names, backends, self.settings, strict=True)
             alike = {name: unknown_to(backend) for name, backend, own in models if own == settings}
-            (check := MismatchCheck(alike, settings, source, refuses=refuses)).observe(self.raw)
+            check = MismatchCheck(alike, settings, source, refuses=refuses)
+            check.observe(self.raw)
             if check.warned:
                 return
 
 
-def cut_for(names: Sequence[str], backends: Sequence[Backend], text: StrPath, options: TextOptions) -> CutText:
+def prepare_for(
+    names: Sequence[str], backends: Sequence[Backend], text: StrPath, options: TextOptions
+) -> PreparedTexts:
     """Raises ModelError unless the models can be given the same words."""
     try:
         shared = shared_settings(names, backends)
@@ -49,7 +52,7 @@ def cut_for(names: Sequence[str], backends: Sequence[Backend], text: StrPath, op
         shared = options.settings_for(shared)
         raw, tokens = options.read(text, shared)
         prepared = [tokens if each.settings or shared.has_options else _uncleaned(raw, tokens) for each in backends]
-        return CutText(False, raw, tokens, [shared] * len(names), prepared)
+        return PreparedTexts(False, raw, tokens, [shared] * len(names), prepared)
 
     for_words = options.settings_for(_word_settings(names, backends))
     settings = [replace(for_words, units=each.settings.units, pieces=each.settings.pieces) for each in backends]
@@ -60,7 +63,7 @@ def cut_for(names: Sequence[str], backends: Sequence[Backend], text: StrPath, op
     for name, own in zip(names, settings, strict=True):
         if own.pieces:
             _warn_if_respelt(name, own.pieces, cuts[own], cuts[for_words])
-    return CutText(True, raw, cuts[for_words], settings, [cuts[own] for own in settings])
+    return PreparedTexts(True, raw, cuts[for_words], settings, [cuts[own] for own in settings])
 
 
 def _uncleaned(raw: Sequence[str], cleaned: Sequence[bytes]) -> list[bytes]:
@@ -77,7 +80,7 @@ def _word_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSet
     """What all the models do to text before they cut words into units. They follow each other as in a mixture."""
     stated = {}
     for name, backend in zip(names, backends, strict=True):
-        if _came_cut(backend):
+        if _was_trained_on_pieces(backend):
             raise ModelError(
                 f"{name} was trained on text that was cut beforehand, so it cannot cut raw text, and cannot be "
                 "compared with a model of different units. Train it on raw text, with --units."
@@ -94,7 +97,7 @@ def _word_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSet
     return stated[leader]
 
 
-def _came_cut(backend: Backend) -> bool:
+def _was_trained_on_pieces(backend: Backend) -> bool:
     if backend.settings.units != "words":
         return False
     if backend.units != "words":

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
-from morphlm.evaluation.comparison.prepared_texts import cut_for
+from morphlm.evaluation.comparison.prepared_texts import prepare_for
 from morphlm.evaluation.costs import bytes_of, seconds_to_score
 from morphlm.models.backend import Backend, TokenScores
 from morphlm.models.clbl import ClblBackend
@@ -42,7 +42,7 @@ class SideBySide:
     compared: NDArray[np.int64]  # how many tokens of each sentence are compared
     log10: NDArray[np.float64]  # of those tokens: a row per model and a column per sentence
     by_token: ByToken | None
-    alone: Sequence[dict[str, Any]]  # each model's figures that do not depend on the others
+    own_figures: Sequence[dict[str, Any]]  # each model's figures that do not depend on the others
 
     @property
     def per(self) -> str:
@@ -55,8 +55,8 @@ class SideBySide:
     def summary(self) -> dict[str, Any]:
         perplexities = self.perplexities
         models = [
-            {"model": name, "perplexity": perplexity, "ratio": perplexity / perplexities[0], **alone}
-            for name, perplexity, alone in zip(self.names, perplexities, self.alone, strict=True)
+            {"model": name, "perplexity": perplexity, "ratio": perplexity / perplexities[0], **own_figures}
+            for name, perplexity, own_figures in zip(self.names, perplexities, self.own_figures, strict=True)
         ]
         return {
             "tokens": self.tokens,
@@ -71,21 +71,21 @@ class SideBySide:
 def score_side_by_side(models: Sequence[StrPath], text: StrPath, options: TextOptions) -> SideBySide:
     names = [os.fspath(model) for model in models]
     backends = [open_backend(name) for name in names]  # each with a cache of its own
-    cut = cut_for(names, backends, text, options)
-    seconds = list(map(seconds_to_score, backends, cut.prepared))
-    cut.check_mismatch(names, backends, text, refuses=not options.as_is)
-    scores = [backend.score_sentences(sentences) for backend, sentences in zip(backends, cut.prepared, strict=True)]
-    lengths = np.array([len(sentence.split()) + 1 for sentence in cut.common])
+    texts = prepare_for(names, backends, text, options)
+    seconds = list(map(seconds_to_score, backends, texts.prepared))
+    texts.check_mismatch(names, backends, text, refuses=not options.as_is)
+    scores = [backend.score_sentences(sentences) for backend, sentences in zip(backends, texts.prepared, strict=True)]
+    lengths = np.array([len(sentence.split()) + 1 for sentence in texts.common])
     tokens = int(lengths.sum())
-    alone = [_alone(*model, tokens) for model in zip(names, backends, scores, seconds, strict=True)]
-    if cut.per_word:
+    own_figures = [_own_figures(*model, tokens) for model in zip(names, backends, scores, seconds, strict=True)]
+    if texts.per_word:
         whole = _scored_by_all(names, backends, scores)
         log10 = np.array([np.where(whole, own.sum_by_item(own.log10), 0) for own in scores])
-        return SideBySide(names, cut.common, tokens, lengths * whole, log10, None, alone)
-    by_token, by_sentence = _by_token(backends, cut.prepared, scores), scores[0].sum_by_item
+        return SideBySide(names, texts.common, tokens, lengths * whole, log10, None, own_figures)
+    by_token, by_sentence = _by_token(backends, texts.prepared, scores), scores[0].sum_by_item
     log10 = np.array([by_sentence(np.where(by_token.known_to_all, row, 0)) for row in by_token.log10])
     compared = by_sentence(by_token.known_to_all).astype(np.int64)
-    return SideBySide(names, cut.common, tokens, compared, log10, by_token, alone)
+    return SideBySide(names, texts.common, tokens, compared, log10, by_token, own_figures)
 
 
 def _unspelt(backend: Backend, scores: TokenScores) -> NDArray[np.bool_]:
@@ -93,7 +93,7 @@ def _unspelt(backend: Backend, scores: TokenScores) -> NDArray[np.bool_]:
     return scores.oov & (not backend.is_open)
 
 
-def _alone(name: str, backend: Backend, scores: TokenScores, seconds: float, tokens: int) -> dict[str, Any]:
+def _own_figures(name: str, backend: Backend, scores: TokenScores, seconds: float, tokens: int) -> dict[str, Any]:
     total = float(scores.log10.sum(dtype=np.float64))
     return {
         "oov": int(scores.oov.sum()),

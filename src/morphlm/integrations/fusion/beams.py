@@ -28,7 +28,6 @@ IMPOSSIBLE = -1e4  # in place of minus infinity, which cannot be subtracted
 _LETTER_REFUND, _WORD_COST, _END_COST = 1.8, 2.0, 2.5
 _MOST_LETTERS = 5  # that are refunded in one piece, or long and common words would take the place of what was said
 _LOOP_COST, _FREE_REPEATS = 1.0, 3  # for each repeat after those, whatever the weight: people do repeat themselves
-_LEAST_COST = 1e-6
 
 
 class Beam(NamedTuple):
@@ -90,8 +89,8 @@ class BeamFusion:
         by_input = (len(beams) // width, -1)
         added -= _log_mean(added.reshape(by_input), totals.reshape(by_input)).repeat(width, axis=0)
 
-        loop_costs = np.array(list(map(_loop_costs, beams, pieces)))
-        added = np.where(loop_costs > 0, np.minimum(added, 0), added) - loop_costs
+        continues_loop, loop_costs = _loops(beams, pieces)
+        added = np.where(continues_loop, np.minimum(added, 0), added) - loop_costs
 
         own = log_probabilities - loop_costs + np.array([[beam.own] for beam in beams])
         own, fused = (np.where(is_end, -np.inf, each).reshape(by_input) for each in (own, totals + added))
@@ -111,13 +110,16 @@ def _log_mean(added: Doubles, log_weights: Doubles) -> Doubles:
     return np.asarray(after - before)
 
 
-def _loop_costs(beam: Beam, pieces: Pieces) -> Doubles:
-    """A piece of a loop pays the beam's mean cost, so that a loop cannot improve that mean."""
-    costs = np.zeros(len(pieces))
-    for piece, times in loop_pieces(beam.written).items():
-        mean_cost = max(-beam.score / beam.length, _LEAST_COST)
-        costs[pieces == piece] = mean_cost + _LOOP_COST * max(times - _FREE_REPEATS, 0)
-    return costs
+def _loops(beams: Sequence[Beam], pieces: Pieces) -> tuple[NDArray[np.bool_], Doubles]:
+    """Which pieces continue a loop, and what they pay: the beam's mean cost, so that a loop cannot improve it."""
+    continues_loop = np.zeros(pieces.shape, np.bool_)
+    costs = np.zeros(pieces.shape)
+    for row, beam in enumerate(beams):
+        for piece, times in loop_pieces(beam.written).items():
+            place = row, pieces[row] == piece
+            continues_loop[place] = True
+            costs[place] = max(-beam.score / beam.length, 0) + _LOOP_COST * max(times - _FREE_REPEATS, 0)
+    return continues_loop, costs
 
 
 def _loans(own: Doubles, fused: Doubles, width: int) -> Doubles:

@@ -20,10 +20,11 @@ class Search(NamedTuple):
 def calling_search() -> Search | None:
     """None if the caller is not `generate()`."""
     frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
+    while frame is not None:
         if {"input_ids", "generation_config", "logits_processor"} <= set(inspect.getargs(frame.f_code).args):
             config, processors = frame.f_locals["generation_config"], frame.f_locals["logits_processor"]
             return Search(config.num_beams or 1, _silent_inputs(config, processors))
+        frame = frame.f_back
     return None
 
 

@@ -21,7 +21,7 @@ _MARKS = encode(SPACE), encode("Ġ"), encode("Ġ".lower()), b"##"
 _MOST_RUNS_A_WORD = 7
 _CUT_OTHERWISE = 0.05  # how much a word counts if the tokeniser would not begin it with these pieces
 
-Beginning = tuple[History, bytes, tuple[int, ...]]  # with the `prefix` and `cut` of a Reading
+Prefix = tuple[History, bytes, tuple[int, ...]]  # with the `prefix` and `cut` of a Reading
 
 
 class Chunk(NamedTuple):
@@ -47,13 +47,13 @@ def reader_for(backend: Backend, tokeniser: Tokeniser) -> "Reader":
     plain = {piece.strip() for piece in tokeniser.spellings}
     words = set(backend.vocabulary) - {UNKNOWN, b"</s>"}
     if len(words & marked) >= 0.9 * len(words) and len(words & marked - plain) > 1:
-        return OwnPieces(backend, tokeniser)
+        return PieceReader(backend, tokeniser)
     if backend.settings.units != "words":
-        return OtherUnits(backend)
+        return OtherUnitReader(backend)
     if backend.units != "words" or sum(word.startswith(_MARKS) for word in words) > 0.1 * len(words):
         remedy = "Train it on words, with --units, or without --lowercase on text that this tokeniser has cut."
         raise MorphlmError(f"the model's tokens are neither words nor this tokeniser's pieces. {remedy}")
-    return Words(backend, tokeniser)
+    return WordReader(backend, tokeniser)
 
 
 class Reader(ABC):
@@ -86,10 +86,12 @@ class Reader(ABC):
 
 def _case_of(letters: str) -> Callable[[str], str]:
     small, capital = sum(map(str.islower, letters)), sum(map(str.isupper, letters))
-    return str.lower if capital < 0.002 * small else str.upper if small < 0.002 * capital else str
+    if capital < 0.002 * small:
+        return str.lower
+    return str.upper if small < 0.002 * capital else str
 
 
-class Words(Reader):
+class WordReader(Reader):
     """Punctuation is split off, but for what the model's own words hold, as `it's` or `e-mail` may."""
 
     def __init__(self, backend: Backend, tokeniser: Tokeniser) -> None:
@@ -101,10 +103,10 @@ class Words(Reader):
         forms = [str] if is_cased else [str.lower, str.capitalize]
         self._trees = [self._prefixes.cut_by(tokeniser, form) for form in forms]
 
-    def begin(self, beginnings: Sequence[Beginning]) -> Iterator[tuple[float, float]]:
+    def prefix_probabilities(self, prefixes: Sequence[Prefix]) -> Iterator[tuple[float, float]]:
         """The probability of each, by known and by unseen words. A decoder mostly cuts a word as its tokeniser does."""
-        rows = self._prefixes.rows([history for history, _, _ in beginnings])
-        for row, (_, prefix, cut) in zip(rows, beginnings, strict=True):
+        rows = self._prefixes.rows([history for history, _, _ in prefixes])
+        for row, (_, prefix, cut) in zip(rows, prefixes, strict=True):
             known, unseen = self._prefixes.masses(row, prefix)
             as_cut = max(tree.mass(row, cut) for tree in self._trees) if cut and known else known
             yield as_cut + _CUT_OTHERWISE * (known - as_cut), unseen
@@ -112,23 +114,26 @@ class Words(Reader):
     def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
         runs = list(map(encode, _RUNS.findall(self._folded(chunk.text, is_whole))))
         tokens: list[bytes] = []
-        whole, goes_on = len(runs), not is_whole and bool(runs) and has_letters(runs[-1])
+        whole = len(runs)
+        goes_on = not is_whole and bool(runs) and has_letters(runs[-1])
         while runs:
             if goes_on and (len(runs) == 1 or self._prefixes.masses(self._unigram, b"".join(runs))[0]):
                 is_cut = len(runs) == whole and any(self._may_begin[piece] for piece in chunk.pieces[:1])
-                return Reading(tuple(tokens), b"".join(runs), chunk.pieces * is_cut)
+                return Reading(tuple(tokens), b"".join(runs), chunk.pieces if is_cut else ())
             lengths = range(min(len(runs), _MOST_RUNS_A_WORD), 1, -1)
             length = next((length for length in lengths if b"".join(runs[:length]) in self._known), 1)
             token, runs = b"".join(runs[:length]), runs[length:]
-            tokens += [token] * (token in self._known or has_letters(token))
+            if token in self._known or has_letters(token):
+                tokens.append(token)
         return Reading(tuple(tokens))
 
 
-class OwnPieces(Reader):
+class PieceReader(Reader):
     """The tokeniser's own. A word that has to change its case is cut anew."""
 
     def __init__(self, backend: Backend, tokeniser: Tokeniser) -> None:
-        self._tokeniser, self._names, known = tokeniser, list(map(encode, tokeniser.names)), set(backend.vocabulary)
+        self._tokeniser, self._names = tokeniser, list(map(encode, tokeniser.names))
+        known = set(backend.vocabulary)
         self._spelling_of = dict(zip(self._names, tokeniser.spellings, strict=True))
         super().__init__(backend, [piece for name, piece in self._spelling_of.items() if name in known])
 
@@ -142,7 +147,7 @@ class OwnPieces(Reader):
         return Reading(tuple(self._names[piece] for piece in counted))
 
 
-class OtherUnits(Reader):
+class OtherUnitReader(Reader):
     """Characters, or the pieces of another tokeniser, which the model cuts for itself."""
 
     def spelt(self, tokens: Sequence[bytes]) -> bytes:
@@ -151,5 +156,6 @@ class OtherUnits(Reader):
     def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
         tokens = encode(self._settings.apply(self._folded(chunk.text, is_whole))).split()
         tokens = [token for token in tokens if token in self._known or has_letters(token)]
-        gap = [encode(SPACE)] * (self._settings.units == "characters" and bool(tokens) and not is_first)
-        return Reading((*gap, *tokens))
+        if self._settings.units == "characters" and tokens and not is_first:
+            tokens.insert(0, encode(SPACE))
+        return Reading(tuple(tokens))

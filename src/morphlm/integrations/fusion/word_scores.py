@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from morphlm.integrations.fusion.text_to_tokens import Beginning, Chunk, Words, has_letters, reader_for
+from morphlm.integrations.fusion.text_to_tokens import Chunk, Prefix, WordReader, has_letters, reader_for
 from morphlm.models.backend import Backend, joined
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.prefixes.probabilities import COST_OF_A_BYTE, History
@@ -40,7 +40,7 @@ class _Sum(NamedTuple):
     """The terms of a score."""
 
     ngrams: list[History]
-    beginning: Beginning | None
+    prefix: Prefix | None
     words: int
 
 
@@ -53,10 +53,11 @@ class WordScores:
         self._backend, self._memory = backend, backend.order - 1
         self.boundaries = tokeniser.boundaries
         self._looks_back = isinstance(backend, ClblBackend)  # whose whole distributions are quick
-        self._unseen_word = unseen_log10 * isinstance(self.reader, Words)
-        self._unseen_byte = COST_OF_A_BYTE["closed"] * (isinstance(self.reader, Words) and not backend.is_open)
+        of_words = isinstance(self.reader, WordReader)
+        self._unseen_word = unseen_log10 if of_words else 0.0
+        self._unseen_byte = COST_OF_A_BYTE["closed"] if of_words and not backend.is_open else 0.0
         self._ngrams: dict[History, float] = {}
-        self._beginnings: dict[Beginning | None, float] = {None: 0.0}
+        self._prefixes: dict[Prefix | None, float] = {None: 0.0}
 
     def after(self, place: Place, piece: int) -> Place:
         return Place() if piece in self.boundaries else self._step(place, piece)[0]
@@ -68,11 +69,12 @@ class WordScores:
             for place, row in zip(places, pieces, strict=True)
         ]
         self._fetch([each for row in sums for each in row])
-        ngrams, beginnings, changes = self._ngrams.__getitem__, self._beginnings, []
+        ngrams, prefixes = self._ngrams.__getitem__, self._prefixes
+        changes = []
         for now, *row in sums:
-            before = sum(map(ngrams, now.ngrams)) + beginnings[now.beginning]
+            before = sum(map(ngrams, now.ngrams)) + prefixes[now.prefix]
             changes.append(
-                [(sum(map(ngrams, s.ngrams)) + beginnings[s.beginning] - before, s.words - now.words) for s in row]
+                [(sum(map(ngrams, s.ngrams)) + prefixes[s.prefix] - before, s.words - now.words) for s in row]
             )
         return changes
 
@@ -87,14 +89,19 @@ class WordScores:
         """With the n-grams and the number of the words that it finishes."""
         spelling = self._spellings[piece] if piece < len(self._spellings) else b""
         ngrams: list[History] = []
-        history, (text, pieces), words = *place, 0
+        history, (text, pieces) = place
+        words = 0
         parts = spelling.replace(b"\n", b" ").replace(b"\t", b" ").split(b" ")
-        owner = len(parts) - 1 - spelling.endswith(b" ") * bool(spelling.strip())  # the part that the piece counts with
+        ends_word = spelling.endswith(b" ") and spelling.strip()
+        owner = len(parts) - (2 if ends_word else 1)  # the part that the piece counts with
         for number, part in enumerate(parts if spelling else ()):
             if number:
-                history, words = self._finish(Place(history, Chunk(text, pieces)), ngrams), words + has_letters(text)
+                history = self._finish(Place(history, Chunk(text, pieces)), ngrams)
+                words += has_letters(text)
                 text, pieces = b"", ()
-            text, pieces = text + part, pieces + (piece,) * (number == owner)
+            text += part
+            if number == owner:
+                pieces += (piece,)
         return Place(history, Chunk(text, pieces)), ngrams, words
 
     def _finish(self, place: Place, ngrams: list[History]) -> History:
@@ -105,26 +112,26 @@ class WordScores:
     def _so_far(self, place: Place, ngrams: list[History], words: int) -> _Sum:
         tokens, prefix, cut = self.reader.read(place.chunk, False, place.history == _START)
         history = self._append(place.history, tokens, ngrams)
-        beginning = (history if self._looks_back else (), prefix, cut) if prefix else None
-        return _Sum(ngrams, beginning, words + has_letters(place.chunk.text))
+        context = history if self._looks_back else ()
+        return _Sum(ngrams, (context, prefix, cut) if prefix else None, words + has_letters(place.chunk.text))
 
     def _append(self, history: History, tokens: Sequence[bytes], ngrams: list[History]) -> History:
         for token in tokens:
             ngram = (*history, token)
             if not self.reader.is_punctuation(token):
                 ngrams.append(ngram)
-            history = ngram[len(ngram) > self._memory :]
+            history = ngram[1:] if len(ngram) > self._memory else ngram
         return history
 
     def _fetch(self, sums: list[_Sum]) -> None:
         """All that is not known yet, in one batch of each kind."""
-        if len(self._ngrams) + len(self._beginnings) > _MOST_KEPT:
-            self._ngrams, self._beginnings = {}, {None: 0.0}
+        if len(self._ngrams) + len(self._prefixes) > _MOST_KEPT:
+            self._ngrams, self._prefixes = {}, {None: 0.0}
         if ngrams := list({ngram for each in sums for ngram in each.ngrams} - self._ngrams.keys()):
             log10, oov, _ = self._backend.score_joined(*joined(ngrams))
             for ngram, score, unseen in zip(ngrams, log10.clip(-99).tolist(), oov.tolist(), strict=True):
                 self._ngrams[ngram] = score + unseen * (self._unseen_word + self._unseen_byte * len(ngram[-1]))
-        wanted = list({each.beginning for each in sums if each.beginning and each.beginning not in self._beginnings})
-        if wanted and isinstance(self.reader, Words):
-            for beginning, (known, unseen) in zip(wanted, self.reader.begin(wanted), strict=True):
-                self._beginnings[beginning] = math.log10(known + 10**self._unseen_word * unseen + 1e-300)
+        wanted = list({each.prefix for each in sums if each.prefix and each.prefix not in self._prefixes})
+        if wanted and isinstance(self.reader, WordReader):
+            for prefix, (known, unseen) in zip(wanted, self.reader.prefix_probabilities(wanted), strict=True):
+                self._prefixes[prefix] = math.log10(known + 10**self._unseen_word * unseen + 1e-300)

@@ -32,15 +32,18 @@ class PieceModel:
         backend = backend_of(model if isinstance(model, Model) else Model(model))
         if backend.units != "words":
             raise MorphlmError(f"pieces are scored through a model of words, and this is one of {backend.units}")
-        tokeniser, self._memory, self._prefixes = Tokeniser(tokenizer), backend.order - 1, PrefixProbabilities(backend)
-        self._spellings, words = tokeniser.spellings, self._prefixes.words
-        self._marks_ends = marks_ends = tokeniser.marks_ends
+        tokeniser = Tokeniser(tokenizer)
+        marks_ends = tokeniser.marks_ends
+        self._spellings, self._marks_ends = tokeniser.spellings, marks_ends
+        self._memory = backend.order - 1
+        self._prefixes = PrefixProbabilities(backend)
         self._begins = np.array([not marks_ends and piece.startswith(b" ") for piece in self._spellings])
         self._ends = np.array([*(marks_ends and piece.endswith(b" ") for piece in self._spellings), True])  # by column
         inner = (piece[:-1] if marks_ends else piece[1:] for piece in self._spellings)
         self._is_text = np.array([b" " not in piece for piece in inner]) & [*map(bool, self._spellings)]
         self._tree = self._prefixes.cut_by(tokeniser)
-        self._end, self._shorter = words.index(b"</s>"), _shorter_pieces(self._spellings)
+        self._end = self._prefixes.words.index(b"</s>")
+        self._shorter = _shorter_pieces(self._spellings)
         self._unseen: Callable[[Cut], Doubles] = lru_cache(128)(self._after_unseen)
 
     def next_scores(self, beams: Iterable[Sequence[int]]) -> NDArray[np.float32]:
@@ -80,8 +83,10 @@ class PieceModel:
             unseen = max(self._prefixes.novelty(row) * spelt, 1e-200)
             total = mass.sum() + unseen
             mass += unseen * self._unseen(cut) * ~(self._ends & (mass > 0))  # a known word is no unseen one
-            mass[-1] = mass[-1] if cut else row[self._end]
-            mass /= total if cut else 1
+            if cut:
+                mass /= total
+            else:
+                mass[-1] = row[self._end]
         return masses
 
     def _after_unseen(self, cut: Cut) -> Doubles:

@@ -40,8 +40,10 @@ class PrefixProbabilities:
             log10 = self._backend.distributions(missing)[1]
             log10 *= np.float32(np.log(10))
             found |= zip(missing, np.exp(log10, out=log10), strict=True)
-        self._rows |= (rows := {history: row for history, row in found.items() if row is not None})
-        for oldest in list(self._rows)[: -max(_BYTES_KEPT // (4 * len(self.words)), 3 * len(rows))]:
+        rows = {history: row for history, row in found.items() if row is not None}
+        self._rows |= rows
+        kept = max(_BYTES_KEPT // (4 * len(self.words)), 3 * len(rows))
+        for oldest in list(self._rows)[:-kept]:
             del self._rows[oldest]
         return [rows[history] for history in histories]
 

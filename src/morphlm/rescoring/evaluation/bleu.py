@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 from unicodedata import is_normalized, normalize
 
-from morphlm.errors import InputError, quote
+from morphlm.errors import InputError, name_of, quote
 from morphlm.evaluation.metrics import Bleu, Chrf, Counts, WordErrorRate
 from morphlm.evaluation.significance import paired_bootstrap
 from morphlm.rescoring.evaluation.references import by_line, by_name, combine
 from morphlm.rescoring.evaluation.transcripts import Transcripts
-from morphlm.rescoring.ids import name_of, split_id
+from morphlm.rescoring.ids import split_id
 from morphlm.text.files import Paths, StrPath, as_paths
 
 _FEWEST_WORD_IDS = 5
@@ -37,8 +37,8 @@ def bleu(
     metric = Bleu(tokenize, lowercase)
     metrics = {"bleu": metric, "chrf": Chrf(lowercase), "wer": WordErrorRate(lowercase)}
     paths = [hypotheses, *as_paths(references), *([] if baseline is None else [baseline])]
-    output, *files = _in_one_form([*map(Transcripts.read, paths)])
-    if _have_ids(output, files) if ids is None else ids:
+    output, *files = _read_in_one_form(paths)
+    if ids or (ids is None and _have_ids(output, files)):
         keyed = output.keyed()
         lines = [text for _, text in keyed.values()]
         texts = [(file.path, by_name(file, [*keyed], hypotheses)) for file in files]
@@ -74,7 +74,7 @@ def multi_bleu(hypotheses: StrPath, references: Paths, *, lowercase: bool = Fals
         return " ".join(word.hex() for word in (line.encode().lower() if lowercase else line.encode()).split())
 
     stem, *others = as_paths(references)
-    output, *files = _in_one_form([*map(Transcripts.read, [hypotheses, *_files_of(os.fspath(stem)), *others])])
+    output, *files = _read_in_one_form([hypotheses, *_files_of_stem(os.fspath(stem)), *others])
     lines = output.lines
     texts = [(file.path, by_line(file, len(lines), hypotheses, allow_more=True)) for file in files]
     targets = [[*map(disguise, each)] for each in combine(texts)]
@@ -107,8 +107,9 @@ def _have_ids(output: Transcripts, others: list[Transcripts]) -> bool:
     return True
 
 
-def _in_one_form(files: list[Transcripts]) -> list[Transcripts]:
+def _read_in_one_form(paths: list[StrPath]) -> list[Transcripts]:
     """BLEU compares code points. Files of one form stay as they are, so the figure is that of other programs."""
+    files = list(map(Transcripts.read, paths))
     decomposed = [file.path for file in files if _is_decomposed(file.lines)]
     if len(decomposed) in (0, len(files)):
         return files
@@ -122,11 +123,11 @@ def _is_decomposed(lines: list[str]) -> bool:
     return sum(not is_normalized("NFC", line) for line in lines) > composed
 
 
-def _files_of(stem: str) -> list[Path]:
+def _files_of_stem(stem: str) -> list[Path]:
     if not Path(stem).exists() and not Path(stem + "0").exists() and Path(stem + ".ref0").exists():
         stem += ".ref"
     numbered = list(takewhile(Path.exists, (Path(f"{stem}{i}") for i in count())))
-    return numbered + [Path(stem)] * (Path(stem).exists() or not numbered)
+    return numbered if numbered and not Path(stem).exists() else [*numbered, Path(stem)]
 
 
 def _details(metric: Bleu, counts: Counts, smoothing: str) -> Any:

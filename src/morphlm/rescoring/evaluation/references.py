@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Literal
 
-from morphlm.errors import InputError, MorphlmError, quote
+from morphlm.errors import InputError, MorphlmError, name_of, quote
 from morphlm.rescoring.evaluation.transcripts import Transcripts
-from morphlm.rescoring.ids import is_number, name_of, require_ids
+from morphlm.rescoring.ids import is_number, require_ids
 from morphlm.text.files import Paths, StrPath, as_paths
 
 References = list[tuple[str, ...]]
@@ -80,7 +80,8 @@ def _for_names(file: Transcripts, names: Sequence[str], source: StrPath) -> list
 
 def _for_numbers(file: Transcripts, hypotheses: Sequence[str], source: StrPath) -> list[str]:
     """By id if each line has a number of its own, as the hypotheses do not."""
-    ids, own = file.ids, Transcripts(source, list(hypotheses))
+    ids = file.ids
+    own = Transcripts(source, list(hypotheses))
     numbered = len(set(ids)) == len(ids) > 1 and all(map(is_number, ids))
     if numbered and 2 * sum(map(is_number, own.ids)) < len(own.ids):
         found = {int(id): text for id, (_, text) in file.keyed().items()}

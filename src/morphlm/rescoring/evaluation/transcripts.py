@@ -74,7 +74,7 @@ class Transcripts:
     @cached_property
     def _records(self) -> list[tuple[int, str]]:
         """The numbered lines, without blank ones, a header or sclite's comments."""
-        numbered = list(enumerate(self.lines, 1))[self._has_header :]
+        numbered = list(enumerate(self.lines, 1))[1 if self._has_header else 0 :]
         records = [(number, line) for number, line in numbered if line.strip() and not line.startswith(";;")]
         rows = [(number, row) for number, line in records if (row := _ROW.fullmatch(line))]
         if len(rows) < len(records) or not _look_like_ids([row["id"] for _, row in rows]):

@@ -72,7 +72,8 @@ class Lattice(NamedTuple):
 def _reachable(roots: Iterable[int], neighbours: dict[int, list[int]]) -> set[int]:
     found, waiting = set(), list(roots)
     while waiting:
-        if (node := waiting.pop()) not in found:
+        node = waiting.pop()
+        if node not in found:
             found.add(node)
             waiting += neighbours.get(node, ())
     return found

@@ -96,7 +96,8 @@ def _draft(path: StrPath, block: list[tuple[int, list[str]]]) -> _Draft:
 
 def _row(number: int, fields: list[str], compact: bool) -> _Row:
     final = len(fields) < 3
-    width = 1 if final else 3 if compact else 4
+    arc_width = 3 if compact else 4
+    width = 1 if final else arc_width
     integers = fields[: max(width - 1, 1)]
     if not (width <= len(fields) <= width + 1 and all(map(_STATE.fullmatch, integers))):
         shape = "from to word" if compact else "from to transition-id word"

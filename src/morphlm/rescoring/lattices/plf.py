@@ -109,7 +109,10 @@ def _arc(word: str, named: str | None, rest: str) -> tuple[str, list[float], int
     Moses parses its sparse features, `name=value`, and gives them no part in a path's score.
     """
     fields = [field for field in rest.split(",") if field.strip()]
-    distance = parse_number(fields.pop()) if len(fields) > (named is None) and "=" not in fields[-1] else 1
+    fewest_scores = 1 if named is None else 0
+    distance = 1.0
+    if len(fields) > fewest_scores and "=" not in fields[-1]:
+        distance = parse_number(fields.pop())
     fields = [field for field in fields if "=" not in field]
     if distance % 1:
         raise ValueError(f"the distance {distance} is not a whole number")

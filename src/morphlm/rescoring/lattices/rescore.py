@@ -5,8 +5,9 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from itertools import dropwhile
+from typing import get_args
 
-from morphlm.errors import InputError, MorphlmError, quote
+from morphlm.errors import InputError, MorphlmError, check_choice, quote
 from morphlm.rescoring.format_sniffing import first_line, peek
 from morphlm.rescoring.hypotheses import name_mark
 from morphlm.rescoring.ids import labelled
@@ -49,8 +50,7 @@ def rescore_lattices(
     """
     if not (nbest is None or 1 <= nbest <= MAX_PATHS) or (beam is not None and beam < 1):
         raise MorphlmError(f"nbest must be from 1 to {MAX_PATHS:,}, and beam at least 1")
-    if plf_scores not in (None, "log", "probability"):
-        raise MorphlmError("plf_scores must be log or probability")
+    check_choice("plf_scores", plf_scores or "log", get_args(PlfScores))
     lm, *others = open_features(model, by_word=True)
     names = (LATTICE, LATTICE_LM, lm.name, WORD_COUNT)
     if others or len(set(names)) < len(names):
@@ -89,7 +89,8 @@ def _check_names(sources: Iterator[tuple[StrPath, Lattice]]) -> Iterator[tuple[S
             if name in seen:
                 raise InputError(path, lattice.line, f"repeats the id {quote(name)}")
             seen.add(name)
-            if not warned and (warned := name.endswith("-2") and f"{name[:-1]}1" in seen and lattice.is_linear()):
+            if not warned and name.endswith("-2") and f"{name[:-1]}1" in seen and lattice.is_linear():
+                warned = True
                 _log.warning(f"if {path} is from lattice-to-nbest, use the nbest commands to choose among its paths")
         yield path, lattice
 

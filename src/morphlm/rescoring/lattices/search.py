@@ -96,7 +96,9 @@ class Search:
             lm = sum(log10[place] for place in ngrams)
             own = weights.lattice * arc.score + weights.lattice_lm * arc.lm + weights.word_count * len(arc.words)
             score = before.score + own + weights.lm * lm
-            state = states[arc.target].get(history) or states[arc.target].setdefault(history, _State(score))
+            state = states[arc.target].get(history)
+            if state is None:
+                state = states[arc.target][history] = _State(score)
             if self._size > 1 or not state.steps:
                 state.steps.append((score, before, arc, lm))
             elif score > state.score:
@@ -123,7 +125,8 @@ class Search:
             for score, before, arc, lm in reversed(state.steps):
                 longer = ending
                 for word in reversed(arc.words):
-                    key, longer = (word, longer), endings.setdefault((word, longer), len(spellings))
+                    key = (word, longer)
+                    longer = endings.setdefault(key, len(spellings))
                     if longer == len(spellings):
                         spellings.append(key)
                 sums = (own + arc.score, own_lm + arc.lm, log10 + lm)

@@ -59,24 +59,28 @@ class _Draft:
                     "is SLF from Moses, whose scores are cumulative along each path. "
                     "Use the search graph that Moses writes with -output-search-graph."
                 )
-            self.links.append((_whole(fields, "S"), _whole(fields, "E"), self._label(fields)))
+            self.links.append((_integer(fields, "S"), _integer(fields, "E"), self._label(fields)))
         elif "I" in fields:
-            self.nodes[_whole(fields, "I")] = self._label(fields)
+            self.nodes[_integer(fields, "I")] = self._label(fields)
         else:
             self.header |= fields
+
+    def has_body(self) -> bool:
+        return bool(self.nodes or self.links) or self.header.get("N") == "0"
 
     def finish(self) -> Lattice:
         sources, targets = {link[0] for link in self.links}, {link[1] for link in self.links}
         self._check_sizes(sources | targets)
         if not (nodes := self.nodes.keys() | sources | targets):
             return Lattice(self.line, [], 0, [0])
-        starts = [_whole(self.header, "start")] if "start" in self.header else sorted(sources - targets or nodes)
-        finals = [_whole(self.header, "end")] if "end" in self.header else sorted(targets - sources or nodes)
+        starts = [_integer(self.header, "start")] if "start" in self.header else sorted(sources - targets or nodes)
+        finals = [_integer(self.header, "end")] if "end" in self.header else sorted(targets - sources or nodes)
         if len(starts) > 1:
             raise ValueError("the lattice has no one node that it starts from. Name it with start=.")
         if (direction := self.header.get("dir", "f"))[:1] not in ("f", "b"):
             raise ValueError(f"expected dir=f or dir=b, found {quote(direction)}")
-        backward, penalty = direction[0] == "b", self._word_penalty()
+        backward = direction[0] == "b"
+        penalty = self._word_penalty()
 
         def arc(source: int, target: int, own: _Label, shared: _Label = _BLANK) -> Arc:
             words, scores = own.words or shared.words, shared.scores | own.scores
@@ -96,9 +100,9 @@ class _Draft:
 
     def _check_sizes(self, linked: set[int]) -> None:
         """Lines for the nodes are optional, but if some are there, all must be."""
-        nodes = len(self.nodes) or max(len(linked), _whole(self.header, "N"))
+        nodes = len(self.nodes) or max(len(linked), _integer(self.header, "N"))
         for name, what, found in (("N", "nodes", nodes), ("L", "links", len(self.links))):
-            if (declared := _whole(self.header, name)) != found:
+            if (declared := _integer(self.header, name)) != found:
                 raise ValueError(f"the lattice declares {declared} {what}, but has {found}")
         if self.nodes and (unknown := linked - self.nodes.keys()):
             raise ValueError(f"a link of the lattice has the node {min(unknown)}, which is not defined")
@@ -138,11 +142,7 @@ def read_slf(path: StrPath, lines: NumberedLines) -> Iterator[Lattice]:
             if line.strip() in ("", ".") or line.lstrip().startswith("#"):
                 continue
             fields = _fields(line)
-            if (
-                draft
-                and (draft.nodes or draft.links or draft.header.get("N") == "0")
-                and fields.keys() & _OPENING_FIELDS
-            ):
+            if draft and draft.has_body() and fields.keys() & _OPENING_FIELDS:
                 blamed = draft.line
                 yield draft.finish()
                 draft, blamed = None, number
@@ -165,7 +165,7 @@ def _fields(line: str) -> Fields:
     return fields
 
 
-def _whole(fields: Fields, name: str) -> int:
+def _integer(fields: Fields, name: str) -> int:
     if not fields.get(name, "").isdecimal() or len(fields[name]) > 18:
         raise ValueError(f"expected {name}= with a whole number")
     return int(fields[name])

@@ -37,7 +37,10 @@ def add_features(
     first = next(entries)
     if word_count is None:
         word_count = first.is_converted and WORD_COUNT not in first.features
-    names = [name for lm in features for name in (lm.name, f"{lm.name}_OOV")[: 1 + oov]] + [WORD_COUNT] * word_count
+    suffixes = ("", "_OOV") if oov else ("",)  # for the columns that a model's `score` gives
+    names = [lm.name + suffix for lm in features for suffix in suffixes]
+    if word_count:
+        names.append(WORD_COUNT)
     if len(set(names)) < len(names):
         raise MorphlmError(f"two of the new features have the same name: {', '.join(names)}")
     _explain_names(first, [lm.name for lm in features])
@@ -47,7 +50,7 @@ def add_features(
                 taken = next(name for name in names if name in entry.features)
                 raise InputError(nbest, entry.number, f"already has a feature named {quote(taken)}")
         texts = [plain_text(entry, join) for entry in batch]
-        columns = [column.tolist() for lm in features for column in lm.score(texts)[: 1 + oov]]
+        columns = [column.tolist() for lm in features for column in lm.score(texts)[: len(suffixes)]]
         if word_count:
             columns.append([len(split_words(text)) for text in texts])
         for entry, *values in zip(batch, *columns, strict=True):

@@ -11,8 +11,8 @@ from morphlm.rescoring.ids import are_numbers, labelled
 from morphlm.rescoring.markup import Pieces
 from morphlm.rescoring.nbest.formats.kaldi import KaldiOptions
 from morphlm.rescoring.nbest.reading import read_nbest
-from morphlm.rescoring.nbest.table import Table, Vector, tabulate
-from morphlm.rescoring.nbest.totals import TOTAL, hidden_penalties
+from morphlm.rescoring.nbest.table import tabulate
+from morphlm.rescoring.nbest.totals import TOTAL, weighted_scores
 from morphlm.rescoring.weights import Weights, by_name, check_match, read_weights
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import batches
@@ -49,11 +49,8 @@ def best(
         weights = None if weights is None else by_name(weights, table.dense)
         scores = table.totals if weights is None else weighted_scores(table, weights)
         if not np.isfinite(scores).all():
-            raise InputError(
-                nbest,
-                entries[table.order[np.isfinite(scores).argmin()]].number,
-                "its score under the weights is not finite",
-            )
+            entry = entries[table.order[np.isfinite(scores).argmin()]]
+            raise InputError(nbest, entry.number, "its score under the weights is not finite")
         names |= dict.fromkeys(name for name in table.names if len(names) < 10 or name in (weights or ()))
         named = named or any(entry.named for entry in block)
         for id in dict.fromkeys(entry.id for entry in block):  # the list's order, which the table may not keep
@@ -76,13 +73,6 @@ def _by_number(nbest: StrPath, texts: dict[int, bytes]) -> Iterator[str]:
     sentences = range(max(texts) + 1)
     if missing := len(sentences) - len(texts):
         first = next(sentence for sentence in sentences if sentence not in texts)
-        advice = f". If the ids are names, end each line with ||| {NAMED}, or in JSON quote them." * (first == 0)
+        advice = f". If the ids are names, end each line with ||| {NAMED}, or in JSON quote them." if first == 0 else ""
         _log.warning(f"{nbest} has no entry for {missing} ids, the first being {first}: their lines are empty{advice}")
     return (texts.get(sentence, b"").decode() for sentence in sentences)
-
-
-def weighted_scores(table: Table, weights: Weights) -> Vector:
-    """weights · features, plus the hidden penalty. A feature without a weight counts for nothing."""
-    vector = np.array([weights.get(name, 0.0) for name in table.names], np.float64)
-    penalties = hidden_penalties(table, vector)
-    return np.asarray(table.features @ vector + weights.get(TOTAL, 0.0) * (table.totals - penalties) + penalties)

@@ -1,6 +1,7 @@
 """`nbest rerank`: add a model, tune on one list, rerank another, and say what was gained."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,11 @@ from morphlm.progress import Progress, silent
 from morphlm.rescoring.ids import labelled
 from morphlm.rescoring.lm_feature import WORD_COUNT, LmFeature, Models, open_features, paths_of
 from morphlm.rescoring.markup import Pieces
-from morphlm.rescoring.nbest.best import weighted_scores
 from morphlm.rescoring.nbest.formats.kaldi import KaldiOptions
 from morphlm.rescoring.nbest.reading import files_of
 from morphlm.rescoring.nbest.table import Rows, Table, Vector
-from morphlm.rescoring.tuning.objective import Objective, judge, read_table
+from morphlm.rescoring.nbest.totals import weighted_scores
+from morphlm.rescoring.tuning.objective import Objective, build_objective, read_table
 from morphlm.rescoring.tuning.tune import RESTARTS, Method, choose_method, optimise
 from morphlm.text.files import Paths, StrPath, as_paths
 from morphlm.text.outputs import write_text
@@ -61,11 +62,12 @@ def rerank(
         method = choose_method(method, tables["dev"], dev)
         references = {"dev": dev_references} | ({"test": test_references} if test_references else {})
         judged = {
-            part: judge(tables[part], sources[part], paths, measure, progress) for part, paths in references.items()
+            part: build_objective(tables[part], sources[part], paths, measure, progress)
+            for part, paths in references.items()
         }
 
         # A model favours short hypotheses, so both systems get a word count if the list has none.
-        if WORD_COUNT not in tables["dev"].names and _is_new(_lengths(tables["dev"]), tables["dev"]):
+        if WORD_COUNT not in tables["dev"].names and _is_new_feature(_lengths(tables["dev"]), tables["dev"]):
             tables = {part: table.with_columns({WORD_COUNT: _lengths(table)}) for part, table in tables.items()}
         scored = {part: _with_models(table, features, sources[part], progress) for part, table in tables.items()}
 
@@ -106,7 +108,7 @@ def _lengths(table: Table) -> Vector:
     return np.array([len(split_words(text)) for text in table.texts], np.float64)
 
 
-def _is_new(column: Vector, table: Table) -> bool:
+def _is_new_feature(column: Vector, table: Table) -> bool:
     """Whether no feature is a multiple of `column`."""
     squares = table.features.multiply(table.features).sum(axis=0) * (column @ column)
     return not np.any((column @ table.features) ** 2 > (1 - 1e-6) * squares)
@@ -130,23 +132,21 @@ def _comparison(objective: Objective, rows: dict[str, Rows]) -> dict[str, Any]:
     counts = {system: objective.counts[chosen] for system, chosen in rows.items()}
     gains = objective.gains(counts["before"])[after]
     ranked = np.argsort(-gains, kind="stable")
-    most = [s for s in ranked[:_CHANGES_EACH_WAY] if gains[s] > 0] + [
-        s for s in ranked[-_CHANGES_EACH_WAY:] if gains[s] < 0
-    ]
+    best = [sentence for sentence in ranked[:_CHANGES_EACH_WAY] if gains[sentence] > 0]
+    worst = [sentence for sentence in ranked[-_CHANGES_EACH_WAY:] if gains[sentence] < 0]
+    p_value = partial(paired_bootstrap, objective.metric, counts["after"])
     return {
-        "p_value": {
-            other: paired_bootstrap(objective.metric, counts["after"], counts[other]) for other in ("before", "control")
-        },
+        "p_value": {other: p_value(counts[other]) for other in ("before", "control")},
         "sentences": len(before),
         "changed": sum(texts[old] != texts[new] for old, new in zip(before, after, strict=True)),
         "changes": [
             {
-                "id": ids[sentence] if (ids := objective.table.ids) else int(sentence),
+                "id": objective.table.ids[sentence] if objective.table.ids else int(sentence),
                 "effect": objective.metric.sign * float(gains[sentence]),
                 "before": texts[before[sentence]],
                 "after": texts[after[sentence]],
                 "reference": objective.references[sentence][0],
             }
-            for sentence in most
+            for sentence in best + worst
         ],
     }

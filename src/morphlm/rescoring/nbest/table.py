@@ -87,8 +87,10 @@ def tabulate(path: StrPath, entries: Iterable[Hypothesis], join: Pieces | None) 
     features = sparse.csr_array((np.asarray(values), columns, ends), shape=(len(texts), len(names)))
     dense = [name for label, at in columns_of.items() if "_" not in label for name in feature_names(label, len(at))]
     ids = np.asarray(sentences, np.intp)
-    if not (named := named or not are_numbers(places)):
+    named = named or not are_numbers(places)
+    if not named:
         ids = np.array([*map(int, places)], np.intp)[ids]
-    order, written = np.arange(len(ids)), [*places] if named else None
+    order = np.arange(len(ids))
+    written = list(places) if named else None
     table = Table([*names], dense, features, np.asarray(totals), ids, texts, order, may_hide_penalty, written)
     return table.take(np.argsort(ids, kind="stable")) if (np.diff(ids) < 0).any() else table

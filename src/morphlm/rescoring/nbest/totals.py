@@ -1,5 +1,6 @@
 """What a list's totals reveal: the decoder's weights, and the penalty that Moses hides for each unknown word."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,13 @@ TOTAL = "DecoderTotal"
 """Under this name, weights may use the total, less its hidden penalty, as one more feature."""
 
 _PENALTY = 100.0
+
+
+def weighted_scores(table: Table, weights: Mapping[str, float]) -> Vector:
+    """weights · features, plus the hidden penalty. A feature without a weight counts for nothing."""
+    vector = np.array([weights.get(name, 0.0) for name in table.names], np.float64)
+    penalties = hidden_penalties(table, vector)
+    return np.asarray(table.features @ vector + weights.get(TOTAL, 0.0) * (table.totals - penalties) + penalties)
 
 
 def hidden_penalties(table: Table, guess: Vector) -> Vector:

@@ -11,33 +11,34 @@ def envelopes(const double[::1] heights, const double[::1] slopes, const Py_ssiz
     cdef double[::1] steps = np.empty(heights.shape[0])
     cdef Py_ssize_t[::1] losers = np.empty(heights.shape[0], np.intp)
     cdef Py_ssize_t[::1] winners = np.empty(heights.shape[0], np.intp)
-    cdef Py_ssize_t[::1] rivals = np.empty(heights.shape[0], np.intp)
-    cdef Py_ssize_t sentence, row, top, heir, i, left, kept, count = 0
+    cdef Py_ssize_t[::1] candidates = np.empty(heights.shape[0], np.intp)
+    cdef Py_ssize_t sentence, row, top, successor, i, left, kept, count = 0
     cdef double step, crossing, last
     with nogil:
         for sentence in range(first.shape[0]):
             top = starts[sentence]
             left = starts[sentence + 1] - top
             for i in range(left):
-                row = rivals[i] = starts[sentence] + i
+                row = starts[sentence] + i
+                candidates[i] = row
                 if slopes[row] < slopes[top] or (slopes[row] == slopes[top] and heights[row] > heights[top]):
                     top = row
             first[sentence] = top
             last = -INFINITY
-            while True:  # only a steeper line can take over, so the rivals dwindle
-                heir, step, kept = -1, INFINITY, 0
+            while True:  # only a steeper line can take over, so the candidates dwindle
+                successor, step, kept = -1, INFINITY, 0
                 for i in range(left):
-                    row = rivals[i]
+                    row = candidates[i]
                     if slopes[row] > slopes[top]:
-                        rivals[kept] = row
+                        candidates[kept] = row
                         kept += 1
                         crossing = (heights[top] - heights[row]) / (slopes[row] - slopes[top])
                         if crossing < step:
-                            heir, step = row, crossing
-                if heir < 0:
+                            successor, step = row, crossing
+                if successor < 0:
                     break
                 last = max(last, step)  # rounding must not put a sentence's changes out of order
-                steps[count], losers[count], winners[count] = last, top, heir
+                steps[count], losers[count], winners[count] = last, top, successor
                 count += 1
-                top, left = heir, kept
+                top, left = successor, kept
     return np.asarray(first), np.asarray(steps)[:count], np.asarray(losers)[:count], np.asarray(winners)[:count]

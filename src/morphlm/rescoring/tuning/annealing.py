@@ -13,12 +13,16 @@ _STEPS = 40
 _NUDGE = 1e-3  # of a count
 
 
+def unit_length(vector: Vector) -> Vector:
+    return vector / (np.linalg.norm(vector) or 1.0)
+
+
 def anneal(objective: Objective, features: Vector, weights: Vector) -> tuple[Vector, float]:
     """The weights at the end, and their smoothed merit."""
     for sharpness in _SHARPNESSES:
         risk = partial(smoothed_risk, objective, features, sharpness)
         found = minimize(risk, weights, jac=True, method="L-BFGS-B", options={"maxfun": _STEPS})
-        weights = found.x / (np.linalg.norm(found.x) or 1.0)
+        weights = unit_length(found.x)
     return weights, -float(found.fun)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from morphlm.progress import Progress
 from morphlm.rescoring.nbest.table import Vector
 from morphlm.rescoring.tuning._envelope import envelopes
-from morphlm.rescoring.tuning.annealing import anneal
+from morphlm.rescoring.tuning.annealing import anneal, unit_length
 from morphlm.rescoring.tuning.mira import mira
 from morphlm.rescoring.tuning.objective import Objective
 
@@ -21,11 +21,11 @@ def mert(objective: Objective, start: Vector, restarts: int, rng: np.random.Gene
     around MIRA's answer, compete on the smoothed score: the winner does better on held-out sentences.
     """
     features = objective.table.features.toarray(order="F")
-    centre = _unit(mira(objective, start, rng, progress, _MIRA_EPOCHS))
+    centre = unit_length(mira(objective, start, rng, progress, _MIRA_EPOCHS))
     best, top = anneal(objective, features, centre)
     for restart in range(restarts):
         progress("MERT", (restart + 1) / (restarts + 1), f"{objective.metric.name} {abs(top):.2f}")
-        weights, merit = anneal(objective, features, centre + _RADIUS * _unit(rng.normal(size=len(start))))
+        weights, merit = anneal(objective, features, centre + _RADIUS * unit_length(rng.normal(size=len(start))))
         if merit > top:
             best, top = weights, merit
     best, top = _climb(objective, features, best, rng)
@@ -37,7 +37,8 @@ def _climb(objective: Objective, features: Vector, weights: Vector, rng: np.rand
     size = len(weights)
     merit = objective.merit(weights)
     while True:
-        before, weights = merit, _unit(weights)
+        before = merit
+        weights = unit_length(weights)
         heights = features @ weights
         for direction in rng.permutation(np.vstack([np.eye(size), rng.normal(size=(size, size))])):
             slopes = features @ direction
@@ -45,7 +46,7 @@ def _climb(objective: Objective, features: Vector, weights: Vector, rng: np.rand
             if reached > merit:
                 weights, heights, merit = weights + step * direction, heights + step * slopes, reached
         if merit < before + _LEAST_GAIN:
-            return _unit(weights), objective.merit(weights)
+            return unit_length(weights), objective.merit(weights)
 
 
 def line_search(objective: Objective, heights: Vector, slopes: Vector) -> tuple[float, float]:
@@ -62,7 +63,3 @@ def line_search(objective: Objective, heights: Vector, slopes: Vector) -> tuple[
     ties = np.flatnonzero(merits == merits.max())
     at = ties[np.abs(middles[ties]).argmin()]
     return float(middles[at]), float(merits[at])
-
-
-def _unit(vector: Vector) -> Vector:
-    return vector / (np.linalg.norm(vector) or 1.0)

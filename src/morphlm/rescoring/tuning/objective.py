@@ -72,7 +72,7 @@ def read_table(nbest: StrPath, join: Pieces | None, options: KaldiOptions | None
     return tabulate(nbest, entries(), join)
 
 
-def judge(table: Table, source: StrPath, references: Paths, metric: Metric, progress: Progress) -> Objective:
+def build_objective(table: Table, source: StrPath, references: Paths, metric: Metric, progress: Progress) -> Objective:
     """Compare every row of a list with its references. Pieces are joined if the references are not in pieces."""
     firsts = [table.texts[row] for row in table.starts[:-1]]
     targets = read_references(references, firsts, source, table.ids)

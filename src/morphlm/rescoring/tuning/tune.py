@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from scipy import sparse
 
-from morphlm.errors import InputError, MorphlmError, quote
+from morphlm.errors import InputError, check_choice
 from morphlm.evaluation.metrics import MetricName, make_metric
 from morphlm.progress import Progress, silent
 from morphlm.rescoring.markup import Pieces
-from morphlm.rescoring.nbest.best import weighted_scores
 from morphlm.rescoring.nbest.formats.kaldi import KaldiOptions
 from morphlm.rescoring.nbest.table import Table, Vector
-from morphlm.rescoring.nbest.totals import TOTAL, decoder_weights, hidden_penalties
+from morphlm.rescoring.nbest.totals import TOTAL, decoder_weights, hidden_penalties, weighted_scores
+from morphlm.rescoring.tuning.annealing import unit_length
 from morphlm.rescoring.tuning.mert import mert
 from morphlm.rescoring.tuning.mira import mira
-from morphlm.rescoring.tuning.objective import Objective, judge, read_table
+from morphlm.rescoring.tuning.objective import Objective, build_objective, read_table
 from morphlm.rescoring.weights import Weights, by_name, check_match, read_weights
 from morphlm.text.files import Paths, StrPath
 
@@ -68,12 +68,13 @@ def tune(
         start = by_name(start, table.dense)
         check_match(start, [*table.names, TOTAL], nbest)
     method = choose_method(method, table, nbest)
-    return optimise(judge(table, nbest, references, measure, progress), method, start, restarts, seed, progress)
+    return optimise(
+        build_objective(table, nbest, references, measure, progress), method, start, restarts, seed, progress
+    )
 
 
 def choose_method(method: Method | None, table: Table, source: StrPath) -> Method:
-    if method not in (None, "mert", "mira"):
-        raise MorphlmError(f"method is {quote(str(method))}, and must be mert or mira")
+    check_choice("method", method or "mert", get_args(Method))
     if len(table.texts) == len(table.starts) - 1:
         raise InputError(source, None, "has one hypothesis a sentence, so there is nothing to tune")
     if method == "mert" and len(table.names) > _MAX_MERT_FEATURES:
@@ -101,11 +102,12 @@ def optimise(
     if len(free := np.flatnonzero(spreads)):
         scaled = replace(table, features=(table.features[:, free] @ sparse.diags_array(1 / spreads[free])).tocsr())
         problem = replace(objective, table=scaled, counts=objective.counts[rows])
-        origin, rng = weights[free] * spreads[free], np.random.default_rng(seed)
-        origin /= np.linalg.norm(origin) or 1.0
-        end = (
-            mert(problem, origin, restarts, rng, progress) if method == "mert" else mira(problem, origin, rng, progress)
-        )
+        origin = unit_length(weights[free] * spreads[free])
+        rng = np.random.default_rng(seed)
+        if method == "mert":
+            end = mert(problem, origin, restarts, rng, progress)
+        else:
+            end = mira(problem, origin, rng, progress)
         end = end / spreads[free]
         weights[free] = end * (np.abs(weights[free]).sum() or 1.0) / (np.abs(end).sum() or 1.0)
 

@@ -22,7 +22,7 @@ from morphlm.shipping.shrinking.sensitivity import sample_histories
 from morphlm.text.files import StrPath
 from morphlm.text.line_layout import text_layout
 from morphlm.text.outputs import NEURAL, replacing
-from morphlm.text.scratch import naming, scratch_folder
+from morphlm.text.scratch import naming_full_disk, scratch_folder
 from morphlm.text.sentences import batches, read_corpus
 from morphlm.training.stored.tables import read_stored
 
@@ -71,7 +71,7 @@ def shrink(
         if valid is not None and before is not None:
             after = evaluate(small, held, name, valid)
             summary |= {"perplexity_before": before.perplexity, "perplexity_after": after.perplexity}
-        with naming(output):
+        with naming_full_disk(output):
             draft.write_bytes(contents)
     return summary
 

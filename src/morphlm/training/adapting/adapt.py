@@ -18,7 +18,7 @@ from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths
 from morphlm.text.options import TextOptions
 from morphlm.text.outputs import NEURAL, replacing
-from morphlm.text.scratch import naming, scratch_folder
+from morphlm.text.scratch import naming_full_disk, scratch_folder
 from morphlm.text.sentences import END, UNKNOWN, read_corpus, split_words
 from morphlm.training.adapting.fine_tuning import Learner, Learnt
 from morphlm.training.adapting.listed_words import listed_tokens, sentences_with
@@ -104,7 +104,7 @@ def adapt(
         sections = learnt.sections | {"metadata": json.dumps(metadata).encode()}
         if backend.is_open:
             sections |= learner.opening(learnt, trial)
-        with naming(output), draft.open("wb") as stream:
+        with naming_full_disk(output), draft.open("wb") as stream:
             write_sections(stream, sections)
     return facts | {"ngrams": metadata.get("ngrams", 0)} | figures
 

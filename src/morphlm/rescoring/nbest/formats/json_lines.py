@@ -38,13 +38,14 @@ def read_json_lines(path: StrPath, lines: NumberedLines) -> Iterator[Hypothesis]
     for place, (number, line) in enumerate(item for item in lines if item[1].strip()):
         try:
             if (record := parse_record(line)) is None:
-                advice = ". For an array, use jq -c '.[]'." * line.lstrip().startswith("[")
+                advice = ". For an array, use jq -c '.[]'." if line.lstrip().startswith("[") else ""
                 raise ValueError(f"expected a whole JSON object on each line, found {quote(line)}{advice}")
             listed, id = _listed(record), _id(record)
             if id is None and listed is None:
                 raise ValueError(f'expected an "id", or a list of "hypotheses", found the keys {_shown(record)}')
             kind = (id is None, listed is None)
-            if kind != (first := first or kind):
+            first = first or kind
+            if kind != first:
                 raise ValueError("only one of this object and the first has an id, or a list of hypotheses")
             sentence, named = str(place if id is None else id), isinstance(id, str)
             if listed is not None and sentence in ranks:
@@ -117,9 +118,8 @@ def _text(item: Record) -> str:
 
 
 def _is_score(key: str, value: Any) -> bool:
-    return bool(_SCORE.fullmatch(key.lower())) and not (
-        _METRIC.fullmatch(key.lower()) or isinstance(value, dict | list)
-    )
+    name = key.lower()
+    return bool(_SCORE.fullmatch(name)) and not _METRIC.fullmatch(name) and not isinstance(value, dict | list)
 
 
 def _total_key(keys: set[str]) -> str | None:
@@ -129,13 +129,9 @@ def _total_key(keys: set[str]) -> str | None:
 
 
 def _nested(item: Record) -> dict[str, float]:
-    groups = (group for key in ("features", "scores") if isinstance(group := item.get(key), dict))
-    return {
-        key: _number(key, value)
-        for group in groups
-        for key, value in group.items()
-        if not _METRIC.fullmatch(key.lower())
-    }
+    groups = [item[key] for key in ("features", "scores") if isinstance(item.get(key), dict)]
+    pairs = (pair for group in groups for pair in group.items())
+    return {key: _number(key, value) for key, value in pairs if not _METRIC.fullmatch(key.lower())}
 
 
 def _number(key: str, value: Any) -> float:

@@ -67,15 +67,15 @@ def read_paths(path: StrPath, lines: NumberedLines, options: KaldiOptions) -> It
     keys: set[str] = set()  # of the first paths
     for lattice in read_kaldi(path, lines, options.symbols):
         try:
-            if (key := lattice.name or "").endswith("-1"):
+            key = lattice.name or ""
+            if key.endswith("-1"):
                 keys.add(key)
             if not (lattice.is_linear() and _is_ranked_among(key, keys)):
                 raise ValueError("is a lattice, not a path of lattice-to-nbest. Use `lattice rescore --nbest`.")
             arcs = [arc for layer in lattice.layers() for arc in layer]
             words = [word for arc in arcs for word in arc.words]
-            logs = (
-                parse_number(f"{math.fsum(column):.10g}") for column in ([a.score for a in arcs], [a.lm for a in arcs])
-            )
+            sums = math.fsum(arc.score for arc in arcs), math.fsum(arc.lm for arc in arcs)
+            logs = (parse_number(f"{total:.10g}") for total in sums)
             yield _entry(key, words, lattice.line, options, *logs)
         except ValueError as error:
             raise InputError(path, lattice.line, str(error)) from None
@@ -83,16 +83,16 @@ def read_paths(path: StrPath, lines: NumberedLines, options: KaldiOptions) -> It
 
 def find_jobs(folder: Path, options: KaldiOptions) -> list[Job]:
     """In a folder, or else in the archives.N that Kaldi's rescoring scripts leave in it."""
-    return _jobs_in(folder, options) or [
-        job for part in in_order(folder.glob("archives.*/")) for job in _jobs_in(part, options)
-    ]
+    parts = in_order(folder.glob("archives.*/"))
+    return _jobs_in(folder, options) or [job for part in parts for job in _jobs_in(part, options)]
 
 
 def read_jobs(jobs: list[Job], options: KaldiOptions) -> Iterator[Hypothesis]:
     homes: dict[str, Job] = {}
     for job in jobs:
         for entry in _read_job(job.words, read_lines(job.words), job, options):
-            if (home := homes.setdefault(entry.id, job)) != job:
+            home = homes.setdefault(entry.id, job)
+            if home != job:
                 raise InputError(job.words, entry.number, f"{quote(entry.id)} is also in {home.words}")
             yield entry
 
@@ -117,10 +117,8 @@ def _jobs_in(folder: Path, options: KaldiOptions, given: Path | None = None) -> 
     jobs = []
     for acoustic in in_order(files.values()):
         if match := _ACOUSTIC.fullmatch(_ENDINGS.sub("", acoustic.name)):
-            words, graph = (
-                [files[name] for role in roles if (name := match[1] + role + match[2]) in files]
-                for roles in (_WORDS, _GRAPH)
-            )
+            words = [files[name] for role in _WORDS if (name := match[1] + role + match[2]) in files]
+            graph = [files[name] for role in _GRAPH if (name := match[1] + role + match[2]) in files]
             if words and graph:
                 jobs.append(Job(given if given and given in words else words[0], graph[0], acoustic))
             elif given is None or given in words:

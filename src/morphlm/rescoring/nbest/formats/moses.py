@@ -26,17 +26,19 @@ def read_moses(path: StrPath, lines: NumberedLines) -> Iterator[Hypothesis]:
             raise InputError(path, number, f"expected a sentence id and scores, found {quote(line)}. Is it a header?")
         try:
             entry = _parse(line, number, last.dialect if last else Dialect.CDEC)
-            counting = counting if last else is_number(entry.id) and not entry.named
+            if last is None:
+                counting = is_number(entry.id) and not entry.named
             if counting and not is_number(entry.id):
                 expected = f"expected a sentence id from 0 to {MAX_SENTENCES - 1:,}, as the first is"
                 raise ValueError(f"{expected}, found {quote(entry.id)}. For names, end each line with ||| {NAMED}.")
         except ValueError as error:
             raise InputError(path, number, str(error)) from None
-        if counting and entry.id != (plain := str(entry.sentence)):
+        if counting and entry.id != (plain := str(int(entry.id))):
             entry = entry._replace(id=plain)
         if last and (entry.total is None) != (last.total is None):
             raise InputError(path, last.number if last.total is None else number, "has no total, unlike other lines")
-        yield (last := entry)
+        last = entry
+        yield entry
 
 
 def _parse(line: str, number: int, dialect: Dialect) -> Hypothesis:
@@ -44,11 +46,13 @@ def _parse(line: str, number: int, dialect: Dialect) -> Hypothesis:
     if len(fields) < 3:
         found = "1 field. Is this a 1-best file?" if len(fields) == 1 else "2 fields"
         raise ValueError(f'expected "id ||| text ||| features", found {found}')
-    sentence, named = check_name(fields[0].strip()), len(fields) > 4 and fields[-1].strip() == NAMED
+    sentence = check_name(fields[0].strip())
+    named = len(fields) > 4 and fields[-1].strip() == NAMED
     at = 2
     while at + 1 < len(fields) and "=" in fields[at + 1] and _BEFORE_FEATURES.fullmatch(fields[at]):
         at += 1
-    if tokens := fields[at].split() if fields[at].isascii() else split_words(fields[at]):
+    tokens = fields[at].split() if fields[at].isascii() else split_words(fields[at])
+    if tokens:
         first = tokens[0]
         dialect = _BY_LAST_CHARACTER.get(first[-1]) or (Dialect.CDEC if "=" in first else Dialect.UNLABELLED)
     features = parse_features(tokens)
