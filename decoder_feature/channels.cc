@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <regex>
 #include <sstream>
 #include <stdexcept>
 
@@ -33,20 +34,17 @@ constexpr std::pair<const char*, int> kChannelOptions[] = {
     {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0},
 };
 
-// By what gRPC says, the most telling first.
-constexpr struct {
-  const char *signs[3], *cause;
-} kCauses[] = {
-    {{"CERTIFICATE_VERIFY_FAILED", "certificate verify failed"},
-     "its certificate is untrusted or expired. MORPHLM_CA_FILE names those to trust."},
-    {{"hostname verification", "not in peer certificate"}, "its certificate is for another host name"},
-    {{"WRONG_VERSION_NUMBER", "wrong version number"}, "it does not speak TLS. Use grpc://."},
-    {{"Ssl handshake failed"},  // all that an older gRPC says
+// By a pattern in what gRPC says, the most telling first.
+constexpr std::pair<const char*, const char*> kCauses[] = {
+    {"certificate.verify.failed", "its certificate is untrusted or expired. MORPHLM_CA_FILE names those to trust."},
+    {"hostname verification|not in peer certificate", "its certificate is for another host name"},
+    {"wrong.version.number", "it does not speak TLS. Use grpc://."},
+    {"Ssl handshake failed",  // all that an older gRPC says
      "its certificate is untrusted or expired, or it does not speak TLS. MORPHLM_CA_FILE names those to trust."},
-    {{"parsing HTTP/2"}, "what listens there does not speak gRPC"},
-    {{"Socket closed", "reset by peer", "End of TCP"}, "it closed the connection. If it is up and uses TLS, use grpcs://."},
-    {{"timed out", "timeout"}, "it does not respond"},
-    {{"Connection refused", "No such file"}, "nothing is listening there. Is `morphlm serve` running?"},
+    {"parsing HTTP/2", "what listens there does not speak gRPC"},
+    {"Socket closed|reset by peer|End of TCP", "it closed the connection. If it is up and uses TLS, use grpcs://."},
+    {"timed out|timeout", "it does not respond"},
+    {"Connection refused|No such file", "nothing is listening there. Is `morphlm serve` running?"},
 };
 
 std::shared_ptr<grpc::ChannelCredentials> credentials(bool tls) {
@@ -73,11 +71,7 @@ Channels::Channels(const Address& address)
     : address_(address), credentials_(credentials(address.tls)), poller_(&Channels::poll_between_calls, this) {}
 
 Channels::~Channels() {
-  {
-    const std::lock_guard lock(mutex_);
-    closing_ = true;
-  }
-  closed_.notify_one();
+  closing_.set_value();
   poller_.join();
 }
 
@@ -111,10 +105,8 @@ std::string Channels::cause(std::string details) {
     const grpc::Status status = v1::LanguageModel::NewStub(open({peers[i]}))->Describe(&context, {}, &description);
     if (status.error_code() == grpc::UNAVAILABLE) all += " " + status.error_message();
   }
-  for (const auto& [signs, cause] : kCauses) {
-    for (const char* sign : signs) {
-      if (sign && strcasestr(all.c_str(), sign)) return cause;
-    }
+  for (const auto& [pattern, cause] : kCauses) {
+    if (std::regex_search(all, std::regex(pattern, std::regex::icase))) return cause;
   }
   const std::string last = "last error: ";
   const size_t at = details.rfind(last);
@@ -132,12 +124,11 @@ std::shared_ptr<grpc::Channel> Channels::open(const std::vector<std::string>& pe
 // Between calls gRPC reads its connections only every 5 s, which would hold up a server that is stopping. Waiting on
 // the channel reads them, and is brief, or the answers to calls would have to pass through this thread.
 void Channels::poll_between_calls() {
-  std::unique_lock lock(mutex_);
-  while (!closed_.wait_for(lock, 100ms, [this] { return closing_; })) {
+  while (closed_.wait_for(100ms) == std::future_status::timeout) {
+    std::unique_lock lock(mutex_);
     const std::shared_ptr<grpc::Channel> channel = route_.channel;
     lock.unlock();
     if (channel) channel->WaitForStateChange(channel->GetState(false), std::chrono::system_clock::now() + 1ms);
-    lock.lock();
   }
 }
 

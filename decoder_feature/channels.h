@@ -5,7 +5,7 @@
 #include <grpcpp/security/credentials.h>
 
 #include <chrono>
-#include <condition_variable>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -44,8 +44,8 @@ class Channels {
   std::vector<std::string> peers_;
   Route route_;
   std::chrono::steady_clock::time_point looked_up_;
-  bool closing_ = false;
-  std::condition_variable closed_;
+  std::promise<void> closing_;
+  const std::future<void> closed_ = closing_.get_future();
   std::thread poller_;
 };
 

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 import pytest
 from support import run
 
+from morphlm_server._fast_path import FastPath
+
 once = pytest.mark.parametrize("front", ["python"], indirect=True)
 """For a test of tests/server that does not depend on the front."""
 
@@ -37,3 +39,10 @@ def using(front, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MORPHLM_FRONT_DIR", str(folder))
         yield front
+
+
+class EmptyFastPath(FastPath):
+    """In place of `catalogue.FastPath`, it leaves every request to `service`."""
+
+    def offer(self, *_):
+        pass

@@ -5,7 +5,7 @@
 
 namespace morphlm {
 
-void FastPath::route(const std::string& name, std::shared_ptr<Answers> current, std::shared_ptr<Answers> retired) {
+void FastPath::offer(const std::string& name, std::shared_ptr<Answers> current, std::shared_ptr<Answers> retired) {
   Versions versions{std::move(current), std::move(retired)};
   const std::lock_guard lock(mutex_);
   std::swap(models_[name], versions);  // the old ones are unmapped after the lock is released

@@ -22,7 +22,7 @@ class FastPath final : public FastPathInterface {
   FastPath(std::string only, std::vector<double> latency_bounds) : latencies(std::move(latency_bounds)), only_(std::move(only)) {}
 
   // Either version may be null, and is then left to Python.
-  void route(const std::string& name, std::shared_ptr<Answers> current, std::shared_ptr<Answers> retired);
+  void offer(const std::string& name, std::shared_ptr<Answers> current, std::shared_ptr<Answers> retired);
 
   bool answer(const char* method, const char* request, size_t size, double waited, Reply reply, void* call) override;
 

@@ -27,7 +27,7 @@ cdef extern from "fast_path/fast_path.h" namespace "morphlm" nogil:
 
     cdef cppclass CoreFastPath "morphlm::FastPath"(FastPathInterface):
         Latencies latencies
-        void route(string, shared_ptr[CoreAnswers], shared_ptr[CoreAnswers]) except +
+        void offer(string, shared_ptr[CoreAnswers], shared_ptr[CoreAnswers]) except +
         uint64_t hits()
         uint64_t misses()
 
@@ -56,8 +56,8 @@ cdef class FastPath:
         self.path = make_unique[CoreFastPath](<string>only.encode(), latency_bounds)
         self.address = <size_t><FastPathInterface*>self.path.get()
 
-    def route(self, str name, Answers current, Answers retired):
-        self.path.get().route(name.encode(), shared(current), shared(retired))
+    def offer(self, str name, Answers current, Answers retired):
+        self.path.get().offer(name.encode(), shared(current), shared(retired))
 
     def answer(self, str method, bytes request not None):
         cdef string name = method.encode(), answer

@@ -34,7 +34,7 @@ class HostedModel:
     def _offer(self, current: Snapshot, retired: Snapshot | None) -> None:
         self.retired = retired
         self.current = current
-        self._fast_path.route(self._name, current.answers, retired.answers if retired else None)
+        self._fast_path.offer(self._name, current.answers, retired.answers if retired else None)
 
     def _load(self) -> Snapshot:
         self._stamps: list[Stamp] = []

@@ -17,7 +17,7 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 
 import morphlm
 from morphlm.client.protocol import SERVICE
-from morphlm_server import Server, dispatch, snapshot
+from morphlm_server import Server, catalogue, dispatch
 from morphlm_server.catalogue import Catalogue
 from morphlm_server.python_front import _Handlers
 from morphlm_server.refusal import Refusal
@@ -122,7 +122,7 @@ def places(folder, front, tmp_path_factory):
     keys = {"tls_cert": folder / "ours.pem", "tls_key": folder / "ours.key"}
     with ExitStack() as stack:
         with fronts.using("python", tmp_path_factory), pytest.MonkeyPatch.context() as patch:
-            patch.setattr(snapshot, "Answers", lambda *_: None)
+            patch.setattr(catalogue, "FastPath", fronts.EmptyFastPath)
             plain = stack.enter_context(Server({"lm": MODEL, "kůň": MODEL, "other": OTHER}, "127.0.0.2:0"))
         tls = stack.enter_context(Server({"lm": MODEL}, "127.0.0.2:0", token="right", **keys))
         stack.enter_context(Server({"lm": MODEL}, f"unix:{folder}/a #%zz"))

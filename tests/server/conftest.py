@@ -12,7 +12,7 @@ import morphlm
 from morphlm.client.address import Address
 from morphlm.text.mixture_file import write_mixture
 from morphlm.v1.language_model_pb2_grpc import LanguageModelStub
-from morphlm_server import Server, service, snapshot
+from morphlm_server import Server, catalogue, service
 
 
 @pytest.fixture(autouse=True)
@@ -103,7 +103,7 @@ def status_of():
 @pytest.fixture
 def in_python(monkeypatch):
     """Makes servers that start in this process leave every request to `service`."""
-    monkeypatch.setattr(snapshot, "Answers", lambda *_: None)
+    monkeypatch.setattr(catalogue, "FastPath", fronts.EmptyFastPath)
 
 
 @pytest.fixture
