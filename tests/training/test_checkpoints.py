@@ -11,7 +11,7 @@ from support import invented_text
 
 import morphlm
 from morphlm.training.data import held_out
-from morphlm.training.sgd import runs
+from morphlm.training.sgd import trials
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def checkpoint(train, tmp_path):
 )
 def test_the_same_command_ends_as_one_that_was_not_stopped(train, tmp_path, monkeypatch, caplog, small, stop, options):
     monkeypatch.setattr(held_out, "_SMALL_LINES", 1000 if small else 0)
-    monkeypatch.setattr(runs, "_MOST_PLAIN_AGAIN", 0)
+    monkeypatch.setattr(trials, "_MOST_PLAIN_AGAIN", 0)
     train("whole", **options)
     with pytest.raises(KeyboardInterrupt):
         train(stop=stop, **options)

@@ -39,15 +39,15 @@ def test_the_statistics_are_what_a_dictionary_counts(sentences, order, crowded):
         patch.setattr(statistics, "_MOST_NGRAMS", 20 if crowded else 10**6)
         patch.setattr(counting, "_BLOCK", 6)
         patch.setattr(counting, "CHUNK", 17)
-        patch.setattr(statistics, "_ONE_OCCASION", 9)
+        patch.setattr(statistics, "_ONE_PASSAGE", 9)
         found = statistics.gather(text, text.astype(np.float32), BEGIN + 1, order, threads=2)
     numbers = {spelt(found, number): number for number in range(found.words, len(found.count))}
     assert len(numbers) <= 20 if crowded else numbers.keys() == counts.keys()
     for ngram, number in numbers.items():
         history = found.history[number]
-        assert (found.count[number], found.surprise[number]) == (counts[ngram], ngram[-1])
+        assert (found.count[number], found.loss[number]) == (counts[ngram], ngram[-1])
         starts = [at for at in range(len(text)) if tuple(text[at : at + len(ngram)]) == ngram]
-        assert found.occasions[number] == 1 + (np.diff(starts) > 9).sum()
+        assert found.passages[number] == 1 + (np.diff(starts) > 9).sum()
         assert spelt(found, history) == ngram[:-1]
         assert found.followers[history] == sum(other[:-1] == ngram[:-1] for other in counts)
     for length, (_, ngrams) in enumerate(found.find(text), 2):

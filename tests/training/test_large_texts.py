@@ -11,7 +11,7 @@ from support import ending_of, invented_text
 import morphlm
 from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings
-from morphlm.training import plan, recipe
+from morphlm.training import cost, recipe
 from morphlm.training.network import pairs
 from morphlm.training.network.output_layer import ClassSoftmax
 from morphlm.training.sgd import early_stopping
@@ -89,7 +89,7 @@ def test_a_large_vocabulary_is_sampled_however_short_the_text(train, monkeypatch
 
 def test_the_plan_comes_before_the_work(train, caplog, monkeypatch, tmp_path):
     stages = []
-    monkeypatch.setattr(plan, "usable_memory", lambda: 50_000_000)
+    monkeypatch.setattr(cost, "usable_memory", lambda: 50_000_000)
     with pytest.raises(morphlm.MorphlmError, match=r"needs about 0\.\d GB of memory, and 0\.1 GB can be had"):
         train(progress=lambda stage, *_: stages.append(stage))
     assert set(stages) == {"reading"} and not list(tmp_path.iterdir())

@@ -1,3 +1,5 @@
+import inspect
+import re
 import signal
 import subprocess
 import sys
@@ -5,10 +7,14 @@ import sys
 import numpy as np
 import pytest
 from support import invented_text
+from typer.testing import CliRunner
 
 import morphlm
+from morphlm.cli.main import build_app
+from morphlm.models import _core
 from morphlm.models.clbl import ClblBackend
 from morphlm.text.sentences import read_corpus
+from morphlm.training.options import TrainOptions, declared_options
 
 
 @pytest.fixture
@@ -126,3 +132,27 @@ def test_a_signal_leaves_an_existing_model_untouched(tmp_path, number):
 def test_bad_options_are_refused_before_any_reading(tmp_path, options):
     with pytest.raises(morphlm.MorphlmError, match=f"{next(iter(options))} is"):
         morphlm.train(tmp_path / "missing.txt", tmp_path / "m.mlm", **options)
+
+
+def test_the_options_reach_as_far_as_the_core():
+    declared = declared_options(TrainOptions)
+    assert (declared["order"][1].most, declared["dim"][1].most) == (_core.MAX_ORDER, _core.MAX_DIM)
+
+
+@pytest.mark.parametrize("name", ["train", "train-kn", "adapt"])
+def test_the_function_and_the_command_show_the_same_options(name):
+    parameters = inspect.signature(getattr(morphlm, name.replace("-", "_"))).parameters.values()
+    keywords = {each.name for each in parameters if each.kind == each.KEYWORD_ONLY}
+    shown = CliRunner().invoke(build_app([name]), [name, "--help"]).output
+    flags = {flag.replace("-", "_") for flag in re.findall(r"^  --([a-z-]+)", shown, re.MULTILINE)}
+    assert {"lowercase", "threads"} <= flags - {"json", "help"} == keywords - {"progress"}
+
+
+def test_a_misspelt_keyword_is_named(tmp_path):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'epoch'"):
+        morphlm.train(tmp_path / "missing.txt", tmp_path / "m.mlm", epoch=1)
+
+
+def test_the_texts_may_come_from_an_iterator(corpus, arpa, tmp_path):
+    morphlm.train_kn(corpus.glob("train.txt"), tmp_path / "m.arpa")
+    assert morphlm.load(tmp_path / "m.arpa").vocabulary() == morphlm.load(arpa).vocabulary()

@@ -16,7 +16,7 @@ from morphlm.training import recipe
 from morphlm.training.counts.phrase_list import PhraseList
 from morphlm.training.data import held_out
 from morphlm.training.data.line_index import LineIndex
-from morphlm.training.sgd import runs
+from morphlm.training.sgd import trials
 
 MINE = ["dim the porch lamp", "feed the cat now", "start my coffee"]
 EIGHT = [
@@ -77,7 +77,7 @@ def test_held_out_lines_are_learnt_afterwards(saved, trained, tmp_path, monkeypa
 
     def score_if_held(first):
         monkeypatch.setattr(
-            runs, "trials_of", lambda lines, *_: [np.isin(range(len(lines)), range(first, first + 140))]
+            trials, "trials_of", lambda lines, *_: [np.isin(range(len(lines)), range(first, first + 140))]
         )
         return trained(text, dim=16, epochs=3, **options.get(kind, {})).evaluate(own).perplexity
 

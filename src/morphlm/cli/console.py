@@ -38,10 +38,13 @@ def command_group(description: str | None = None, name: str | None = None) -> ty
 
 def with_options(group: type) -> Callable[[Any], Any]:
     """Gives a command an option for each field of a dataclass. The command takes them as its last parameter, `**`."""
+    return with_parameters(list(inspect.signature(group).parameters.values()))
 
+
+def with_parameters(added: list[inspect.Parameter]) -> Callable[[Any], Any]:
     def extend(command: Any) -> Any:
         *own, _ = inspect.signature(command).parameters.values()
-        parameters = [*own, *inspect.signature(group).parameters.values()]
+        parameters = [*own, *added]
         command.__signature__ = inspect.Signature(parameters)
         command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return command

@@ -20,8 +20,7 @@ from morphlm.text.files import reserve_standard_output
 COMMANDS = {
     "demo": ["demo"],
     "preparing": ["tokenize"],
-    "training": ["train", "train-kn", "mix"],
-    "adapting": ["adapt"],
+    "training": ["train", "train-kn", "mix", "adapt"],
     "shipping": ["export", "shrink"],
     "querying": ["score", "perplexity", "predict", "sample", "info"],
     "comparing": ["compare"],

@@ -1,21 +1,216 @@
-"""Checks of the options that the training commands have in common."""
+"""The options of `train`, `train_kn` and `adapt`, each declared once for the function and its command.
+
+The command line imports this whenever it shows its help, so it imports nothing heavy.
+"""
+
+import inspect
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property, wraps
+from typing import Annotated, Literal, NamedTuple, ParamSpec, TypeVar, get_args, get_origin
 
 from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError
+from morphlm.progress import Progress, silent
+from morphlm.text.files import Paths, StrPath, as_paths
+from morphlm.text.options import TextOptions
 
 MOST_DEFAULT_THREADS = 8  # each thread's updates go stale while the others' land
+_BY_PRESET = "set by the preset"
+
+Fields = ParamSpec("Fields")
+Options = TypeVar("Options")
+Result = TypeVar("Result")
 
 
-def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise MorphlmError(f"{name} is {value!r}, and must be one of {', '.join(choices)}")
+class Option(NamedTuple):
+    help: str
+    least: int | None = None
+    most: int | None = None
+    metavar: str | None = None  # for a value that the command passes on as text
+    unset: str | None = None  # what a default of None stands for
 
 
-def check_range(name: str, value: int | None, least: int, most: int) -> None:
-    if value is not None and not least <= value <= most:
-        raise MorphlmError(f"{name} is {value}, and must be from {least} to {most}")
+_ORDER = Option("The n of the n-grams.", 2, 16)
+_EPOCHS = Option("The most passes over the text.", 1, 1000)
+_SEED = Option("Seed of the random numbers.", 0)
 
 
-def thread_count(threads: int | None) -> int:
-    check_range("threads", threads, 1, 256)
-    return threads or min(usable_cores(), MOST_DEFAULT_THREADS)
+@dataclass(frozen=True, kw_only=True)
+class CommonOptions(TextOptions):
+    threads: Annotated[int | None, Option("Threads to use.", 1, 256, unset="the cores of this machine")] = None
+    progress: Progress = silent
+
+    def __post_init__(self) -> None:
+        for name, (kind, option) in declared_options(type(self)).items():
+            value = getattr(self, name)
+            if get_origin(kind) is Literal and value not in get_args(kind):
+                raise MorphlmError(f"{name} is {value!r}, and must be one of {', '.join(get_args(kind))}")
+            if option.least is not None and not isinstance(value, str | os.PathLike):
+                check_range(name, value, option.least, option.most)
+
+    @property
+    def thread_count(self) -> int:
+        return self.threads or min(usable_cores(), MOST_DEFAULT_THREADS)
+
+
+@dataclass(frozen=True)
+class NewModelOptions(CommonOptions):
+    texts: Paths
+    output: StrPath
+    _: KW_ONLY
+    zero_digits: bool = False
+    units: StrPath = "auto"
+    keep_bytes: bool = False
+
+    @cached_property
+    def paths(self) -> Sequence[StrPath]:
+        return as_paths(self.texts)
+
+    @property
+    def inputs(self) -> list[StrPath | None]:
+        """All files that the job reads."""
+        return [*self.paths, None if self.units in ("auto", "words", "characters") else self.units]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(NewModelOptions):
+    valid: Annotated[StrPath | None, Option("Text to stop by.", metavar="TEXT", unset="some of the training text")] = (
+        None
+    )
+    preset: Annotated[Literal["default", "paper"], Option("The best recipe, or that of Botha & Blunsom (2014).")] = (
+        "default"
+    )
+    network: Annotated[Literal["auto", "linear", "deep"], Option("Whether a hidden layer joins the linear path.")] = (
+        "auto"
+    )
+    counts: Annotated[Literal["auto", "yes", "no"], Option("Whether to keep n-gram counts inside the model.")] = "auto"
+    vocabulary: Annotated[
+        Literal["auto", "open", "closed"], Option("Whether unseen words are scored by their spelling.")
+    ] = "auto"
+    order: Annotated[int | None, _ORDER._replace(unset=_BY_PRESET)] = None
+    dim: Annotated[int | None, Option("The length of the vectors.", 1, 1024, unset=_BY_PRESET)] = None
+    morphology: Annotated[
+        Literal["both", "context", "output", "none"], Option("Which word vectors are sums of factors.")
+    ] = "both"
+    segmentation: Annotated[
+        StrPath | None, Option("Morphs to use: Morfessor's, FlatCat's, or a word a line.", metavar="FILE")
+    ] = None
+    segmentation_encoding: Annotated[str, Option("That file's encoding.", metavar="NAME")] = "utf-8"
+    classes: Annotated[
+        int | StrPath | None,
+        Option(
+            "How many word classes; a file of brown-cluster's or mkcls's; or none, to train by NCE.",
+            least=1,
+            most=5000,
+            metavar="N|FILE|none",
+            unset="the root of the vocabulary's size",
+        ),
+    ] = None
+    min_count: Annotated[int, Option("Rarer words become <unk>.", 1)] = 1
+    epochs: Annotated[int | None, _EPOCHS._replace(unset=_BY_PRESET)] = None
+    seed: Annotated[int, _SEED] = 1
+    self_normalise: Annotated[bool, Option("Train so that queries may skip the normalisers.")] = False
+    resume: Annotated[bool, Option("Go on from the checkpoint even if --epochs differs.")] = False
+    ray: Annotated[
+        str | None, Option("Train on a Ray cluster; --threads is then per worker.", metavar="local|ADDRESS")
+    ] = None
+    workers: Annotated[int | None, Option("How many Ray workers.", 1, 256, unset="one a node")] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.workers and not self.ray:
+            raise MorphlmError("--workers needs --ray. On one machine, use --threads.")
+        if self.segmentation is not None and self.morphology == "none":
+            raise MorphlmError("a segmentation is of no use with --morphology none")
+        if self.self_normalise and self.classes == "none":
+            raise MorphlmError("--self-normalise needs word classes")
+
+    @cached_property
+    def paths(self) -> Sequence[StrPath]:
+        return sorted(as_paths(self.texts), key=os.fspath)  # so that their order changes nothing
+
+    @property
+    def inputs(self) -> list[StrPath | None]:
+        return [*super().inputs, self.valid, self.segmentation, self.class_file]
+
+    @property
+    def class_file(self) -> StrPath | None:
+        return self.classes if isinstance(self.classes, str | os.PathLike) and self.classes != "none" else None
+
+    @property
+    def is_basic(self) -> bool:
+        """Whether "auto" means linear and without counts: for the paper's models, and those meant to be quick."""
+        return self.preset == "paper" or self.classes == "none" or self.self_normalise
+
+
+@dataclass(frozen=True, kw_only=True)
+class KneserNeyOptions(NewModelOptions):
+    order: Annotated[int, _ORDER] = 4
+    prune: Annotated[
+        Sequence[int],
+        Option(
+            "For each length, drop the n-grams that occur N times or fewer, as lmplz does. The last N holds on.",
+            metavar="N,N,...",
+        ),
+    ] = ()
+
+
+@dataclass(frozen=True)
+class AdaptOptions(CommonOptions):
+    model: StrPath
+    texts: Paths | None
+    output: StrPath
+    _: KW_ONLY
+    valid: Annotated[StrPath | None, Option("Text to stop by.", metavar="TEXT", unset="some of the new text")] = None
+    words: Annotated[StrPath | None, Option("Words to add, one on each line.", metavar="FILE")] = None
+    epochs: Annotated[int | None, _EPOCHS._replace(unset="6")] = None
+    seed: Annotated[int, _SEED] = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.paths and self.words is None:
+            raise MorphlmError("there is nothing to adapt to. Give a TEXT, a list with --words, or both.")
+
+    @cached_property
+    def paths(self) -> Sequence[StrPath]:
+        return [] if self.texts is None else sorted(as_paths(self.texts), key=os.fspath)
+
+    @property
+    def inputs(self) -> list[StrPath | None]:
+        return [self.model, *self.paths, self.valid, self.words]
+
+
+def declared_options(group: type) -> dict[str, tuple[type, Option]]:
+    """The type and the `Option` of each field that has one, those of the `group` itself first."""
+    hints = (item for each in group.__mro__ for item in inspect.get_annotations(each).items())
+    return {name: get_args(hint) for name, hint in hints if get_origin(hint) is Annotated}
+
+
+def taking_fields_of(
+    group: Callable[Fields, Options],
+) -> Callable[[Callable[[Options], Result]], Callable[Fields, Result]]:
+    """Turns a function of a dataclass into one of its fields, which is how `help` and type checkers see it too."""
+
+    def decorate(function: Callable[[Options], Result]) -> Callable[Fields, Result]:
+        @wraps(function)
+        def with_fields(*arguments: Fields.args, **keywords: Fields.kwargs) -> Result:
+            return function(group(*arguments, **keywords))
+
+        returned = inspect.signature(function).return_annotation
+        vars(with_fields)["__signature__"] = inspect.signature(group).replace(return_annotation=returned)
+        return with_fields
+
+    return decorate
+
+
+def check_range(name: str, value: int | None, least: int, most: int | None) -> None:
+    if value is None:
+        return
+    if value < least or (most is not None and value > most):
+        raise MorphlmError(f"{name} is {value}, and must be {range_in_words(least, most)}")
+
+
+def range_in_words(least: int, most: int | None) -> str:
+    return f"{least} or more" if most is None else f"from {least} to {most}"

@@ -1,110 +1,59 @@
-"""What training will cost, from the text's size alone. The constants are fitted to the runs of benchmarks/scale.py."""
+"""What to train, from the options and the text."""
 
 import logging
-import math
-import time
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from morphlm.cores import usable_cores
-from morphlm.errors import MorphlmError
-from morphlm.memory_limit import one_blas_thread, usable_memory
-from morphlm.models._core import MOST_SPELT
-from morphlm.text.corpus import Corpus
-from morphlm.training.cluster.connection import Connection
-from morphlm.training.network.pairs import MOST_PAIRS
-from morphlm.training.recipe import Recipe
+from morphlm.training.data.held_out import is_phrase_list, lines_to_learn
+from morphlm.training.data.line_index import Mask
+from morphlm.training.data.text import TrainingText
+from morphlm.training.network.output_layer import Classes
+from morphlm.training.options import TrainOptions
+from morphlm.training.recipe import Recipe, recipe_for
 
 log = logging.getLogger(__name__)
 
-_AFFIXES_A_WORD = 0.4
-_TOKENS_A_PAIR = 45
-_PROGRAM = 130e6  # bytes, as are those down to _WEIGHING
-_A_WORD = 700  # its spelling, and which factors it has
-_A_SPELT_WORD = 2200
-_A_TOKEN, _A_COUNTED_TOKEN, _A_COPIED_TOKEN = 9, 22, 7
-_WEIGHING = 400e6  # the counts, from some millions of tokens on
-_SURELY_NEEDED = 0.75  # of the estimate, which can be too high by a quarter
-_DISTINCT = 0.45  # the share of a batch's words at one position that differ
-_ROW_WORK = 4500  # all that is no matrix product, as operations for each dimension
-_BESIDE_EPOCHS = 400_000  # operations a token
-_WITH_MERGING = 2.5  # times the work, on a cluster
+_MOST_UNKNOWN = 0.005  # of the tokens
 
 
-class _Memory(NamedTuple):
-    """In bytes."""
-
-    own: float
-    of_worker: float  # on a cluster
-
-
-def announce(
-    corpus: Corpus,
-    recipe: Recipe,
-    classes: int | None,
-    counted: bool,
-    spelt: bool,
-    holds_out: bool,
-    threads: int,
-    cluster: Connection | None,
-) -> None:
-    """Says what the run needs, or refuses it."""
-    classes = classes or round(math.sqrt(len(corpus.words)))
-    memory, usable = _memory(corpus, recipe, classes, counted, spelt, threads), usable_memory()
-    needed = memory.own + holds_out * _A_COPIED_TOKEN * len(corpus.tokens)
-    needed += cluster.workers * memory.of_worker if cluster and cluster.is_local else 0
-    if _SURELY_NEEDED * needed > usable:
-        raise MorphlmError(
-            f"training needs about {needed / 1e9:.1f} GB of memory, and {usable / 1e9:.1f} GB can be had. "
-            "Raise --min-count, lower --dim, or give less text."
-        )
-    cores = cluster.cores_in_all / _WITH_MERGING if cluster else min(threads, usable_cores())
-    steps = recipe.epochs * _operations_a_token(recipe, len(corpus.words), classes) / cores
-    seconds = len(corpus.tokens) * (steps + _BESIDE_EPOCHS) / _operations_a_second()
-    epochs = "1 epoch" if recipe.epochs == 1 else f"at most {recipe.epochs} epochs"
-    log.info(f"training needs about {needed / 1e9:.1f} GB of memory, and {_in_words(seconds)} for {epochs}")
-    if cluster and not cluster.is_local:
-        log.info(f"each of {cluster.workers} workers needs about {memory.of_worker / 1e9:.1f} GB")
+@dataclass(frozen=True)
+class Plan:
+    recipe: Recipe
+    classes: Classes
+    learnt: Mask  # the lines that the network learns. Any others are copies, which the counts take.
+    tries_counts: bool
+    is_open: bool
+    metadata: dict[str, Any]
 
 
-def _memory(corpus: Corpus, recipe: Recipe, classes: int, counted: bool, spelt: bool, threads: int) -> _Memory:
-    """There are three peaks: while an epoch's model is written, while n-grams are counted, and for the speller."""
-    words, tokens, dim = len(corpus.words), len(corpus.tokens), recipe.dim
-    affixes = 0 if recipe.morphology == "none" else _AFFIXES_A_WORD * words
-    identities = np.count_nonzero(corpus.counts >= recipe.identity_from) if affixes else words
-    pairs = min(tokens / _TOKENS_A_PAIR, MOST_PAIRS, words**2) if recipe.hidden else 0
-    rows = (3 if recipe.tying else 2) * (affixes + identities) + pairs
-    tables, span = dim * rows * (2 if recipe.sixteen_bits else 4), dim + recipe.hidden
-    dense = 4 * (4 + threads) * (recipe.order - 1) * dim * span
-    batches = 4 * min(threads, 2) * recipe.batch * (recipe.order + 1) * span
-    rivals = min(recipe.negative_samples or math.inf, words / classes)
-    waiting = 4 * threads * classes * min(rivals * recipe.accumulation, 512) * (2 * dim + rivals)
-    steps = dense + batches + (0 if recipe.noise_samples else waiting + 4 * classes * rivals * dim)
-    file = (2 * (words + affixes) + pairs) * (dim + 20)
-    learning = tables * (1 + recipe.averaged) + steps + min(recipe.epochs, 2) * file + _A_TOKEN * tokens
-    counting = file + _A_COUNTED_TOKEN * tokens + _WEIGHING * min(tokens / 2e6, 1) if counted else 0
-    spelling = file + _A_SPELT_WORD * min(words, MOST_SPELT) if spelt else 0
-    return _Memory(_PROGRAM + _A_WORD * words + max(learning, counting, spelling), _PROGRAM + 3 * tables + steps)
+def make_plan(text: TrainingText, options: TrainOptions) -> Plan:
+    """Also limits the text's vocabulary, in which the recipe has a say."""
+    tries_counts = options.counts == "yes" or (options.counts == "auto" and not options.is_basic)
+    learnt = lines_to_learn(text.lines, tries_counts and not text.usable_valid)
+    tokens = int(text.lines.sizes[learnt].sum())
+    recipe = recipe_for(options, text.unit, tokens, len(text.corpus.words), is_phrase_list(text.lines))
+    is_open = _is_open(text, options)
+    text.limit_vocabulary(recipe.unknown_singletons)
+
+    facts = {"preset": options.preset, "tokens": len(text.corpus.tokens), "min_count": options.min_count}
+    facts |= {"seed": options.seed, "unit": text.unit}
+    metadata = {"kind": recipe.kind, "text": text.settings.stored(), "training": facts}
+    return Plan(recipe, _classes(text, options), learnt, tries_counts, is_open, metadata)
 
 
-def _operations_a_token(recipe: Recipe, words: int, classes: int) -> float:
-    projections = 6 * min(_DISTINCT, words / recipe.batch) * sum(recipe.widths) * (recipe.dim + recipe.hidden)
-    in_class = recipe.noise_samples or min(recipe.negative_samples or math.inf, words / classes)
-    return projections + recipe.dim * ((2 if recipe.class_draws else 6) * classes + 6 * in_class + _ROW_WORK)
+def _classes(text: TrainingText, options: TrainOptions) -> Classes:
+    if options.classes == "none":
+        return 1
+    return options.classes if isinstance(options.classes, int) else text.class_names
 
 
-def _operations_a_second() -> float:
-    square, seconds = np.ones((256, 256), np.float32), math.inf
-    with one_blas_thread():
-        for _ in range(10):
-            start = time.perf_counter()
-            _ = square @ square
-            seconds = min(seconds, time.perf_counter() - start)
-    return 2 * len(square) ** 3 / seconds
-
-
-def _in_words(seconds: float) -> str:
-    if seconds < 90:
-        return "a minute or less"
-    return f"about {seconds / 60:.0f} minutes" if seconds < 2 * 3600 else f"about {seconds / 3600:,.0f} hours"
+def _is_open(text: TrainingText, options: TrainOptions) -> bool:
+    if options.vocabulary != "auto":
+        return options.vocabulary == "open"
+    if options.preset == "paper" or text.unit != "words":
+        return False
+    corpus = text.corpus
+    if corpus.counts[corpus.unknown] > _MOST_UNKNOWN * len(corpus.tokens):  # they are to be predicted like any token
+        log.info("the text has its own <unk> for rare words, so the vocabulary is closed")
+        return False
+    return True

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from morphlm.training.data.token_unit import Unit
+from morphlm.training.options import TrainOptions
 
 NOISE_SAMPLES = 25  # for a model without classes
 SELF_NORMALISATION = 0.1
@@ -111,34 +112,21 @@ class Recipe:
         return ("LBL" if self.noise_samples else "CLBL") + marks[self.morphology]
 
 
-@dataclass(frozen=True)
-class Asked:
-    """The options that bear on the recipe. None leaves the choice to the preset."""
-
-    preset: str
-    network: str
-    morphology: str
-    has_classes: bool
-    self_normalise: bool
-    order: int | None
-    dim: int | None
-    epochs: int | None
-
-
-def recipe_for(asked: Asked, unit: Unit, tokens: int, words: int, is_phrase_list: bool) -> Recipe:
-    recipe = choose_recipe(asked.preset, tokens, unit, asked.network)
-    if asked.preset == "default" and not asked.self_normalise:
-        recipe = at_scale(recipe, tokens, words, unit, asked.epochs)
+def recipe_for(options: TrainOptions, unit: Unit, tokens: int, words: int, is_phrase_list: bool) -> Recipe:
+    is_deep = options.network == "deep" or (options.network == "auto" and not options.is_basic)
+    recipe = choose_recipe(options.preset, tokens, unit, "deep" if is_deep else "linear")
+    if options.preset == "default" and not options.self_normalise:
+        recipe = at_scale(recipe, tokens, words, unit, options.epochs)
     if is_phrase_list:  # its rare words are as much wanted as its others
         recipe = replace(recipe, discount=0)
     return replace(
         recipe,
-        morphology=asked.morphology,
-        noise_samples=0 if asked.has_classes else NOISE_SAMPLES,
-        self_normalisation=SELF_NORMALISATION if asked.self_normalise else 0,
-        order=asked.order or recipe.order,
-        dim=asked.dim or recipe.dim,
-        epochs=asked.epochs or recipe.epochs,
+        morphology=options.morphology,
+        noise_samples=NOISE_SAMPLES if options.classes == "none" else 0,
+        self_normalisation=SELF_NORMALISATION if options.self_normalise else 0,
+        order=options.order or recipe.order,
+        dim=options.dim or recipe.dim,
+        epochs=options.epochs or recipe.epochs,
     )
 
 

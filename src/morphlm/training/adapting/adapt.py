@@ -4,32 +4,26 @@ import json
 import logging
 import os
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from morphlm.errors import MorphlmError
 from morphlm.models.clbl import ClblBackend
-from morphlm.models.clbl_file import write_sections
 from morphlm.models.mismatch import MismatchCheck, check_against_words
-from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
-from morphlm.text.files import Paths, StrPath, as_paths
-from morphlm.text.options import TextOptions
-from morphlm.text.outputs import NEURAL, replacing
-from morphlm.text.scratch import naming_full_disk, scratch_folder
+from morphlm.text.files import StrPath
+from morphlm.text.line_layout import Layout
 from morphlm.text.sentences import END, UNKNOWN, read_corpus, split_words
-from morphlm.training.adapting.fine_tuning import Learner, Learnt
+from morphlm.text.settings import TextSettings
+from morphlm.training.adapting.fine_tuning import FineTuner, Tuned
 from morphlm.training.adapting.listed_words import listed_tokens, sentences_with
 from morphlm.training.adapting.vocabulary import extend
 from morphlm.training.adapting.word_list import read_word_list
-from morphlm.training.data.held_out import held_out_runs, is_multiplied
+from morphlm.training.data.held_out import MOST_HELD_OUT, held_out_runs, is_multiplied, without_most_repeats
 from morphlm.training.data.line_index import LineIndex, Mask
-from morphlm.training.options import check_range, thread_count
-from morphlm.training.preparation import MOST_HELD_OUT
-from morphlm.training.repeats import without_most_repeats
+from morphlm.training.options import AdaptOptions, taking_fields_of
 from morphlm.training.stored.tables import open_neural, read_stored
+from morphlm.training.workspace import Workspace, workspace_for
 
 log = logging.getLogger(__name__)
 
@@ -38,75 +32,56 @@ _ENOUGH_HELD_OUT, _TOKENS_A_RUN = 6000, 1000
 _RUNS_CHECKED, _TOKENS_CHECKED = 20, 250
 
 
-def adapt(
-    model: StrPath,
-    texts: Paths | None,
-    output: StrPath,
-    *,
-    valid: StrPath | None = None,
-    words: StrPath | None = None,
-    tokenize: bool | str = False,
-    lowercase: bool = False,
-    language: str | None = None,
-    sentences: bool = False,
-    field: str | None = None,
-    as_is: bool = False,
-    epochs: int | None = None,
-    threads: int | None = None,
-    seed: int = 1,
-    progress: Progress = silent,
-) -> dict[str, Any]:
+@taking_fields_of(AdaptOptions)
+def adapt(options: AdaptOptions) -> dict[str, Any]:
     """Go on training `model` on `texts`, and write it to `output`. The options are those of `morphlm adapt`; so is
     the summary returned. With `words`, there need be no texts."""
-    check_range("epochs", epochs, 1, 1000)
-    threads = thread_count(threads)
-    options = TextOptions(
-        tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
-    )
-    paths = [] if texts is None else sorted(as_paths(texts), key=os.fspath)  # so that their order changes nothing
-    if not paths and words is None:
-        raise MorphlmError("there is nothing to adapt to. Give a TEXT, a list with --words, or both.")
-
-    with replacing(output, inputs=[model, *paths, valid, words], kind=NEURAL) as draft, scratch_folder() as folder:
-        backend = open_neural(model)
+    with workspace_for(options) as workspace:
+        backend = open_neural(options.model)
         settings, layout = options.settings_for(backend.settings), options.layout_for(backend.settings)
-        raw = list(read_corpus(valid, layout=layout)) if valid is not None else []
-        held: Sequence[str] = [settings.apply(sentence) for sentence in raw]
-        bare = read_word_list(words) if words is not None else []
-        listed = listed_tokens(bare, backend, settings)
-        text = Corpus([], np.empty(0, np.int32))
-        if paths:
-            text = Corpus.read(paths, settings, progress, threads, layout)
-            if not as_is:
-                _refuse_raw(text, backend, model, paths)
-        if bare and settings.units != "words":
-            text = _joined(text, [settings.apply(sentence) for sentence in sentences_with(bare, backend, seed)])
-            listed = []
-
-        progress("reading the model", 0, "")
-        stored = read_stored(backend)
-        known = set(stored.tables.words)
-        new = [word for word in dict.fromkeys([*text.words, *listed]) if word not in known]
-        log.info(f"read {len(text.tokens):,} tokens; {len(new):,} words are new to the model")
-        extended = extend(stored, new)
-        numbers = {word: number for number, word in enumerate(extended.tables.words)}
-        whole = Corpus(list(numbers), np.array([numbers[word] for word in text.words], np.int32)[text.tokens])
-        is_listed = np.isin(np.arange(len(numbers)), [numbers[word] for word in listed])
-        del text, known, numbers
-        if valid is not None:
-            check_against_words(whole.words, settings, raw, valid)
-
-        learner = Learner(stored, extended, is_listed, whole, epochs, threads, seed, folder / "epoch.mlm", progress)
-        learnt, trial = _learn(learner, held) if len(whole.tokens) else (learner.list_only(), None)
-        figures = _figures(learner, trial, trial.held) if trial and not held else _figures(learner, learnt, held)
-        facts = {"tokens": len(whole.tokens), "new_words": len(new), "epochs": learnt.epochs}
-        metadata = _with_history(json.loads(learnt.sections["metadata"]), facts)
-        sections = learnt.sections | {"metadata": json.dumps(metadata).encode()}
-        if backend.is_open:
-            sections |= learner.opening(learnt, trial)
-        with naming_full_disk(output), draft.open("wb") as stream:
-            write_sections(stream, sections)
+        raw_valid = [] if options.valid is None else list(read_corpus(options.valid, layout=layout))
+        valid = [settings.apply(sentence) for sentence in raw_valid]
+        tuner = _extend_model(backend, *_read_text(options, backend, settings, layout), options.epochs, workspace)
+        if options.valid is not None:
+            check_against_words(tuner.whole.words, settings, raw_valid, options.valid)
+        tuned, trial = _fine_tune(tuner, valid)
+        figures = tuner.figures(trial, trial.held) if trial and not valid else tuner.figures(tuned, valid)
+        new_words = int(tuner.extended.is_new.sum())
+        facts = {"tokens": len(tuner.whole.tokens), "new_words": new_words, "epochs": tuned.epochs}
+        metadata = _with_history(json.loads(tuned.sections["metadata"]), facts)
+        of_unseen_words = tuner.open_vocabulary(tuned, trial) if backend.is_open else {}
+        workspace.write(tuned.sections | {"metadata": json.dumps(metadata).encode()} | of_unseen_words)
     return facts | {"ngrams": metadata.get("ngrams", 0)} | figures
+
+
+def _read_text(
+    options: AdaptOptions, backend: ClblBackend, settings: TextSettings, layout: Layout
+) -> tuple[Corpus, list[str]]:
+    """The new text, and the listed words. A model of pieces or letters gets those within sentences."""
+    words = [] if options.words is None else read_word_list(options.words)
+    text = Corpus([], np.empty(0, np.int32))
+    if options.paths:
+        text = Corpus.read(options.paths, settings, options.progress, options.thread_count, layout)
+        if not options.as_is:
+            _refuse_raw(text, backend, options.model, options.paths)
+    if words and settings.units != "words":
+        return _joined(text, [settings.apply(line) for line in sentences_with(words, backend, options.seed)]), []
+    return text, listed_tokens(words, backend, settings)
+
+
+def _extend_model(
+    backend: ClblBackend, text: Corpus, listed: list[str], epochs: int | None, workspace: Workspace
+) -> FineTuner:
+    workspace.progress("reading the model", 0, "")
+    stored = read_stored(backend)
+    known = set(stored.tables.words)
+    new = [word for word in dict.fromkeys([*text.words, *listed]) if word not in known]
+    log.info(f"read {len(text.tokens):,} tokens; {len(new):,} words are new to the model")
+    extended = extend(stored, new)
+    numbers = {word: number for number, word in enumerate(extended.tables.words)}
+    whole = Corpus(list(numbers), np.array([numbers[word] for word in text.words], np.int32)[text.tokens])
+    is_listed = np.isin(np.arange(len(numbers)), [numbers[word] for word in listed])
+    return FineTuner(stored, extended, is_listed, whole, epochs, workspace)
 
 
 def _refuse_raw(text: Corpus, backend: ClblBackend, model: StrPath, paths: Sequence[StrPath]) -> None:
@@ -125,20 +100,22 @@ def _joined(text: Corpus, sentences: Sequence[str]) -> Corpus:
     return Corpus(longer.words, np.append(text.tokens, longer.numbered(sentences)))
 
 
-def _learn(learner: Learner, valid: Sequence[str]) -> tuple[Learnt, Learnt | None]:
+def _fine_tune(tuner: FineTuner, valid: Sequence[str]) -> tuple[Tuned, Tuned | None]:
     """The model, and the trial that went before it if there was one."""
-    if fresh := without_most_repeats(learner.whole, valid):
-        return learner.watched(learner.whole, fresh), None
-    lines = LineIndex.of(learner.whole)
-    is_held = _held_out(lines, learner.seed)
+    if not len(tuner.whole.tokens):
+        return tuner.list_only(), None
+    if fresh := without_most_repeats(tuner.whole, valid):
+        return tuner.with_validation(tuner.whole, fresh), None
+    lines = LineIndex.of(tuner.whole)
+    is_held = _held_out(lines, tuner.workspace.seed)
     corpus = lines.take(~is_held)
     if not (fresh := without_most_repeats(corpus, lines.sentences(is_held))):
         log.info("there is too little text to validate on, so the number of epochs is fixed")
-        return learner.unwatched(), None
+        return tuner.without_validation(), None
     log.info(f"{lines.sizes[is_held].sum():,} tokens are held out at first, and learnt afterwards")
-    trial = learner.watched(corpus, fresh)
+    trial = tuner.with_validation(corpus, fresh)
     log.info("training again, with the held-out text")
-    return learner.unwatched(trial), trial
+    return tuner.without_validation(trial), trial
 
 
 def _held_out(lines: LineIndex, seed: int) -> Mask:
@@ -150,15 +127,6 @@ def _held_out(lines: LineIndex, seed: int) -> Mask:
     if is_multiplied(lines):  # a line goes with all its copies
         return np.isin(lines.original, np.flatnonzero(is_held & lines.is_first))
     return is_held
-
-
-def _figures(learner: Learner, learnt: Learnt, held: Sequence[str]) -> dict[str, float | None]:
-    """Sentences that the model has just learnt flatter it, so they count only in a second figure."""
-    new = list(compress(held, ~LineIndex.of(learnt.corpus).has(held))) if held and len(learnt.corpus.tokens) else held
-    figures = {"validation_perplexity": learner.perplexity(learnt, new) if new else None}
-    if len(new) < len(held):
-        figures["validation_perplexity_with_repeats"] = learner.perplexity(learnt, held)
-    return figures
 
 
 def _with_history(metadata: dict[str, Any], facts: dict[str, int]) -> dict[str, Any]:

@@ -16,26 +16,27 @@ from morphlm.training.options import MOST_DEFAULT_THREADS
 if TYPE_CHECKING:
     from morphlm.training.cluster.rounds import Cluster
 
-MAX_WORKERS = 256
 _SECONDS_TO_ANSWER = 10
 _QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Connection:
     workers: int
     threads: int  # of each
     cores: float  # that each asks for
     cores_in_all: int  # that the workers can keep busy
     is_local: bool
+    bytes_sent: int = 0
 
     @contextmanager
-    def crew(self, network: Network) -> Iterator["Cluster"]:
+    def workers_for(self, network: Network) -> Iterator["Cluster"]:
         from morphlm.training.cluster.rounds import Cluster
 
         cluster = Cluster(network, self.workers, self.threads, self.cores)
         try:
             yield cluster
+            self.bytes_sent += cluster.bytes_sent
         finally:
             cluster.close()
 

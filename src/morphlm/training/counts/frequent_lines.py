@@ -29,26 +29,28 @@ class FrequentLines:
     least: Doubles  # for each of the longest, its discounted relative frequency
 
     @classmethod
-    def of(cls, evidence: Statistics, corpus: Corpus, fewest: int = FEWEST_COPIES) -> "FrequentLines":
-        e, lines = evidence, LineIndex.of(corpus)
+    def of(cls, stats: Statistics, corpus: Corpus, fewest: int = FEWEST_COPIES) -> "FrequentLines":
+        lines = LineIndex.of(corpus)
         is_chosen = lines.is_first & (lines.copies >= fewest)
         text = corpus.with_beginnings(lines.take(is_chosen).tokens)
-        uses = np.zeros(len(e.count) + 1, np.int32)  # the last place takes NONE
-        for _, ngrams in e.find(text) if is_chosen.any() else ():
+        uses = np.zeros(len(stats.count) + 1, np.int32)  # the last place takes NONE
+        for _, ngrams in stats.find(text) if is_chosen.any() else ():
             np.add.at(uses, ngrams, np.int32(1))
         used = np.flatnonzero(uses[:-1])
-        longest = used[e.is_longest(used)]
+        longest = used[stats.is_longest(used)]
         discount = _DISCOUNT_OF_LIST if is_phrase_list(lines) else _DISCOUNT
-        return cls(used, longest, (e.count[longest] - discount * uses[longest]) / e.count[e.history[longest]])
+        return cls(
+            used, longest, (stats.count[longest] - discount * uses[longest]) / stats.count[stats.history[longest]]
+        )
 
-    def raised(self, evidence: Statistics, g: Floats) -> Floats:
-        """`g` has a weight for every n-gram of the evidence. The other words after a history give way in proportion."""
+    def raised(self, stats: Statistics, g: Floats) -> Floats:
+        """`g` has a weight for every n-gram of `stats`. The other words after a history give way in proportion."""
         if not len(self.longest):
             return g
-        e, longer = evidence, slice(evidence.words, None)
-        z = totals(e.history[longer], g[longer], len(g))
-        p = _probabilities(e, self.longest, g, z)
-        histories, after = np.unique(e.history[self.longest], return_inverse=True)
+        longer = slice(stats.words, None)
+        z = totals(stats.history[longer], g[longer], len(g))
+        p = _probabilities(stats, self.longest, g, z)
+        histories, after = np.unique(stats.history[self.longest], return_inverse=True)
         left = np.ones(len(histories))  # the share of their probability that the other words keep
         for _ in range(_ROUNDS):
             is_short = self.least > left[after] * p
@@ -59,11 +61,11 @@ class FrequentLines:
         return g
 
 
-def _probabilities(evidence: Statistics, ngrams: NDArray[np.intp], g: Floats, z: Doubles) -> Doubles:
+def _probabilities(stats: Statistics, ngrams: NDArray[np.intp], g: Floats, z: Doubles) -> Doubles:
     """Of the last words of n-grams that have their whole history."""
     counted, rest, at = np.zeros(len(ngrams)), np.ones(len(ngrams)), ngrams.copy()
-    while (going := evidence.history[at] != NONE).any():
-        rest[going] /= z[evidence.history[at[going]]]
+    while (going := stats.history[at] != NONE).any():
+        rest[going] /= z[stats.history[at[going]]]
         counted[going] += rest[going] * g[at[going]]
-        at[going] = evidence.suffix[at[going]]
-    return np.asarray(counted + rest * np.exp(-evidence.surprise[ngrams]))
+        at[going] = stats.suffix[at[going]]
+    return np.asarray(counted + rest * np.exp(-stats.loss[ngrams]))

@@ -48,17 +48,17 @@ def _kneser_ney_loss(corpus: Corpus, order: int) -> float:
     return loss
 
 
-def least_loss(evidence: Statistics) -> float:
+def least_loss(stats: Statistics) -> float:
     """That of the relative frequencies, which no model of this order can beat on the text."""
-    ngrams = np.arange(evidence.words, len(evidence.count))
-    longest = ngrams[evidence.is_longest(ngrams)]
-    counts = evidence.count[longest].astype(np.float64)
-    return -float(counts @ np.log(counts / evidence.count[evidence.history[longest]]))
+    ngrams = np.arange(stats.words, len(stats.count))
+    longest = ngrams[stats.is_longest(ngrams)]
+    counts = stats.count[longest].astype(np.float64)
+    return -float(counts @ np.log(counts / stats.count[stats.history[longest]]))
 
 
 @dataclass(frozen=True)
 class ListPenalty:
-    """A lesson that costs nothing while the loss of the text's `own` lines is well below the `most` allowed."""
+    """An objective that costs nothing while the loss of the text's `own` lines is well below the `most` allowed."""
 
     own: Objective
     least: float

@@ -1,4 +1,4 @@
-"""The n-grams of the training text, each with what the text says of how far to trust it."""
+"""The n-grams of the training text, each with the statistics that its weight depends on."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from morphlm.models.clbl_file import Floats
 from morphlm.training.ngrams.counting import NONE, Block, NgramCounter, Numbers
 
 _MOST_NGRAMS = 6_000_000  # considered, in equal shares by length; past its share, a length loses its rarest
-_ONE_OCCASION = 1500  # tokens: an n-gram that comes back sooner is probably still in the same document
+_ONE_PASSAGE = 1500  # tokens: an n-gram that comes back sooner is probably still in the same document
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,17 @@ class Statistics:
     oldest: Numbers
     last: Numbers
     count: Floats
-    occasions: Floats  # the count, without repeats nearby
-    surprise: Floats  # the network's mean -ln P of the last word, where the n-gram occurs
+    passages: Floats  # in which it occurs: the count, without repeats nearby
+    loss: Floats  # the network's mean -ln P of the last word, where the n-gram occurs
     followers: Floats  # how many different words come next
 
     @property
     def words(self) -> int:
         return self.starts[1]
+
+    def everything(self) -> NDArray[np.bool_]:
+        """The mask that keeps every n-gram."""
+        return np.ones(len(self.count), np.bool_)
 
     def lengths(self) -> list[slice]:
         """The n-grams of each length from 2."""
@@ -55,8 +59,8 @@ class Statistics:
             yield histories, ngrams
 
 
-def gather(text: Numbers, surprise: NDArray[np.floating], words: int, order: int, threads: int = 1) -> Statistics:
-    """`text` has `<s>`, the last of the `words`, before each sentence. `surprise` has the network's -ln P by place."""
+def gather(text: Numbers, loss: NDArray[np.floating], words: int, order: int, threads: int = 1) -> Statistics:
+    """`text` has `<s>`, the last of the `words`, before each sentence. `loss` has the network's -ln P by place."""
     counter, starts, least = NgramCounter(text, words, threads), [0, 0], 0
     columns: list[tuple[NDArray[Any], ...]] = []
     followers: list[NDArray[Any]] = []
@@ -71,7 +75,7 @@ def gather(text: Numbers, surprise: NDArray[np.floating], words: int, order: int
         links = counter.keep(partial(_occurs, least))
         oldest = columns[-1][2][links.history] if columns else links.last
         below = starts[-2] if columns else NONE
-        tallies = np.concatenate(counter.each(partial(_tally, surprise)), 1)
+        tallies = np.concatenate(counter.each(partial(_tally, loss)), 1)
         columns.append((links.history + below, links.suffix + below, oldest, links.last, *tallies))
         starts.append(starts[-1] + len(links.last))
     followers.append(np.zeros(starts[-1] - starts[-2], np.float32))
@@ -83,14 +87,14 @@ def _occurs(least: int, block: Block) -> NDArray[np.bool_]:
     return block.count >= least
 
 
-def _tally(surprise: NDArray[np.floating], block: Block) -> Floats:
-    """Three rows: the count, the occasions and the surprise of the n-grams that are kept. For an unused word, ones."""
+def _tally(loss: NDArray[np.floating], block: Block) -> Floats:
+    """Three rows: the count, the passages and the loss of the n-grams that are kept. For an unused word, ones."""
     count, places = block.count[block.kept], block.places[np.repeat(block.kept, block.count)]
     tallies, used = np.ones((3, len(count)), np.float32), count > 0
     starts = (np.cumsum(count, dtype=np.intp) - count)[used]
-    new = np.diff(places, prepend=np.uint32(0)) > _ONE_OCCASION
+    new = np.diff(places, prepend=np.uint32(0)) > _ONE_PASSAGE
     new[starts] = True
     tallies[0, used] = count[used]
     tallies[1, used] = np.add.reduceat(new, starts, dtype=np.uint32)
-    tallies[2, used] = np.add.reduceat(surprise[places], starts, dtype=np.float32) / tallies[0, used]
+    tallies[2, used] = np.add.reduceat(loss[places], starts, dtype=np.float32) / tallies[0, used]
     return tallies

@@ -1,8 +1,8 @@
-"""How much each n-gram weighs against the order below it, as a small function of its evidence fitted on held-out text.
+"""How much each n-gram weighs against the order below it, as a small function of its statistics.
 
 An n-gram (h, w) has a weight g, beside 1 for the order below: α(h, w) = g / Z(h) and γ(h) = 1 / Z(h), with
 Z(h) = 1 + Σ g over the words after h. ln g is what absolute discounting would give, plus a correction by one layer of
-units. It stands in for Kneser-Ney's discounts, which cannot know what the network has already learnt.
+units, fitted on held-out text. It stands in for Kneser-Ney's discounts, which cannot know what the network has learnt.
 
 A small text has too little to hold out for much correction. There ln g starts from Kneser-Ney's own, and stays near it.
 """
@@ -30,44 +30,46 @@ _LARGEST_LN = 12  # of g
 
 
 class Weighting:
-    def __init__(self, evidence: Statistics, is_small: bool = False) -> None:
-        self._evidence = e = evidence
+    def __init__(self, stats: Statistics, is_small: bool = False) -> None:
+        self.stats = stats
         self._is_small = is_small
-        longer = slice(e.words, None)
+        longer = slice(stats.words, None)
         # As in Kneser-Ney, how many different words come before. One that was too rare to keep came once.
-        self._leaders = e.count - np.bincount(e.suffix[longer], e.count[longer] - 1, len(e.count)).astype(np.float32)
-        size = self.features(np.arange(e.words, e.words + 1)).shape[1]
+        self._predecessors = stats.count - np.bincount(
+            stats.suffix[longer], stats.count[longer] - 1, len(stats.count)
+        ).astype(np.float32)
+        size = self.features(np.arange(stats.words, stats.words + 1)).shape[1]
         self.parameters = np.zeros(size * _UNITS + _UNITS + size)
         self.parameters[: size * _UNITS] = np.random.default_rng(0).normal(0, 0.02 if is_small else 0.3, size * _UNITS)
 
     def features(self, ngrams: NDArray[np.intp]) -> Floats:
         """A row for each n-gram, of numbers near 1 in size. The first is ln g before its correction."""
-        e = self._evidence
-        h, suffix = e.history[ngrams], e.suffix[ngrams]
-        length = np.searchsorted(e.starts, ngrams, "right").astype(np.float32)
-        count, after_h = np.log(e.count[ngrams]), np.log(e.count[h])
+        stats = self.stats
+        h, suffix = stats.history[ngrams], stats.suffix[ngrams]
+        length = np.searchsorted(stats.starts, ngrams, "right").astype(np.float32)
+        count, after_h = np.log(stats.count[ngrams]), np.log(stats.count[h])
         columns = [
-            np.log((e.count[ngrams] - _DISCOUNT) / e.followers[h]) - 1,
+            np.log((stats.count[ngrams] - _DISCOUNT) / stats.followers[h]) - 1,
             np.ones_like(count),
             count / 2,
-            np.log(e.occasions[ngrams]) - count,
-            np.log(self._leaders[ngrams]) - count,
+            np.log(stats.passages[ngrams]) - count,
+            np.log(self._predecessors[ngrams]) - count,
             after_h / 3 - 1,
-            np.log(e.occasions[h]) - after_h,
-            np.log(e.followers[h]) - after_h,
-            np.log(e.count[suffix]) / 3 - 1,
-            np.log(e.count[e.last[ngrams]]) / 3 - 2,
-            e.surprise[ngrams] / 3 - 1,
-            (e.surprise[ngrams] + count - after_h) / 2,
-            (e.surprise[suffix] - e.surprise[ngrams]) / 2,
+            np.log(stats.passages[h]) - after_h,
+            np.log(stats.followers[h]) - after_h,
+            np.log(stats.count[suffix]) / 3 - 1,
+            np.log(stats.count[stats.last[ngrams]]) / 3 - 2,
+            stats.loss[ngrams] / 3 - 1,
+            (stats.loss[ngrams] + count - after_h) / 2,
+            (stats.loss[suffix] - stats.loss[ngrams]) / 2,
             np.log(length) - 1,
             length == 2,
-            length == len(e.starts) - 1,
+            length == len(stats.starts) - 1,
         ]
         if self._is_small:
-            leaders = self._leaders[ngrams]
-            columns[0] = np.log((leaders - _DISCOUNT) / (_DISCOUNT * e.followers[h]))
-            columns += [e.is_longest(ngrams), np.log(leaders), leaders == 1]
+            predecessors = self._predecessors[ngrams]
+            columns[0] = np.log((predecessors - _DISCOUNT) / (_DISCOUNT * stats.followers[h]))
+            columns += [stats.is_longest(ngrams), np.log(predecessors), predecessors == 1]
         return np.stack(columns, 1, dtype=np.float32)
 
     def weights(self, ngrams: NDArray[np.intp]) -> Floats:
@@ -81,11 +83,11 @@ class Objective(Protocol):
 
 
 class TextLoss:
-    """A text whose probability the parameters should raise. Each may have evidence of its own."""
+    """A text whose probability the parameters should raise. Each may have statistics of its own."""
 
-    def __init__(self, trust: Weighting, text: "HeldOut") -> None:
+    def __init__(self, weighting: Weighting, text: "HeldOut") -> None:
         self._text = text
-        self._parts = np.split(trust.features(text.ngrams), range(_AT_ONCE, len(text.ngrams), _AT_ONCE))
+        self._parts = np.split(weighting.features(text.ngrams), range(_AT_ONCE, len(text.ngrams), _AT_ONCE))
 
     def loss_and_gradient(self, parameters: Doubles) -> tuple[float, Doubles]:
         weights, units = zip(*(_forward(parameters, part) for part in self._parts), strict=True)
@@ -95,16 +97,16 @@ class TextLoss:
         return loss, np.asarray(sum(gradients))
 
 
-def fitted(start: Doubles, lessons: Sequence[Objective], steps: int, prior: float = _PRIOR) -> Doubles:
-    def objective(parameters: Doubles) -> tuple[float, Doubles]:
+def fitted(start: Doubles, objectives: Sequence[Objective], steps: int, prior: float = _PRIOR) -> Doubles:
+    def total(parameters: Doubles) -> tuple[float, Doubles]:
         loss, gradient = prior * float(parameters @ parameters), 2 * prior * parameters
-        for lesson in lessons:
-            own_loss, own_gradient = lesson.loss_and_gradient(parameters)
+        for objective in objectives:
+            own_loss, own_gradient = objective.loss_and_gradient(parameters)
             loss, gradient = loss + own_loss, gradient + own_gradient
         return loss, gradient
 
     options = {"maxfun": steps, "maxcor": 30}
-    return np.asarray(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
+    return np.asarray(minimize(total, start, jac=True, method="L-BFGS-B", options=options).x)
 
 
 def totals(histories: NDArray[np.integer], g: NDArray[np.floating], size: int) -> Doubles:
@@ -143,21 +145,24 @@ class HeldOut:
     times: Doubles | float = 1.0  # how often each token counts
 
     @classmethod
-    def of(cls, evidence: Statistics, kept: NDArray[np.bool_], text: Numbers, network: Doubles) -> "HeldOut":
+    def of(cls, stats: Statistics, kept: NDArray[np.bool_], text: Numbers, network: Doubles) -> "HeldOut":
         """Only the `kept` n-grams count, and only the places of `text` at which `network` is above 0."""
-        e, tokens = evidence, network > 0
-        histories, ngrams = (np.array(rows)[:, tokens] for rows in zip(*e.find(text), strict=True))
+        tokens = network > 0
+        histories, ngrams = (np.array(rows)[:, tokens] for rows in zip(*stats.find(text), strict=True))
         is_history, is_met = np.zeros((2, len(kept) + 1), np.bool_)  # the last place takes NONE
-        is_history[histories] = is_met[ngrams] = True
-        needed = np.flatnonzero(kept & (e.history != NONE) & is_history[e.history])
-        chance = np.where(is_met[needed], 1, np.minimum(_SAMPLED * e.count[needed] / e.count[e.history[needed]], 1))
+        is_history[histories] = True
+        is_met[ngrams] = True
+        needed = np.flatnonzero(kept & (stats.history != NONE) & is_history[stats.history])
+        chance = np.where(
+            is_met[needed], 1, np.minimum(_SAMPLED * stats.count[needed] / stats.count[stats.history[needed]], 1)
+        )
         chance = np.maximum(chance.astype(np.float64), 0.05)
         drawn = np.random.default_rng(0).random(len(needed)) < chance
         chosen = needed[drawn]
         history_place: NDArray[np.intp] = np.cumsum(is_history) - is_history
         place = np.full(len(kept) + 1, len(chosen))
         place[chosen] = np.arange(len(chosen))
-        after = history_place[e.history[chosen]]
+        after = history_place[stats.history[chosen]]
         return cls(chosen, 1 / chance[drawn], after, history_place[histories], place[ngrams], network[tokens])
 
     def loss(self, g: Floats) -> float:
@@ -177,5 +182,6 @@ class HeldOut:
         z = totals(self.after, self.stands_for * g, self.history_at.max() + 1)[self.history_at]
         p, lower = np.append(g, 0.0)[self.ngram_at], self.network
         for row, total in zip(p, z, strict=True):
-            row[:] = lower = (row + lower) / total
+            row[:] = (row + lower) / total
+            lower = row
         return z, p

@@ -1,12 +1,16 @@
-"""Which lines a trial goes without, so that it can be measured on them."""
+"""Which lines a trial goes without, and which held-out sentences it can be measured on."""
+
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
+from morphlm.text.corpus import Corpus
+from morphlm.text.sentences import split_words
 from morphlm.training.data.line_index import LineIndex, Mask
-from morphlm.training.preparation import MOST_HELD_OUT
 
-_ENOUGH_HELD_OUT = 2000  # tokens
+_FEWEST_HELD_OUT, _ENOUGH_HELD_OUT, MOST_HELD_OUT = 100, 2000, 50_000  # tokens
 _LONGEST_RUN = 2000
 _FOLDS = 5
 _SMALL_LINES, _SMALL_TOKENS = 2000, 50_000
@@ -57,6 +61,20 @@ def trials_of(lines: LineIndex, small: bool, seed: int) -> list[Mask]:
 def held_out_runs(lines: LineIndex, size: int, run: int, seed: int) -> Mask:
     """About `size` tokens, in runs of about `run`."""
     return _fair_share(lines, _runs(lines.sizes, size, run, seed))
+
+
+def without_most_repeats(corpus: Corpus, held: Sequence[str]) -> list[str]:
+    """`held` with so few sentences of `corpus` that they make up at most half of its tokens.
+
+    Repeats reward learning by heart, and counts most of all. Some stay, since real text does repeat itself. If too
+    little is left to judge by, nothing is.
+    """
+    if not held:
+        return []
+    sizes = np.array([len(split_words(sentence)) + 1 for sentence in held])
+    repeated = LineIndex.of(corpus).has(held)
+    kept = ~repeated | (np.cumsum(sizes * repeated) <= sizes[~repeated].sum())
+    return list(compress(held, kept)) if sizes[kept].sum() >= _FEWEST_HELD_OUT else []
 
 
 def _of_lines(lines: LineIndex, units: Mask, held: Mask) -> Mask:

@@ -62,6 +62,8 @@ class LineIndex:
 
     def has(self, sentences: Sequence[str]) -> Mask:
         """Which of these are in the text."""
+        if not (sentences and len(self)):
+            return np.zeros(len(sentences), np.bool_)
         tokens = self.corpus.numbered(sentences)
         tokens[tokens < 0] = self.corpus.unknown
         bounds = _bounds(tokens, self.corpus.end)

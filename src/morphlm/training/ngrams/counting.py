@@ -96,7 +96,7 @@ class NgramCounter:
         self.blocks = list(chain.from_iterable(self.each(self._lengthened)))
         self.length += 1
 
-    def leaders(self, block: Block) -> NDArray[np.uint32]:
+    def predecessors(self, block: Block) -> NDArray[np.uint32]:
         """How many different words come before each n-gram. For one that starts a sentence, its count."""
         before = self.text.take(block.places.astype(np.intp) - self.length, mode="clip")
         keys = np.sort(block.owners() * self.words + before)

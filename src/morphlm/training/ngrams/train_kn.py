@@ -5,59 +5,29 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from morphlm.errors import MorphlmError
-from morphlm.models._core import MAX_ORDER
 from morphlm.models.arpa import settings_comment
-from morphlm.progress import Progress, silent
-from morphlm.text.auto_units import choose_units
-from morphlm.text.corpus import Corpus
-from morphlm.text.detection.training_text import advise_on_raw_text
-from morphlm.text.files import Paths, StrPath, as_paths
-from morphlm.text.line_layout import text_layout
 from morphlm.text.numbering import MAX_TOKENS
 from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import BEGIN
-from morphlm.text.settings import named_language, text_settings
+from morphlm.training.data.text import choose_settings, read_tokens
 from morphlm.training.ngrams.arpa import warn_of_high_order, write_arpa
 from morphlm.training.ngrams.counting import NgramCounter
 from morphlm.training.ngrams.kneser_ney import FALLBACK_DISCOUNTS, count_ngrams, estimate
-from morphlm.training.options import thread_count
+from morphlm.training.options import KneserNeyOptions, taking_fields_of
 
 log = logging.getLogger(__name__)
 
 
-def train_kn(
-    texts: Paths,
-    output: StrPath,
-    *,
-    order: int = 4,
-    prune: Sequence[int] = (),
-    threads: int | None = None,
-    tokenize: bool | str = False,
-    lowercase: bool = False,
-    zero_digits: bool = False,
-    language: str | None = None,
-    units: StrPath = "auto",
-    keep_bytes: bool = False,
-    sentences: bool = False,
-    field: str | None = None,
-    as_is: bool = False,
-    progress: Progress = silent,
-) -> None:
+@taking_fields_of(KneserNeyOptions)
+def train_kn(options: KneserNeyOptions) -> None:
     """Estimate a Kneser-Ney model and write it as an ARPA file. The options are those of `morphlm train-kn`."""
-    if not 2 <= order <= MAX_ORDER:
-        raise MorphlmError(f"the order is {order}, and must be from 2 to {MAX_ORDER}")
-    thresholds, threads = _thresholds(prune, order), thread_count(threads)
-    paths = as_paths(texts)
-    layout = text_layout(field, sentences, named_language(tokenize, language), as_is)
-    units = choose_units(units, paths, layout, tokenize, language)
-    settings = text_settings(tokenize, lowercase, zero_digits, language=language, units=units, keep_bytes=keep_bytes)
-    with write_text(output, inputs=[*paths, units if settings.pieces else None], kind=ARPA) as stream:
+    order, progress, thresholds = options.order, options.progress, _thresholds(options.prune, options.order)
+    settings, layout = choose_settings(options)
+    with write_text(options.output, inputs=options.inputs, kind=ARPA) as stream:
         warn_of_high_order(order)
-        corpus = Corpus.read(paths, settings, progress, threads, layout)
-        if not as_is:
-            advise_on_raw_text(corpus.words, corpus.tokens, settings)
+        corpus = read_tokens(options, settings, layout)
         words, markers = [*corpus.words, BEGIN], [corpus.end, corpus.unknown, len(corpus.words)]
-        counter = NgramCounter(corpus.with_beginnings(corpus.tokens), len(words), threads)
+        counter = NgramCounter(corpus.with_beginnings(corpus.tokens), len(words), options.thread_count)
         del corpus
         levels = count_ngrams(counter, thresholds, markers, progress)
         del counter

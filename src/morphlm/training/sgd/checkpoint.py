@@ -17,7 +17,6 @@ from morphlm.errors import InputError, MorphlmError
 from morphlm.models.clbl_file import Sections
 from morphlm.text.files import StrPath
 from morphlm.text.outputs import check_output, replacing
-from morphlm.training.network.network import Network
 from morphlm.training.sgd.trainer import Trainer
 
 log = logging.getLogger(__name__)
@@ -30,14 +29,13 @@ _ANOTHER_RUN = (
 
 
 @dataclass
-class Run:
-    """`identity` is a digest of the text and the options."""
-
-    identity: str
+class RunState:
+    identity: str = ""  # a digest of the text and the options
     epochs: int = 0  # at most
     perplexities: list[float] = field(default_factory=list)  # on the validation text, after each epoch
     stretches: int = 0  # that are done of the next epoch
     best: Sections = field(default_factory=dict)  # the model file of the best epoch
+    path: Path | None = None  # of its checkpoint, if it has one
 
     @property
     def best_epoch(self) -> int:
@@ -65,13 +63,14 @@ class Checkpoint:
             log.warning(f"there is no {path} to resume from: starting anew")
         return cls(path, resume)
 
-    def start_run(self, network: Network, trainer: Trainer, options: str) -> Run:
+    def start_run(self, trainer: Trainer, options: str) -> RunState:
         """The run in the checkpoint, whose state then fills the trainer's arrays; or with none, a new run."""
+        network = trainer.network
         numbers = ", ".join(f"{key}={value!r}" for key, value in replace(network.recipe, epochs=0).stored().items())
         digest = hashlib.sha256(f"{options} Recipe({numbers}) {network.corpus.words}".encode())
         for table in (network.tokens, network.output_layer.parents, network.context.indices, network.output.indices):
             digest.update(table.data)
-        run = Run(digest.hexdigest(), network.recipe.epochs)
+        run = RunState(digest.hexdigest(), network.recipe.epochs, path=self.path)
         if self.path is None or not self.path.exists():
             return run
         with _opened(self.path) as (stored, arrays):
@@ -82,7 +81,7 @@ class Checkpoint:
             best = {name.removeprefix(_BEST): arrays[name] for name in arrays if name.startswith(_BEST)}
         done = len(stored.perplexities)
         log.info(f"resuming within epoch {done + 1}" if stored.stretches else f"resuming after epoch {done}")
-        return replace(stored, epochs=run.epochs, best=best)
+        return replace(stored, epochs=run.epochs, best=best, path=self.path)
 
     def refuse_any(self) -> None:
         """For a run that takes none, so that one which is there must be another's."""
@@ -94,26 +93,26 @@ class Checkpoint:
             self.path.unlink(missing_ok=True)
 
 
-def save_checkpoint(path: Path, run: Run, trainer: Trainer, with_best: bool) -> None:
+def save_checkpoint(path: Path, run: RunState, trainer: Trainer, with_best: bool) -> None:
     """The best model is left out where the weights themselves are it."""
     arrays: dict[str, Any] = {
         _BEST + name: np.frombuffer(part, np.uint8) for name, part in run.best.items() if with_best
     }
     arrays |= trainer.state(run.stretches > 0)
-    summary = json.dumps({name: value for name, value in vars(run).items() if name != "best"})
+    summary = json.dumps({name: value for name, value in vars(run).items() if name not in ("best", "path")})
     with replacing(path, inputs=()) as draft, draft.open("wb") as stream:
         np.savez(stream, summary=summary, **arrays)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[Run, Mapping[str, Any]]]:
+def _opened(path: Path) -> Iterator[tuple[RunState, Mapping[str, Any]]]:
     """The run without its best model, and the arrays."""
     with path.open("rb") as stream:
         try:
             if zipfile.ZipFile(stream).testzip() is not None:
                 raise zipfile.BadZipFile
             with NpzFile(stream) as arrays:
-                yield Run(**json.loads(str(arrays["summary"]))), arrays
+                yield RunState(**json.loads(str(arrays["summary"]))), arrays
         except (MorphlmError, MemoryError):
             raise
         except Exception:  # zipfile and NumPy raise a dozen kinds, by where the damage lies

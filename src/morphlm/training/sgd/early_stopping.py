@@ -3,18 +3,16 @@
 import logging
 import math
 import time
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from morphlm.errors import ModelError, MorphlmError
-from morphlm.models.clbl_file import Sections, sections_of
-from morphlm.progress import Progress
-from morphlm.training.network.network import Network, Weights
+from morphlm.models.clbl_file import Sections
+from morphlm.training.network.network import Weights
 from morphlm.training.recipe import Recipe
-from morphlm.training.sgd.checkpoint import Run, save_checkpoint
+from morphlm.training.sgd.checkpoint import RunState, save_checkpoint
 from morphlm.training.sgd.trainer import Trainer
-from morphlm.training.validation import Validation
+from morphlm.training.validation import Validation, perplexity_of_all
+from morphlm.training.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -29,46 +27,34 @@ def last_epoch(perplexities: Sequence[float], recipe: Recipe) -> int:
     return recipe.epochs
 
 
-def described(metadata: dict[str, Any], recipe: Recipe, epochs: int) -> dict[str, Any]:
-    return metadata | {"training": metadata["training"] | {"epochs": epochs}, "recipe": recipe.stored()}
-
-
-def fit(
-    network: Network,
+def train_with_early_stopping(
     trainer: Trainer,
     validation: Validation,
-    run: Run,
-    metadata: dict[str, Any],
-    checkpoint: Path | None,
-    progress: Progress,
+    sections_after: Callable[[int, Weights], Sections],
+    workspace: Workspace,
+    run: RunState,
     fewest: int = 1,
 ) -> None:
-    """Brings `run` to its end.
-
-    Epochs before the `fewest` are not measured, and cannot be the best.
-    """
-    recipe, tokens, saved = network.recipe, len(network.tokens), time.monotonic()
-
-    def sections_after(epoch: int, weights: Weights) -> Sections:
-        return sections_of(network.tables(weights, described(metadata, recipe, epoch)))
+    """Brings `run` to its end. Epochs before the `fewest` are not measured, and cannot be the best."""
+    recipe, tokens, saved = trainer.network.recipe, len(trainer.network.tokens), time.monotonic()
 
     def save(stretches: int) -> None:
         nonlocal saved
         run.stretches = stretches
-        if checkpoint and (not stretches or time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS):
+        if run.path and (not stretches or time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS):
             is_current = not (stretches or recipe.averaged) and run.best_epoch == epoch
-            save_checkpoint(checkpoint, run, trainer, with_best=not is_current)
+            save_checkpoint(run.path, run, trainer, with_best=not is_current)
             saved = time.monotonic()
 
     def report(done: int) -> None:
         latest = f", validation perplexity {run.perplexities[-1]:.1f}" if epoch > fewest else ""
-        progress(f"epoch {epoch}", done / tokens, f"{speed(done):,.0f} tokens/s{latest}")
+        workspace.progress(f"epoch {epoch}", done / tokens, f"{speed(done):,.0f} tokens/s{latest}")
 
     def speed(done: int) -> float:
         return (done - skipped) / (time.monotonic() - start)
 
     if run.perplexities and not run.best:
-        run.best = sections_after(len(run.perplexities), network.values)
+        run.best = sections_after(len(run.perplexities), trainer.network.values)
     while len(run.perplexities) < (last := last_epoch(run.perplexities, recipe)):
         epoch, start = len(run.perplexities) + 1, time.monotonic()
         skipped = tokens * run.stretches // trainer.stretches
@@ -78,8 +64,8 @@ def fit(
             continue
         rate, sections = speed(tokens), sections_after(epoch, weights)
         try:
-            sections = validation.loaded(sections)
-            perplexity = validation.perplexity(sections)
+            sections = workspace.loaded(sections)
+            perplexity = perplexity_of_all([validation.scores(workspace.open(sections))])
         except ModelError:
             raise MorphlmError(f"training diverged in epoch {epoch}") from None
         log.info(f"epoch {epoch}: {rate:,.0f} tokens/s, validation perplexity {perplexity:.1f}")

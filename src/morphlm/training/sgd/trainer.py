@@ -6,9 +6,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.blas import saxpy
-from threadpoolctl import threadpool_limits
 
+from morphlm.memory_limit import one_blas_thread
 from morphlm.models.clbl_file import Floats
+from morphlm.progress import Progress
 from morphlm.training.network.network import Network, Weights
 
 # An epoch is cut into stretches. After each, the weights decay and go into the average, and a checkpoint can be taken.
@@ -55,6 +56,16 @@ class Trainer:
         for name, values in (self._best or self._average).items():
             self.network.values[name][:] = values
 
+    def run_epochs(self, epochs: int, stage: str, progress: Progress) -> Weights:
+        """A whole run, with no validation."""
+
+        def report(tokens: int) -> None:
+            progress(stage, (epoch - 1 + tokens / len(self.network.tokens)) / epochs, "")
+
+        for epoch in range(1, epochs + 1):
+            weights = self.run_epoch(epoch, report, last=epochs)
+        return weights
+
     def run_epoch(
         self,
         epoch: int,
@@ -75,10 +86,11 @@ class Trainer:
         rng.shuffle(starts)
         stretches = self.stretches
         ages = epoch - 1 + np.arange(1, stretches + 1) / stretches  # so that the first epoch's poor start counts little
-        for values in () if skipped else self._average.values():
-            values.fill(0)
+        if not skipped:
+            for values in self._average.values():
+                values.fill(0)
         done = 0
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             for number, stretch in enumerate(np.array_split(starts, stretches)):
                 places: NDArray[np.uint32] = np.add.outer(
                     stretch, np.arange(recipe.shuffled_together, dtype=np.uint32)

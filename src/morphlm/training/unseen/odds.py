@@ -40,7 +40,7 @@ def odds_from_trials(
     model: ClblBackend,
     corpus: Corpus,
     trials: Iterable[tuple[ClblBackend, Corpus, Sequence[str]]],
-    own: PhraseList | None,
+    phrases: PhraseList | None,
 ) -> dict[str, Floats]:
     """For a model that has learnt all of its text. Each trial is a model, its text, and the sentences it held out.
 
@@ -48,15 +48,15 @@ def odds_from_trials(
     """
     weights, alone = _from_training(model, corpus, None)
     seen = [_reduced(_from_training(trial, text, None)[0], *_observed(trial, held)) for trial, text, held in trials]
-    if own:
-        features, is_new, unknown = _observed(model, own.sentences)
+    if phrases:
+        features, is_new, unknown = _observed(model, phrases.sentences)
         seen.append(_reduced(weights, features, np.zeros_like(is_new), unknown))
     if seen:
         scale, of_rest, bias = _refitted(np.array([1.0, 0, 0]), *map(np.concatenate, zip(*seen, strict=True)))
         weights *= scale
         weights[-2:] += of_rest, bias
-    if own:
-        weights[-1] -= _excess(model, own, features @ weights[:-1] + weights[-1])
+    if phrases:
+        weights[-1] -= _excess(model, phrases, features @ weights[:-1] + weights[-1])
     return _named(weights, alone)
 
 
@@ -95,12 +95,14 @@ def _reduced(weights: Doubles, features: Floats, is_new: NDArray[np.bool_], unkn
     return np.column_stack([features @ weights[:-1] + weights[-1], features[:, -1]]), is_new, unknown
 
 
-def _excess(model: ClblBackend, own: PhraseList, ln_odds: Doubles) -> float:
+def _excess(model: ClblBackend, phrases: PhraseList, ln_odds: Doubles) -> float:
     """How far the odds must fall, in nats, for a list's own lines to stay as likely as they should."""
-    log10 = model.score_sentences([encode(sentence) for sentence in own.sentences]).log10
-    allowed = _SPARE * max(own.most_loss + np.log(10) * float(own.times @ log10), 0)
+    log10 = model.score_sentences([encode(sentence) for sentence in phrases.sentences]).log10
+    allowed = _SPARE * max(phrases.most_loss + np.log(10) * float(phrases.times @ log10), 0)
     falls = np.arange(0, _MOST_FALL, 0.1)
-    return float(next((fall for fall in falls if own.times @ np.logaddexp(0, ln_odds - fall) <= allowed), _MOST_FALL))
+    return float(
+        next((fall for fall in falls if phrases.times @ np.logaddexp(0, ln_odds - fall) <= allowed), _MOST_FALL)
+    )
 
 
 def _sample(corpus: Corpus, order: int, earlier: ClblBackend | None) -> tuple[list[Ngram], NDArray[np.bool_]]:

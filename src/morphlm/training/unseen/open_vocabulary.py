@@ -1,7 +1,4 @@
-"""From a closed model to the sections that make it open."""
-
-from collections.abc import Callable, Sequence
-from functools import partial
+"""The sections that make a closed model open: a speller, the weights of its endings, and the odds of an unseen word."""
 
 import numpy as np
 
@@ -9,46 +6,38 @@ from morphlm.memory_limit import one_blas_thread
 from morphlm.models import _core
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Floats, Sections, weight_sections
-from morphlm.progress import Progress, silent
-from morphlm.text.corpus import Corpus
+from morphlm.progress import Progress
 from morphlm.text.sentences import END, UNKNOWN, decode
+from morphlm.training.runs import Runs
 from morphlm.training.unseen.endings import ending_weights
-from morphlm.training.unseen.odds import odds_weights
-from morphlm.training.unseen.speller import Automaton, estimate_speller
+from morphlm.training.unseen.odds import odds_from_trials, odds_weights
+from morphlm.training.unseen.speller import estimate_speller
 from morphlm.training.unseen.totals import total_weights
+from morphlm.training.workspace import Workspace
 
 _STAGE = "learning to spell"
 
 
-def opening_sections(
-    model: ClblBackend,
-    corpus: Corpus | None,
-    held: Sequence[str],
-    earlier: ClblBackend | None = None,
-    progress: Progress = silent,
-) -> Sections:
-    """What to add to the sections of `model`, which is closed, and was last trained on `corpus` without `held`.
-
-    `earlier` is the model that it was adapted from. Its odds stand where the texts are too short to change them.
-    """
-    return opening_with(model, partial(odds_weights, model, corpus, held, earlier), progress)
-
-
-def opening_with(model: ClblBackend, fit_odds: Callable[[], dict[str, Floats]], progress: Progress) -> Sections:
-    speller, weights = _spelling_of(model, progress)
+def open_vocabulary(runs: Runs, workspace: Workspace) -> Sections:
+    """What to add to the sections of the final run."""
+    final, model = runs.final, workspace.open(runs.final.sections)
     with one_blas_thread():
-        weights |= fit_odds()
-    return weight_sections(weights) | {"speller": speller.nodes, "alphabet": speller.alphabet}
+        if len(runs.each) == 1 and not runs.is_small:
+            odds = odds_weights(model, final.learnt, final.held, None)
+        else:
+            trials = ((workspace.open(run.sections), run.learnt, run.held) for run in runs.trials)
+            odds = odds_from_trials(model, final.learnt, trials, runs.phrases)
+    return unseen_word_sections(model, odds, workspace.progress)
 
 
-def _spelling_of(model: ClblBackend, progress: Progress) -> tuple[Automaton, dict[str, Floats]]:
-    """A speller of the model's words, and the weights of its endings. They need no text."""
+def unseen_word_sections(model: ClblBackend, odds: dict[str, Floats], progress: Progress) -> Sections:
+    """All but the `odds` follow from the model, and need no text."""
     progress(_STAGE, 0, "")
-    words = [word for word in map(decode, model.vocabulary) if word not in (END, UNKNOWN)]
-    speller = estimate_speller(words)
+    speller = estimate_speller([word for word in map(decode, model.vocabulary) if word not in (END, UNKNOWN)])
     ln, ending_of = _core.Speller(speller.nodes, speller.alphabet, speller.endings).spell([*model.vocabulary, b""])
     progress(_STAGE, 0.2, "")
     totals = total_weights(speller) - np.bincount(ending_of, np.exp(ln), speller.endings)
     progress(_STAGE, 0.7, "")
     with one_blas_thread():
-        return speller, ending_weights(model, ending_of[:-1], totals) | {"ending_totals": np.log(totals)}
+        endings = ending_weights(model, ending_of[:-1], totals) | {"ending_totals": np.log(totals)}
+    return weight_sections(endings | odds) | {"speller": speller.nodes, "alphabet": speller.alphabet}

@@ -1,0 +1,170 @@
+"""Trains a network on all of a text, and on the way the trials that show how it does on text that it has not seen."""
+
+import logging
+import math
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from morphlm.models.clbl_file import Sections, sections_of
+from morphlm.text.corpus import Corpus
+from morphlm.text.segmentation import Segmentation, find_morphs
+from morphlm.training.cluster.connection import Connection
+from morphlm.training.data.held_out import is_phrase_list, is_small, trials_of, without_most_repeats
+from morphlm.training.data.line_index import LineIndex, Mask
+from morphlm.training.data.text import TrainingText
+from morphlm.training.network.composition import choose_factors
+from morphlm.training.network.network import Network, Weights
+from morphlm.training.network.output_layer import Classes, choose_output_layer
+from morphlm.training.plan import Plan
+from morphlm.training.recipe import Recipe
+from morphlm.training.runs import Run, Runs
+from morphlm.training.sgd.checkpoint import Checkpoint, RunState
+from morphlm.training.sgd.early_stopping import train_with_early_stopping
+from morphlm.training.sgd.held_out_pass import learn_held_out
+from morphlm.training.sgd.threads import Threads
+from morphlm.training.sgd.trainer import Trainer, Workers
+from morphlm.training.validation import MOST_WITHOUT_CLASSES, Validation
+from morphlm.training.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+_FEWEST_BATCHES = 24
+# The held-out tokens that it takes to justify so many batches again. A little prose has one topic, which its held-out
+# lines share and new text will not.
+_TOKENS_OF_LIST, _TOKENS_OF_PROSE = 12, 100
+_MOST_PLAIN_AGAIN = 500_000  # tokens. The plain method classes rare words by their contexts, so it needs them all.
+
+
+def train_network(
+    text: TrainingText, plan: Plan, workspace: Workspace, checkpoint: Checkpoint, cluster: Connection | None
+) -> Runs:
+    morphs = text.morphs  # None stands for affixes
+    if morphs is None and plan.recipe.morfessor and plan.recipe.morphology != "none":
+        workspace.progress("finding morphs", 0, "Morfessor takes minutes")
+        morphs = find_morphs(sorted(text.corpus.words), workspace.seed)
+    runner = _Runner(
+        text.lines, plan.learnt, plan.recipe, plan.classes, morphs, plan.metadata, workspace, checkpoint, cluster
+    )
+    return runner.with_validation(text.usable_valid) if text.usable_valid else runner.without_validation()
+
+
+@dataclass
+class _Runner:
+    lines: LineIndex
+    learnt: Mask
+    recipe: Recipe
+    classes: Classes
+    morphs: Segmentation | None
+    metadata: dict[str, Any]
+    workspace: Workspace
+    checkpoint: Checkpoint
+    cluster: Connection | None
+
+    def with_validation(self, held: Sequence[str]) -> Runs:
+        """One run, which stops by the sentences `held`."""
+        network = self._network(self.lines.corpus)
+        state = self._stop_early(network, held)
+        run = Run(state.best, network.corpus, network.corpus, held, network.token_losses)
+        return Runs([run], state.best_epoch, is_small(self.lines, self.learnt))
+
+    def without_validation(self) -> Runs:
+        lines, small = self.lines, is_small(self.lines, self.learnt)
+        trials = trials_of(lines, small, self.workspace.seed)
+        if not trials:
+            self.checkpoint.refuse_any()
+            return self._retrain([], small=True)
+        tokens = sum(self._tokens_of(held) for held in trials)
+        log.info(f"no validation text was given: {tokens:,} tokens are held out at first, and learnt afterwards")
+        if small or (self.recipe.is_plain and len(lines.corpus.tokens) <= _MOST_PLAIN_AGAIN):
+            return self._retrain(trials, small)
+        return self._continue(trials[0])
+
+    def _retrain(self, held_out: Sequence[Mask], small: bool) -> Runs:
+        """A new network for each trial and for the whole text. The first finds the number of epochs."""
+        lines, runs, epochs = self.lines, list[Run](), self._fewest_epochs(self._tokens_of(self.learnt))
+        if held_out and small:  # a line or two would favour any number of epochs by chance
+            enough = _TOKENS_OF_LIST if is_phrase_list(lines) else _TOKENS_OF_PROSE
+            times = max(1, self._tokens_of(held_out[0]) / enough)
+            self.recipe = replace(self.recipe, epochs=min(int(times * epochs), self.recipe.epochs))
+        for held in [*held_out, np.zeros(len(lines), np.bool_)]:
+            corpus = lines.take(self.learnt & ~held)
+            network = self._network(corpus.prune(corpus.counts == 0))
+            sentences = self._to_judge_by(held, network.corpus)
+            counted = lines.take(~held).renumbered(network.corpus.words)
+            if sentences and not runs:
+                state = self._stop_early(network, sentences)
+                sections, epochs = state.best, state.best_epoch
+            else:  # on texts that are too short for a cluster to save time
+                trainer = Trainer(network, Threads(network, self.workspace.threads), self.workspace.seed)
+                weights = trainer.run_epochs(epochs, "training again", self.workspace.progress)
+                sections = self._sections(network, weights, counted, epochs)
+            runs.append(Run(sections, network.corpus, counted, sentences))
+        return Runs(runs, epochs, small)
+
+    def _continue(self, held: Mask) -> Runs:
+        """One trial, whose network then learns the `held` lines too."""
+        lines, learnt = self.lines, self.learnt
+        network = self._network(lines.take(learnt & ~held))
+        sentences, words = self._to_judge_by(held, network.corpus), network.corpus.words
+        state = self._stop_early(network, sentences, goes_on=True)
+        trial = Run(state.best, network.corpus, network.corpus, sentences, network.token_losses)
+
+        is_held = np.repeat(held[learnt], lines.sizes[learnt])
+        whole = lines.corpus.renumbered(words) if learnt.all() else lines.take(learnt).renumbered(words)
+        network.read(whole)
+        with self._workers(network) as workers:
+            learn_held_out(network, workers, is_held, len(state.perplexities), self.workspace)
+        if learnt.all():
+            counted, losses = whole, network.token_losses
+            if losses is not None and trial.token_losses is not None:
+                losses[~is_held] = trial.token_losses
+        else:
+            trial = replace(trial, counted=lines.take(~held).renumbered(words), token_losses=None)
+            counted, losses = lines.corpus.renumbered(words), None
+        sections = self._sections(network, network.values, counted, state.best_epoch)
+        return Runs([trial, Run(sections, whole, counted, (), losses)], state.best_epoch, is_small=False)
+
+    def _network(self, corpus: Corpus) -> Network:
+        """Takes over the memory of the tokens."""
+        workspace, recipe = self.workspace, self.recipe
+        corpus, layer = choose_output_layer(corpus, self.classes, recipe, workspace.progress, workspace.threads)
+        return Network(corpus, layer, choose_factors(corpus.words, self.morphs, recipe), recipe, workspace.seed)
+
+    def _stop_early(self, network: Network, held: Sequence[str], goes_on: bool = False) -> RunState:
+        """The run that is measured after each epoch, and that has checkpoints."""
+        validation = Validation(held[:MOST_WITHOUT_CLASSES] if self.recipe.noise_samples else held, network.corpus)
+        fewest = self._fewest_epochs(len(network.tokens))
+
+        def sections_after(epoch: int, weights: Weights) -> Sections:
+            return self._sections(network, weights, network.corpus, epoch)
+
+        with self._workers(network) as workers:
+            trainer = Trainer(network, workers, self.workspace.seed, goes_on)
+            state = self.checkpoint.start_run(trainer, f"{self.metadata} {held}")
+            train_with_early_stopping(trainer, validation, sections_after, self.workspace, state, fewest)
+        return state
+
+    def _sections(self, network: Network, weights: Weights, counted: Corpus, epochs: int) -> Sections:
+        facts = self.metadata["training"] | {"epochs": epochs}
+        tables = network.tables(weights, self.metadata | {"training": facts, "recipe": self.recipe.stored()})
+        return sections_of(replace(tables, counts=counted.counts, unknown_tokens=counted.counts[counted.unknown]))
+
+    def _workers(self, network: Network) -> AbstractContextManager[Workers]:
+        if self.cluster:
+            return self.cluster.workers_for(network)
+        return nullcontext(Threads(network, self.workspace.threads))
+
+    def _fewest_epochs(self, tokens: int) -> int:
+        """In an epoch of a few batches, the steps are still so small that it would seem to gain nothing."""
+        return min(math.ceil(_FEWEST_BATCHES * self.recipe.batch / tokens), self.recipe.epochs)
+
+    def _tokens_of(self, chosen: Mask) -> int:
+        return int(self.lines.sizes[chosen & self.learnt].sum())
+
+    def _to_judge_by(self, held: Mask, rest: Corpus) -> list[str]:
+        sentences = self.lines.sentences(held & self.learnt)
+        return without_most_repeats(rest, sentences) or sentences
