@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, wraps
-from typing import Annotated, Literal, NamedTuple, ParamSpec, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, ParamSpec, TypeVar, get_args, get_origin
 
 from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError
@@ -182,10 +182,10 @@ class AdaptOptions(CommonOptions):
         return [self.model, *self.paths, self.valid, self.words]
 
 
-def declared_options(group: type) -> dict[str, tuple[type, Option]]:
+def declared_options(group: type) -> dict[str, tuple[Any, Option]]:
     """The type and the `Option` of each field that has one, those of the `group` itself first."""
     hints = (item for each in group.__mro__ for item in inspect.get_annotations(each).items())
-    return {name: get_args(hint) for name, hint in hints if get_origin(hint) is Annotated}
+    return {name: (hint.__origin__, *hint.__metadata__) for name, hint in hints if hasattr(hint, "__metadata__")}
 
 
 def taking_fields_of(

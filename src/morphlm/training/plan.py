@@ -35,8 +35,8 @@ def make_plan(text: TrainingText, options: TrainOptions) -> Plan:
     is_open = _is_open(text, options)
     text.limit_vocabulary(recipe.unknown_singletons)
 
-    facts = {"preset": options.preset, "tokens": len(text.corpus.tokens), "min_count": options.min_count}
-    facts |= {"seed": options.seed, "unit": text.unit}
+    facts: dict[str, Any] = {"preset": options.preset, "tokens": len(text.corpus.tokens)}
+    facts |= {"min_count": options.min_count, "seed": options.seed, "unit": text.unit}
     metadata = {"kind": recipe.kind, "text": text.settings.stored(), "training": facts}
     return Plan(recipe, _classes(text, options), learnt, tries_counts, is_open, metadata)
 

@@ -32,7 +32,7 @@ class Validation:
 
     def is_repeat(self) -> Mask:
         """For each score, whether its sentence is also in the training text."""
-        return LineIndex.of(self.corpus).has(self.sentences)[self._sentence_of[self._is_known]]
+        return np.asarray(LineIndex.of(self.corpus).has(self.sentences)[self._sentence_of[self._is_known]])
 
 
 def perplexity_of_all(scores: Sequence[Floats]) -> float:

@@ -59,7 +59,7 @@ class Weight:
 
 
 def word_weights(
-    recipe: Recipe, factors: int, counts: NDArray[np.float64], layer: OutputLayer, rng: np.random.Generator
+    recipe: Recipe, factors: int, counts: NDArray[Any], layer: OutputLayer, rng: np.random.Generator
 ) -> dict[str, Weight]:
     """The factors' vectors, and the output layer's vectors and biases. Biases have no decay."""
     table = _table(factors, recipe)
