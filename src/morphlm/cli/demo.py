@@ -37,7 +37,8 @@ def demo(
         print("\nPerplexity on the last tenth of the text, asked of the server (lower is better):\n")
         print_comparison(morphlm.compare(list(server.addresses.values()), test))
         print("\nWhat the neural model expects next:\n")
-        served, sentences = morphlm.load(server.addresses["clbl"]), list(read_corpus(test))
+        served = morphlm.load(server.addresses["clbl"])
+        sentences = list(read_corpus(test))
         for sentence in sentences[:: max(len(sentences) // 4, 1)][:4]:
             context = " ".join(split_words(sentence)[:3])
             print(

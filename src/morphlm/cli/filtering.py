@@ -1,22 +1,15 @@
 """The command that filters a corpus."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 import morphlm
 from morphlm.cli.console import ModelArgument, TextArgument, ThreadsOption, arguments_of, command_group, with_options
 from morphlm.cli.text_options import TextFlags
-from morphlm.errors import InputError
 from morphlm.text.files import STDIN
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
 app = command_group()
-
-_BAR = 40
 
 
 @app.command("filter")
@@ -52,18 +45,6 @@ def filter_(
         arguments["scores"] = True
     measures = morphlm.filter_text(**arguments)
     if histogram:
-        _print_histogram(measures, text, logarithmic=against is None)
+        from morphlm.filtering.histogram import histogram_lines
 
-
-def _print_histogram(measures: "NDArray[np.float64]", text: str, logarithmic: bool) -> None:
-    import numpy as np
-
-    from morphlm.filtering.histogram import histogram
-
-    if not (kept := histogram(measures, logarithmic)):
-        raise InputError(text, None, "has no line with a finite measure" if np.isinf(measures).any() else "is empty")
-    lines = np.count_nonzero(~np.isnan(measures))
-    counts = np.diff([0, *kept.values()])
-    print(f"{'--below':>10} {'keeps':>7} {'lines':>10}")
-    for (threshold, total), count in zip(kept.items(), counts, strict=True):
-        print(f"{threshold:10g} {total / lines:7.1%} {count:10}  {'#' * round(_BAR * count / counts.max())}")
+        print(*histogram_lines(measures, text, logarithmic=against is None), sep="\n")

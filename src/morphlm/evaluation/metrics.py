@@ -11,7 +11,6 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from rapidfuzz.distance import Levenshtein
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
@@ -107,6 +106,8 @@ class WordErrorRate(Metric):
         self._lowercase = lowercase
 
     def count(self, hypotheses: Iterable[str], references: Sequence[str]) -> list[list[int]]:
+        from rapidfuzz.distance import Levenshtein  # which the other metrics need not wait for
+
         targets = [self._words(reference) for reference in references]
         outputs = map(self._words, hypotheses)
         return [min([Levenshtein.distance(words, target), len(target)] for target in targets) for words in outputs]

@@ -1,12 +1,27 @@
 """`filter --histogram`: what each of some round thresholds would keep."""
 
+from collections.abc import Iterator
 from decimal import ROUND_FLOOR, Context
 
 import numpy as np
 from numpy.typing import NDArray
 
+from morphlm.errors import InputError
+from morphlm.text.files import StrPath
+
 _BINS = 20
+_LONGEST_BAR = 40
 _DIGITS = Context(prec=3, rounding=ROUND_FLOOR)
+
+
+def histogram_lines(measures: NDArray[np.float64], text: StrPath, logarithmic: bool) -> Iterator[str]:
+    if not (kept := histogram(measures, logarithmic)):
+        raise InputError(text, None, "has no line with a finite measure" if np.isinf(measures).any() else "is empty")
+    lines = np.count_nonzero(~np.isnan(measures))
+    counts = np.diff([0, *kept.values()])
+    yield f"{'--below':>10} {'keeps':>7} {'lines':>10}"
+    for (threshold, total), count in zip(kept.items(), counts, strict=True):
+        yield f"{threshold:10g} {total / lines:7.1%} {count:10}  {'#' * round(_LONGEST_BAR * count / counts.max())}"
 
 
 def histogram(measures: NDArray[np.float64], logarithmic: bool = True) -> dict[float, int]:

@@ -156,7 +156,8 @@ def _features(model: Any, processor: Any, batch: list[Any], are_texts: bool) -> 
     if are_texts:
         features = processor(batch, padding=True, return_tensors="pt")
     else:
-        extractor, batch = processor.feature_extractor, list(map(np.asarray, batch))
+        extractor = processor.feature_extractor
+        batch = list(map(np.asarray, batch))
         most = getattr(extractor, "n_samples", math.inf)
         if max(map(len, batch)) > most:
             seconds = most / extractor.sampling_rate

@@ -126,7 +126,8 @@ def decode_line(path: StrPath, number: int, raw: bytes, encoding: str = "utf-8")
     """What `read_lines` makes of a line's bytes, for a reader that cuts them itself."""
     if number == 1:
         _check_first_line(path, raw)
-    if isinstance(line := _decode(path, number, raw, encoding), InputError):
+    line = _decode(path, number, raw, encoding)
+    if isinstance(line, InputError):
         raise line
     return line.removeprefix(BOM)
 

@@ -118,7 +118,8 @@ def _files_behind(inputs: Inputs) -> Iterator[os.stat_result]:
 
 
 def _check_name(path: StrPath, kind: Kind) -> None:
-    name, advice = Path(os.fspath(path).lower()), f"Name it *{kind.endings[0]}."
+    name = Path(os.fspath(path).lower())
+    advice = f"Name it *{kind.endings[0]}."
     if name.suffix in COMPRESSED_ENDINGS:
         if kind.is_binary:
             raise InputError(path, None, f"{kind.name} is binary, and is not compressed as {name.suffix}. {advice}")

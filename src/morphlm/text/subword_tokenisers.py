@@ -50,7 +50,8 @@ class Tokeniser:
 
     def cut(self, words: Sequence[str]) -> list[list[int]]:
         """The pieces of each word, inside a sentence."""
-        tokenizer, texts = self._tokenizer, [self._space + encode(word).decode(errors="replace") for word in words]
+        tokenizer = self._tokenizer
+        texts = [self._space + encode(word).decode(errors="replace") for word in words]
         if self._is_sentencepiece:
             return list(tokenizer.encode(texts))
         if not self._has_sides:

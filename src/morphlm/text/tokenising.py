@@ -64,7 +64,8 @@ def in_any_script(sentence: str, language: str, is_lowered: bool = False) -> str
             return _SMALL if cluster[0].islower() else _CASELESS
         return _SYMBOL
 
-    cut, clusters = by_moses(_pattern("cluster").sub(hide, sentence), language, is_lowered), iter(hidden)
+    cut = by_moses(_pattern("cluster").sub(hide, sentence), language, is_lowered)
+    clusters = iter(hidden)
     return str(_pattern("stand-in").sub(lambda _: next(clusters), cut))
 
 

@@ -69,7 +69,8 @@ def _cross_validated(
     for fold in range(folds):
         progress("cross-validating", fold / folds, "")
         held_out = words[fold::folds]
-        if not len(others := seeds[~np.isin(seeds[:, 0], held_out)]):
+        others = seeds[~np.isin(seeds[:, 0], held_out)]
+        if not len(others):
             raise MorphlmError("the map was fitted on this one word alone. Evaluate it on other words.")
         refitted = fit(lexicon.source, lexicon.target, lexicon.recipe, others, True, silent)
         parts.append(_hits(refitted, pairs[np.isin(pairs[:, 0], held_out)], retrieval, silent))

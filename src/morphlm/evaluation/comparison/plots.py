@@ -40,7 +40,8 @@ def perplexity_plot(scored: SideBySide) -> "Figure":
 def frequency_plot(scored: SideBySide, by_token: ByToken) -> "Figure":
     """A panel for each model but the first, all on one scale."""
     tokens = [word for sentence in scored.sentences for word in (*sentence.split(), b"</s>")]
-    counts, known = by_token.training_counts or Counter(tokens), by_token.known_to_all
+    counts = by_token.training_counts or Counter(tokens)
+    known = by_token.known_to_all
     digits = np.array([len(str(counts.get(word, 1))) for word in tokens])
     bands = {size: known & (digits == size) for size in np.unique(digits[known]).tolist()}
     perplexities = np.array([by_token.perplexities(band) for band in bands.values()]).T
@@ -68,7 +69,8 @@ def _plot(height: float, colours: Iterable[str]) -> "Figure":
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
 
-    plot, used = Figure(figsize=(8.5, height), layout="constrained"), set(colours)
+    plot = Figure(figsize=(8.5, height), layout="constrained")
+    used = set(colours)
     if keys := [Patch(color=colour, label=meaning) for colour, meaning in _MEANINGS.items() if colour in used]:
         plot.legend(handles=keys, loc="outside upper right", ncols=len(keys), frameon=False)
     return plot

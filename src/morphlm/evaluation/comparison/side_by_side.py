@@ -82,7 +82,8 @@ def score_side_by_side(models: Sequence[StrPath], text: StrPath, options: TextOp
         whole = _scored_by_all(names, backends, scores)
         log10 = np.array([np.where(whole, own.sum_by_item(own.log10), 0) for own in scores])
         return SideBySide(names, texts.common, tokens, lengths * whole, log10, None, own_figures)
-    by_token, by_sentence = _by_token(backends, texts.prepared, scores), scores[0].sum_by_item
+    by_token = _by_token(backends, texts.prepared, scores)
+    by_sentence = scores[0].sum_by_item
     log10 = np.array([by_sentence(np.where(by_token.known_to_all, row, 0)) for row in by_token.log10])
     compared = by_sentence(by_token.known_to_all).astype(np.int64)
     return SideBySide(names, texts.common, tokens, compared, log10, by_token, own_figures)

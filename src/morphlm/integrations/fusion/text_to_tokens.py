@@ -61,7 +61,8 @@ class Reader(ABC):
 
     def __init__(self, backend: Backend, spellings: Sequence[bytes] = ()) -> None:
         """`spellings` are those of the model's tokens, if they differ from them."""
-        self._known, self._settings = set(backend.vocabulary) - {UNKNOWN, b"</s>"}, backend.settings
+        self._known = set(backend.vocabulary) - {UNKNOWN, b"</s>"}
+        self._settings = backend.settings
         self._case = _case_of(decode(b"".join(spellings or self._known)))
         self.read = lru_cache(1 << 16)(self._read)
         self.is_punctuation = lru_cache(1 << 16)(self._is_punctuation)
@@ -141,7 +142,8 @@ class PieceReader(Reader):
         return b"".join(self._spelling_of.get(token, b"") for token in tokens)
 
     def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
-        folded, spellings = self._folded(chunk.text, is_whole), self._tokeniser.spellings
+        folded = self._folded(chunk.text, is_whole)
+        spellings = self._tokeniser.spellings
         pieces = chunk.pieces if chunk.text.startswith(encode(folded)) else self._tokeniser.cut([folded])[0]
         counted = (piece for piece in pieces if self._names[piece] in self._known or has_letters(spellings[piece]))
         return Reading(tuple(self._names[piece] for piece in counted))

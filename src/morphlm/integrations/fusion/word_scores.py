@@ -49,7 +49,8 @@ class WordScores:
 
     def __init__(self, backend: Backend, tokeniser: Tokeniser, unseen_log10: float) -> None:
         """`unseen_log10` is added for each word that a model of words lacks."""
-        self.reader, self._spellings = reader_for(backend, tokeniser), tokeniser.spellings
+        self.reader = reader_for(backend, tokeniser)
+        self._spellings = tokeniser.spellings
         self._backend, self._memory = backend, backend.order - 1
         self.boundaries = tokeniser.boundaries
         self._looks_back = isinstance(backend, ClblBackend)  # whose whole distributions are quick

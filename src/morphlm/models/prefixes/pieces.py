@@ -92,7 +92,8 @@ class PieceModel:
     def _after_unseen(self, cut: Cut) -> Doubles:
         """How an unseen word goes on. Pieces overlap, as `a` and `ab` do, and a tokeniser mostly takes the longer. So
         a piece leaves most of what they share to it, and the weights are then scaled to a sum."""
-        text, pieces = self._text(cut), np.flatnonzero(self._is_text & ((self._begins != bool(cut)) | self._marks_ends))
+        text = self._text(cut)
+        pieces = np.flatnonzero(self._is_text & ((self._begins != bool(cut)) | self._marks_ends))
         weights = np.zeros(len(self._spellings) + 1)
         weights[pieces] = [self._prefixes.among_unseen(text + self._spellings[n].strip()) for n in pieces.tolist()]
         last = pieces[self._ends[pieces]]

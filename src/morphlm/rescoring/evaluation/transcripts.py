@@ -99,7 +99,8 @@ class Transcripts:
     def _id_first(self, number: int, line: str) -> str:
         if not (id := _LAST_ID.search(line.rstrip())):
             raise InputError(self.path, number, "does not end with its id in brackets, as the other lines do")
-        if _ALTERNATIVES.search(text := line[: id.start()]):
+        text = line[: id.start()]
+        if _ALTERNATIVES.search(text):
             raise InputError(self.path, number, "has alternatives in braces. Put each in a reference file of its own.")
         return " ".join([id[1], *without_markers(split_words(text))])
 

@@ -111,7 +111,8 @@ class _Draft:
         return _Label(_words(fields), {name: self._score(name, fields[name]) for name in fields if name in _SCALES})
 
     def _score(self, name: str, text: str) -> float:
-        scale, log_base = parse_number(self.header.get(*_SCALES[name])), self._log_base()
+        scale = parse_number(self.header.get(*_SCALES[name]))
+        log_base = self._log_base()
         if not scale:
             return 0.0
         value = -math.inf if text.lower() in ("-inf", "-infinity", "-1.#inf") else parse_number(text)
@@ -122,7 +123,8 @@ class _Draft:
         return scale * (math.log(value) if log_base is None else value * log_base)
 
     def _word_penalty(self) -> float:
-        penalty, log_base = parse_number(self.header.get("wdpenalty", "0")), self._log_base()
+        penalty = parse_number(self.header.get("wdpenalty", "0"))
+        log_base = self._log_base()
         return math.log(penalty) if log_base is None and penalty > 0 else penalty * (log_base or 1.0)
 
     def _log_base(self) -> float | None:

@@ -61,10 +61,9 @@ def rerank(
         _check_features(tables, sources, features)
         method = choose_method(method, tables["dev"], dev)
         references = {"dev": dev_references} | ({"test": test_references} if test_references else {})
-        judged = {
-            part: build_objective(tables[part], sources[part], paths, measure, progress)
-            for part, paths in references.items()
-        }
+        objectives = {}
+        for part, paths in references.items():
+            objectives[part] = build_objective(tables[part], sources[part], paths, measure, progress)
 
         # A model favours short hypotheses, so both systems get a word count if the list has none.
         if WORD_COUNT not in tables["dev"].names and _is_new_feature(_lengths(tables["dev"]), tables["dev"]):
@@ -73,7 +72,7 @@ def rerank(
 
         rows = {part: {"before": table.winners(table.totals)} for part, table in tables.items()}
         for system, lists in (("control", tables), ("after", scored)):
-            tuning = optimise(replace(judged["dev"], table=lists["dev"]), method, None, RESTARTS, seed, progress)
+            tuning = optimise(replace(objectives["dev"], table=lists["dev"]), method, None, RESTARTS, seed, progress)
             for part, table in lists.items():
                 rows[part][system] = table.winners(weighted_scores(table, tuning.weights))
         ids, texts = tables["test"].ids, tables["test"].texts
@@ -86,10 +85,10 @@ def rerank(
             "method": method,
             "weights": tuning.weights,
         }
-        for part, objective in judged.items():
+        for part, objective in objectives.items():
             systems = rows[part] | {"oracle": objective.oracle()}
             report[part] = {system: objective.score(chosen) for system, chosen in systems.items()}
-        return report | (_comparison(judged["test"], rows["test"]) if "test" in judged else {})
+        return report | (_comparison(objectives["test"], rows["test"]) if "test" in objectives else {})
 
 
 def _check_features(tables: dict[str, Table], sources: dict[str, StrPath], features: list[LmFeature]) -> None:

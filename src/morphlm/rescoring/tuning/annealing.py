@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize
 
 from morphlm.rescoring.nbest.table import Vector
 from morphlm.rescoring.tuning.objective import Objective
@@ -19,6 +18,8 @@ def unit_length(vector: Vector) -> Vector:
 
 def anneal(objective: Objective, features: Vector, weights: Vector) -> tuple[Vector, float]:
     """The weights at the end, and their smoothed merit."""
+    from scipy.optimize import minimize  # slow to import, and needed by MERT alone
+
     for sharpness in _SHARPNESSES:
         risk = partial(smoothed_risk, objective, features, sharpness)
         found = minimize(risk, weights, jac=True, method="L-BFGS-B", options={"maxfun": _STEPS})

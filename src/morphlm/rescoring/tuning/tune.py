@@ -68,9 +68,8 @@ def tune(
         start = by_name(start, table.dense)
         check_match(start, [*table.names, TOTAL], nbest)
     method = choose_method(method, table, nbest)
-    return optimise(
-        build_objective(table, nbest, references, measure, progress), method, start, restarts, seed, progress
-    )
+    objective = build_objective(table, nbest, references, measure, progress)
+    return optimise(objective, method, start, restarts, seed, progress)
 
 
 def choose_method(method: Method | None, table: Table, source: StrPath) -> Method:
@@ -99,7 +98,8 @@ def optimise(
     rows = np.flatnonzero(penalties == 0)
     table = table.take(rows) if penalties.any() else table
     spreads = _spreads(table)
-    if len(free := np.flatnonzero(spreads)):
+    free = np.flatnonzero(spreads)
+    if len(free):
         scaled = replace(table, features=(table.features[:, free] @ sparse.diags_array(1 / spreads[free])).tocsr())
         problem = replace(objective, table=scaled, counts=objective.counts[rows])
         origin = unit_length(weights[free] * spreads[free])

@@ -112,7 +112,8 @@ def _object(item: Any) -> Record:
 def _text(item: Record) -> str:
     if (key := next((key for key in _TEXTS if key in item), None)) is None:
         raise ValueError(f'expected the hypothesis under "text", found the keys {_shown(item)}')
-    if not isinstance(text := item[key], str):
+    text = item[key]
+    if not isinstance(text, str):
         raise ValueError(f"expected a string for {quote(key)}")
     return text
 
