@@ -9,7 +9,7 @@ import typer
 import morphlm
 from morphlm.cli.console import JsonOption, command_group, progress_bar, show, with_options, with_parameters
 from morphlm.cli.text_options import KeepBytes, TextFlags, Units, ZeroDigits
-from morphlm.training.options import AdaptOptions, KneserNeyOptions, TrainOptions, declared_options, range_in_words
+from morphlm.training.options import AdaptOptions, KneserNeyOptions, TrainOptions, declared_options
 
 app = command_group()
 
@@ -31,8 +31,8 @@ def _with_declared(group: type) -> Callable[[Any], Any]:
         default, text = fields[name].default, option.help
         if option.metavar:
             kind, default = str | None, default or None
-        elif option.least is not None:
-            text += f" {range_in_words(option.least, option.most).capitalize()}."
+        elif option.most is not None:
+            text += f" From {option.least} to {option.most}."
         flag = "--" + name.replace("_", "-")
         shown = typer.Option(flag, help=text, metavar=option.metavar, show_default=option.unset or True)
         parameters.append(fields[name].replace(annotation=Annotated[kind, shown], default=default))

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from morphlm.text.detection.unspaced_scripts import is_unspaced
@@ -23,20 +23,26 @@ def choose_units(
     """`units`, or for "auto": characters if no file has spaces between its words, and otherwise words."""
     if units != "auto":
         return units
-    cutting = text_settings(tokenize, False, False, language=language)
-    if not (paths and all(_lacks_spaces(path, layout, cutting) for path in paths)):
+    if not paths:
         return "words"
+    cutting = text_settings(tokenize, False, False, language=language)
+    for path in paths:
+        if not (_can_be_read_twice(path) and lacks_spaces(read_line_parts(path, layout, whole_words=False), cutting)):
+            return "words"
     log.info("the text has no spaces between its words, so it is cut as by --units characters")
     return "characters"
 
 
-def _lacks_spaces(path: StrPath, layout: Layout, cutting: TextSettings) -> bool:
-    """False for a pipe, which can be read only once."""
-    if path == STDIN or not Path(path).is_file() or str(path).startswith(("/dev/std", "/dev/fd/")):
-        return False
+def lacks_spaces(parts: Iterable[tuple[str, bool]], settings: TextSettings) -> bool:
+    """Judges by the first of the `parts` of lines."""
     sample, left = Counter[str](), _SAMPLE
-    for text, _ in read_line_parts(path, layout, whole_words=False):
-        sample.update(split_words(cutting.apply(text[:left])))
-        if (left := left - len(text)) <= 0:
+    for text, _ in parts:
+        sample.update(split_words(settings.apply(text[:left])))
+        left -= len(text)
+        if left <= 0:
             break
     return is_unspaced(sample)
+
+
+def _can_be_read_twice(path: StrPath) -> bool:
+    return path != STDIN and Path(path).is_file() and not str(path).startswith(("/dev/std", "/dev/fd/"))

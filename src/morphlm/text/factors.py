@@ -46,7 +46,8 @@ def morph_factors(words: Sequence[str], segmentation: Mapping[str, Sequence[str]
 def label_by_position(morphs: Sequence[str]) -> list[str]:
     """The longest morph is the stem; prefixes come before it and suffixes after."""
     stem = max(range(len(morphs)), key=lambda at: len(morphs[at]))
-    return [(PREFIX if at < stem else STEM if at == stem else SUFFIX) + morph for at, morph in enumerate(morphs)]
+    labels = PREFIX * stem + STEM + SUFFIX * (len(morphs) - stem - 1)
+    return [label + morph for label, morph in zip(labels, morphs, strict=True)]
 
 
 def _tabulate(

@@ -59,10 +59,11 @@ def _split(parts: Iterator[tuple[str, bool]], layout: Layout) -> Iterator[tuple[
 
 
 def _parts_of_lines(path: StrPath, whole_words: bool) -> Iterator[tuple[str, bool]]:
-    started = continued = False
+    started, continued = False, False
     for number, raw, is_last in _raw_parts(path, whole_words):
         text = decode_line(path, number, raw)
-        if not started and (started := bool(text.strip(WHITE_SPACE))):
+        if not started and text.strip(WHITE_SPACE):
+            started = True
             refuse_model(path, text)
         space = " " * (continued and text.startswith((" ", "\t")))  # which as_sentence may drop
         yield space + as_sentence(path, number, text), is_last
@@ -74,13 +75,24 @@ def _parts_of_lines(path: StrPath, whole_words: bool) -> Iterator[tuple[str, boo
 def _raw_parts(path: StrPath, whole_words: bool) -> Iterator[tuple[int, bytes, bool]]:
     number, rest = 1, b""
     with open_input(path) as stream:
-        while raw := rest + (more := stream.readline(PART_BYTES)):
-            if len(more) < PART_BYTES or more.endswith(b"\n"):
-                yield number, raw, True
-                number, rest = number + 1, b""
-            elif part := _LAST_SPACE.match(raw) or (None if whole_words else _LAST_CHARACTER.match(raw)):
-                yield number, part[0], False
-                rest = raw[part.end() :]
-            elif len(rest := raw) > MAX_LINE_BYTES:
+        while True:
+            more = stream.readline(PART_BYTES)
+            raw = rest + more
+            if not raw:
+                return
+            is_last = len(more) < PART_BYTES or more.endswith(b"\n")
+            end = len(raw) if is_last else _end_of_part(raw, whole_words)
+            if end:
+                yield number, raw[:end], is_last
+            elif len(raw) > MAX_LINE_BYTES:
                 reason = f"has no space in {MAX_LINE_BYTES >> 20} MiB. If it is text, train with --units characters."
                 raise InputError(path, number, reason)
+            number, rest = number + is_last, raw[end:]
+
+
+def _end_of_part(raw: bytes, whole_words: bool) -> int:
+    """0 if a part may end nowhere."""
+    part = _LAST_SPACE.match(raw)
+    if not part and not whole_words:
+        part = _LAST_CHARACTER.match(raw)
+    return part.end() if part else 0

@@ -2,10 +2,10 @@
 
 import logging
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain, count, islice
+from itertools import chain, count, islice, tee
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,9 @@ from morphlm.cores import usable_cores
 from morphlm.errors import InputError, MorphlmError
 from morphlm.processes import map_in_processes
 from morphlm.progress import Progress
+from morphlm.text.auto_units import lacks_spaces
 from morphlm.text.cleaning import clean
-from morphlm.text.detection.unspaced_scripts import HOW_TO_CUT, is_unspaced
+from morphlm.text.detection.unspaced_scripts import HOW_TO_CUT
 from morphlm.text.files import StrPath
 from morphlm.text.line_layout import PLAIN, Layout
 from morphlm.text.line_parts import read_line_parts
@@ -66,7 +67,8 @@ def _numbered(settings: TextSettings, parts: list[str]) -> tuple[bytes, NDArray[
 
 
 def _cut(settings: TextSettings, part: str) -> str:
-    text = settings.apply(raw := part.removesuffix("\n"))
+    raw = part.removesuffix("\n")
+    text = settings.apply(raw)
     gap = f"{SPACE} " * (settings.units == "characters" and raw.startswith(" ") and bool(text))
     return f"{gap}{text}{part[len(raw) :]}"
 
@@ -74,24 +76,16 @@ def _cut(settings: TextSettings, part: str) -> str:
 def _parts(path: StrPath, settings: TextSettings, layout: Layout) -> Iterator[str]:
     """One that ends its line has the line's end. For characters, one starts with a space only between two words."""
     of_words, of_characters = settings.units == "words", settings.units == "characters"
-    inside, sample, unsampled = False, Counter[str](), _SAMPLE if of_words else 0
-    parts = read_line_parts(path, layout, whole_words=of_words)
-    head = list(islice(parts, _LINES_SAMPLED))
-    if of_characters and are_characters(split_words(" ".join(raw[:_SAMPLE] for raw, _ in head))):
+    first, parts = tee(read_line_parts(path, layout, whole_words=of_words))
+    if of_words and lacks_spaces(first, settings):
+        log.warning("%s", InputError(path, None, HOW_TO_CUT))
+    head = (raw[:_SAMPLE] for raw, _ in islice(first, _LINES_SAMPLED))
+    if of_characters and are_characters(split_words(" ".join(head))):
         log.warning("%s", InputError(path, None, CUT_TWICE))
-    for raw, is_last in chain(head, parts):
-        if unsampled > 0:
-            sample.update(split_words(settings.apply(raw[:unsampled])))
-            if (unsampled := unsampled - len(raw)) <= 0:
-                _check_spacing(path, sample)
+    del first, head  # or `tee` would keep the whole text for them
+    inside = False
+    for raw, is_last in parts:
         if of_characters:
             raw = raw if inside else raw.lstrip(WHITE_SPACE)
             inside = not is_last and (inside or bool(raw))
         yield raw + "\n" * is_last
-    if unsampled > 0:
-        _check_spacing(path, sample)
-
-
-def _check_spacing(path: StrPath, sample: Counter[str]) -> None:
-    if is_unspaced(sample):
-        log.warning("%s", InputError(path, None, HOW_TO_CUT))

@@ -11,7 +11,7 @@ from functools import cached_property, wraps
 from typing import Annotated, Any, Literal, NamedTuple, ParamSpec, TypeVar, get_args, get_origin
 
 from morphlm.cores import usable_cores
-from morphlm.errors import MorphlmError
+from morphlm.errors import MorphlmError, check_choice, check_range
 from morphlm.progress import Progress, silent
 from morphlm.text.files import Paths, StrPath, as_paths
 from morphlm.text.options import TextOptions
@@ -45,10 +45,14 @@ class CommonOptions(TextOptions):
     def __post_init__(self) -> None:
         for name, (kind, option) in declared_options(type(self)).items():
             value = getattr(self, name)
-            if get_origin(kind) is Literal and value not in get_args(kind):
-                raise MorphlmError(f"{name} is {value!r}, and must be one of {', '.join(get_args(kind))}")
-            if option.least is not None and not isinstance(value, str | os.PathLike):
+            if get_origin(kind) is Literal:
+                check_choice(name, value, get_args(kind))
+            elif option.least is None or value is None or isinstance(value, str | os.PathLike):
+                continue
+            elif option.most is not None:
                 check_range(name, value, option.least, option.most)
+            elif value < option.least:
+                raise MorphlmError(f"{name} is {value}, and must be {option.least} or more")
 
     @property
     def thread_count(self) -> int:
@@ -203,14 +207,3 @@ def taking_fields_of(
         return with_fields
 
     return decorate
-
-
-def check_range(name: str, value: int | None, least: int, most: int | None) -> None:
-    if value is None:
-        return
-    if value < least or (most is not None and value > most):
-        raise MorphlmError(f"{name} is {value}, and must be {range_in_words(least, most)}")
-
-
-def range_in_words(least: int, most: int | None) -> str:
-    return f"{least} or more" if most is None else f"from {least} to {most}"

@@ -87,6 +87,11 @@ class Recipe:
         return not (self.averaged or self.cool_down)
 
     @property
+    def least_pair_count(self) -> float:
+        """A history of one word has no pair."""
+        return self.pairs_from if self.order > 2 else math.inf
+
+    @property
     def widths(self) -> list[int]:
         """How many of the first numbers of q̃ each position reads, oldest first."""
         shares = [*self.narrowing, *[self.narrowing[-1] if self.narrowing else 1] * self.order]

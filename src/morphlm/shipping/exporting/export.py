@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from morphlm.cores import usable_cores
-from morphlm.errors import ModelError, MorphlmError
+from morphlm.errors import ModelError, MorphlmError, check_range
 from morphlm.models import arpa
 from morphlm.models._core import MAX_ORDER
 from morphlm.models.backend import UNKNOWN, Backend, histories_of
@@ -34,7 +34,6 @@ from morphlm.text.line_layout import text_layout
 from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import batches, read_corpus
 from morphlm.training.ngrams.arpa import KENLM_ORDER, warn_of_high_order
-from morphlm.training.options import check_range
 
 MOST_NGRAMS = 500_000_000
 _NGRAMS_A_TOKEN, _MOST_BY_DEFAULT = 10, 20_000_000  # of a neural model

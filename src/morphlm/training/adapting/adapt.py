@@ -109,7 +109,8 @@ def _fine_tune(tuner: FineTuner, valid: Sequence[str]) -> tuple[Tuned, Tuned | N
     lines = LineIndex.of(tuner.whole)
     is_held = _held_out(lines, tuner.workspace.seed)
     corpus = lines.take(~is_held)
-    if not (fresh := without_most_repeats(corpus, lines.sentences(is_held))):
+    fresh = without_most_repeats(corpus, lines.sentences(is_held))
+    if not fresh:
         log.info("there is too little text to validate on, so the number of epochs is fixed")
         return tuner.without_validation(), None
     log.info(f"{lines.sizes[is_held].sum():,} tokens are held out at first, and learnt afterwards")

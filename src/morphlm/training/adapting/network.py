@@ -58,7 +58,7 @@ class ContinuedNetwork(Network):
         dense = {"transforms": stored.transforms.reshape(-1, stored.transforms.shape[2]), **stored.network}
         self.pairs = None
         if stored.pairs is not None:
-            pairs = Pairs.of(corpus, recipe.pairs_from if recipe.order > 2 else math.inf, stored.pairs)
+            pairs = Pairs.of(corpus, recipe.least_pair_count, stored.pairs)
             self.pairs = Pairs(pairs.words, np.append(pairs.at, np.full(rehearsed, -1, np.int32)))
             vectors, key = np.zeros((len(pairs.words), recipe.dim), np.float32), [len(counts) + 1, 1]
             rows, squares = np.searchsorted(pairs.words @ key, stored.pairs @ key), np.zeros(len(vectors))

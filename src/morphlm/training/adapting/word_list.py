@@ -94,6 +94,7 @@ def _refuse_other_columns(path: StrPath, lines: list[Line]) -> None:
     several = [(number, line) for number, line in lines if len(line.split()) > 1]
     plain = ((number, line, _NO_SEPARATOR.sub("", line)) for number, line in lines)
     cells = [(number, line) for number, line, rest in plain if re.search("[,;|]", rest) and _LETTER.search(rest)]
-    if faults := several or (cells if 2 * len(cells) >= len(lines) else []):
+    if several or (cells and 2 * len(cells) >= len(lines)):
+        number, line = (several or cells)[0]
         advice = "Keep only the column of words, and give phrases as TEXT."
-        raise InputError(path, faults[0][0], f"expected one word, found {quote(faults[0][1])}. {advice}")
+        raise InputError(path, number, f"expected one word, found {quote(line)}. {advice}")

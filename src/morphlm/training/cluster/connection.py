@@ -4,7 +4,7 @@ import logging
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -33,12 +33,9 @@ class Connection:
     def workers_for(self, network: Network) -> Iterator["Cluster"]:
         from morphlm.training.cluster.rounds import Cluster
 
-        cluster = Cluster(network, self.workers, self.threads, self.cores)
-        try:
+        with closing(Cluster(network, self.workers, self.threads, self.cores)) as cluster:
             yield cluster
             self.bytes_sent += cluster.bytes_sent
-        finally:
-            cluster.close()
 
 
 @contextmanager
@@ -54,7 +51,12 @@ def connect(address: str, workers: int | None, threads: int | None) -> Iterator[
         if not ray.is_initialized():
             stack.enter_context(redirect_stdout(sys.stderr))  # where Ray would print of lost workers
             try:
-                stack.enter_context(local_cluster(**_QUIET) if address == "local" else _joined(address))
+                if address == "local":
+                    stack.enter_context(local_cluster(**_QUIET))
+                else:
+                    _check_reachable(address)
+                    ray.init(address, **_QUIET)
+                    stack.callback(ray.shutdown)
             except (OSError, ValueError) as error:
                 raise MorphlmError(f"cannot reach Ray at {address}: {str(error).splitlines()[0]}") from None
         nodes = [cores for node in ray.nodes() if node["Alive"] and (cores := node["Resources"].get("CPU"))]
@@ -67,19 +69,7 @@ def connect(address: str, workers: int | None, threads: int | None) -> Iterator[
         yield Connection(workers, threads, cores, max(min(workers * threads, int(sum(nodes))), 1), address == "local")
 
 
-@contextmanager
-def _joined(address: str) -> Iterator[None]:
-    import ray
-
-    _knock(address)
-    ray.init(address, **_QUIET)
-    try:
-        yield
-    finally:
-        ray.shutdown()
-
-
-def _knock(address: str) -> None:
+def _check_reachable(address: str) -> None:
     """Ray itself would try a wrong address for many minutes."""
     if address != "auto":
         host, _, port = address.rpartition(":")

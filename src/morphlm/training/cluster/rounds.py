@@ -55,7 +55,7 @@ class Cluster:
         raise MorphlmError(f"the cluster failed {_ATTEMPTS} times in a row: {reason}")
 
     def synchronise(self, decay: float) -> None:
-        self._catch_up()
+        self._apply_changes()
         self._decay = decay
         for weight in self._network.weights.values():
             weight.shrink(decay)
@@ -65,7 +65,7 @@ class Cluster:
             ray.kill(replica)
 
     def _restore(self) -> None:
-        self._catch_up()
+        self._apply_changes()
         self._merged, self._decay, weights = [], 0, ray.put(self._network.weights)
         pairs = zip(self._replicas, self._shards, strict=True)
         ray.get([one.restore.remote(self._number, self._bare, shard, weights, self._threads) for one, shard in pairs])
@@ -79,7 +79,7 @@ class Cluster:
         *by_part, token_losses = zip(*results, strict=True)
         mergers = (replica.merge.options(num_returns=2) for replica in self._replicas)
         totals, sizes = zip(*(call.remote(*parts) for call, parts in zip(mergers, by_part, strict=True)), strict=True)
-        self._catch_up()  # while the workers learn
+        self._apply_changes()  # while the workers learn
         found, changes, sent = ray.get(list(token_losses)), ray.get(list(totals)), sum(ray.get(list(sizes)))
         if not all(changes):
             return False
@@ -90,7 +90,7 @@ class Cluster:
         self._number, self._decay, self._merged, self._unapplied = self._number + 1, 0, list(totals), changes
         return True
 
-    def _catch_up(self) -> None:
+    def _apply_changes(self) -> None:
         while self._unapplied:
             for name, change in self._unapplied.pop().items():
                 apply(change, self._network.weights[name])

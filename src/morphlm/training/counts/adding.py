@@ -37,9 +37,8 @@ def _pruned_tables(runs: Runs, workspace: Workspace) -> list[CountsTable]:
     """The first run's is fitted on its held-out text, and any other follows it."""
     copies, tables = _COPIES_ON_PURPOSE if len(runs.each) == 1 else FEWEST_COPIES, list[CountsTable]()
     for run in runs.each:
-        model, like = workspace.open(run.sections), tables[0] if tables else None
-        tables.append(fit_counts(model, run.counted, run.held, workspace, like, None, run.token_losses, copies))
-        del model
+        like, losses = tables[0] if tables else None, run.token_losses
+        tables.append(fit_counts(workspace.open(run.sections), run.counted, run.held, workspace, like, losses, copies))
     return tables
 
 

@@ -34,8 +34,9 @@ class FrequentLines:
         is_chosen = lines.is_first & (lines.copies >= fewest)
         text = corpus.with_beginnings(lines.take(is_chosen).tokens)
         uses = np.zeros(len(stats.count) + 1, np.int32)  # the last place takes NONE
-        for _, ngrams in stats.find(text) if is_chosen.any() else ():
-            np.add.at(uses, ngrams, np.int32(1))
+        if is_chosen.any():
+            for _, ngrams in stats.find(text):
+                np.add.at(uses, ngrams, np.int32(1))
         used = np.flatnonzero(uses[:-1])
         longest = used[stats.is_longest(used)]
         discount = _DISCOUNT_OF_LIST if is_phrase_list(lines) else _DISCOUNT
@@ -64,7 +65,8 @@ class FrequentLines:
 def _probabilities(stats: Statistics, ngrams: NDArray[np.intp], g: Floats, z: Doubles) -> Doubles:
     """Of the last words of n-grams that have their whole history."""
     counted, rest, at = np.zeros(len(ngrams)), np.ones(len(ngrams)), ngrams.copy()
-    while (going := stats.history[at] != NONE).any():
+    for _ in stats.lengths():
+        going = stats.history[at] != NONE
         rest[going] /= z[stats.history[at[going]]]
         counted[going] += rest[going] * g[at[going]]
         at[going] = stats.suffix[at[going]]

@@ -31,7 +31,8 @@ class PhraseList:
     @classmethod
     def of(cls, corpus: Corpus, order: int) -> "PhraseList | None":
         """None if the text is not a list."""
-        if not is_phrase_list(lines := LineIndex.of(corpus)):
+        lines = LineIndex.of(corpus)
+        if not is_phrase_list(lines):
             return None
         times = np.repeat(lines.copies[lines.is_first], lines.sizes[lines.is_first]).astype(np.float64)
         return cls(lines.sentences(lines.is_first), times, _kneser_ney_loss(corpus, order))

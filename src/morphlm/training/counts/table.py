@@ -42,9 +42,9 @@ def fit_counts(
     held: Sequence[str],
     workspace: Workspace,
     like: CountsTable | None = None,
-    known: NDArray[np.bool_] | None = None,
     token_losses: NDArray[np.uint8] | None = None,
     fewest_copies: int = FEWEST_COPIES,
+    known: NDArray[np.bool_] | None = None,
 ) -> CountsTable:
     """The counts of `corpus` that best add to `network` on the sentences `held`, as `Validation` measures it.
 

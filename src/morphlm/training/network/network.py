@@ -36,7 +36,7 @@ class Network:
 
         self._first_counts = np.maximum(corpus.counts, 1)
         self._take_text(corpus)
-        self.pairs = Pairs.of(corpus, recipe.pairs_from if recipe.order > 2 else math.inf) if recipe.hidden else None
+        self.pairs = Pairs.of(corpus, recipe.least_pair_count) if recipe.hidden else None
 
         rng = np.random.default_rng(seed)
         smoothed = self._first_counts - recipe.discount if recipe.discount else corpus.counts + 1.0

@@ -55,10 +55,10 @@ def train_with_early_stopping(
 
     if run.perplexities and not run.best:
         run.best = sections_after(len(run.perplexities), trainer.network.values)
-    while len(run.perplexities) < (last := last_epoch(run.perplexities, recipe)):
+    while len(run.perplexities) < last_epoch(run.perplexities, recipe):
         epoch, start = len(run.perplexities) + 1, time.monotonic()
         skipped = tokens * run.stretches // trainer.stretches
-        weights = trainer.run_epoch(epoch, report, run.stretches, save, last)
+        weights = trainer.run_epoch(epoch, report, run.stretches, save, last_epoch(run.perplexities, recipe))
         if epoch < fewest:
             run.perplexities.append(math.inf)
             continue

@@ -5,7 +5,6 @@ import math
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -18,9 +17,8 @@ from morphlm.training.data.line_index import LineIndex, Mask
 from morphlm.training.data.text import TrainingText
 from morphlm.training.network.composition import choose_factors
 from morphlm.training.network.network import Network, Weights
-from morphlm.training.network.output_layer import Classes, choose_output_layer
+from morphlm.training.network.output_layer import choose_output_layer
 from morphlm.training.plan import Plan
-from morphlm.training.recipe import Recipe
 from morphlm.training.runs import Run, Runs
 from morphlm.training.sgd.checkpoint import Checkpoint, RunState
 from morphlm.training.sgd.early_stopping import train_with_early_stopping
@@ -46,20 +44,15 @@ def train_network(
     if morphs is None and plan.recipe.morfessor and plan.recipe.morphology != "none":
         workspace.progress("finding morphs", 0, "Morfessor takes minutes")
         morphs = find_morphs(sorted(text.corpus.words), workspace.seed)
-    runner = _Runner(
-        text.lines, plan.learnt, plan.recipe, plan.classes, morphs, plan.metadata, workspace, checkpoint, cluster
-    )
+    runner = _Runner(text.lines, plan, morphs, workspace, checkpoint, cluster)
     return runner.with_validation(text.usable_valid) if text.usable_valid else runner.without_validation()
 
 
 @dataclass
 class _Runner:
     lines: LineIndex
-    learnt: Mask
-    recipe: Recipe
-    classes: Classes
+    plan: Plan
     morphs: Segmentation | None
-    metadata: dict[str, Any]
     workspace: Workspace
     checkpoint: Checkpoint
     cluster: Connection | None
@@ -69,29 +62,31 @@ class _Runner:
         network = self._network(self.lines.corpus)
         state = self._stop_early(network, held)
         run = Run(state.best, network.corpus, network.corpus, held, network.token_losses)
-        return Runs([run], state.best_epoch, is_small(self.lines, self.learnt))
+        return Runs([run], state.best_epoch, is_small(self.lines, self.plan.learnt))
 
     def without_validation(self) -> Runs:
-        lines, small = self.lines, is_small(self.lines, self.learnt)
+        lines, small = self.lines, is_small(self.lines, self.plan.learnt)
         trials = trials_of(lines, small, self.workspace.seed)
         if not trials:
             self.checkpoint.refuse_any()
             return self._retrain([], small=True)
         tokens = sum(self._tokens_of(held) for held in trials)
         log.info(f"no validation text was given: {tokens:,} tokens are held out at first, and learnt afterwards")
-        if small or (self.recipe.is_plain and len(lines.corpus.tokens) <= _MOST_PLAIN_AGAIN):
+        if small or (self.plan.recipe.is_plain and len(lines.corpus.tokens) <= _MOST_PLAIN_AGAIN):
             return self._retrain(trials, small)
         return self._continue(trials[0])
 
     def _retrain(self, held_out: Sequence[Mask], small: bool) -> Runs:
         """A new network for each trial and for the whole text. The first finds the number of epochs."""
-        lines, runs, epochs = self.lines, list[Run](), self._fewest_epochs(self._tokens_of(self.learnt))
+        lines, runs = self.lines, list[Run]()
+        epochs = self._fewest_epochs(self._tokens_of(self.plan.learnt))
         if held_out and small:  # a line or two would favour any number of epochs by chance
             enough = _TOKENS_OF_LIST if is_phrase_list(lines) else _TOKENS_OF_PROSE
             times = max(1, self._tokens_of(held_out[0]) / enough)
-            self.recipe = replace(self.recipe, epochs=min(int(times * epochs), self.recipe.epochs))
+            most = min(int(times * epochs), self.plan.recipe.epochs)
+            self.plan = replace(self.plan, recipe=replace(self.plan.recipe, epochs=most))
         for held in [*held_out, np.zeros(len(lines), np.bool_)]:
-            corpus = lines.take(self.learnt & ~held)
+            corpus = lines.take(self.plan.learnt & ~held)
             network = self._network(corpus.prune(corpus.counts == 0))
             sentences = self._to_judge_by(held, network.corpus)
             counted = lines.take(~held).renumbered(network.corpus.words)
@@ -107,7 +102,7 @@ class _Runner:
 
     def _continue(self, held: Mask) -> Runs:
         """One trial, whose network then learns the `held` lines too."""
-        lines, learnt = self.lines, self.learnt
+        lines, learnt = self.lines, self.plan.learnt
         network = self._network(lines.take(learnt & ~held))
         sentences, words = self._to_judge_by(held, network.corpus), network.corpus.words
         state = self._stop_early(network, sentences, goes_on=True)
@@ -130,13 +125,13 @@ class _Runner:
 
     def _network(self, corpus: Corpus) -> Network:
         """Takes over the memory of the tokens."""
-        workspace, recipe = self.workspace, self.recipe
-        corpus, layer = choose_output_layer(corpus, self.classes, recipe, workspace.progress, workspace.threads)
+        workspace, recipe = self.workspace, self.plan.recipe
+        corpus, layer = choose_output_layer(corpus, self.plan.classes, recipe, workspace.progress, workspace.threads)
         return Network(corpus, layer, choose_factors(corpus.words, self.morphs, recipe), recipe, workspace.seed)
 
     def _stop_early(self, network: Network, held: Sequence[str], goes_on: bool = False) -> RunState:
         """The run that is measured after each epoch, and that has checkpoints."""
-        validation = Validation(held[:MOST_WITHOUT_CLASSES] if self.recipe.noise_samples else held, network.corpus)
+        validation = Validation(held[:MOST_WITHOUT_CLASSES] if self.plan.recipe.noise_samples else held, network.corpus)
         fewest = self._fewest_epochs(len(network.tokens))
 
         def sections_after(epoch: int, weights: Weights) -> Sections:
@@ -144,13 +139,13 @@ class _Runner:
 
         with self._workers(network) as workers:
             trainer = Trainer(network, workers, self.workspace.seed, goes_on)
-            state = self.checkpoint.start_run(trainer, f"{self.metadata} {held}")
+            state = self.checkpoint.start_run(trainer, f"{self.plan.metadata} {held}")
             train_with_early_stopping(trainer, validation, sections_after, self.workspace, state, fewest)
         return state
 
     def _sections(self, network: Network, weights: Weights, counted: Corpus, epochs: int) -> Sections:
-        facts = self.metadata["training"] | {"epochs": epochs}
-        tables = network.tables(weights, self.metadata | {"training": facts, "recipe": self.recipe.stored()})
+        facts = self.plan.metadata["training"] | {"epochs": epochs}
+        tables = network.tables(weights, self.plan.metadata | {"training": facts, "recipe": self.plan.recipe.stored()})
         return sections_of(replace(tables, counts=counted.counts, unknown_tokens=counted.counts[counted.unknown]))
 
     def _workers(self, network: Network) -> AbstractContextManager[Workers]:
@@ -160,11 +155,11 @@ class _Runner:
 
     def _fewest_epochs(self, tokens: int) -> int:
         """In an epoch of a few batches, the steps are still so small that it would seem to gain nothing."""
-        return min(math.ceil(_FEWEST_BATCHES * self.recipe.batch / tokens), self.recipe.epochs)
+        return min(math.ceil(_FEWEST_BATCHES * self.plan.recipe.batch / tokens), self.plan.recipe.epochs)
 
     def _tokens_of(self, chosen: Mask) -> int:
-        return int(self.lines.sizes[chosen & self.learnt].sum())
+        return int(self.lines.sizes[chosen & self.plan.learnt].sum())
 
     def _to_judge_by(self, held: Mask, rest: Corpus) -> list[str]:
-        sentences = self.lines.sentences(held & self.learnt)
+        sentences = self.lines.sentences(held & self.plan.learnt)
         return without_most_repeats(rest, sentences) or sentences
