@@ -12,7 +12,8 @@ from typing import Annotated
 import typer
 
 from morphlm.cli.console import command_group
-from morphlm.cli.failures import clean_up_on_signals, failures_as_one_line, printable, set_up_streams
+from morphlm.cli.failures import clean_up_on_signals, failures_as_one_line
+from morphlm.cli.streams import printable, set_up_streams
 from morphlm.memory_limit import load_blas_within, memory_limit
 from morphlm.text.files import reserve_standard_output
 

@@ -8,7 +8,6 @@ from itertools import accumulate, pairwise
 from morphlm.errors import InputError
 from morphlm.text.files import StrPath
 from morphlm.text.json_lines import LINES_SAMPLED, advice_on_json, text_in
-from morphlm.text.languages import language_code
 
 AS_IS = "To take the text as it is, give --as-is."
 
@@ -41,13 +40,6 @@ class Layout:
 
 
 PLAIN = Layout()
-
-
-def text_layout(
-    field: str | None = None, sentences: bool = False, language: str | None = None, as_is: bool = False
-) -> Layout:
-    """From the options of those names."""
-    return Layout(field, language_code(language) if sentences else None, as_is)
 
 
 def _split_line(line: str, language: str) -> list[str]:

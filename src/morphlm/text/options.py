@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from morphlm.errors import InputError
 from morphlm.text.files import StrPath
-from morphlm.text.languages import meant_language
-from morphlm.text.line_layout import Layout, text_layout
+from morphlm.text.languages import language_code, meant_language
+from morphlm.text.line_layout import Layout
 from morphlm.text.sentences import encode, read_corpus
 from morphlm.text.settings import TextSettings, named_language
 
@@ -30,7 +30,7 @@ class TextOptions:
         language = named_language(self.tokenize, self.language)
         if language is None and self.sentences and own.tokenize:
             language = meant_language(own.tokenize)
-        return text_layout(self.field, self.sentences, language, self.as_is)
+        return Layout(self.field, language_code(language) if self.sentences else None, self.as_is)
 
     def read(self, path: StrPath, settings: TextSettings) -> tuple[list[str], list[bytes]]:
         """The sentences of a file that have tokens, as they were given and as the settings prepare them."""

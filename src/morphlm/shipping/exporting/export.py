@@ -30,7 +30,7 @@ from morphlm.shipping.exporting.text_ngrams import TextNgrams
 from morphlm.shipping.quantities import count_of
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, Paths, StrPath, as_paths
-from morphlm.text.line_layout import text_layout
+from morphlm.text.line_layout import Layout
 from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import batches, read_corpus
 from morphlm.training.ngrams.arpa import KENLM_ORDER, warn_of_high_order
@@ -58,7 +58,7 @@ def export(
     check_range("order", order, 2, MAX_ORDER)
     check_range("threads", threads, 1, 256)
     paths, threads, loader = as_paths(texts or []), threads or usable_cores(), _Listing(with_text=bool(texts))
-    layout = text_layout(field, False, None, as_is)
+    layout = Layout(field, as_is=as_is)
     with write_text(output, inputs=[model, *paths, valid], kind=ARPA) as stream:
         progress("reading the model", 0, "")
         backend = loader.open(name := os.fspath(model))

@@ -20,7 +20,7 @@ from morphlm.shipping.quantities import bytes_of
 from morphlm.shipping.shrinking.packer import Packer
 from morphlm.shipping.shrinking.sensitivity import sample_histories
 from morphlm.text.files import StrPath
-from morphlm.text.line_layout import text_layout
+from morphlm.text.line_layout import Layout
 from morphlm.text.outputs import NEURAL, replacing
 from morphlm.text.scratch import naming_full_disk, scratch_folder
 from morphlm.text.sentences import batches, read_corpus
@@ -47,7 +47,7 @@ def shrink(
     size = bytes_of("size", size)
     with replacing(output, inputs=[model, valid], kind=NEURAL) as draft, scratch_folder() as folder:
         original = _open_neural(name := os.fspath(model))
-        held = [] if valid is None else list(read_corpus(valid, layout=text_layout(field, False, None, as_is)))
+        held = [] if valid is None else list(read_corpus(valid, layout=Layout(field, as_is=as_is)))
         before = None if valid is None else evaluate(original, held, name, valid)
         progress("sampling", 0, "")
         histories = sample_histories(original)
