@@ -27,7 +27,7 @@ static void score_mlm(const std::string& path, const std::vector<std::string>& l
   const TokenScores scores = score_sentences(scorer, {lines.begin(), lines.end()}, true, true);
   int64_t token = 0;
   for (const int64_t end : scores.ends) {
-    while (token < end) std::cout << scores.log10[token++] << ' ';
+    for (; token < end; ++token) std::cout << scores.log10[token] << ' ';
     std::cout << '\n';
   }
 }
@@ -37,5 +37,6 @@ int main(int, char** arguments) {
   std::vector<std::string> lines;
   for (std::string line; std::getline(std::cin, line);) lines.push_back(line);
   std::cout.precision(9);
-  path.substr(path.rfind('.')) == ".arpa" ? score_arpa(path, lines) : score_mlm(path, lines);
+  const auto score = path.substr(path.rfind('.')) == ".arpa" ? score_arpa : score_mlm;
+  score(path, lines);
 }

@@ -17,7 +17,8 @@ inline uint64_t mix(uint64_t state, uint64_t value) {
 inline uint64_t hash_bytes(std::string_view bytes, uint64_t seed = 0) {
   uint64_t state = mix(seed + 1, bytes.size() << 8);
   size_t at = 0;
-  for (uint64_t chunk; at + 8 <= bytes.size(); at += 8) {
+  for (; at + 8 <= bytes.size(); at += 8) {
+    uint64_t chunk;
     std::memcpy(&chunk, bytes.data() + at, 8);
     state = mix(state, chunk);
   }

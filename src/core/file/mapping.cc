@@ -15,6 +15,11 @@ namespace {
 
 constexpr size_t kMostBytesARead = 1 << 30;  // macOS refuses 2 GiB
 
+struct Opened {
+  int descriptor;
+  ~Opened() { close(descriptor); }
+};
+
 bool maps_files() {
   const char* const setting = std::getenv("MORPHLM_MAP");
   return setting && std::string_view(setting) == "1";
@@ -49,10 +54,7 @@ void read_into(char* pages, size_t size, int descriptor, const std::string& path
 }  // namespace
 
 Mapping::Mapping(const std::string& path) {
-  const struct Opened {
-    int descriptor;
-    ~Opened() { close(descriptor); }
-  } file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+  const Opened file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
   struct stat status;
   if (file.descriptor < 0 || fstat(file.descriptor, &status) != 0) throw FileError(path + ": " + std::strerror(errno));
   if (!S_ISREG(status.st_mode)) throw FileError(path + ": is not a regular file");

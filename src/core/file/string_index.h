@@ -29,9 +29,10 @@ class StringIndex {
 
   // A slot holds the top 40 bits of a hash over a 24-bit number. Returns the hash's slot, or the empty one for it.
   static size_t probe(const uint64_t* slots, size_t size, uint64_t hash) {
-    size_t at = home(size, hash);
-    while ((slots[at] & kAbsent) != kAbsent && (slots[at] ^ hash) > kAbsent) at = at + 1 == size ? 0 : at + 1;
-    return at;
+    for (size_t at = home(size, hash);; at = at + 1 == size ? 0 : at + 1) {
+      const bool is_empty = (slots[at] & kAbsent) == kAbsent, has_the_hash = (slots[at] ^ hash) <= kAbsent;
+      if (is_empty || has_the_hash) return at;
+    }
   }
 
   static size_t slots_for(size_t count) { return count + count / 2 + 1; }

@@ -22,22 +22,25 @@ inline Floats load_first(const float* at, size_t count, float filler) {
   return wanted ? Floats(_mm256_maskload_ps(at, __m256i(wanted))) : broadcast(filler);
 }
 
+// Joins all lanes into the first.
 template <class Join>
-inline float fold(Floats x, Join join) {
+inline Floats fold(Floats x, Join join) {
   x = join(x, _mm256_permute2f128_ps(x, x, 1));
   x = join(x, _mm256_permute_ps(x, 0x4E));
-  return join(x, _mm256_permute_ps(x, 0xB1))[0];
+  return join(x, _mm256_permute_ps(x, 0xB1));
 }
 
-inline float lane_sum(Floats x) { return fold(x, [](Floats a, Floats b) { return a + b; }); }
-inline float lane_peak(Floats x) { return fold(x, larger); }
+inline float lane_sum(Floats x) { return fold(x, [](Floats a, Floats b) { return a + b; })[0]; }
+inline float lane_peak(Floats x) { return fold(x, larger)[0]; }
 inline Floats exponential(Floats x) { return exp_of(x); }
 
 inline size_t list_positive(Floats x, uint32_t first, uint32_t* places, float* values) {
   size_t count = 0;
-  for (uint32_t bits = _mm256_movemask_ps(Floats(x > 0)); bits; bits &= bits - 1, ++count) {
-    places[count] = first + __builtin_ctz(bits);
-    values[count] = x[__builtin_ctz(bits)];
+  for (uint32_t bits = _mm256_movemask_ps(Floats(x > 0)); bits; bits &= bits - 1) {
+    const uint32_t lane = __builtin_ctz(bits);
+    places[count] = first + lane;
+    values[count] = x[lane];
+    ++count;
   }
   return count;
 }
@@ -48,8 +51,30 @@ inline Ints products(const int8_t* row, const int16_t* x) {
 
 inline int32_t integer_dot(const int8_t* row, const int16_t* x, size_t width) {
   Ints sums = {};
-  for (size_t k = 0; k < width; k += 16) sums += products(row + k, x + k);
-  return sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7];
+  for (size_t k = 0; k < width; k += 32) sums += products(row + k, x + k) + products(row + k + 16, x + k + 16);
+  return Ints(fold(Floats(sums), [](Floats a, Floats b) { return Floats(Ints(a) + Ints(b)); }))[0];
+}
+
+inline __m256i pair(Ints a, Ints b) {
+  return _mm256_add_epi32(_mm256_unpacklo_epi32(__m256i(a), __m256i(b)), _mm256_unpackhi_epi32(__m256i(a), __m256i(b)));
+}
+
+// The sums of four vectors, twice: over their low halves and over their high halves.
+inline __m256i quartet(const Ints* sums) {
+  const __m256i a = pair(sums[0], sums[1]), b = pair(sums[2], sums[3]);
+  return _mm256_add_epi32(_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b));
+}
+
+inline void multiply_rows(const int8_t* rows, const int16_t* x, size_t width, Ints* dots) {
+  for (size_t half = 0; half < 2; ++half) {
+    Ints sums[8] = {};
+    for (size_t k = 0; k < width; k += 16) {
+      for (size_t i = 0; i < 8; ++i) sums[i] += products(rows + i * width + k, x + k);
+    }
+    const __m256i a = quartet(sums), b = quartet(sums + 4);
+    dots[half] = Ints(_mm256_permute2x128_si256(a, b, 0x20)) + Ints(_mm256_permute2x128_si256(a, b, 0x31));
+    rows += 8 * width;
+  }
 }
 
 // One vector of a panel holds the same pair of columns of eight rows, so its products need no sums across lanes.
@@ -57,7 +82,7 @@ using Weight = int16_t;
 constexpr size_t kGroup = 5, kFewestToTurn = 3;
 
 inline void turn(const int8_t* rows, size_t width, Weight* weights) {
-  for (size_t half = 0; half < 2; ++half, rows += 8 * width) {
+  for (size_t half = 0; half < 2; ++half) {
     __m256i* const panel = reinterpret_cast<__m256i*>(weights) + half;
     for (size_t k = 0; k < width; k += 16) {
       __m256i a[8], b[8];
@@ -76,6 +101,7 @@ inline void turn(const int8_t* rows, size_t width, Weight* weights) {
         panel[k + 2 * i + 8] = _mm256_permute2x128_si256(a[i], a[i + 4], 0x31);
       }
     }
+    rows += 8 * width;
   }
 }
 
@@ -95,31 +121,13 @@ class Operands {
       }
     }
 #pragma GCC unroll 8
-    for (size_t g = 0; g < kCount; ++g) dots[g][0] = sums[g][0], dots[g][1] = sums[g][1];
-  }
-
-  void multiply_rows(const int8_t* rows, size_t which, Ints* dots) const {
-    for (size_t half = 0; half < 2; ++half, rows += 8 * width_) {
-      Ints sums[8] = {};
-      for (size_t k = 0; k < width_; k += 16) {
-        for (size_t i = 0; i < 8; ++i) sums[i] += products(rows + i * width_ + k, xs_[which].values + k);
-      }
-      const __m256i a = quartet(sums), b = quartet(sums + 4);
-      dots[half] = Ints(_mm256_permute2x128_si256(a, b, 0x20)) + Ints(_mm256_permute2x128_si256(a, b, 0x31));
+    for (size_t g = 0; g < kCount; ++g) {
+      dots[g][0] = sums[g][0];
+      dots[g][1] = sums[g][1];
     }
   }
 
  private:
-  static __m256i pair(Ints a, Ints b) {
-    return _mm256_add_epi32(_mm256_unpacklo_epi32(__m256i(a), __m256i(b)), _mm256_unpackhi_epi32(__m256i(a), __m256i(b)));
-  }
-
-  // The sums of four vectors, twice: over their low halves and over their high halves.
-  static __m256i quartet(const Ints* sums) {
-    const __m256i a = pair(sums[0], sums[1]), b = pair(sums[2], sums[3]);
-    return _mm256_add_epi32(_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b));
-  }
-
   const Quantised* xs_;
   size_t width_;
 };

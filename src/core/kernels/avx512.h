@@ -50,15 +50,17 @@ inline __m512i join_quarters(__m512i a, __m512i b) {
   return _mm512_add_epi32(_mm512_shuffle_i32x4(a, b, 0x88), _mm512_shuffle_i32x4(a, b, 0xDD));
 }
 
-// A panel's rows as they are stored, times x.
-[[gnu::always_inline]] inline Ints row_products(const int8_t* rows, const int16_t* x, size_t width) {
+[[gnu::always_inline]] inline void multiply_rows(const int8_t* rows, const int16_t* x, size_t width, Ints* dots) {
   __m512i sums[kPanel];
 #pragma GCC unroll 16
   for (size_t i = 0; i < kPanel; ++i) sums[i] = __m512i{};
   for (size_t k = 0; k < width; k += 32) {
     const int8_t* row = rows + k;
 #pragma GCC unroll 16
-    for (size_t i = 0; i < kPanel; ++i, row += width) sums[i] = add_products(sums[i], row, x + k);
+    for (size_t i = 0; i < kPanel; ++i) {
+      sums[i] = add_products(sums[i], row, x + k);
+      row += width;
+    }
   }
   const auto add = [](__m512i a, __m512i b) { return _mm512_add_epi32(a, b); };
   __m512i a[8], b[4], c[2];
@@ -67,7 +69,7 @@ inline __m512i join_quarters(__m512i a, __m512i b) {
   }
   for (size_t i = 0; i < 4; ++i) b[i] = add(_mm512_unpacklo_epi64(a[2 * i], a[2 * i + 1]), _mm512_unpackhi_epi64(a[2 * i], a[2 * i + 1]));
   for (size_t i = 0; i < 2; ++i) c[i] = join_quarters(b[2 * i], b[2 * i + 1]);
-  return Ints(join_quarters(c[0], c[1]));
+  *dots = Ints(join_quarters(c[0], c[1]));
 }
 
 // `half(i)` is 32 bytes of row i. Vector j of the panel gets the j-th four of those bytes, of all the rows.

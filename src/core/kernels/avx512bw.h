@@ -32,7 +32,7 @@ class Operands {
     typedef int32_t Pair __attribute__((aligned(2), may_alias));
     const __m512i* panel = reinterpret_cast<const __m512i*>(weights);
     Ints sums[kCount] = {};
-    for (size_t k = 0; k < width_; k += 16, panel += 8) {
+    for (size_t k = 0; k < width_; k += 16) {
 #pragma GCC unroll 16
       for (size_t g = 0; g < kCount; ++g) {
         const Pair* pairs = reinterpret_cast<const Pair*>(xs_[first + g].values + k);
@@ -40,12 +40,11 @@ class Operands {
         for (size_t j = 0; j < 8; ++j) sums[g] += Ints(_mm512_madd_epi16(panel[j], _mm512_set1_epi32(pairs[j])));
         asm("" : "+v"(sums[g]));  // or GCC puts the additions off, and runs out of registers
       }
+      panel += 8;
     }
 #pragma GCC unroll 16
     for (size_t g = 0; g < kCount; ++g) dots[g][0] = sums[g];
   }
-
-  void multiply_rows(const int8_t* rows, size_t which, Ints* dots) const { *dots = row_products(rows, xs_[which].values, width_); }
 
  private:
   const Quantised* xs_;

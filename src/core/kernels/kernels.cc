@@ -38,7 +38,8 @@ size_t add_columns(const Matrix& matrix, const uint32_t* rows, const float* weig
 }
 
 void add_rows(const Matrix& matrix, const uint32_t* rows, const float* weights, size_t count, float* sum) {
-  const size_t done = kLanes >= 8 ? add_columns<3 * kWidthStep>(matrix, rows, weights, count, 0, sum) : 0;
+  size_t done = 0;
+  if (kLanes >= 8) done = add_columns<3 * kWidthStep>(matrix, rows, weights, count, 0, sum);
   add_columns<kWidthStep>(matrix, rows, weights, count, done, sum);
 }
 
@@ -58,7 +59,8 @@ Quantised quantise(const float* x, size_t width, int16_t* __restrict values) {
   return {values, peak / kLargest};
 }
 
-float dot(const Matrix& matrix, size_t row, Quantised x) {
+// Inlined, so that `affine` fuses it with the bias just as it does in `finish`. A call would round once more.
+[[gnu::always_inline]] inline float dot(const Matrix& matrix, size_t row, Quantised x) {
   return integer_dot(matrix.values + row * matrix.width, x.values, matrix.width) * x.scale * matrix.scales[row];
 }
 
@@ -85,7 +87,7 @@ template <size_t kCount>
   const float *const scales = map.matrix->scales + map.first, *const biases = map.biases + map.first;
   const size_t whole = first + (many - first) / kCount * kCount;
   const Weight* panel = panels;
-  for (size_t next = begin; next < end && first < whole; next += kPanel, panel += step) {
+  for (size_t next = begin; next < end && first < whole; next += kPanel) {
     const size_t at = panel_start(next, count);
     for (size_t group = first; group < whole; group += kCount) {
       Ints dots[kCount][kVectors];
@@ -93,46 +95,61 @@ template <size_t kCount>
 #pragma GCC unroll 16
       for (size_t g = 0; g < kCount; ++g) finish(dots[g], xs[group + g].scale, scales + at, biases + at, out + (group + g) * count + at);
     }
+    panel += step;
   }
   if constexpr (kCount > 1) {
     if (whole < many) sweep<kCount - 1>(map, panels, begin, end, operands, xs, whole, many, out);
   }
 }
 
-// A panel's worth of rows, with their scales and biases, into the second-level cache.
-inline void prefetch_panel(const Affine& map, size_t row) {
-  const size_t width = map.matrix->width;
+// The panel that is kRowsAhead after row `next` of the map, into the second-level cache. Past the map's end, that is only
+// of use to a large batch, which goes on to the next softmax.
+inline void prefetch_ahead(const Affine& map, size_t next, size_t many) {
+  if (many <= 2 && next + kRowsAhead >= map.count) return;
+  const size_t width = map.matrix->width, row = map.first + panel_start(next, map.count) + kRowsAhead;
   for (size_t k = 0; k < kPanel * width; k += 64) __builtin_prefetch(map.matrix->values + row * width + k, 0, 2);
   __builtin_prefetch(map.matrix->scales + row);
   __builtin_prefetch(map.biases + row);
 }
 
-void affine(const Affine& map, const Quantised* xs, size_t many, float* out) {
-  const auto& [matrix, biases, first, count, panels] = map;
-  const size_t width = matrix->width;
-  if (count < kPanel) {
-    for (size_t g = 0; g < many; ++g) {
-      for (size_t i = 0; i < count; ++i) *out++ = dot(*matrix, first + i, xs[g]) + biases[first + i];
-    }
-    return;
+// For enough vectors to pay for turning each panel.
+void affine_by_turning(const Affine& map, const Quantised* xs, size_t many, float* out) {
+  const size_t width = map.matrix->width;
+  const Operands operands(xs, many, width);
+  for (size_t next = 0; next < map.count; next += kPanel) {
+    prefetch_ahead(map, next, many);
+    alignas(64) Weight panel[kPanel * kMaxWidth];
+    turn(map.matrix->values + (map.first + panel_start(next, map.count)) * width, width, panel);
+    sweep<kGroup>(map, panel, next, next + 1, operands, xs, 0, many, out);
   }
-  const Operands operands(xs, panels || many >= kFewestToTurn ? many : 0, width);
-  if (panels) return sweep<kGroup>(map, static_cast<const Weight*>(panels), 0, count, operands, xs, 0, many, out);
-  for (size_t next = 0; next < count; next += kPanel) {
-    const size_t at = panel_start(next, count), row = first + at;
-    const int8_t* const rows = matrix->values + row * width;
-    if (many > 2 || next + kRowsAhead < count) prefetch_panel(map, row + kRowsAhead);  // a large batch goes on to the next rows
-    if (many >= kFewestToTurn) {
-      alignas(64) Weight panel[kPanel * kMaxWidth];
-      turn(rows, width, panel);
-      sweep<kGroup>(map, panel, next, next + 1, operands, xs, 0, many, out);
-      continue;
-    }
+}
+
+void affine_by_rows(const Affine map, const Quantised* xs, size_t many, float* out) {
+  const Matrix matrix = *map.matrix;
+  for (size_t next = 0; next < map.count; next += kPanel) {
+    prefetch_ahead(map, next, many);
+    const size_t at = panel_start(next, map.count), row = map.first + at;
     for (size_t g = 0; g < many; ++g) {
       Ints dots[kVectors];
-      operands.multiply_rows(rows, g, dots);
-      finish(dots, xs[g].scale, matrix->scales + row, biases + row, out + g * count + at);
+      multiply_rows(matrix.values + row * matrix.width, xs[g].values, matrix.width, dots);
+      finish(dots, xs[g].scale, matrix.scales + row, map.biases + row, out + g * map.count + at);
     }
+  }
+}
+
+void affine(const Affine& map, const Quantised* xs, size_t many, float* out) {
+  const auto [matrix, biases, first, count, panels] = map;
+  if (count < kPanel) {
+    for (size_t g = 0; g < many; ++g) {
+      for (size_t i = 0; i < count; ++i) out[g * count + i] = dot(*matrix, first + i, xs[g]) + biases[first + i];
+    }
+  } else if (panels) {
+    const Operands operands(xs, many, matrix->width);
+    sweep<kGroup>(map, static_cast<const Weight*>(panels), 0, count, operands, xs, 0, many, out);
+  } else if (many >= kFewestToTurn) {
+    affine_by_turning(map, xs, many, out);
+  } else {
+    affine_by_rows(map, xs, many, out);
   }
 }
 

@@ -15,12 +15,7 @@ inline Floats widen(const int8_t* values) {
 
 inline Floats load_first(const float* at, size_t count, float filler) { return load_tail(at, count, filler); }
 inline float lane_sum(Floats x) { return sum_of(x); }
-
-inline float lane_peak(Floats x) {
-  float peak = x[0];
-  for (size_t i = 1; i < kLanes; ++i) peak = x[i] > peak ? x[i] : peak;
-  return peak;
-}
+inline float lane_peak(Floats x) { return peak_of(x); }
 
 // e^x for x <= 0.
 inline Floats exponential(Floats x) { return exp_of(x); }
@@ -36,11 +31,15 @@ inline size_t list_positive(Floats x, uint32_t first, uint32_t* places, float* v
   return count;
 }
 
-template <class Weight>
-inline int32_t integer_dot(const Weight* row, const int16_t* x, size_t width) {
+inline int32_t integer_dot(const int8_t* row, const int16_t* x, size_t width) {
   int32_t sum = 0;
   for (size_t k = 0; k < (width & ~(kWidthStep - 1)); ++k) sum += int16_t{row[k]} * x[k];
   return sum;
+}
+
+// The products of kPanel rows, as the file has them, with x.
+inline void multiply_rows(const int8_t* rows, const int16_t* x, size_t width, Ints* dots) {
+  for (size_t i = 0; i < kPanel; ++i) dots[i / kLanes][i % kLanes] = integer_dot(rows + i * width, x, width);
 }
 
 // A panel is kPanel rows, laid out for `multiply`. Here they are only widened.
@@ -65,17 +64,15 @@ class Operands {
         const Weight* const rows = panel + row * width_;
         int32_t a = 0, b = 0, c = 0, d = 0;
         for (size_t k = 0; k < (width_ & ~(kWidthStep - 1)); ++k) {
-          a += rows[k] * x[k], b += rows[width_ + k] * x[k], c += rows[2 * width_ + k] * x[k], d += rows[3 * width_ + k] * x[k];
+          a += rows[k] * x[k];
+          b += rows[width_ + k] * x[k];
+          c += rows[2 * width_ + k] * x[k];
+          d += rows[3 * width_ + k] * x[k];
         }
         const int32_t four[] = {a, b, c, d};
         for (size_t i = 0; i < 4; ++i) dots[g][(row + i) / kLanes][(row + i) % kLanes] = four[i];
       }
     }
-  }
-
-  // The same for one vector, and kPanel rows as the file has them.
-  void multiply_rows(const int8_t* rows, size_t which, Ints* dots) const {
-    for (size_t i = 0; i < kPanel; ++i) dots[i / kLanes][i % kLanes] = integer_dot(rows + i * width_, xs_[which].values, width_);
   }
 
  private:

@@ -31,6 +31,12 @@ inline float sum_of(Floats x) {
   return sum;
 }
 
+inline float peak_of(Floats x) {
+  float peak = x[0];
+  for (size_t i = 1; i < kLanes; ++i) peak = x[i] > peak ? x[i] : peak;
+  return peak;
+}
+
 // The `count` < kLanes values at `at`, then `filler`.
 inline Floats load_tail(const float* at, size_t count, float filler) {
   float lanes[kLanes];
@@ -44,9 +50,7 @@ inline float maximum(const float* x, size_t count) {
   const size_t whole = count / kLanes * kLanes;
   Floats best = load_tail(x + whole, count - whole, kLowest);
   for (size_t i = 0; i < whole; i += kLanes) best = larger(best, load(x + i));
-  float result = best[0];
-  for (size_t i = 1; i < kLanes; ++i) result = best[i] > result ? best[i] : result;
-  return result;
+  return peak_of(best);
 }
 
 // e^x for x <= 0, to a relative 4e-6, and no lower than e^-60 so that no product of it is denormal.

@@ -44,21 +44,29 @@ class Operands {
 
   template <size_t kCount>
   [[gnu::always_inline]] void multiply(const Weight* weights, size_t first, Ints (*dots)[1]) const {
-    has_low_ ? multiply<kCount, 2>(weights, first, dots) : multiply<kCount, 1>(weights, first, dots);
+    if (has_low_) {
+      multiply<kCount, 2>(weights, first, dots);
+    } else {
+      multiply<kCount, 1>(weights, first, dots);
+    }
   }
 
-  void multiply_rows(const int8_t* rows, size_t which, Ints* dots) const { *dots = row_products(rows, xs_[which].values, width_); }
-
  private:
-  // Several sums for each vector, where there are too few vectors to cover the latency of one. The sums may wrap around.
+  // Each sum is split into chains, where there are too few sums to cover the latency of one.
+  static constexpr size_t chains_for(size_t sums) {
+    if (sums > 6) return 1;
+    return sums > 3 ? 2 : 4;
+  }
+
+  // The sums may wrap around.
   template <size_t kCount, size_t kParts>
   [[gnu::always_inline]] void multiply(const Weight* weights, size_t first, Ints (*dots)[1]) const {
-    constexpr size_t kChains = kCount * kParts > 6 ? 1 : kCount * kParts > 3 ? 2 : 4;
+    constexpr size_t kChains = chains_for(kCount * kParts);
     const __m512i* panel = reinterpret_cast<const __m512i*>(weights);
     __m512i sums[kCount][kParts][kChains];
 #pragma GCC unroll 32
     for (size_t n = 0; n < kCount * kParts * kChains; ++n) sums[n / kChains / kParts][n / kChains % kParts][n % kChains] = __m512i{};
-    for (size_t stretch = 0; stretch < width_ / 32; ++stretch, panel += 8) {
+    for (size_t stretch = 0; stretch < width_ / 32; ++stretch) {
       const int32_t* parts = parts_[stretch][0][first];
       asm("" : "+r"(parts));  // or GCC works out each address apart
 #pragma GCC unroll 256
@@ -67,6 +75,7 @@ class Operands {
         __m512i& sum = sums[g][part][k % kChains];
         asm("vpdpbusd %2%{1to16%}, %1, %0" : "+v"(sum) : "v"(panel[k]), "m"(parts[(part * kMostOperands + g) * 8 + k]));
       }
+      panel += 8;
     }
 #pragma GCC unroll 16
     for (size_t g = 0; g < kCount; ++g) {

@@ -3,6 +3,8 @@
 #include <functional>
 #include <queue>
 
+#include "core/kernels/prefetch.h"
+
 namespace morphlm {
 namespace {
 
@@ -24,6 +26,7 @@ void score_by_network(const Scorer& scorer, const Quantised* ps, size_t many, fl
     const size_t children = softmax.logits.count;
     all_logits.resize(std::max(all_logits.size(), many * children));
     kernels().affine(softmax.logits, ps, many, all_logits.data());
+    if (many <= 2 && node + 1 < output.size()) prefetch_start(output[node + 1].logits);  // for more, `affine` has done so
     for (size_t i = 0; i < many; ++i) {
       const float* const logits = &all_logits[i * children];
       float* const ln_node = &ln_nodes[i * output.size()];
@@ -59,16 +62,17 @@ class Bounds {
   Bounds(const OutputLayer& output, Quantised p) : output_(output), p_(p), ln_(output.size()), least_log_z_(output.size(), NAN) {}
 
   float of(WordId w) {
-    const Path path = output_.path(w);
-    for (const Path::Step step : path) {
-      if (std::isnan(least_log_z_[step.node])) open(step.node);
+    const SoftmaxId parent = output_.parent(w);
+    if (std::isnan(least_log_z_[parent])) {
+      for (const Path::Step step : output_.path(w)) open(step.node);
     }
-    const auto [parent, child] = path.steps[path.length - 1];
-    return ln_[parent] + std::min(logit(output_[parent].logits, child, p_) - least_log_z_[parent], 0.0f);
+    const Softmax& softmax = output_[parent];
+    return ln_[parent] + std::min(logit(softmax.logits, w - softmax.first_word, p_) - least_log_z_[parent], 0.0f);
   }
 
  private:
   void open(SoftmaxId node) {
+    if (!std::isnan(least_log_z_[node])) return;
     const Softmax& softmax = output_[node];
     Affine leading = softmax.logits;
     if (!softmax.nodes()) leading.count = std::min(leading.count, kLeadingWords);
@@ -113,7 +117,7 @@ void score_vocabulary(Scorer& scorer, const Word* histories, size_t count, float
 // The candidates are scored in the order of their bounds, until no other can be among the best.
 void score_likeliest(Scorer& scorer, const Word* history, const WordId* candidates, size_t count, size_t k, float* out) {
   const Model& model = scorer.model();
-  if (scorer.is_empty(history) || !scorer.normalises() || count <= k) {
+  if (scorer.is_empty(history) || !scorer.normalises() || count <= k || k == 0) {
     for (size_t i = 0; i < count; ++i) out[i] = scorer.score(history, {candidates[i], 0, {}});
     return;
   }
@@ -126,7 +130,8 @@ void score_likeliest(Scorer& scorer, const Word* history, const WordId* candidat
   const float shift = model.unseen ? ln_known(0, model.unseen->odds(prediction.p, ln_rest)) : 0;
 
   Bounds network(*model.output, prediction.p);
-  std::vector<std::pair<float, uint32_t>> bounds(count);
+  using Bound = std::pair<float, uint32_t>;  // with its candidate's place
+  std::vector<Bound> bounds(count);
   for (size_t i = 0; i < count; ++i) {
     if (i + kAhead < count) model.output->prefetch(candidates[i + kAhead]);
     const WordId w = candidates[i];
@@ -136,15 +141,20 @@ void score_likeliest(Scorer& scorer, const Word* history, const WordId* candidat
     out[i] = -INFINITY;
   }
 
-  std::priority_queue waiting(std::less<>{}, std::move(bounds));
   std::priority_queue<float, std::vector<float>, std::greater<>> best;
-  while (!waiting.empty() && (best.size() < k || waiting.top().first >= best.top())) {
-    const uint32_t i = waiting.top().second;
-    waiting.pop();
+  const auto may_be_among_best = [&](Bound bound) { return bound.first >= best.top(); };
+  const auto score = [&](Bound bound) {
+    const uint32_t i = bound.second;
     out[i] = scorer.score(history, prediction, {candidates[i], 0, {}});
     best.push(out[i]);
     if (best.size() > k) best.pop();
-  }
+  };
+  const auto others = bounds.begin() + k;
+  std::partial_sort(bounds.begin(), others, bounds.end(), std::greater<>{});
+  std::for_each(bounds.begin(), others, score);
+  const auto hopeless = std::partition(others, bounds.end(), may_be_among_best);  // leaves few to be sorted
+  std::sort(others, hopeless, std::greater<>{});
+  for (auto next = others; next != hopeless && may_be_among_best(*next); ++next) score(*next);
 }
 
 }  // namespace morphlm

@@ -31,8 +31,14 @@ class ClassSoftmax final : public OutputLayer {
 
   Path path(WordId w) const override {
     const uint32_t c = class_of_[w];
-    return {2, {{kRoot, c}, {c + 1, w - starts_[c]}}};
+    Path path;
+    path.length = 2;
+    path.steps[0] = {kRoot, c};
+    path.steps[1] = {c + 1, w - starts_[c]};
+    return path;
   }
+
+  SoftmaxId parent(WordId w) const override { return class_of_[w] + 1; }
 
   void prefetch(WordId w) const override {
     __builtin_prefetch(class_of_ + w);

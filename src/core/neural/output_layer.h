@@ -19,9 +19,9 @@ constexpr SoftmaxId kRoot = 0;
 
 // A node. Its children are some consecutive words, and then some consecutive nodes. Word ids ascend in that order.
 struct Softmax {
-  Affine logits;               // a row for each child
+  Affine logits;                // a row for each child
   WordId first_word, end_word;  // the range of all words below it
-  uint32_t words;              // how many of them are its own children
+  uint32_t words;               // how many of them are its own children
   SoftmaxId first_node;
 
   size_t nodes() const { return logits.count - words; }
@@ -51,6 +51,7 @@ class OutputLayer {
   virtual ~OutputLayer() = default;
 
   virtual Path path(WordId w) const = 0;
+  virtual SoftmaxId parent(WordId w) const = 0;  // the last node of that path
 
   // Starts the loads that `path` and the word's own logit will wait for.
   virtual void prefetch(WordId w) const = 0;

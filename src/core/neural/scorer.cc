@@ -23,8 +23,7 @@ float Scorer::score(const Word* history, const Word& word) {
 
   // These loads overlap with the sums of `predict`, and the rows with the root's log Z.
   prefetch_query(model, history, model.target(word));
-  const Path path = model.output->path(model.target(word));
-  const SoftmaxId parent = path.steps[path.length - 1].node;
+  const SoftmaxId parent = model.output->parent(model.target(word));
   if (normalises()) normalisers_.prefetch(parent, key);
   if (is_new) {
     if (normalises()) normalisers_.prefetch(kRoot, key);
