@@ -105,7 +105,8 @@ class Trie:
         known, parts = self._keys(self.history, self.last), [np.empty(0, np.int64)]
         while len(history):
             wanted = _distinct(self._keys(history, last))
-            parts.append(missing := wanted[known[known[:-1].searchsorted(wanted)] != wanted])
+            missing = wanted[known[known[:-1].searchsorted(wanted)] != wanted]
+            parts.append(missing)
             history, last = self.suffix[missing // self.words], missing % self.words
         added = _distinct(np.concatenate(parts))
         del parts
@@ -132,7 +133,8 @@ class Trie:
         """Those nodes, all words, and what they cannot be stored without."""
         kept = kept.copy()
         for span in reversed(self.spans):
-            kept[self.history[span][kept[span]]] = kept[self.suffix[span][kept[span]]] = True
+            kept[self.history[span][kept[span]]] = True
+            kept[self.suffix[span][kept[span]]] = True
         kept[: self.words + 1] = True
         return kept
 

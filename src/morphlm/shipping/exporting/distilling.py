@@ -29,9 +29,11 @@ _CONTEXTS_AT_ONCE = 4000
 class Distiller:
     def __init__(self, model: ClblBackend, text: TextNgrams | None, threads: int, progress: Progress) -> None:
         self._model, self._threads, self._progress = model, threads, progress
-        self._words = words = [*model.vocabulary, b"<s>"]
+        words = [*model.vocabulary, b"<s>"]
+        self._words = words
         self._unknown, self._end = words.index(b"<unk>"), words.index(b"</s>")
-        self._rarest, (self._unigram, self._novelty) = rarest_words(model), plain_unigrams(model)
+        self._rarest = rarest_words(model)
+        self._unigram, self._novelty = plain_unigrams(model)
 
         # The search looks only where the network or the order below expects something, so these are shown to it.
         self._hints = Trie.of_words(len(words))
@@ -85,7 +87,8 @@ class Distiller:
         in_text = np.append(self._in_text, np.float32(0))[self._hints.find(hinted[history], last)]
         expected = model.expected[history] * found["probability"] * np.float32(1 - self._text_share) + in_text
         goes_on = (expected >= least_weight) & (last != self._end) & (length + 1 < self._model.order)
-        if not (kept := (found["gains"] > 0) | goes_on).any():
+        kept = (found["gains"] > 0) | goes_on
+        if not kept.any():
             return None
         found, expected = found[kept], expected[kept]
         del history, last, in_text, goes_on, hinted
@@ -110,9 +113,9 @@ class Distiller:
             least = least_gain, _CONTEXT_OVER_GAIN * least_gain
             return lower.search(nodes, weights, *drawn, self._hints.last, spans[part], *least)
 
-        answers = []
+        answers, starts = [], range(0, max(len(contexts), 1), _CONTEXTS_AT_ONCE)
         with ThreadPoolExecutor(self._threads) as pool:
-            for answer in pool.map(search, starts := range(0, max(len(contexts), 1), _CONTEXTS_AT_ONCE)):
+            for answer in pool.map(search, starts):
                 answers.append(answer)
                 self._progress("choosing" if run else "trying", len(answers) / len(starts), f"{trie.order + 1}-grams")
         found, novelty = map(np.concatenate, zip(*answers, strict=True))

@@ -12,6 +12,7 @@ _KEPT_A_ROUND = 0.5  # at least
 _REFITS = 6
 _BISECTIONS, _NEAR_ENOUGH = 40, 0.998
 _TINY = 1e-30
+_NODES_AT_ONCE = 1 << 20
 
 
 def prune(model: Backoff, ngrams: int, order: int, progress: Progress) -> Backoff:
@@ -37,8 +38,8 @@ def _gains(model: Backoff, weights: Doubles) -> NDArray[np.float32]:
     """The nats a token that would be lost if each n-gram alone were dropped."""
     trie, gains = model.trie, np.zeros(len(model.trie), np.float32)
     room = np.maximum(1 - trie.sum_by_history(model.probability[trie.suffix]), _TINY)
-    for start in range(trie.words + 1, len(trie), step := 1 << 20):
-        nodes = slice(start, start + step)
+    for start in range(trie.words + 1, len(trie), _NODES_AT_ONCE):
+        nodes = slice(start, start + _NODES_AT_ONCE)
         history, own = trie.history[nodes], model.probability[nodes] + _TINY
         lower, backoff = model.probability[trie.suffix[nodes]] + _TINY, model.backoff[history]
         rest = backoff * room[history]
@@ -53,10 +54,12 @@ def _best(trie: Trie, gains: NDArray[np.float32], ngrams: int) -> NDArray[np.boo
     gains = np.asarray((np.maximum(gains, 0) + 1e-20) * (1 + noise / 100), np.float32)
     low, high = 1e-21, 1e3
     best = trie.closure(np.zeros(len(trie), np.bool_))
-    price = float(np.partition(gains, -(longer := max(ngrams - trie.words, 1)))[-longer])
+    longer = max(ngrams - trie.words, 1)
+    price = float(np.partition(gains, -longer)[-longer])
     for attempt in range(_BISECTIONS):
         kept = trie.paying(gains, price)
-        if (count := np.count_nonzero(kept) - 1) > ngrams:
+        count = np.count_nonzero(kept) - 1
+        if count > ngrams:
             low = price
         else:
             high, best = price, kept

@@ -44,7 +44,8 @@ def refit_unigrams(model: ClblBackend, exported: Backoff) -> Backoff:
         for (context, _), row in zip(batch, rows, strict=True):
             listed = trie.last[children[context + 1] : children[context + 2]]
             row[listed] = 0
-            if (total := row.sum()) > 0 and (room := 1 - old[listed].sum()) > 1e-6:
+            total, room = row.sum(), 1 - old[listed].sum()
+            if total > 0 and room > 1e-6:
                 uses += row / total
                 chances += 1 / room
                 chances[listed] -= 1 / room

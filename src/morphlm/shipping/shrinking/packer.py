@@ -28,14 +28,9 @@ class Packer:
         self._fixed |= self._vocabulary.sections
         novelty = np.count_nonzero(model.counts == 1) / max(model.counts.sum(dtype=np.float64), 1)
         self._of, self._mean_p = sensitivities(stored, histories, novelty)
-        self._sides = {
-            "context": Side.of(
-                self._vocabulary, tables.context_vectors, tables.context_factors, self._of["context_vectors"], novelty
-            ),
-            "output": Side.of(
-                self._vocabulary, tables.output_vectors, tables.output_factors, self._of["output_vectors"], 0
-            ),
-        }
+        words, of = self._vocabulary, self._of
+        self._context = Side.of(words, tables.context_vectors, tables.context_factors, of["context_vectors"], novelty)
+        self._output = Side.of(words, tables.output_vectors, tables.output_factors, of["output_vectors"], 0)
         self._counts = stored.ngrams and Counts(stored, stored.ngrams, self._vocabulary.ranks, progress)
         matrices = (*tables.output_layer.matrices, "transforms", "hidden_outputs", "ending_vectors")
         self._matrices = {name: model.rows(name) for name in matrices if name in self._of}
@@ -45,12 +40,13 @@ class Packer:
     def sections(self, price: float) -> Sections:
         sections, ngrams = self._counts.packed(price) if self._counts else ({}, 0)
         sections["metadata"] = json.dumps(self._tables.metadata | {"ngrams": ngrams}).encode()
-        for name, side in self._sides.items():
-            factors, own, errors = side.rounded(price)
-            sections |= factors.sections(f"{name}_factors") | own.sections(f"{name}_vectors")
+        factors, own, _ = self._context.rounded(price)
+        sections |= factors.sections("context_factors") | own.sections("context_vectors")
+        factors, own, errors = self._output.rounded(price)
+        sections |= factors.sections("output_factors") | own.sections("output_vectors")
         biases = self._tables.output_biases[self._vocabulary.order[:-1]] + errors @ self._mean_p
         may_shift = not self._tables.self_normalised
-        sections["packed.output_biases"] = self._vocabulary.pack_biases(biases, side.weights, price, may_shift)
+        sections["packed.output_biases"] = self._vocabulary.pack_biases(biases, self._output.weights, price, may_shift)
         for name, rows in self._matrices.items():
             sections |= _rounded(rows, self._of[name], price).sections(name)
         return self._fixed | sections | self._pairs(price)

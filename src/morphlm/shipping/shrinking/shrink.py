@@ -44,14 +44,15 @@ def shrink(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Write a neural model in at most `size` bytes, such as "10MB". Returns what `morphlm shrink` prints."""
-    size = bytes_of("size", size)
+    size, name = bytes_of("size", size), os.fspath(model)
     with replacing(output, inputs=[model, valid], kind=NEURAL) as draft, scratch_folder() as folder:
-        original = _open_neural(name := os.fspath(model))
+        original = _open_neural(name)
         held = [] if valid is None else list(read_corpus(valid, layout=Layout(field, as_is=as_is)))
         before = None if valid is None else evaluate(original, held, name, valid)
         progress("sampling", 0, "")
         histories = sample_histories(original)
-        if size >= len(contents := original.core.contents()):
+        contents = original.core.contents()
+        if size >= len(contents):
             log.info(f"{name} fits already, and is copied as it is")
         else:
             packer = Packer(read_stored(original), histories, progress)
@@ -93,7 +94,8 @@ def _fitted(packer: Packer, size: int, progress: Progress) -> memoryview:
     best, slope, earlier = None, 0.4, None
     for attempt in range(_MOST_TRIES):
         progress("packing", 1 - 0.6**attempt, "")
-        write_sections(stream := io.BytesIO(), packer.sections(price))
+        stream = io.BytesIO()
+        write_sections(stream, packer.sections(price))
         file = stream.getbuffer()
         if len(file) <= size:
             best, high = file, price

@@ -56,7 +56,8 @@ def _candidates(counts: Words, likely: Words | None) -> Iterator[Words]:
         step = max(_AT_ONCE // len(last), 1)
         for start in range(0, len(older), step):
             keys = (older[start : start + step, None] << 32 | last).ravel()
-            if (tried := tried + len(keys)) > _MOST_TRIED:
+            tried += len(keys)
+            if tried > _MOST_TRIED:
                 return
             yield keys
 
