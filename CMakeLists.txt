@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.21)
 project(morphlm LANGUAGES CXX)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import nlohmann_json; print(*nlohmann_json.__path__, end='/include')"
+                OUTPUT_VARIABLE NLOHMANN_JSON COMMAND_ERROR_IS_FATAL ANY)
 add_subdirectory(proto)
 add_subdirectory(src/core)
 add_subdirectory(src/core/training)
@@ -31,12 +33,12 @@ function(cython_module path)
   install(TARGETS ${name} DESTINATION ${package} COMPONENT ${name})
 endfunction()
 
+cython_module(engine/_language_model morphlm_core)
+cython_module(engine/_callbacks morphlm_core)
+cython_module(engine/_loading morphlm_core)
 cython_module(models/_core morphlm_core)
-cython_module(models/_backoff morphlm_core)
 cython_module(models/_state morphlm_core)
-cython_module(models/_engines morphlm_core)
-cython_module(models/_calls)
-cython_module(models/_mixing morphlm_core)
+cython_module(models/_calls morphlm_core)
 cython_module(models/prefixes/_word_tree morphlm_core)
 cython_module(training/_trainer morphlm_training)
 cython_module(embeddings/skipgram/_skipgram morphlm_embeddings)
@@ -48,5 +50,6 @@ cython_module(morphlm_server/_gate morphlm_serving)
 
 # What `morphlm plugin` compiles.
 install(DIRECTORY decoder_feature lm_server/front proto DESTINATION morphlm/sources COMPONENT sources)
+install(DIRECTORY ${NLOHMANN_JSON}/nlohmann DESTINATION morphlm/sources/include COMPONENT sources)
 install(DIRECTORY src/core DESTINATION morphlm/sources/src COMPONENT sources PATTERN training EXCLUDE
         PATTERN exporting EXCLUDE)

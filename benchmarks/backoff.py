@@ -16,11 +16,7 @@ from morphlm.text.sentences import read_corpus
 ROUNDS = 5
 PEAK = """import re, time
 def peak(): return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])"""
-LOADERS = {
-    "KenLM": "import morphlm.models.model, kenlm as package",
-    "morphlm with kenlm": "import morphlm.models.model as package",
-    "core": "import sys; sys.modules['kenlm'] = None; import morphlm.models.model as package",
-}
+LOADERS = ["import morphlm.models.model, kenlm as package", "import morphlm.models.model as package"]
 
 
 def loading(setup, path):
@@ -31,14 +27,6 @@ def loading(setup, path):
     return tuple(
         map(float, subprocess.check_output([sys.executable, "-c", f"{setup}\n{PEAK}\n{load}; {report}"]).split())
     )
-
-
-def in_core(path):
-    """The model as it would open without the kenlm package, which must have been imported."""
-    package, sys.modules["kenlm"] = sys.modules["kenlm"], None
-    model = morphlm.load(path)
-    sys.modules["kenlm"] = package
-    return model
 
 
 def word_by_word(package, model, sentences):
@@ -76,18 +64,16 @@ def main(path, text):
     import kenlm
 
     sentences = list(read_corpus(text))
-    models = (kenlm, kenlm.Model(path)), (morphlm, morphlm.load(path)), (morphlm, in_core(path))
+    models = (kenlm, kenlm.Model(path)), (morphlm, morphlm.load(path))
     work = [calls(*pair, sentences) for pair in models]
     gc.disable()
     rows = {}
     for name in work[0]:
         rounds = [[cpu_seconds(each[name]) for each in work] for _ in range(ROUNDS)]
         rows[f"{name}, s"] = [min(times) for times in zip(*rounds, strict=True)]
-    rows["loading, s"], rows["memory, MB"] = zip(*(loading(setup, path) for setup in LOADERS.values()), strict=True)
-    table = [
-        (name, f"{peer:.3g}", f"{both / peer:.2f}", f"{core / peer:.2f}") for name, (peer, both, core) in rows.items()
-    ]
-    print_table(["", "KenLM", "morphlm with kenlm, as a ratio", "the core, as a ratio"], table)
+    rows["loading, s"], rows["memory, MB"] = zip(*(loading(setup, path) for setup in LOADERS), strict=True)
+    table = [(name, f"{peer:.3g}", f"{ours / peer:.2f}") for name, (peer, ours) in rows.items()]
+    print_table(["", "KenLM", "morphlm, as a ratio"], table)
 
 
 if __name__ == "__main__":

@@ -16,11 +16,12 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
-from backoff import calls, in_core, word_by_word
+from backoff import calls, word_by_word
 from corpora import default_model, kneser_ney, linear_model, probing, text, trained
 from measuring import ROOT, best_seconds, chosen, made, peer, print_table
 
 import morphlm
+from morphlm.models import _core
 from morphlm.text.sentences import read_corpus
 
 TEST = list(read_corpus(text("cs", "test")))
@@ -74,16 +75,10 @@ def on_arpa() -> Rows:
     import kenlm
 
     path = kneser_ney("cs")
-    work = {
-        "kenlm": calls(kenlm, kenlm.Model(str(path)), TEST),
-        "with the kenlm package": calls(morphlm, morphlm.load(path), TEST),
-        "without it": calls(morphlm, in_core(path), TEST),
-    }
+    theirs, ours = calls(kenlm, kenlm.Model(str(path)), TEST), calls(morphlm, morphlm.load(path), TEST)
     for call in ("`BaseScore`", "`in`"):
-        seconds = best_seconds({engine: each[call] for engine, each in work.items()}, 4 * ROUNDS)
-        base = seconds.pop("kenlm")
-        for engine, taken in seconds.items():
-            yield f"{call} on an ARPA file, {engine}", "KenLM's", f"{taken / base:.2f}"
+        base, taken = best_seconds({"kenlm": theirs[call], "ours": ours[call]}, 4 * ROUNDS).values()
+        yield f"{call} on an ARPA file", "KenLM's", f"{taken / base:.2f}"
 
 
 def self_normalised_model(corpus: str) -> Path:
@@ -122,7 +117,10 @@ def against_scalar_build() -> Rows:
     with tempfile.TemporaryDirectory() as folder:
         sentences = Path(folder) / "test.txt"
         sentences.write_text("\n".join(TEST), encoding="utf-8")
-        subprocess.run(["cmake", "-S", ROOT / "benchmarks" / "scalar", "-B", folder], check=True, capture_output=True)
+        headers = f"-DCMAKE_INCLUDE_PATH={Path(_core.__file__).parents[1] / 'sources' / 'include'}"
+        subprocess.run(
+            ["cmake", "-S", ROOT / "benchmarks" / "scalar", "-B", folder, headers], check=True, capture_output=True
+        )
         subprocess.run(["cmake", "--build", folder], check=True, capture_output=True)
         simd, scalar = (
             float(subprocess.check_output([f"{folder}/{name}", default_model("cs"), sentences], env=os.environ | isa))

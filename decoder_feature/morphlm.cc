@@ -6,17 +6,26 @@
 #include <algorithm>
 #include <string>
 
-#include "search.h"
+#include "core/engine/open.h"
+#include "core/search/spans.h"
+#include "library_host.h"
+#include "served.h"
+#include "unicode.h"
 
 struct morphlm_model {
-  std::shared_ptr<morphlm::Backend> backend;
+  std::shared_ptr<morphlm::ScoreSources> sources;
 };
 
-struct morphlm_search : morphlm::Search {
-  using Search::Search;
+struct morphlm_search : morphlm::SpanSearch {
+  using SpanSearch::SpanSearch;
 };
 
 namespace {
+
+static_assert(sizeof(morphlm_item) == sizeof(morphlm::SpanItem) && offsetof(morphlm_item, word) == offsetof(morphlm::SpanItem, word));
+static_assert(MORPHLM_BOS == morphlm::kBeginNumber && MORPHLM_EOS == morphlm::kEndNumber);
+
+const morphlm::SpanItem* spans_of(const morphlm_item* items) { return reinterpret_cast<const morphlm::SpanItem*>(items); }
 
 thread_local std::string last_error;
 
@@ -31,8 +40,11 @@ auto guarded(Call call) noexcept -> decltype(call()) {
   }
 }
 
-std::shared_ptr<morphlm::Backend> open_backend(const std::string& model) {
-  if (model.find("://") == std::string::npos) return morphlm::open_local(model);
+std::shared_ptr<morphlm::ScoreSources> open_sources(const std::string& model) {
+  if (model.find("://") == std::string::npos) {
+    morphlm::LibraryHost host;
+    return morphlm::sources_of(morphlm::open(model, host, {std::make_shared<morphlm::FloatCache>()}));
+  }
 #ifdef MORPHLM_GRPC
   return morphlm::open_served(model);
 #else
@@ -44,15 +56,21 @@ std::shared_ptr<morphlm::Backend> open_backend(const std::string& model) {
 }  // namespace
 
 morphlm_model* morphlm_open(const char* model) {
-  return guarded([&] { return new morphlm_model{open_backend(model)}; });
+  return guarded([&] {
+    const auto sources = open_sources(model);
+    if (sources->order() <= morphlm::kMaxSpanOrder) return new morphlm_model{sources};
+    throw std::runtime_error(model + (": the model's order is " + std::to_string(sources->order())) +
+                             ", and a decoder takes orders up to " + std::to_string(morphlm::kMaxSpanOrder) +
+                             ". Train one of a lower order.");
+  });
 }
 
 void morphlm_close(morphlm_model* model) { delete model; }
 
-size_t morphlm_state_size(const morphlm_model* model) { return morphlm::Search::state_size(model->backend->order()); }
+size_t morphlm_state_size(const morphlm_model* model) { return morphlm::SpanSearch::state_size(model->sources->order()); }
 
 morphlm_search* morphlm_begin(morphlm_model* model) {
-  return guarded([&] { return new morphlm_search(model->backend); });
+  return guarded([&] { return new morphlm_search(model->sources, morphlm::respell); });
 }
 
 void morphlm_end(morphlm_search* search) { delete search; }
@@ -62,11 +80,18 @@ morphlm_word morphlm_lookup(morphlm_search* search, const char* spelling, size_t
 }
 
 int morphlm_join(morphlm_search* search, const morphlm_item* items, size_t count, void* state, morphlm_score* score) {
-  return guarded([&] { return *score = search->join(items, count, state), 1; });
+  return guarded([&] {
+    const auto [log10, estimate, oov] = search->join(spans_of(items), count, state);
+    *score = {log10, estimate, oov};
+    return 1;
+  });
 }
 
 int morphlm_expect(morphlm_search* search, const morphlm_item* items, size_t count) {
-  return guarded([&] { return search->expect(items, count), 1; });
+  return guarded([&] {
+    search->expect(spans_of(items), count);
+    return 1;
+  });
 }
 
 const char* morphlm_error() { return last_error.c_str(); }

@@ -1,5 +1,7 @@
-// The back end for a model behind `morphlm serve`. The vocabulary is read once a version, so words and estimates
-// cost no call, but for the estimate of a word that an open model has to spell.
+// The vocabulary is read once a version, so words and estimates cost no call, but for the estimate of a word that an
+// open model has to spell.
+#include "served.h"
+
 #include <algorithm>
 #include <cmath>
 #include <mutex>
@@ -7,7 +9,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "backend.h"
 #include "connection.h"
 #include "ngram_stream.h"
 
@@ -23,7 +24,7 @@ constexpr int kRestarts = 4;  // with the current version, when no replica has t
 struct Vocabulary {
   std::string version;
   size_t order = 0;
-  std::unordered_map<uint64_t, float> unigrams;  // by Word::key
+  std::unordered_map<uint64_t, float> unigrams;  // by the hash of the word
   float unseen = 0;  // NaN if the model is open
   TextSettings text = {};
 };
@@ -37,7 +38,7 @@ void put_field(std::string& message, int field, std::string_view contents) {
   message += contents;
 }
 
-class ServedSource : public Source {
+class ServedSource : public ScoreSource {
  public:
   ServedSource(Connection& connection, std::shared_ptr<const Vocabulary> vocabulary, size_t order)
       : connection_(connection), vocabulary_(std::move(vocabulary)), order_(order) {
@@ -51,14 +52,14 @@ class ServedSource : public Source {
   uint64_t version() const override { return hash_bytes(vocabulary_->version); }
   const TextSettings& text() const override { return vocabulary_->text; }
 
-  Lexeme look_up(std::string_view spelling) const override {
-    const Word word{Word::kUnseen, hash_bytes(spelling), spelling};
-    const auto found = vocabulary_->unigrams.find(word.key);
+  Lexeme look_up(std::string_view spelling) override {
+    const uint64_t key = hash_bytes(spelling);
+    const auto found = vocabulary_->unigrams.find(key);
     const bool oov = found == vocabulary_->unigrams.end();
-    return {word, oov ? vocabulary_->unseen : found->second, oov};
+    return {spelling, key, oov ? vocabulary_->unseen : found->second, oov};
   }
 
-  float estimate(const Word& word) override {
+  float estimate(const Lexeme& word) override {
     if (const size_t announced = std::exchange(announced_, 0)) {  // after a failure, `score` sends them anew
       receive();
       early_.assign(answer_.log10().begin(), answer_.log10().begin() + announced);
@@ -75,9 +76,12 @@ class ServedSource : public Source {
   }
 
   void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) override {
-    size_t done = std::copy(early_.begin(), early_.end(), scores) - scores;
-    for (early_.clear(); done < ngrams.size();) {
-      const size_t count = announced_ ? std::exchange(announced_, 0) : send(lexicon, ngrams, done);
+    std::copy(early_.begin(), early_.end(), scores);
+    size_t done = early_.size();
+    early_.clear();
+    while (done < ngrams.size()) {
+      const size_t count = announced_ ? announced_ : send(lexicon, ngrams, done);
+      announced_ = 0;
       receive();
       std::copy_n(answer_.log10().begin(), count, scores + done);
       done += count;
@@ -88,14 +92,13 @@ class ServedSource : public Source {
   // Sends as many from `first` on as fit a request, and returns their number.
   size_t send(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, size_t first) {
     while (fields_.size() < lexicon.size()) {
-      const std::string_view spelling = lexicon[fields_.size()].word.spelling;
+      const std::string_view spelling = lexicon[fields_.size()].spelling;
       put_field(fields_.emplace_back(), v1::NgramsRequest::kWordsFieldNumber, spelling);
     }
     request_ = header_;
     std::string lengths;  // each is below 128, and so is its own encoding
     for (auto ngram = ngrams.begin() + first; ngram != ngrams.end() && request_.size() < kRequestBytes; ++ngram) {
-      size_t start = 0;
-      while (start + 1 < order_ && (*ngram)[start + 1] == MORPHLM_BOS) ++start;  // one <s> stands for all the padding
+      const size_t start = start_of(*ngram, order_);
       for (size_t j = start; j < order_; ++j) request_ += fields_[(*ngram)[j]];
       lengths += static_cast<char>(order_ - start);
     }
@@ -114,12 +117,13 @@ class ServedSource : public Source {
     const std::string& version = vocabulary_->version;
     bool answered = stream_->receive(answer_);
     // While replicas take up a new version one by one, the next may still or already have this search's.
-    for (int tries = 0; !answered || answer_.version() != version; ++tries, answered = true) {
+    for (int tries = 0; !answered || answer_.version() != version; ++tries) {
       if (tries == kReplicaTries) connection_.fail("the model was replaced in the middle of a sentence");
       stream_.reset();
       v1::NgramsRequest request;
       request.ParseFromString(request_);
       connection_.call([&](auto& stub, auto& context) { return stub.ScoreNgrams(&context, request, &answer_); });
+      answered = true;
     }
     if (answer_.log10_size() != asked_) connection_.fail("the server's answer is incomplete");
   }
@@ -130,7 +134,7 @@ class ServedSource : public Source {
 
   // Encoded fields, end to end, are an encoded message. So each word is encoded once, and a request only copies them.
   std::string header_, request_;
-  std::vector<std::string> fields_;  // by morphlm_word
+  std::vector<std::string> fields_;  // by WordNumber
 
   int asked_ = 0;             // n-grams in `request_`
   size_t announced_ = 0;      // n-grams that were sent for the next `score`
@@ -139,19 +143,15 @@ class ServedSource : public Source {
   std::optional<NgramStream> stream_;
 };
 
-class ServedBackend : public Backend {
+class ServedSources : public ScoreSources {
  public:
-  explicit ServedBackend(const std::string& address)
-      : Backend(kScoreBytes), connection_(address), order_(std::max<size_t>(current()->order, 2)) {
-    if (order_ <= kMaxOrder) return;
-    connection_.fail("the model's order is " + std::to_string(order_) + ", and a decoder takes orders up to " +
-                     std::to_string(kMaxOrder));
-  }
+  explicit ServedSources(const std::string& address)
+      : ScoreSources(kScoreBytes), connection_(address), order_(std::max<size_t>(current()->order, 2)) {}
 
   size_t order() const override { return order_; }
   bool is_distant() const override { return true; }
 
-  std::unique_ptr<Source> source() override {
+  std::unique_ptr<ScoreSource> current_version() override {
     std::shared_ptr<const Vocabulary> vocabulary = current();
     if (vocabulary->order > order_) connection_.fail("the model was replaced by one of a higher order. Start again.");
     return std::make_unique<ServedSource>(connection_, std::move(vocabulary), order_);
@@ -168,18 +168,15 @@ class ServedBackend : public Backend {
       const std::lock_guard lock(mutex_);
       if (vocabulary_ && vocabulary_->version == description.version()) return vocabulary_;
       for (int tries = 0; tries < kReplicaTries; ++tries) {
-        if (auto found = read_vocabulary(request, description)) return vocabulary_ = std::move(found);
+        vocabulary_ = read_vocabulary(request, description);
+        if (vocabulary_) return vocabulary_;
       }
     }
     connection_.fail("its replicas serve different models");
   }
 
   TextSettings settings_in(const v1::TextSettings& described) {
-    if (!described.stored_json().empty()) {
-      const std::optional<TextSettings> stored = TextSettings::parse(described.stored_json());
-      if (!stored) connection_.fail("the model's text settings are unreadable");
-      return *stored;
-    }
+    if (!described.stored_json().empty()) return TextSettings::parse(described.stored_json(), "the served model");
     TextSettings settings;
     settings.lowercase = described.lowercase();
     settings.zero_digits = described.zero_digits();
@@ -210,11 +207,11 @@ class ServedBackend : public Backend {
   Connection connection_;
   std::mutex mutex_;
   std::shared_ptr<const Vocabulary> vocabulary_;
-  const size_t order_;  // a state cannot be empty, so a model of order 1 is given a word of history that it ignores
+  const size_t order_;
 };
 
 }  // namespace
 
-std::shared_ptr<Backend> open_served(const std::string& address) { return std::make_shared<ServedBackend>(address); }
+std::shared_ptr<ScoreSources> open_served(const std::string& address) { return std::make_shared<ServedSources>(address); }
 
 }  // namespace morphlm

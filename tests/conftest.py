@@ -1,7 +1,14 @@
+import os
+from pathlib import Path
+
 import pytest
 from support import invented_text
 
 import morphlm
+from morphlm.models import _core
+
+# A build of the checkout's C++ takes nlohmann/json from the installed package.
+os.environ["CMAKE_INCLUDE_PATH"] = str(Path(_core.__file__).parents[1] / "sources" / "include")
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <iostream>
 
-#include "core/neural/batch.h"
+#include "core/neural/language_model.h"
 
 int main(int argc, char** argv) {
   using namespace morphlm;
@@ -15,9 +15,9 @@ int main(int argc, char** argv) {
   for (std::string line; std::getline(text, line);) lines.push_back(line);
   auto best = std::chrono::duration<double>::max();
   for (int round = 0; round < 3; ++round) {
-    Scorer scorer(model, std::make_shared<FloatCache>());
+    const NeuralLanguageModel cold(model, {}, std::make_shared<FloatCache>(), true);
     const auto start = std::chrono::steady_clock::now();
-    score_sentences(scorer, {lines.begin(), lines.end()}, true, true);
+    cold.score_sentences({lines.begin(), lines.end()}, true, true);
     best = std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);
   }
   std::cout << best.count() << "\n";

@@ -13,7 +13,6 @@ namespace morphlm {
 namespace {
 
 constexpr size_t kMaxBatch = 100'000;  // MAX_BATCH of morphlm/client/protocol.py
-constexpr uint32_t kCleaningRevision = 3;  // from which text settings with no options clean the text
 constexpr size_t kBytesForACore = 4000;  // of sentences: about a millisecond, many times the start of a thread
 
 bool asks_for_unk(const Runs& ngrams) {
@@ -69,20 +68,10 @@ std::optional<SentencesRequest> SentencesRequest::parse(std::string_view message
   return request;
 }
 
-Answers::Answers(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, std::string version,
-                 bool changes_text, uint32_t text_revision, size_t cores)
-    : version(std::move(version)),
-      model_(std::move(model)),
-      cache_(std::move(cache)),
-      changes_text_(changes_text),
-      text_revision_(text_revision),
-      cores_(cores) {}
-
 std::optional<Answers::Lookups> Answers::answer(const NgramsRequest& request, std::string& out) {
-  if (!request.unk_as_word && model_->unseen && asks_for_unk(request.ngrams)) return {};
+  if (!request.unk_as_word && model_->is_open() && asks_for_unk(request.ngrams)) return {};
   const ReservedThreads thread(cores_, 1);
-  std::unique_ptr<Scorer> scorer = borrow();
-  const TokenScores scores = score_ngrams(*scorer, request.ngrams);
+  const TokenScores scores = model_->score_ngrams(request.ngrams);
   std::string unknown;
   for (size_t i = 0; i < scores.oov.size(); ++i) {
     if (scores.oov[i]) wire::put_number(unknown, i);
@@ -90,16 +79,16 @@ std::optional<Answers::Lookups> Answers::answer(const NgramsRequest& request, st
   wire::put_bytes(out, 1, version);
   wire::put_list(out, 2, scores.log10);
   wire::put_bytes(out, 3, unknown);
-  return give_back(std::move(scorer));
+  return Lookups();
 }
 
 std::optional<Answers::Lookups> Answers::answer(const SentencesRequest& request, std::string& out) {
   const bool plain = !request.sentences.empty();
   const std::vector<std::string_view>& sentences = plain ? request.sentences : request.prepared;
-  if (!request.prepared.empty() && std::max(request.text_revision, 1u) < text_revision_) return {};
+  if (!request.prepared.empty() && std::max(request.text_revision, 1u) < uint32_t(model_->text().revision)) return {};
   if (plain) {
-    if (changes_text_) return {};
-    const bool cleans = text_revision_ >= kCleaningRevision;
+    if (model_->text().has_options()) return {};
+    const bool cleans = model_->text().cleans();
     if (cleans && !std::all_of(sentences.begin(), sentences.end(), is_surely_clean)) return {};
   }
   size_t bytes = 0;
@@ -108,9 +97,7 @@ std::optional<Answers::Lookups> Answers::answer(const SentencesRequest& request,
   std::vector<std::pair<TokenScores, Lookups>> parts(threads.count());
   const auto score = [&](size_t part) {
     const auto bound = [&](size_t at) { return sentences.begin() + at * sentences.size() / parts.size(); };
-    std::unique_ptr<Scorer> scorer = borrow();
-    parts[part].first = score_sentences(*scorer, {bound(part), bound(part + 1)}, !request.no_bos, !request.no_eos);
-    parts[part].second = give_back(std::move(scorer));
+    parts[part].first = model_->score_sentences({bound(part), bound(part + 1)}, !request.no_bos, !request.no_eos);
   };
   std::vector<std::future<void>> others;
   for (size_t part = 1; part < parts.size(); ++part) others.push_back(std::async(score, part));
@@ -139,21 +126,6 @@ std::optional<Answers::Lookups> Answers::answer(const SentencesRequest& request,
   wire::put_bytes(out, 3, counts);
   wire::put_list(out, 4, tokens.log10);
   wire::put_list(out, 5, tokens.oov);
-  return lookups;
-}
-
-std::unique_ptr<Scorer> Answers::borrow() {
-  const std::lock_guard lock(mutex_);
-  if (idle_.empty()) return std::make_unique<Scorer>(model_, cache_);
-  std::unique_ptr<Scorer> scorer = std::move(idle_.back());
-  idle_.pop_back();
-  return scorer;
-}
-
-Answers::Lookups Answers::give_back(std::unique_ptr<Scorer> scorer) {
-  const Lookups lookups = scorer->take_lookups();
-  const std::lock_guard lock(mutex_);
-  idle_.push_back(std::move(scorer));
   return lookups;
 }
 

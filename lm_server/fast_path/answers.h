@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/neural/batch.h"
+#include "core/engine/language_model.h"
 
 namespace morphlm {
 
@@ -35,12 +35,12 @@ struct SentencesRequest : Request {
 // One version of a model, for any number of threads.
 class Answers {
  public:
-  using Lookups = Normalisers::Lookups;
+  struct Lookups {
+    uint64_t hits = 0, misses = 0;
+  };
 
-  // `changes_text` is whether the model's text settings have options, and `text_revision` is theirs.
   // A batch of sentences may use all `cores`.
-  Answers(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, std::string version, bool changes_text,
-          uint32_t text_revision, size_t cores);
+  Answers(SharedModel model, std::string version, size_t cores) : version(std::move(version)), model_(std::move(model)), cores_(cores) {}
 
   // These write to `out`, and give what they asked of the cache. Nothing, if they decline.
   std::optional<Lookups> answer(const NgramsRequest& request, std::string& out);
@@ -49,16 +49,8 @@ class Answers {
   const std::string version;
 
  private:
-  std::unique_ptr<Scorer> borrow();
-  Lookups give_back(std::unique_ptr<Scorer> scorer);
-
-  const std::shared_ptr<const Model> model_;
-  const std::shared_ptr<FloatCache> cache_;
-  const bool changes_text_;
-  const uint32_t text_revision_;
+  const SharedModel model_;
   const size_t cores_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Scorer>> idle_;
 };
 
 }  // namespace morphlm

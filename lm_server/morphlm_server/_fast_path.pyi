@@ -1,11 +1,11 @@
 from collections.abc import Sequence
 
-from morphlm.models._core import CoreModel
+from morphlm.engine._language_model import LanguageModel
 
 class Answers:
     """One version of a neural model. It keeps the model in memory."""
 
-    def __init__(self, model: CoreModel, version: str, changes_text: bool, revision: int, cores: int) -> None: ...
+    def __init__(self, model: LanguageModel, version: str, cores: int) -> None: ...
 
 class FastPath:
     """Answers the usual scoring requests of neural models without the GIL, and keeps the times of all answers."""

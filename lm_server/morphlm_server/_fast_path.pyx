@@ -8,7 +8,7 @@ from libcpp.pair cimport pair
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-from morphlm.models._core cimport CoreModel
+from morphlm.engine._language_model cimport LanguageModel
 
 cdef extern from "fast_path/fast_path.h" namespace "morphlm" nogil:
     cdef cppclass CoreAnswers "morphlm::Answers":
@@ -35,9 +35,9 @@ cdef extern from "fast_path/fast_path.h" namespace "morphlm" nogil:
 cdef class Answers:
     cdef shared_ptr[CoreAnswers] answers
 
-    def __cinit__(self, CoreModel model not None, str version, bool changes_text, uint32_t revision, size_t cores):
+    def __cinit__(self, LanguageModel model not None, str version, size_t cores):
         cdef string name = version.encode()
-        self.answers = make_shared[CoreAnswers](model.model, model.cache.cache, name, changes_text, revision, cores)
+        self.answers = make_shared[CoreAnswers](model.shared, name, cores)
 
 
 cdef shared_ptr[CoreAnswers] shared(Answers answers):

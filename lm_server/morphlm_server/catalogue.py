@@ -8,8 +8,8 @@ from collections.abc import Mapping
 
 import grpc
 
+from morphlm.engine._language_model import Cache
 from morphlm.errors import ModelError, MorphlmError, quote
-from morphlm.models import _core
 from morphlm_server._fast_path import FastPath
 from morphlm_server.refusal import Refusal
 from morphlm_server.snapshot import Snapshot, Snapshots, Stamp
@@ -74,7 +74,7 @@ class HostedModel:
 
 
 class Catalogue:
-    def __init__(self, sources: Mapping[str, str], cache: _core.Cache) -> None:
+    def __init__(self, sources: Mapping[str, str], cache: Cache) -> None:
         if not sources:
             raise MorphlmError("a server needs at least one model")
         for name in sources:

@@ -11,7 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from morphlm.client.address import Endpoint
-from morphlm.models import _core
+from morphlm.engine._language_model import Cache
 from morphlm_server._gate import Gate
 from morphlm_server.catalogue import LATENCY_BOUNDS, Catalogue
 
@@ -20,7 +20,7 @@ from morphlm_server.catalogue import LATENCY_BOUNDS, Catalogue
 class Metrics(Collector):
     catalogue: Catalogue
     gate: Gate
-    cache: _core.Cache
+    cache: Cache
 
     @contextmanager
     def served_at(self, endpoint: Endpoint) -> Iterator[str]:

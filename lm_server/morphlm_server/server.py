@@ -11,8 +11,8 @@ from typing import Self
 
 from morphlm.client.native_front import native_front_path
 from morphlm.client.protocol import checked_token
+from morphlm.engine._language_model import Cache
 from morphlm.errors import MorphlmError
-from morphlm.models import _core
 from morphlm.text.files import StrPath
 from morphlm_server._gate import Gate
 from morphlm_server.catalogue import Catalogue
@@ -59,7 +59,7 @@ class Server:
                 "--tls-key, or --public if that is meant."
             )
         metrics_endpoint = None if metrics is None else free_endpoint(metrics)
-        cache = _core.Cache(int(cache_mb * 2**20))
+        cache = Cache(int(cache_mb * 2**20))
         self._catalogue = Catalogue({name: os.fspath(model) for name, model in models.items()}, cache)
         gate = Gate(token or "", max_requests)
         front = _front(self._catalogue, gate)

@@ -11,16 +11,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import BinaryIO
 
 from morphlm.client.backend import RemoteBackend
 from morphlm.cores import usable_cores
+from morphlm.engine._language_model import Cache, LanguageModel
 from morphlm.errors import ModelError, MorphlmError
-from morphlm.models import _core, mixture
 from morphlm.models.backend import Backend
-from morphlm.models.clbl import ClblBackend
-from morphlm.models.loading import Loader, is_address
-from morphlm.models.open_mixture import mixture_of
+from morphlm.models.loading import Loader, is_address, open_backend
+from morphlm.models.mixture import flattened, mixture_of
 from morphlm.text.scratch import scratch_folder
 from morphlm_server._fast_path import Answers
 
@@ -48,10 +46,9 @@ class Snapshot:
             digest = hashlib.sha256(repr([(part.digest, weight) for part, weight in parts]).encode()).hexdigest()
         self.version = digest[:16]
         self.listable = self.backend.listable
-        self.answers: Answers | None = None
-        if isinstance(backend := self.backend, ClblBackend):
-            settings = backend.settings
-            self.answers = Answers(backend.core, self.version, settings.has_options, settings.revision, usable_cores())
+        self.answers = None
+        if self.backend.is_in_core:
+            self.answers = Answers(self.backend.language_model, self.version, usable_cores())
 
     @cached_property
     def info_json(self) -> str:
@@ -61,35 +58,48 @@ class Snapshot:
 class Snapshots:
     """A file that several models or versions have in common is loaded once."""
 
-    def __init__(self, cache: _core.Cache) -> None:
+    def __init__(self, cache: Cache) -> None:
         self.cache = cache
         self.loaded = weakref.WeakValueDictionary[str, Part]()
 
     def take(self, name: str, source: str, watch: Callable[[Stamp], None]) -> Snapshot:
         """`watch` is told of each source before it is read, so also of one that then fails."""
         loader = _CopyingLoader(self, watch)
-        backends = mixture.flattened(loader.open(source))
-        return Snapshot(name, [(loader.parts[backend], weight) for backend, weight in backends])
+        return Snapshot(name, [(loader.parts[_key(part)], share) for part, share in flattened(loader.open(source))])
+
+
+def _key(backend: Backend) -> object:
+    """The same for a backend and for the one that a mixture gives back for it."""
+    return backend.fingerprint if backend.is_in_core else backend
 
 
 class _CopyingLoader(Loader):
     def __init__(self, snapshots: Snapshots, watch: Callable[[Stamp], None]) -> None:
         super().__init__(snapshots.cache)
         self._loaded, self._watch = snapshots.loaded, watch
-        self.parts: dict[Backend, Part] = {}
+        self.parts: dict[object, Part] = {}
 
-    def open(self, name: str, mixed_into: tuple[Path, ...] = ()) -> Backend:
-        self._watch(partial(_remote_stamp, name, not mixed_into) if is_address(name) else partial(_file_stamp, name))
-        if Path(name).is_fifo():
-            raise ModelError(f"{name}: is not a regular file, so a server can neither watch it nor send it")
-        return super().open(name, mixed_into)
+    def notice(self, name: bytes, is_component: int) -> None:
+        source = os.fsdecode(name)
+        if is_address(source):
+            self._watch(partial(_remote_stamp, source, not is_component))
+            return
+        self._watch(partial(_file_stamp, source))
+        if Path(source).is_fifo():
+            raise ModelError(f"{source}: is not a regular file, so a server can neither watch it nor send it")
 
-    def open_served(self, address: str, given: bool) -> Backend:
-        backend = RemoteBackend(address, given=given)
-        self.parts[backend] = Part(backend, backend.version)
-        return backend
+    def provide(self, name: str, kind: str, is_component: bool) -> LanguageModel | None:
+        if kind == "mixture":
+            return None
+        if kind == "address":
+            served = RemoteBackend(name, given=not is_component)
+            part = Part(served, served.version)
+        else:
+            part = self._copy_of(name)
+        self.parts[_key(part.backend)] = part
+        return part.backend.language_model
 
-    def open_file(self, name: str, head: bytes, rest: BinaryIO) -> Backend:
+    def _copy_of(self, name: str) -> Part:
         with scratch_folder() as folder:
             try:
                 copy = shutil.copyfile(name, Path(folder, Path(name).name))
@@ -98,15 +108,16 @@ class _CopyingLoader(Loader):
                 raise ModelError(f"{name}: cannot be copied to {place}: {error.strerror}") from None
             with copy.open("rb") as contents:
                 digest = hashlib.file_digest(contents, "sha256").hexdigest()
-                if not (part := self._loaded.get(digest)):
+                part = self._loaded.get(digest)
+                if part is None:
                     try:
-                        backend = Loader(self._cache).open(str(copy))
+                        backend = open_backend(copy, self._cache)
                     except ModelError as error:
                         raise ModelError(str(error).replace(str(copy), name)) from None
-                    part = self._loaded[digest] = Part(backend, digest, descriptor := os.dup(contents.fileno()))
+                    descriptor = os.dup(contents.fileno())
+                    part = self._loaded[digest] = Part(backend, digest, descriptor)
                     weakref.finalize(part, os.close, descriptor)
-        self.parts[part.backend] = part
-        return part.backend
+        return part
 
 
 def _file_stamp(path: str) -> object:

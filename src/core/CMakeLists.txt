@@ -28,6 +28,9 @@ set_target_properties(morphlm_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_V
 target_compile_features(morphlm_core PUBLIC cxx_std_17)
 target_compile_options(morphlm_core PRIVATE -Wall -Wextra)
 target_include_directories(morphlm_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+# The package installs a copy of these headers beside its copy of this folder.
+find_path(NLOHMANN_JSON nlohmann/json.hpp HINTS ${CMAKE_CURRENT_SOURCE_DIR}/../../include REQUIRED)
+target_include_directories(morphlm_core SYSTEM PRIVATE ${NLOHMANN_JSON})
 find_package(Threads REQUIRED)
 target_link_libraries(morphlm_core PUBLIC Threads::Threads)
 morphlm_kernels(morphlm_core kernels/kernels.cc vnni)

@@ -4,14 +4,14 @@
 #include <sstream>
 
 #include "core/backoff/arpa_reader.h"
-#include "core/neural/batch.h"
+#include "core/neural/language_model.h"
 
 using namespace morphlm;
 
 static void score_arpa(const std::string& path, const std::vector<std::string>& lines) {
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
-  ArpaReader reader(path, false);
+  ArpaReader reader(path);
   reader.feed(text.str());
   const auto model = reader.finish();
   for (const std::string& line : lines) {
@@ -23,8 +23,8 @@ static void score_arpa(const std::string& path, const std::vector<std::string>& 
 }
 
 static void score_mlm(const std::string& path, const std::vector<std::string>& lines) {
-  Scorer scorer(std::make_shared<Model>(path), std::make_shared<FloatCache>(1 << 20));
-  const TokenScores scores = score_sentences(scorer, {lines.begin(), lines.end()}, true, true);
+  const NeuralLanguageModel model(std::make_shared<Model>(path), {}, std::make_shared<FloatCache>(1 << 20), true);
+  const TokenScores scores = model.score_sentences({lines.begin(), lines.end()}, true, true);
   int64_t token = 0;
   for (const int64_t end : scores.ends) {
     for (; token < end; ++token) std::cout << scores.log10[token] << ' ';

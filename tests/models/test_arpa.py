@@ -12,9 +12,6 @@ from support import shared
 from text.mutation import fuzz
 
 import morphlm
-from morphlm.models.model import backend_of
-
-pytestmark = pytest.mark.usefixtures("engine")
 
 TOY = """\\data\\
 ngram 1=5
@@ -78,11 +75,6 @@ def test_an_entry_broken_over_two_lines_is_named(tmp_path):
         morphlm.load(tmp_path / "toy.arpa").vocabulary()
 
 
-def test_kenlm_scores_the_files_that_it_takes(engine, arpa):
-    kinds = [kind.__name__ for kind in type(backend_of(morphlm.load(arpa))).__mro__]
-    assert ("KenlmBackend" in kinds, "TableBackend" in kinds) == (engine == "kenlm", engine == "core")
-
-
 @pytest.mark.parametrize(
     ("text", "log10", "warning"),
     [
@@ -130,7 +122,7 @@ def test_morphlm_may_stand_for_kenlm(arpa, monkeypatch):
     assert morphlm.Model(arpa).score("na .") == expected
 
 
-def test_a_nul_does_not_end_a_sentence(arpa):
+def test_a_nul_does_not_end_a_sentence(engine, arpa):
     model = morphlm.load(arpa)
     assert model.score("na\0 bez ke") == model.score_batch(["na\0 bez ke"])[0] == model.score("unseen bez ke")
     assert "na\0" not in model and model.BaseFullScore(morphlm.State(), "na\0", morphlm.State()).oov

@@ -3,20 +3,13 @@
 import gzip
 import random
 import re
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import shared
 
 import morphlm
-from morphlm.models._backoff import Reader
-
-
-def in_core(path):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(sys.modules, "kenlm", None)
-        return morphlm.load(path)
+from morphlm.models.loading import Loader
 
 
 def pruned(rng, order, keep_histories):
@@ -68,7 +61,7 @@ def walk(package, model, sentences):
 
 
 def assert_as_kenlm(kenlm, path, sentences, for_kenlm=None):
-    ours, theirs = in_core(path), kenlm.Model(str(for_kenlm or path))
+    ours, theirs = morphlm.load(path), kenlm.Model(str(for_kenlm or path))
     assert walk(morphlm, ours, sentences) == pytest.approx(walk(kenlm, theirs, sentences), abs=1e-4)
     assert ours.score_batch(sentences) == pytest.approx(list(map(theirs.score, sentences)), abs=1e-4)
 
@@ -96,7 +89,7 @@ def test_other_tools_files_answer_as_in_kenlm(kenlm, tmp_path):
 
 
 @pytest.mark.parametrize("order", [1, 2, 3, 5, 6, 8, 16, 30])
-def test_any_order_and_any_pruning_score_by_the_definition(engine, tmp_path, order):
+def test_any_order_and_any_pruning_score_by_the_definition(tmp_path, order):
     numbers, sentences = pruned(random.Random(order), order, keep_histories=False)
     (tmp_path / "m.arpa").write_text(as_arpa(numbers, order))
     model = morphlm.load(tmp_path / "m.arpa")
@@ -116,18 +109,23 @@ def test_the_table_grows_for_the_parts_that_were_pruned(tmp_path):
     (tmp_path / "m.arpa").write_text(as_arpa(numbers, 5))
     ngrams = [ngram[start:] for ngram in numbers for start in range(len(ngram))]
     expected = [by_definition(numbers, ngram) for ngram in ngrams]
-    assert in_core(tmp_path / "m.arpa").score_ngrams(ngrams) == pytest.approx(expected, abs=1e-4)
+    assert morphlm.load(tmp_path / "m.arpa").score_ngrams(ngrams) == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_file_may_come_in_pieces_of_any_size():
+def test_a_line_may_lie_across_two_pieces_of_a_file(tmp_path):
+    class InPieces(Loader):
+        def read(self, _, size):
+            return super().read(_, min(size, self.most))
+
     numbers, sentences = pruned(random.Random(0), 3, keep_histories=True)
-    text = as_arpa(numbers, 3).encode()
-    tables = [Reader("m", False).read(text[i : i + n] for i in range(0, len(text), n)) for n in (1, 7, len(text))]
-    assert len({tuple(table.totals(sentences, True, True)) for table in tables}) == 1
+    (tmp_path / "m").write_text(as_arpa(numbers, 3))
+    expected = morphlm.load(tmp_path / "m").score_batch(sentences).tolist()
+    for InPieces.most in (7, 8, 100):
+        assert InPieces().open(str(tmp_path / "m")).score_batch(sentences, True, True).tolist() == expected
 
 
 def test_threads_share_a_model(arpa, sentences):
-    model = in_core(arpa)
+    model = morphlm.load(arpa)
     with ThreadPoolExecutor(4) as pool:
         results = {tuple(scores) for scores in pool.map(model.score_batch, [sentences] * 8)}
     assert results == {tuple(map(model.score, sentences))}

@@ -35,10 +35,8 @@ def program_for(package, path, sentences):
     return [*answers, pickle.loads(pickle.dumps(model)).score(sentences[0])]
 
 
-def test_a_program_for_kenlm_gets_the_same_answers(kenlm, engine, arpa, sentences, monkeypatch):
-    answers = program_for(morphlm, arpa, sentences)
-    monkeypatch.undo()  # KenLM's own pickles import it
-    assert answers == program_for(kenlm, arpa, sentences)
+def test_a_program_for_kenlm_gets_the_same_answers(kenlm, engine, arpa, sentences):
+    assert program_for(morphlm, arpa, sentences) == program_for(kenlm, arpa, sentences)
 
 
 @pytest.mark.parametrize("kind", ["mlm", "mix"])

@@ -3,11 +3,11 @@ import shutil
 
 import numpy as np
 import pytest
-from text.mutation import fuzz
+from models.conftest import take_arpa_for_binary
 
 import morphlm
-from morphlm.models._mixing import interpolate
-from morphlm.text.mixture_file import read_mixture, write_mixture
+from morphlm.models.model import backend_of
+from morphlm.text.mixture_file import write_mixture
 
 
 def test_a_mixture_interpolates_its_components(mix, mlm, arpa, sentences):
@@ -50,46 +50,33 @@ def test_a_small_component_does_not_make_rubbish_likelier_than_words(corpus, arp
     assert model.score_ngrams([["na"]]) == pytest.approx(morphlm.load(arpa).score_ngrams([["na"]]) + np.log10(0.5))
 
 
-def test_a_word_that_every_component_rules_out_is_impossible():
-    log10 = np.array([[-np.inf, -np.inf], [-np.inf, 0]], np.float32)
-    assert interpolate(log10, np.array([0.9, 0.1])).tolist() == [-np.inf, -1]
+def test_a_word_that_every_component_rules_out_is_impossible(tmp_path):
+    unigrams = "\\data\\\nngram 1=4\n\\1-grams:\n-1 <unk>\n-1 </s>\n-inf a\n{} b\n\\end\\\n"
+    (tmp_path / "one").write_text(unigrams.format("-inf"))
+    (tmp_path / "other").write_text(unigrams.format(0))
+    morphlm.mix([tmp_path / "one", tmp_path / "other"], tmp_path / "m.mix", weights=[0.9, 0.1])
+    assert morphlm.load(tmp_path / "m.mix").score_ngrams([["a"], ["b"]]).tolist() == [-np.inf, -1]
+
+
+def test_a_part_that_python_scores_mixes_like_one_of_the_core(mix, sentences, kenlm, monkeypatch):
+    def answers(model):
+        starts = ["", "na", "qq ke"]
+        totals = model.score_batch([*sentences, "qq na xyz"]), model.score_ngrams([["na", "<unk>"], ["na", "qq"]])
+        return [*totals, model.next_scores(starts)]
+
+    expected = answers(morphlm.load(mix))
+    take_arpa_for_binary(monkeypatch)
+    model = morphlm.load(mix)
+    assert not backend_of(model).is_in_core
+    for found, wanted in zip(answers(model), expected, strict=True):
+        np.testing.assert_allclose(found, wanted, atol=1e-4)
+    assert len(set(model.sample(5, seed=0))) == 5
 
 
 def test_a_folder_of_models_can_be_moved(mix, mlm, arpa, tmp_path):
     for path in (mix, mlm, arpa):
         shutil.copy(path, tmp_path)
     assert all(name.startswith(str(tmp_path)) for name in morphlm.load(tmp_path / mix.name).info()["weights"])
-
-
-@pytest.mark.parametrize(
-    ("body", "reason"),
-    [
-        ('"version": 1, "components": [{"model": "m.mix", "weight": 1}]}', "component of itself"),
-        ('"version": 1, "components": [{"model": "gone.mlm", "weight": 1}]}', "gone.mlm: No such file"),
-        ('"version": 1, "components": [{"model": "a", "weight": -1}]}', "weight above 0"),
-        ('"version": 1, "components": [{"model": 3}]}', "a model and a weight"),
-        ('"version": 1, "components": [{"model": ["://"], "weight": 1}]}', "a model and a weight"),
-        ('"version": 1, "components": [{"model": "a", "weight": 1e308}, {"model": "b", "weight": 1e308}]}', "above 0"),
-        pytest.param('"version": 1, "components": [{"model": "a", "weight": ' + "9" * 400 + "}]}", "weight", id="huge"),
-        pytest.param('"version": ' + "[" * 5000, "expected a version|not valid JSON", id="nested"),
-        ('"version": 2}', "later morphlm"),
-        ('\n"version": ', "line 2"),
-    ],
-)
-def test_a_bad_mixture_is_refused(tmp_path, body, reason):
-    (tmp_path / "m.mix").write_text('{"format": "morphlm-mix", ' + body)
-    with pytest.raises(morphlm.MorphlmError, match=reason):
-        morphlm.load(tmp_path / "m.mix")
-
-
-def test_a_damaged_mixture_gives_weights_or_is_refused(tmp_path):
-    def check(path):
-        models, weights = read_mixture(path)
-        assert len(models) == len(weights) and all(isinstance(model, str) for model in models)
-        assert sum(weight / sum(weights) for weight in weights) == pytest.approx(1)
-
-    components = [{"model": "a", "weight": 0.8}, {"model": "b", "weight": 0.2}]
-    fuzz(check, tmp_path / "m.mix", json.dumps({"format": "morphlm-mix", "version": 1, "components": components}))
 
 
 def test_models_of_different_text_settings_are_not_mixed(corpus, tmp_path):

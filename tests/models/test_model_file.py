@@ -10,7 +10,7 @@ from reference import random_tables, save
 
 import morphlm
 from morphlm.models import clbl_file
-from morphlm.models.clbl import ClblBackend
+from morphlm.models.loading import open_clbl
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +70,7 @@ def sound(request, good):
         return clbl_file.sections_of(random_tables(0, words=30)), ["w1 w917 kůň w3", "w27"]
     stored = Path(__file__).parents[1] / "stored" / "deep-v2.mlm"
     names = [*clbl_file.sections_of(random_tables(0, words=30, hidden=32)), "ngrams"]
-    backend = ClblBackend(stored)
+    backend = open_clbl(stored)
     words = b" ".join(backend.vocabulary[:40]).decode()
     return {name: bytes(backend.core.section(name)) for name in names if backend.core.has(name)}, [words, "kůň"]
 

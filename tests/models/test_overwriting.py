@@ -67,16 +67,13 @@ def test_a_file_is_mapped_only_on_request(live, monkeypatch):
 
 
 def test_a_file_that_is_replaced_while_it_is_read_is_read_again(live, monkeypatch):
-    open_file = loading.Loader.open_file
-
-    def replace_afterwards(self, *arguments):
-        backend = open_file(self, *arguments)
+    def replace_after_the_first_bytes(*_):
         monkeypatch.undo()
-        shutil.copy(ARPA, live)
-        return backend
+        Path(shutil.copy(OTHER, live.with_name("new"))).replace(live)
 
-    monkeypatch.setattr(loading.Loader, "open_file", replace_afterwards)
-    assert morphlm.load(live).score(SENTENCE) == morphlm.load(ARPA).score(SENTENCE)
+    shutil.copy(ARPA, live)
+    monkeypatch.setattr(loading.Loader, "provide", replace_after_the_first_bytes)
+    assert morphlm.load(live).score(SENTENCE) == morphlm.load(OTHER).score(SENTENCE)
 
 
 @pytest.mark.parametrize(("first", "second"), [(MODEL, OTHER), (ARPA, MODEL)])

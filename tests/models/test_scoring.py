@@ -8,8 +8,9 @@ from reference import random_tables, save, token_scores
 from support import error_of, output_of, run
 
 import morphlm
-from morphlm.models import _core, clbl_file
-from morphlm.models.clbl import ClblBackend
+from morphlm.engine._language_model import Cache
+from morphlm.models import clbl_file
+from morphlm.models.loading import open_clbl
 
 UNSEEN = ["w917", "kůň", "xů", "w1x", "<unk>"]
 
@@ -42,7 +43,7 @@ def test_core_is_exact_on_the_stored_numbers(tmp_path, monkeypatch):
     monkeypatch.setattr(clbl_file, "PROJECTED_WORDS", 1)
     tables = random_tables(1)
     tables.context_vectors[-1] = 0  # <s>, the one word whose products are stored and so rounded again
-    backend = ClblBackend(save(tables, tmp_path / "m.mlm"))
+    backend = open_clbl(save(tables, tmp_path / "m.mlm"))
     tables.output_layer.s[:] = backend.rows("class_vectors")
     for name in ("output_vectors", "context_vectors", "context_factors"):
         setattr(tables, name, backend.rows(name))
@@ -121,19 +122,19 @@ def test_the_cache_changes_no_score(mlm, sentences):
 
 
 def test_the_cache_is_used_and_bounded(mlm, sentences):
-    roomy, tiny = _core.Cache(1 << 24), _core.Cache(1 << 10)
+    roomy, tiny = Cache(1 << 24), Cache(1 << 10)
     for cache in (roomy, tiny):
         for _ in range(2):
-            ClblBackend(mlm, cache).score_sentences([sentence.encode() for sentence in sentences])
+            open_clbl(mlm, cache).score_sentences([sentence.encode() for sentence in sentences])
     assert roomy.hits > roomy.misses > 0
     assert tiny.size == 1 << 10 and tiny.misses > 1.5 * roomy.misses
 
 
 def test_models_that_share_a_cache_keep_their_own_scores(tmp_path):
-    cache, text = _core.Cache(), [sentence.encode() for sentence in random_sentences(20)]
+    cache, text = Cache(), [sentence.encode() for sentence in random_sentences(20)]
     for seed in range(2):
         path = save(random_tables(seed), tmp_path / f"{seed}.mlm")
-        np.testing.assert_array_equal(ClblBackend(path, cache).totals(text), ClblBackend(path).totals(text))
+        np.testing.assert_array_equal(open_clbl(path, cache).totals(text), open_clbl(path).totals(text))
 
 
 def test_threads_share_a_model(mlm, sentences):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import morphlm
-from morphlm.models import _core
+from morphlm.engine._language_model import Cache
 from morphlm.v1 import language_model_pb2 as messages
 from morphlm_server import snapshot
 from morphlm_server.catalogue import Catalogue
@@ -39,7 +39,7 @@ def answered(corpus, mlm, arpa):
     morphlm.train(corpus / "valid.txt", lower, order=2, dim=8, epochs=1, threads=1, lowercase=True, morphology="none")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(snapshot, "usable_cores", lambda: 5)
-        catalogue = Catalogue({"m": str(mlm), "lower": str(lower), "kn": str(arpa)}, _core.Cache())
+        catalogue = Catalogue({"m": str(mlm), "lower": str(lower), "kn": str(arpa)}, Cache())
 
     def check(request, data=None):
         name = "ScoreNgrams" if isinstance(request, messages.NgramsRequest) else "ScoreSentences"

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from support import error_of, output_of
 
 import morphlm
-from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import write_sections
+from morphlm.models.loading import open_clbl
 from morphlm.shipping.quantities import bytes_of
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -41,7 +41,7 @@ def test_it_says_what_it_cost(small, mlm, sentences):
 
 
 def assert_same_speller(*paths):
-    first, second = (ClblBackend(path) for path in paths)
+    first, second = (open_clbl(path) for path in paths)
     assert first.core.section("speller") == second.core.section("speller")
     words = [[b"hradum"], ["hradům".encode()], ["я".encode()]]
     assert first.score_ngrams(words).log10 == pytest.approx(second.score_ngrams(words).log10, abs=1e-4)

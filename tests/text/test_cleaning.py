@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from morphlm.models._engines import is_surely_clean
+from morphlm.engine._language_model import is_surely_clean
 from morphlm.text.cleaning import clean, clean_word
 from morphlm.text.sentences import encode
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from morphlm.models.clbl import ClblBackend
+from morphlm.models.loading import open_clbl
 from morphlm.text.factors import affix_factors
 from morphlm.training.recipe import choose_recipe
 
@@ -15,7 +15,7 @@ def test_affixes_are_kept_if_shared_and_are_weighted_by_their_number():
 
 
 def test_the_core_finds_the_affixes_that_training_used(mlm):
-    backend, recipe = ClblBackend(mlm), choose_recipe("default", 20000)
+    backend, recipe = open_clbl(mlm), choose_recipe("default", 20000)
     words = [word.decode() for word in backend.vocabulary]
     factors = affix_factors(words, recipe.prefix_lengths, recipe.suffix_lengths)
     for word, row in zip(words, factors.weights.toarray(), strict=True):

@@ -3,7 +3,7 @@ from support import shared
 
 import morphlm
 from morphlm.errors import InputError
-from morphlm.models.clbl import ClblBackend
+from morphlm.models.loading import open_clbl
 from morphlm.text.segmentation import read_segmentation
 
 
@@ -49,7 +49,7 @@ def test_the_core_segments_unseen_words_into_known_morphs(tmp_path, caplog):
     (tmp_path / "morphs").write_text("un kind\nking ly\nkůň ům\n", encoding="utf-8")
     morphlm.train(tmp_path / "text", tmp_path / "m.mlm", segmentation=tmp_path / "morphs", epochs=1)
     assert "lacks 1 of the text's 4 words" in caplog.text
-    core = ClblBackend(tmp_path / "m.mlm").core
+    core = open_clbl(tmp_path / "m.mlm").core
     names = bytes(core.section("factors")).decode().split()
     for word, expected in {"unkingly": "<un =king >ly", "foxům": "=fox >ům", "unzzzly": "<un >ly", "zzz": ""}.items():
         assert {names[row] for row in core.factors(word.encode())[0]} == set(expected.split())

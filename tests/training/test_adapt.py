@@ -9,7 +9,7 @@ import pytest
 from support import error_of, invented_text, output_of
 
 import morphlm
-from morphlm.models.clbl import ClblBackend
+from morphlm.models.loading import open_clbl
 
 STORED = Path(__file__).parents[1] / "stored"
 NAMED = ["zgwyxa dodovala na zgwyxu .", "zgwyxa dodovala bez zgwyxy .", "zgwyxi dodovali .", "zgwyxa dodovala ."]
@@ -71,7 +71,7 @@ def test_what_was_held_out_is_learnt_however_little_it_is(tmp_path, monkeypatch)
     monkeypatch.setattr("morphlm.training.adapting.adapt._ENOUGH_HELD_OUT", 0)
     lines = [*dialect(1000, 1), *["zapni kotel"] * 10]
     morphlm.adapt(STORED / "deep-v2.mlm", saved(tmp_path / "t", lines), tmp_path / "new.mlm", threads=1, epochs=2)
-    old, new = (ClblBackend(path) for path in (STORED / "deep-v2.mlm", tmp_path / "new.mlm"))
+    old, new = (open_clbl(path) for path in (STORED / "deep-v2.mlm", tmp_path / "new.mlm"))
     assert new.counts.sum() - old.counts.sum() == sum(len(line.split()) + 1 for line in lines)
     assert new.score("zapni kotel", True, True) > -4
 

@@ -12,8 +12,8 @@ import pytest
 
 from morphlm.errors import InputError, ModelError
 from morphlm.models import _core
-from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import sections_of, write_sections
+from morphlm.models.loading import open_clbl
 from morphlm.text.settings import TextSettings
 from morphlm.training.adapting.listed_words import listed_tokens
 from morphlm.training.adapting.rehearsal import draw_text
@@ -55,7 +55,7 @@ def test_drawn_text_follows_the_cores_distribution(mlm, tmp_path):
     tables = read_stored(open_neural(mlm)).tables
     with (tmp_path / "network.mlm").open("wb") as stream:
         write_sections(stream, sections_of(tables))
-    core, words = ClblBackend(tmp_path / "network.mlm"), [word.encode() for word in tables.words]
+    core, words = open_clbl(tmp_path / "network.mlm"), [word.encode() for word in tables.words]
     text = draw_text(tables, 30_000, np.random.default_rng(0))
     padded = [b"<s>"] * 3
     histories = []

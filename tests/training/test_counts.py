@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from support import invented_text
 
 import morphlm
-from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import NGRAM
+from morphlm.models.loading import open_clbl
 from morphlm.text.corpus import Corpus
 from morphlm.training.counts import statistics, weighting
 from morphlm.training.network.pairs import Pairs
@@ -97,7 +97,7 @@ def test_counts_beat_both_the_network_and_kneser_ney_on_formulaic_text(trained):
 
 
 def test_the_core_puts_the_counts_over_the_network_as_the_equation_says(trained):
-    both, network = ClblBackend(trained / "auto"), ClblBackend(trained / "no")
+    both, network = open_clbl(trained / "auto"), open_clbl(trained / "no")
     slots, words = np.frombuffer(both.core.section("ngrams"), NGRAM), [*both.vocabulary, b"<s>"]
 
     def spelling(node):

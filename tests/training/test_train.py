@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import morphlm
 from morphlm.cli.main import build_app
 from morphlm.models import _core
-from morphlm.models.clbl import ClblBackend
+from morphlm.models.loading import open_clbl
 from morphlm.text.sentences import read_corpus
 from morphlm.training.options import TrainOptions, declared_options
 
@@ -40,7 +40,7 @@ def test_it_beats_kneser_ney_with_the_same_unknown_words(mlm, arpa, sentences):
 def test_factors_help_on_either_side(train, perplexity, tmp_path):
     for morphology, kind in {"none": "CLBL", "context": "CLBL+c", "output": "CLBL+o", "both": "CLBL++"}.items():
         assert train(morphology, morphology=morphology, classes=4, epochs=5)["kind"] == kind
-        backend = ClblBackend(tmp_path / morphology)
+        backend = open_clbl(tmp_path / morphology)
         for side in ("context", "output"):
             assert (backend.vector(b"zzzztami", side) is not None) == (morphology in (side, "both"))
     assert perplexity("both") < min(perplexity("context"), perplexity("output"))
@@ -56,7 +56,7 @@ def test_noise_contrast_trains_a_model_without_classes(train, perplexity, arpa, 
 
 def test_the_papers_preset_finds_morphs_and_gives_singletons_to_unk(corpus, tmp_path):
     morphlm.train(corpus / "valid.txt", tmp_path / "m.mlm", preset="paper", epochs=2)
-    backend = ClblBackend(tmp_path / "m.mlm")
+    backend = open_clbl(tmp_path / "m.mlm")
     words = {word for line in read_corpus(corpus / "valid.txt") for word in line.split()}
     assert (backend.order, backend.dim) == (4, 100) and 0.75 * len(words) < len(backend.vocabulary) < 0.95 * len(words)
     assert {factor[:1] for factor in bytes(backend.core.section("factors")).split()} == {b"<", b"=", b">"}
@@ -93,7 +93,7 @@ def test_without_validation_text_some_is_held_out(train, arpa, tmp_path, caplog)
 def test_a_closed_models_unseen_word_and_an_open_ones_unk_are_about_as_likely_as_a_word_seen_once(train, tmp_path):
     train("all", epochs=1, vocabulary="closed")
     train("frequent", min_count=3, epochs=1)
-    full, pruned = ClblBackend(tmp_path / "all"), ClblBackend(tmp_path / "frequent")
+    full, pruned = open_clbl(tmp_path / "all"), open_clbl(tmp_path / "frequent")
     counts = dict(zip(full.vocabulary, full.counts, strict=True))
     assert set(pruned.vocabulary) == {word for word, count in counts.items() if count >= 3} | {b"<unk>"}
     once = np.median(full.score_ngrams([[b"<s>", word] for word, count in counts.items() if count == 1]).log10)

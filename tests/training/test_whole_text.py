@@ -9,7 +9,7 @@ import pytest
 from support import invented_text
 
 import morphlm
-from morphlm.models.clbl import ClblBackend
+from morphlm.models.loading import open_clbl
 from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings
 from morphlm.training import recipe
@@ -82,7 +82,7 @@ def test_held_out_lines_are_learnt_afterwards(saved, trained, tmp_path, monkeypa
         return trained(text, dim=16, epochs=3, **options.get(kind, {})).evaluate(own).perplexity
 
     assert score_if_held(600) < 2 * score_if_held(100)
-    assert ClblBackend(tmp_path / "m.mlm").counts.sum() == len(lines_of(text).corpus.tokens)
+    assert open_clbl(tmp_path / "m.mlm").counts.sum() == len(lines_of(text).corpus.tokens)
 
 
 @pytest.mark.parametrize("copies", [1, 3, 200])

@@ -7,6 +7,8 @@
 #include <optional>
 #include <utility>
 
+#include "core/engine/utf8.h"
+
 namespace morphlm {
 namespace {
 
@@ -90,16 +92,19 @@ uint64_t hash_of(const std::vector<NgramSlot>& slots, Node node) {
 
 }  // namespace
 
-ArpaReader::ArpaReader(std::string path, bool words_only) : path_(std::move(path)), words_only_(words_only) {
+ArpaReader::ArpaReader(std::string path) : path_(std::move(path)) {
   model_->slots_.push_back({kNoNode, 0, kMissingUnknown, 0});
 }
 
 void ArpaReader::feed(std::string_view bytes) {
-  for (size_t end; (end = bytes.find('\n')) != bytes.npos; bytes.remove_prefix(end + 1)) {
-    read_line(unfinished_.empty() ? bytes.substr(0, end) : unfinished_.append(bytes, 0, end));
+  for (size_t end = bytes.find('\n'); end != bytes.npos; end = bytes.find('\n')) {
+    const std::string_view line = bytes.substr(0, end);
+    read_line(unfinished_.empty() ? line : std::string_view(unfinished_ + std::string(line)));
     unfinished_.clear();
+    bytes.remove_prefix(end + 1);
   }
-  if (unfinished_.append(bytes).size() > kMaxLineBytes) {
+  unfinished_ += bytes;
+  if (unfinished_.size() > kMaxLineBytes) {
     ++line_;
     fail("is longer than the limit of " + std::to_string(kMaxLineBytes >> 20) + " MiB a line");
   }
@@ -112,12 +117,15 @@ std::unique_ptr<BackoffModel> ArpaReader::finish() {
 }
 
 void ArpaReader::read_line(std::string_view line) {
-  if (++line_ == 1 && line.substr(0, 3) == "\xEF\xBB\xBF") line.remove_prefix(3);
-  if ((line = trimmed(line)).empty()) return;
+  ++line_;
+  if (line_ == 1) line = without_bom(line);
+  line = trimmed(line);
+  if (line.empty()) return;
   if (part_ == Part::kPreamble) return read_preamble(line);
   if (part_ == Part::kEnded) fail("text follows \\end\\");
   if (line[0] == '\\') return read_heading(line);
-  part_ == Part::kCounts ? read_count(line) : read_ngram(line);
+  if (part_ == Part::kCounts) return read_count(line);
+  read_ngram(line);
 }
 
 void ArpaReader::read_preamble(std::string_view line) {
@@ -158,13 +166,12 @@ void ArpaReader::read_heading(std::string_view line) {
 }
 
 void ArpaReader::read_ngram(std::string_view line) {
-  if (++in_section_ > counts_[order_ - 1]) {
+  ++in_section_;
+  if (in_section_ > counts_[order_ - 1]) {
     fail("the section has more n-grams than the header's " + std::to_string(counts_[order_ - 1]));
   }
   float log10 = read_number(take_field(line), "a log probability");
-  if (log10 > kRoundingError && !std::exchange(warned_of_sign_, true)) {
-    warnings_.push_back(at_line("a log probability is above 0. It and any others are read as 0."));
-  }
+  if (log10 > kRoundingError) warn_once(warned_of_sign_, "a log probability is above 0. It and any others are read as 0.");
   log10 = std::min(log10, 0.0f);
 
   std::string_view word;
@@ -174,8 +181,9 @@ void ArpaReader::read_ngram(std::string_view line) {
          ", and at most a back-off weight after that");
   };
   for (size_t i = 0; i < order_; ++i) {
-    if ((word = take_field(line)).empty()) misshapen();
-    if (order_ == 1 || words_only_) continue;
+    word = take_field(line);
+    if (word.empty()) misshapen();
+    if (order_ == 1) continue;
     ids[i] = model_->words_.find(word);
     if (ids[i] == BackoffWords::kUnknown && !is_unknown(word)) fail(quoted(word) + " is not among the 1-grams");
   }
@@ -187,7 +195,7 @@ void ArpaReader::read_ngram(std::string_view line) {
   if (backoff == 0 || order_ == counts_.size()) backoff = BackoffModel::kDeadEnd;
 
   if (order_ == 1) return add_word(word, log10, backoff);
-  if (!words_only_) add_ngram(ids, order_, log10, backoff);
+  add_ngram(ids, order_, log10, backoff);
 }
 
 float ArpaReader::read_number(std::string_view field, const char* meaning) const {
@@ -199,17 +207,17 @@ float ArpaReader::read_number(std::string_view field, const char* meaning) const
 // Of a repeated word KenLM keeps the first entry, but of <unk> the last.
 void ArpaReader::add_word(std::string_view word, float log10, float backoff) {
   const bool unknown = is_unknown(word);
-  const bool repeated = unknown ? lines_of_words_[0] : model_->words_.find(word);
-  if (repeated && !std::exchange(warned_of_repeat_, true)) {
-    warnings_.push_back(at_line(quoted(word) + " is listed twice, and its " + (unknown ? "last" : "first") + " entry counts"));
+  const bool repeated = unknown ? has_unknown_ : model_->words_.find(word);
+  if (repeated) {
+    warn_once(warned_of_repeat_, quoted(word) + " is listed twice, and its " + (unknown ? "last" : "first") + " entry counts");
   }
+  if (!is_utf8(word)) warn_once(warned_of_encoding_, "is not UTF-8, so no text will match such words. Convert it with iconv.");
   if (unknown) {
     model_->slots_[0] = {kNoNode, 0, log10, backoff};
-    lines_of_words_[0] = line_;
+    has_unknown_ = true;
   } else if (!repeated) {
     model_->words_.add(word);
     model_->slots_.push_back({kNoNode, 0, log10, backoff});
-    lines_of_words_.push_back(line_);
   }
 }
 
@@ -224,7 +232,7 @@ uint32_t ArpaReader::marker(std::string_view word, float log10, const char* cons
 void ArpaReader::end_words() {
   model_->order_ = counts_.size();
   const bool histories = counts_.size() > 1;
-  if (!lines_of_words_[0]) warnings_.push_back(path_ + " has no <unk>, so an unknown word gets a log probability of -100");
+  if (!has_unknown_) warnings_.push_back(path_ + " has no <unk>, so an unknown word gets a log probability of -100");
   if (!histories) model_->slots_[0].as_history = BackoffModel::kDeadEnd;
   model_->begin_ = marker("<s>", kNever, histories ? "the start of a sentence has no weight of its own" : nullptr);
   model_->end_ = marker("</s>", model_->slots_[0].as_target, "the end of a sentence is scored like an unknown word");
@@ -244,7 +252,10 @@ Node ArpaReader::insert(const uint32_t* words, size_t count, const NgramSlot* nu
   const NgramTable table = model_->table();
   uint64_t hashes[kMaxBackoffOrder];
   hashes[0] = NgramTable::hash(words[count - 1]);
-  for (size_t n = 1; n < count; ++n) table.prefetch(hashes[n] = NgramTable::hash(hashes[n - 1], words[count - 1 - n]));
+  for (size_t n = 1; n < count; ++n) {
+    hashes[n] = NgramTable::hash(hashes[n - 1], words[count - 1 - n]);
+    table.prefetch(hashes[n]);
+  }
 
   Node node = words[count - 1];
   for (size_t n = 1; n < count; ++n) {
@@ -257,7 +268,8 @@ Node ArpaReader::insert(const uint32_t* words, size_t count, const NgramSlot* nu
     if (BackoffModel::is_dead_end(weight)) weight = 0;
     NgramSlot slot{node, *first, slots[node].as_target + weight, BackoffModel::kDeadEnd};
     if (numbers && first == words) slot = {node, *first, numbers->as_target, numbers->as_history};
-    slots[node = table.probe(hashes[n], node, *first)] = slot;
+    node = table.probe(hashes[n], node, *first);
+    slots[node] = slot;
     ++stored_;
   }
   return node;
@@ -282,13 +294,19 @@ void ArpaReader::grow() {
     if (moved[node] == kNoNode) {
       NgramSlot slot = old[node];
       slot.suffix = self(self, slot.suffix);
-      slots[moved[node] = table.probe(hash_of(old, node), slot.suffix, slot.oldest)] = slot;
+      moved[node] = table.probe(hash_of(old, node), slot.suffix, slot.oldest);
+      slots[moved[node]] = slot;
     }
     return moved[node];
   };
   for (Node node = words; node < old.size(); ++node) {
     if (old[node].suffix != kNoNode) move(move, node);
   }
+}
+
+void ArpaReader::warn_once(bool& warned, const std::string& remark) {
+  if (!warned) warnings_.push_back(at_line(remark));
+  warned = true;
 }
 
 std::string ArpaReader::at_line(const std::string& remark) const {

@@ -14,18 +14,13 @@ namespace morphlm {
 // A fault in the file is a FileError that names the line.
 class ArpaReader {
  public:
-  // With `words_only`, longer n-grams are checked for their form and left out.
-  ArpaReader(std::string path, bool words_only);
+  explicit ArpaReader(std::string path);
 
   void feed(std::string_view bytes);
   std::unique_ptr<BackoffModel> finish();
 
-  // By the header, as far as it has been read.
-  size_t order() const { return counts_.size(); }
-
   // Lines for the user, on what was odd but could be read.
   const std::vector<std::string>& warnings() const { return warnings_; }
-  size_t line_of(uint32_t word) const { return lines_of_words_[word]; }
 
  private:
   enum class Part { kPreamble, kCounts, kNgrams, kEnded };
@@ -42,15 +37,15 @@ class ArpaReader {
   void add_ngram(const uint32_t* words, size_t count, float log10, float backoff);
   Node insert(const uint32_t* words, size_t count, const NgramSlot* numbers);
   void grow();
+  void warn_once(bool& warned, const std::string& remark);
   std::string at_line(const std::string& remark) const;
   [[noreturn]] void fail(const std::string& reason) const { throw FileError(at_line(reason)); }
 
   const std::string path_;
-  const bool words_only_;
   std::unique_ptr<BackoffModel> model_ = std::make_unique<BackoffModel>();
   std::vector<std::string> warnings_;
-  std::vector<size_t> lines_of_words_{0};
-  bool warned_of_repeat_ = false, warned_of_sign_ = false;
+  bool has_unknown_ = false;
+  bool warned_of_repeat_ = false, warned_of_sign_ = false, warned_of_encoding_ = false;
 
   std::string unfinished_;  // the line that the last piece ended in
   size_t line_ = 0;

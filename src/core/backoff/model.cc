@@ -3,23 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/engine/words.h"
+
 namespace morphlm {
 namespace {
 
 constexpr size_t kRun = 64;            // words whose slots are fetched together
 constexpr size_t kFetchedOrder = 3;    // most searches end before a longer n-gram
-
-bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-
-// Takes the first word off `text`. It is empty if there is none.
-std::string_view take_word(std::string_view& text) {
-  const char *start = text.data(), *const end = start + text.size();
-  while (start != end && is_space(*start)) ++start;
-  const char* stop = start;
-  while (stop != end && !is_space(*stop)) ++stop;
-  text = {stop, static_cast<size_t>(end - stop)};
-  return {start, static_cast<size_t>(stop - start)};
-}
 
 BackoffScore spelled(BackoffScore score, std::string_view word) {
   score.unseen = score.unknown && word != "<unk>";
@@ -36,7 +26,8 @@ uint32_t BackoffWords::add(std::string_view word) {
   }
   const uint64_t hash = hash_bytes(word);
   slots_[probe(hash)] = {hash, size_};
-  (spellings_ += '\n') += word;
+  spellings_ += '\n';
+  spellings_ += word;
   return size_++;
 }
 
@@ -57,7 +48,8 @@ inline BackoffScore BackoffModel::score(const NgramTable& table, const BackoffSt
     after.backoffs[length - 1] = table[node].as_history;
     if (!is_dead_end(table[node].as_history)) kept = length;
     if (length > before.length) break;
-    const uint32_t oldest = after.words[length] = before.words[length - 1];
+    const uint32_t oldest = before.words[length - 1];
+    after.words[length] = oldest;
     hash = NgramTable::hash(hash, oldest);
     const Node longer = table.find(hash, node, oldest);
     if (longer == kNoNode) break;
@@ -74,7 +66,8 @@ BackoffScore BackoffModel::score(const BackoffState& before, std::string_view wo
   const uint32_t id = words_.find(word);
   uint64_t hash = NgramTable::hash(id);
   for (size_t back = 0; back < std::min(before.length, kFetchedOrder - 1); ++back) {
-    ngrams.prefetch(hash = NgramTable::hash(hash, before.words[back]));
+    hash = NgramTable::hash(hash, before.words[back]);
+    ngrams.prefetch(hash);
   }
   return spelled(score(ngrams, before, id, after), word);
 }
@@ -97,23 +90,45 @@ float BackoffModel::score_sentence(std::string_view sentence, bool bos, bool eos
       __builtin_prefetch(&ngrams[ids[count]]);
       uint64_t hash = NgramTable::hash(ids[count]);
       for (size_t back = 1; back < kFetchedOrder && back <= count; ++back) {
-        ngrams.prefetch(hash = NgramTable::hash(hash, ids[count - back]));
+        hash = NgramTable::hash(hash, ids[count - back]);
+        ngrams.prefetch(hash);
       }
     }
-    for (size_t i = 1; i < count; ++i, std::swap(before, after)) {
+    for (size_t i = 1; i < count; ++i) {
       const BackoffScore token = score(ngrams, *before, ids[i], *after);
       total += token.log10;
       if (tokens) tokens->push_back(spelled(token, spellings[i]));
+      std::swap(before, after);
     }
   }
   return total;
 }
 
-BackoffScore BackoffModel::score_ngram(const std::string_view* words, size_t count) const {
-  BackoffState states[2];
-  BackoffScore last{};
-  for (size_t i = count - std::min(count, order_); i < count; ++i) last = score(states[i % 2], words[i], states[1 - i % 2]);
-  return last;
+// With no state to start from, it finds the longest n-gram, and then the weight of each longer history.
+BackoffScore BackoffModel::score_ngram(const uint32_t* newest_first, size_t count) const {
+  const NgramTable ngrams = table();
+  const uint32_t* const ids = newest_first;
+  uint64_t of_ngrams[kMaxBackoffOrder], of_histories[kMaxBackoffOrder];
+  for (size_t n = 0; n < count; ++n) {
+    of_ngrams[n] = n ? NgramTable::hash(of_ngrams[n - 1], ids[n]) : NgramTable::hash(ids[n]);
+    of_histories[n] = n > 1 ? NgramTable::hash(of_histories[n - 1], ids[n]) : NgramTable::hash(ids[n]);
+    if (n > 0) ngrams.prefetch(of_ngrams[n]);
+    if (n > 1) ngrams.prefetch(of_histories[n]);
+  }
+  Node node = ids[0];
+  size_t length = 1;
+  for (; length < count; ++length) {
+    const Node longer = ngrams.find(of_ngrams[length], node, ids[length]);
+    if (longer == kNoNode) break;
+    node = longer;
+  }
+  float log10 = ngrams[node].as_target;
+  for (size_t n = 1; length < count && n < count; ++n) {
+    node = n == 1 ? ids[1] : ngrams.find(of_histories[n], node, ids[n]);
+    if (node == kNoNode) break;
+    if (n >= length) log10 += ngrams[node].as_history;
+  }
+  return {log10, static_cast<uint8_t>(length), ids[0] == BackoffWords::kUnknown, false};
 }
 
 }  // namespace morphlm

@@ -77,8 +77,8 @@ class BackoffModel {
   // The sum for the words, split on ASCII white space, and </s> if `eos`. Each is appended to `tokens`, if given.
   float score_sentence(std::string_view sentence, bool bos, bool eos, std::vector<BackoffScore>* tokens = nullptr) const;
 
-  // The last of `count` words, after the others.
-  BackoffScore score_ngram(const std::string_view* words, size_t count) const;
+  // The first of these ids, after the others. There are no more than the order.
+  BackoffScore score_ngram(const uint32_t* newest_first, size_t count) const;
 
   // For walks by word id. The view lasts as long as the model.
   NgramTable table() const { return {slots_.data(), words_.size(), slots_.size() - words_.size()}; }

@@ -49,6 +49,10 @@ class FloatCache {
   void prefetch(uint64_t key) const { __builtin_prefetch(&slot_of(key)); }
   size_t bytes() const { return size_ * sizeof(Slot); }
 
+  // Of normalisers, as scorers report them. They have a cache line to themselves, as every lookup reads `slots_`.
+  alignas(64) std::atomic<uint64_t> hits = 0;
+  std::atomic<uint64_t> misses = 0;
+
  private:
   // The seal is key ^ payload: a slot that two threads wrote at once matches neither key, and is a miss.
   struct Slot {
@@ -57,7 +61,7 @@ class FloatCache {
 
   Slot& slot_of(uint64_t key) const { return slots_[(key >> 32) * size_ >> 32]; }
 
-  const size_t size_;
+  alignas(64) const size_t size_;
   Slot* const slots_;
 };
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <iterator>
 
+#include "core/engine/utf8.h"
+
 namespace morphlm {
 namespace {
 
@@ -53,20 +55,12 @@ bool is_latin_or_cyrillic(std::string_view utf8) {
 bool is_surely_clean(std::string_view utf8) {
   if (is_latin_or_cyrillic(utf8)) return true;
   uint8_t last_class = 0;
-  for (size_t at = 0; at < utf8.size();) {
-    const uint8_t lead = utf8[at++];
-    if (lead < 0x80) {
+  while (!utf8.empty()) {
+    const uint32_t code = take_character(utf8);
+    if (code < 0x80) {
       last_class = 0;
       continue;
     }
-    const size_t following = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-    if (lead < 0xC2 || following > utf8.size() - at) return false;
-    uint32_t code = lead & (0x3F >> following);
-    for (const uint8_t byte : utf8.substr(at, following)) {
-      if ((byte & 0xC0) != 0x80) return false;
-      code = code << 6 | (byte & 0x3F);
-    }
-    at += following;
     const Range* const range = range_of(code);
     if (!range || (range->combining_class && range->combining_class < last_class)) return false;
     last_class = range->combining_class;

@@ -1,81 +1,79 @@
-// A mixture whose parts are all the core's own models, scored by core/engine/mixture_rule.h. One back-off model alone is a
-// mixture too, and keeps its scores.
+// The interpolation P(w | h) = Σ λ_i P_i(w | h). With V_i the vocabulary of part i and V their union, a part gives a word
+// outside V_i:
+//
+//                                     a word of V     any other word
+//     an open part                    its own score   its own score
+//     a closed one, beside an open    0               ν_i(h) · Q(w)
+//     a closed one, among closed      0               its own score · (|V_i| / |V|)²
+//
+// Q is how the open parts spell the words outside V where there is no history. A closed part's own score is about 1/N
+// for a text of N tokens, and by Heaps's law N goes with |V_i|², so a small part cannot make rubbish likelier than words.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <string_view>
-#include <unordered_map>
-#include <vector>
+#include <functional>
 
-#include "core/backoff/model.h"
-#include "core/engine/mixture_rule.h"
-#include "core/neural/scorer.h"
+#include "core/engine/host.h"
+#include "core/engine/lazy.h"
 
 namespace morphlm {
 
-// Immutable, so threads share one.
-class Mixture {
+class Mixture : public LanguageModel {
  public:
-  // One of the two models is set. Its order is at most kMaxOrder.
-  struct Part {
-    std::shared_ptr<const Model> neural;
-    std::shared_ptr<const BackoffModel> backoff;
-    double share = 1, times = 1;  // as in MixtureRule::Part
-    std::unordered_map<std::string, std::string> swaps{};  // pairs, both ways, of a mixture's word and this part's
-
-    size_t order() const { return neural ? neural->shape.order : backoff->order(); }
-
-    std::string_view swapped(std::string_view word) const;
-
-    // With `</s>` and `<unk>`, and without `<s>`, as the mixture spells them.
-    std::vector<std::string_view> vocabulary() const;
+  struct Component {
+    std::string name;
+    SharedModel model;
+    double weight;
   };
 
-  // The shares sum to 1. Goes through the vocabularies once, and through their union once for each open part.
-  explicit Mixture(std::vector<Part> parts);
+  // A model that is not a mixture, at any depth among the components.
+  struct Part {
+    SharedModel model;
+    SharedModel scored;  // the same, respelt for the mixture's text
+    double share;        // λ_i
+    double times;        // how often it is listed, which is an open part's weight in Q
+  };
 
-  size_t order() const;
+  // Throws FileError unless the components read the same tokens.
+  Mixture(std::vector<Component> components, Host& host);
 
+  const std::vector<Component> components;  // their weights sum to 1
   const std::vector<Part> parts;
-  const MixtureRule rule;
-};
 
-// Not thread-safe: one a thread. It grows with the words that it is given, so a long job takes a new one now and then.
-class MixtureScorer {
- public:
-  // The mixture must outlive this.
-  MixtureScorer(const Mixture& mixture, const std::shared_ptr<FloatCache>& normalisers);
+  WordList vocabulary() const override;
+  TokenScores score_ngrams(const Runs& ngrams) const override;
+  bool knows(std::string_view word) const override;
+  TokenScores score_sentences(const Words& sentences, bool bos, bool eos) const override;
+  std::vector<float> novelty(const Runs& histories, const WordList& besides) const override;
+  Distributions distributions(const Runs& histories) const override;
+  std::vector<std::string> draw(const Runs& histories, const std::vector<uint64_t>& seeds) const override;
+  std::string draw_unseen(const Words& history, uint64_t seed) const override;
+  std::unique_ptr<NgramScorer> ngram_scorer() const override;
 
-  // Looks a word up in every part, and returns its number. Borrows `spelling`.
-  uint32_t add(std::string_view spelling);
-
-  bool is_oov(uint32_t word) const { return entries_[word].unseen; }
-
-  // log10 P(last word | the others), for `count` numbers from `add`, oldest first. Nothing before a `<s>` counts.
-  float score(const uint32_t* ngram, size_t count);
+  // `score_sentences` before the weights: `log10` has a row for each component, laid end to end.
+  TokenScores by_component(const Words& sentences, bool bos, bool eos) const;
 
  private:
-  struct Entry {
-    bool begins, unseen;
-    float spelling;  // log10 Q, if the rule needs it
-  };
+  class PartScorers;
+  struct Union;
 
-  const Word& in_part(uint32_t word, size_t part) const { return words_[word * log10_.size() + part]; }
-  float neural_score(size_t part, const uint32_t* ngram, size_t count, const Word& target);
-  float backoff_score(size_t part, const uint32_t* ngram, size_t count) const;
+  // The n-grams that end at the flagged tokens of a batch.
+  using NgramsAt = std::function<Runs(const std::vector<uint8_t>& flags)>;
 
-  const Mixture& mixture_;
-  std::vector<std::unique_ptr<Scorer>> scorers_;  // null for a back-off part
-  std::vector<NgramTable> tables_;                // empty for a neural part
-  bool spells_ = false;
+  bool is_closed_beside_open(size_t part) const { return is_open() && !parts[part].model->is_open(); }
+  bool is_read(size_t part, bool oov, bool unseen) const { return !oov || unseen || parts[part].model->is_open(); }
 
-  std::vector<Entry> entries_;
-  std::vector<Word> words_;  // for each entry, one for each part
-  std::vector<uint8_t> oov_;  // likewise
+  TokenScores sentences_by_part(const Words& sentences, bool bos, bool eos) const;
+  TokenScores by_part(const std::vector<TokenScores>& own, const NgramsAt& ngrams_at) const;
+  TokenScores mixed(TokenScores by_part) const;
+  std::vector<float> novelty_by_part(const Runs& histories, const WordList& besides) const;
+  std::vector<float> spelling(const Words& words, const Union& all) const;
+  std::shared_ptr<const Union> union_of(const std::vector<WordList>& vocabularies) const;
+  std::shared_ptr<const Union> union_of_listable() const;
+  std::string made_up_for(size_t part, Words history, uint64_t seed) const;
 
-  std::vector<float> log10_;  // of the query under way, by part
-  Word history_[kMaxOrder];
+  std::vector<double> log10_shares_, log10_shares_in_q_;
+  bool has_closed_part_ = false;
+  Lazy<Union> union_;
 };
 
 }  // namespace morphlm

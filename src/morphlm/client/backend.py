@@ -2,6 +2,7 @@
 
 import json
 import logging
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import chain
@@ -20,9 +21,10 @@ from morphlm.client.protocol import (
     split_by_bytes,
     split_into_messages,
 )
+from morphlm.engine._language_model import is_surely_clean
+from morphlm.engine._loading import check_settings
 from morphlm.errors import ModelError, MorphlmError
-from morphlm.models._engines import is_surely_clean
-from morphlm.models.backend import UNKNOWN, Backend, Ngram, TokenScores, joined
+from morphlm.models.backend import UNKNOWN, Backend, Ngram, PythonBackend, TokenScores, joined
 from morphlm.text.cleaning import clean
 from morphlm.text.sentences import decode
 from morphlm.text.settings import REVISION, TextSettings
@@ -33,7 +35,7 @@ _TRIES_FOR_A_VERSION = 16  # during a replacement only some replicas have it, an
 _RESTARTS = 4
 
 
-class RemoteBackend(Backend):
+class RemoteBackend(PythonBackend):
     """Takes answers only from `version` or, with `follow`, from the server's current one. `Connection` has `given`."""
 
     def __init__(self, address: str, *, given: bool, follow: bool = False) -> None:
@@ -48,7 +50,8 @@ class RemoteBackend(Backend):
         self.settings, self.is_open = _settings_of(description), description.open_vocabulary
         self._served_settings = self.settings  # without the options that a user may add
         self._known_versions = {self.version: (self.order, self.is_open)}
-        self._listable = bool(description.info_json)
+        self.listable = bool(description.info_json)
+        self.fingerprint = 0 if follow else zlib.crc32(self.version.encode())
         self._words: tuple[str, list[bytes]] = ("", [])
 
     def describe(self) -> messages.Description:
@@ -124,13 +127,6 @@ class RemoteBackend(Backend):
     @property
     def vocabulary(self) -> list[bytes]:
         """Not cached here, as the model may be replaced."""
-        return self.read_vocabulary()
-
-    @property
-    def listable(self) -> bool:
-        return self._listable
-
-    def read_vocabulary(self) -> list[bytes]:
         if self._follows:
             return self._words_of(self.describe().version)[1]
         for _ in range(_TRIES_FOR_A_VERSION):
@@ -235,10 +231,8 @@ def _settings_of(description: messages.Description) -> TextSettings:
     text = description.text
     if not text.stored_json:
         return TextSettings(text.tokenize or None, text.lowercase, text.zero_digits)
-    try:
-        return TextSettings.from_stored(text.stored_json)
-    except ValueError as error:
-        raise ModelError(f"the served model {description.model}: {error}") from None
+    check_settings(text.stored_json.encode(), f"the served model {description.model}")
+    return TextSettings.from_stored(text.stored_json.encode())
 
 
 def _joined(answers: Iterable[Any], field: str, dtype: type[np.generic]) -> NDArray[Any]:

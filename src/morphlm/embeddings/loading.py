@@ -9,12 +9,12 @@ import numpy as np
 from morphlm.embeddings.nearest_neighbours import Floats
 from morphlm.embeddings.vector_files import read_vectors, vector_writer
 from morphlm.embeddings.vectors import Vectors
+from morphlm.engine._loading import kind_of
 from morphlm.errors import InputError, MorphlmError
-from morphlm.models import arpa
 from morphlm.models.clbl import ClblBackend
-from morphlm.models.loading import is_address, open_backend
+from morphlm.models.loading import is_address, open_clbl
 from morphlm.progress import Progress, silent
-from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, StrPath, open_input
+from morphlm.text.files import StrPath, open_input
 from morphlm.text.sentences import encode, read_corpus, split_words
 
 log = logging.getLogger(__name__)
@@ -44,10 +44,11 @@ def load_vectors(
     if Path(path).is_file():  # a pipe can be read only once, and is taken for text
         with open_input(path) as stream:
             head = stream.read(_HEAD_BYTES)
-    if not (head.startswith((MODEL_MAGIC, KENLM_MAGIC)) or arpa.is_arpa(head)):
+    kind = kind_of(head)
+    if kind in ("", "mixture"):
         return read_vectors(path, head, max_words, progress)
-    if head.startswith(MODEL_MAGIC) and isinstance(model := open_backend(path), ClblBackend):
-        return _model_vectors(model, side, max_words)
+    if kind == "neural":
+        return _model_vectors(open_clbl(path), side, max_words)
     raise InputError(path, None, "is a count-based model, which has no word vectors. Give a .mlm or a vector file.")
 
 

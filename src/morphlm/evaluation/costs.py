@@ -7,7 +7,6 @@ from pathlib import Path
 from morphlm.models.backend import Backend
 from morphlm.models.loading import is_address
 from morphlm.models.mixture import MixtureBackend
-from morphlm.text.mixture_file import read_mixture
 
 _UNSEEN = b"\x1f\x1e"  # a word that no text is likely to share
 
@@ -22,7 +21,7 @@ def _parts(name: str, backend: Backend) -> Iterator[tuple[Hashable, int | None]]
     if is_address(name):
         yield name, backend.info().get("bytes")
     elif isinstance(backend, MixtureBackend):
-        for part, component in zip(read_mixture(name)[0], backend.components, strict=False):
+        for part, component in zip(backend.names, backend.components, strict=True):
             yield from _parts(part, component)
     elif Path(name).is_file():
         status = Path(name).stat()

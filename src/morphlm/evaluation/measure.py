@@ -1,9 +1,8 @@
 """The number by which texts are filtered. Lower is better."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,26 +10,15 @@ from numpy.typing import NDArray
 from morphlm.errors import ModelError
 from morphlm.evaluation.entropy_corrections import Corrections, Floats, Scored
 from morphlm.evaluation.whitespace_strings import strings_of
-from morphlm.models import arpa
-from morphlm.models.backend import UNKNOWN, Backend
-from morphlm.models.loading import Loader, portable_name
+from morphlm.models.backend import UNKNOWN
+from morphlm.models.loading import open_backend, portable_name
 from morphlm.models.mismatch import MismatchCheck, unknown_to
-from morphlm.models.mixture import shared_settings
-from morphlm.models.respelt import respelt
+from morphlm.models.mixture import respelt, shared_settings
 from morphlm.text.files import StrPath
 from morphlm.text.options import TextOptions
 from morphlm.text.sentences import encode, unmarked
 
 _NO_OPTIONS = TextOptions()
-
-
-class _CoreLoader(Loader):
-    """Keeps ARPA files in the core, as the `kenlm` package is several times slower to give each token's score."""
-
-    def open_file(self, name: str, head: bytes, rest: BinaryIO) -> Backend:
-        if arpa.is_arpa(head) and b"\0" not in head:  # a binary model may list the word \data\ too
-            return arpa.open_arpa(name, head, rest, self._config, plain=False)
-        return super().open_file(name, head, rest)
 
 
 class Measure:
@@ -50,9 +38,8 @@ class Measure:
         options: TextOptions = _NO_OPTIONS,
     ) -> None:
         given = [model] if against is None else [model, against]
-        loader = _CoreLoader(None)
-        opened = [loader.open(os.fspath(name)) for name in given]
-        self.fingerprints = tuple(loader.fingerprints)
+        opened = [open_backend(name) for name in given]
+        self.fingerprints = tuple(backend.fingerprint for backend in opened)
         self._names = [portable_name(name) for name in given]
         self._settings = options.settings_for(shared_settings(self._names, opened))
         self._backends = [respelt(backend, self._settings) for backend in opened]
@@ -100,7 +87,7 @@ class Measure:
         counted = np.asarray(~unknown.all(axis=0))
         return np.where(counted, costs, 0), counted
 
-    def require(self, fingerprints: tuple[str, ...]) -> None:
+    def require(self, fingerprints: tuple[int, ...]) -> None:
         """A worker opens the models again, and must find those that the job began with."""
         if self.fingerprints != fingerprints:
             raise ModelError(f"{' or '.join(self._names)}: has changed since the job began")

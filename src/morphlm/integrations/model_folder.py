@@ -58,8 +58,8 @@ class ModelSource:
         if is_address(model):
             check_output(target, inputs=[self._model])
             pull_from(Connection(model, given=model == self._model), target)
-        elif components_of(model):
-            components, weights = read_mixture(model)
+        elif listed := read_mixture(model):
+            components, weights = zip(*listed, strict=True)
             copies = [os.fspath(folder / self._copy(component, folder, numbers)) for component in components]
             if not (_is_same(target, model) and all(map(_is_same, copies, components))):
                 with write_text(target, inputs=[self._model]) as stream:

@@ -1,9 +1,25 @@
-from morphlm.models._engines import Engine
+from typing import Any
+
+from morphlm.engine._language_model import LanguageModel
+from morphlm.models.backend import Backend
 from morphlm.models.kenlm_api import FullScoreReturn, State
 from morphlm.models.mismatch import UnitCheck
 
+def arpa_table(binding: LanguageModel) -> tuple[bytes, bytes]:
+    """A back-off model's words by id, a line each, and the block of src/core/backoff/ngram_table.h."""
+
+class WordScorer:
+    """Answers `Calls` for any backend. The subclasses have other states."""
+
+    def __init__(self, backend: Backend) -> None: ...
+
+class ArpaWordScorer(WordScorer): ...
+
+class KenlmWordScorer(WordScorer):
+    def __init__(self, backend: Backend, kenlm: Any, model: Any) -> None: ...
+
 class Calls:
-    def _connect(self, engine: Engine, units: UnitCheck) -> None: ...
+    def _connect(self, scorer: WordScorer, units: UnitCheck) -> None: ...
     def score(self, sentence: str | bytes, bos: bool = True, eos: bool = True) -> float:
         """The probability of a sentence, after `<s>` if `bos`, and with `</s>` if `eos`."""
 

@@ -1,4 +1,4 @@
-from morphlm.models._text cimport string_view
+from morphlm.engine._text cimport string_view
 
 cdef enum Kind:
     WORDS  # spellings, oldest first, each after its size

@@ -8,7 +8,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcmp, memcpy, memmove
 from libcpp.vector cimport vector
 
-from morphlm.models._text cimport bytes_of, string_view, views_of
+from morphlm.engine._text cimport bytes_of, string_view, views_of
 
 cdef extern from "core/file/hash.h" namespace "morphlm":
     uint64_t hash_bytes(string_view)
@@ -88,7 +88,7 @@ cdef class State:
         return 0
 
     cdef object value(self):
-        """As `Backend.advance` takes it, and as it is pickled and ordered. No context is ()."""
+        """As it is pickled and ordered. No context is ()."""
         if self.is_empty():
             return ()
         if self.kind != WORDS:

@@ -1,16 +1,16 @@
-"""What every kind of model provides. `Model` builds the public interface on it."""
+"""A model as the package's own code asks it: the engine's LanguageModel, with the text settings that Python applies."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
-from hashlib import blake2b
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
-from typing import Any, NamedTuple, cast
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.models._engines import Engine, cleaned, is_surely_clean
+from morphlm.engine._callbacks import calling
+from morphlm.engine._language_model import LanguageModel, cleaned, is_surely_clean
+from morphlm.models._calls import WordScorer
 from morphlm.models.completion import PrefixIndex
 from morphlm.text.cleaning import clean_word
 from morphlm.text.sentences import decode, encode
@@ -45,23 +45,23 @@ def joined(ngrams: Sequence[Ngram]) -> tuple[tuple[bytes, ...], list[int]]:
     return tuple(chain.from_iterable(ngrams)), list(map(len, ngrams))
 
 
-def next_seed(seed: int) -> int:
-    """For a further draw, which must not depend on what `seed` drew."""
-    return int.from_bytes(blake2b(seed.to_bytes(8), digest_size=8).digest())
-
-
 class Backend(ABC):
     """Takes text as bytes, with `settings` already applied. Safe to call from several threads.
 
-    An open model is a distribution over all strings. Its distributions over the vocabulary give `<unk>` the probability
-    of all other strings, and so do `novelty` and `score_shares`. Elsewhere `<unk>` is a word that was seen once.
+    src/core/engine/language_model.h says what each answer is.
     """
 
     order: int
-    settings: TextSettings  # whoever opens the model may add options to them, before the first call of `engine`
+    settings: TextSettings  # whoever opens the model may add options to them, before the first call of `word_scorer`
     is_open = False
-    fingerprint = ""  # from `open_backend`: two loadings of one name agree in it unless the model has changed
+    listable = True
+    fingerprint = 0
+    is_in_core = False  # whether it is scored without Python
     _index: PrefixIndex | None = None
+
+    @property
+    @abstractmethod
+    def language_model(self) -> LanguageModel: ...
 
     @property
     def units(self) -> str:
@@ -69,29 +69,20 @@ class Backend(ABC):
         return self.settings.units
 
     @property
-    def listable(self) -> bool:
-        """False if `vocabulary` fails, as for a KenLM binary that was built without its words."""
-        return True
+    def vocabulary(self) -> list[bytes]:
+        return self.language_model.vocabulary()
 
-    @abstractmethod
-    def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
-        """Score each word, split on ASCII white space, and then `</s>` if `eos`."""
-
-    @abstractmethod
-    def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
-        """Score the last word of each n-gram. None is empty; one that starts a sentence starts with `<s>`."""
-
-    @abstractmethod
-    def read_vocabulary(self) -> list[bytes]:
-        """The words that can be predicted: with `</s>` and `<unk>`, and without `<s>`."""
-
-    @abstractmethod
     def info(self) -> dict[str, Any]:
         """Facts for `morphlm info`, fit for JSON, starting with `kind`, `order` and `vocabulary_size`."""
+        sizes = {"order": self.order, "vocabulary_size": len(self.vocabulary)}
+        return {"kind": self.language_model.facts()[0], **sizes, "text": self.settings.summary()}
 
-    @cached_property
-    def vocabulary(self) -> list[bytes]:
-        return self.read_vocabulary()
+    def one_version(self) -> "Backend":
+        """For one job: the same model, with whatever is served held to its present version."""
+        return self
+
+    def word_scorer(self) -> WordScorer:
+        return WordScorer(self)
 
     def prepare(self, sentence: str | bytes) -> bytes:
         """A user's sentence as the methods here take it."""
@@ -112,9 +103,28 @@ class Backend(ABC):
     def prepare_words(self, words: Iterable[str | bytes]) -> list[bytes]:
         return cleaned(words, self.prepare_word) if self.settings.cleans else list(map(encode, words))
 
+    def knows(self, word: bytes) -> bool:
+        return self.language_model.knows(word)
+
+    def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
+        return TokenScores(*self.language_model.score_sentences(sentences, bos, eos))
+
+    def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
+        return self.language_model.totals(sentences, bos, eos)
+
+    def score_batch(self, sentences: Iterable[str | bytes], bos: bool, eos: bool) -> NDArray[np.float64]:
+        """`totals` of sentences as the user gave them."""
+        return self.language_model.totals(self.prepare_all(sentences) if self.settings else sentences, bos, eos)
+
+    def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
+        yield from self.language_model.full_scores(sentence, bos, eos)
+
+    def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
+        return self.score_joined(*joined(ngrams))
+
     def score_joined(self, words: Sequence[bytes], lengths: Sequence[int]) -> TokenScores:
         """`score_ngrams` of n-grams that are laid end to end, as in a request to a server."""
-        return self.score_ngrams([words[start:stop] for start, stop in pairwise(accumulate(lengths, initial=0))])
+        return TokenScores(*self.language_model.score_ngrams(words, lengths))
 
     def score_shares(self, words: Sequence[bytes], lengths: Sequence[int], besides: Ngram = ()) -> TokenScores:
         """`score_joined`, in which `<unk>` gets `novelty`. So the words of the vocabulary share all probability."""
@@ -126,60 +136,17 @@ class Backend(ABC):
         return scores
 
     def novelty(self, histories: Sequence[Ngram], besides: Ngram = ()) -> NDArray[np.float32]:
-        """After each history, log10 ν: the probability of all words but the vocabulary's and the distinct `besides`."""
-        return self.score_ngrams([(*history, UNKNOWN) for history in histories]).log10
-
-    def draw(self, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
-        """The next word after each history, by its probability. An open model makes up words."""
-        drawn = []
-        for history, seed in zip(histories, seeds, strict=True):
-            words, [log10] = self.distributions([history])
-            running = np.exp(log10 * np.float32(np.log(10))).cumsum(dtype=np.float64)
-            drawn.append(words[running[:-1].searchsorted(np.random.default_rng(seed).random() * running[-1], "right")])
-        return self.spelt_out(drawn, histories, seeds)
-
-    def spelt_out(self, drawn: Sequence[bytes], histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
-        """The words that `seeds` have drawn, with a word made up for each `<unk>` if the model is open."""
-        return [
-            word if word != UNKNOWN else self.draw_unseen(history, next_seed(seed)) or UNKNOWN
-            for word, history, seed in zip(drawn, histories, seeds, strict=True)
-        ]
-
-    def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
-        """A word from outside the vocabulary, by its probability. None if the model has no such words."""
-        return None
-
-    def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
-        """The score of each whole sentence."""
-        scores = self.score_sentences(sentences, bos, eos)
-        return scores.sum_by_item(scores.log10)
-
-    def score_batch(self, sentences: Iterable[str | bytes], bos: bool, eos: bool) -> NDArray[np.float64]:
-        """`totals` of sentences as the user gave them."""
-        return self.totals(self.prepare_all(sentences), bos, eos)
-
-    def one_version(self) -> "Backend":
-        """For one job: the same model, with whatever is served held to its present version."""
-        return self
-
-    def engine(self) -> Engine:
-        """For calls of one sentence or word. This one asks `score`, `knows`, `start` and `advance`."""
-        return Engine(self)
-
-    def score(self, sentence: str | bytes, bos: bool, eos: bool) -> float:
-        """The total of one sentence as the user gave it."""
-        return float(self.totals([self.prepare(sentence)], bos, eos)[0])
-
-    def knows(self, word: bytes) -> bool:
-        return not self.score_ngrams([[word]]).oov[0]
+        return self.language_model.novelty(*joined(histories), besides)
 
     def distributions(self, histories: Sequence[Ngram]) -> tuple[list[bytes], NDArray[np.float32]]:
         """`vocabulary`, and a row of its scores for each history. If a served model is replaced, both are of one."""
-        log10 = np.empty((len(histories), len(self.vocabulary)), np.float32)
-        for row, history in zip(log10, histories, strict=True):
-            last = history[max(len(history) - self.order + 1, 0) :]
-            row[:] = self.score_ngrams([(*last, word) for word in self.vocabulary]).log10
-        return self.vocabulary, log10
+        return self.language_model.distributions(*joined(histories))
+
+    def draw(self, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
+        return self.language_model.draw(*joined(histories), seeds)
+
+    def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
+        return self.language_model.draw_unseen(history, seed) or None
 
     def complete(self, history: Ngram, prefixes: Iterable[bytes], k: int) -> list[tuple[bytes, float]]:
         """The `k` likeliest words that start with one of the prefixes, of which none starts another."""
@@ -200,18 +167,44 @@ class Backend(ABC):
         last = history[max(len(history) - self.order + 1, 0) :]
         return self.score_ngrams([(*last, words[number]) for number in numbers.tolist()]).log10
 
-    def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
-        """Each token's log10 probability, the length of the n-gram that gave it, and whether it is unknown."""
-        scores = self.score_sentences([sentence], bos, eos)
-        for length, (log10, oov) in enumerate(zip(scores.log10.tolist(), scores.oov.tolist(), strict=True), 1 + bos):
-            yield log10, min(length, self.order), oov
 
-    def start(self, bos: bool) -> Hashable:
-        """The state at the start of a sentence, or () for no context. States are immutable."""
-        return (b"<s>",) if bos else ()
+class CoreBackend(Backend):
+    """Any model that the core has opened. A subclass adds what is particular to one kind."""
 
-    def advance(self, state: Hashable, word: bytes) -> tuple[float, int, bool, Hashable]:
-        """What `full_scores` gives for `word` in `state`, and the state after it."""
-        ngram = (*cast(tuple[bytes, ...], state), word)
-        scores = self.score_ngrams([ngram])
-        return float(scores.log10[0]), len(ngram), bool(scores.oov[0]), ngram[max(len(ngram) - self.order + 1, 0) :]
+    is_in_core = True
+
+    def __init__(self, language_model: LanguageModel) -> None:
+        self._language_model = language_model
+        self.order = language_model.order
+        _, self.is_open, self.listable, settings, self.fingerprint = language_model.facts()
+        self.settings = TextSettings.from_stored(settings)
+
+    @property
+    def language_model(self) -> LanguageModel:
+        return self._language_model
+
+
+class PythonBackend(Backend):
+    """A model that only Python can reach. The core asks it by callbacks, so it must answer them without the core:
+    `vocabulary`, `score_sentences`, `totals` and `score_ngrams`, and unless it has `only_scores`, also `novelty`,
+    `distributions`, `draw` and `draw_unseen`.
+    """
+
+    only_scores: ClassVar[bool] = False
+
+    @property
+    def language_model(self) -> LanguageModel:
+        """It is not kept, as it keeps this alive in a way that the garbage collector cannot see."""
+        return calling(self, self.settings.as_json(), self.only_scores)
+
+    @abstractmethod
+    def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores: ...
+
+    def score_joined(self, words: Sequence[bytes], lengths: Sequence[int]) -> TokenScores:
+        return self.score_ngrams([words[start:stop] for start, stop in pairwise(accumulate(lengths, initial=0))])
+
+    def knows(self, word: bytes) -> bool:
+        return not self.score_ngrams([[word]]).oov[0]
+
+    def score_batch(self, sentences: Iterable[str | bytes], bos: bool, eos: bool) -> NDArray[np.float64]:
+        return self.totals(self.prepare_all(sentences), bos, eos)

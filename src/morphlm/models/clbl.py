@@ -1,114 +1,53 @@
 """The neural model: a .mlm file, scored by the core."""
 
 import json
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from morphlm.engine._language_model import LanguageModel
 from morphlm.errors import ModelError
 from morphlm.models import _core
-from morphlm.models._engines import Engine, NeuralEngine
-from morphlm.models.backend import Backend, Ngram, TokenScores, joined
-from morphlm.models.clbl_file import SHAPE
-from morphlm.models.speller import Spellings
-from morphlm.text.files import StrPath
-from morphlm.text.settings import TextSettings
-
-_HISTORIES_AT_ONCE = 4096
+from morphlm.models.backend import CoreBackend, Ngram, joined
+from morphlm.models.clbl_file import SHAPE, SPELLER_NODE
 
 
-class ClblBackend(Backend):
-    def __init__(self, path: StrPath, cache: _core.Cache | None = None, normalise: bool = True) -> None:
+class ClblBackend(CoreBackend):
+    def __init__(self, language_model: LanguageModel, path: str) -> None:
+        super().__init__(language_model)
         self._path = path
-        try:
-            self.core = _core.CoreModel(os.fsencode(path), cache or _core.Cache(), normalise)
-            metadata = json.loads(bytes(self.core.section("metadata")))
-            text, self.dim = metadata["text"], int(metadata["dim"])
-            self._kind, self._training = metadata["kind"], metadata["training"]
-            self._recipe, self._ngrams = dict(metadata.get("recipe", {})), int(metadata.get("ngrams", 0))
-        except RuntimeError as error:
-            raise ModelError(str(error)) from None
-        except (ValueError, KeyError, TypeError):
-            raise self.damaged("its description is unreadable") from None
-        try:
-            self.settings = TextSettings.from_stored(text)
-        except ValueError as error:
-            raise ModelError(f"{path}: {error}") from None
+        self.core = _core.CoreModel(language_model)
         self.shape = np.frombuffer(self.core.section("shape"), SHAPE)[0]
-        self.order = int(self.shape["order"])
-        self.is_open = self.core.has("speller")
-        if not normalise and not self.shape["self_normalised"]:
-            raise ModelError(f"{path}: its normalisers cannot be skipped, as it was trained without --self-normalise")
+        try:
+            metadata = json.loads(bytes(self.core.section("metadata")))
+            self.dim, self._kind, self._training = int(metadata["dim"]), metadata["kind"], metadata["training"]
+            self._recipe, self._ngrams = dict(metadata.get("recipe", {})), int(metadata.get("ngrams", 0))
+        except (ValueError, TypeError):
+            raise self.damaged("its description is unreadable") from None
 
     @property
     def units(self) -> str:
         noticed = self._training.get("unit") if isinstance(self._training, dict) else None
         return str(noticed) if self.settings.units == "words" and noticed else self.settings.units
 
-    def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> TokenScores:
-        return TokenScores(*self.core.score_sentences(sentences, bos, eos))
-
-    def totals(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
-        return self.core.totals(sentences, bos, eos)
-
-    def score_batch(self, sentences: Iterable[str | bytes], bos: bool, eos: bool) -> NDArray[np.float64]:
-        return self.core.totals(self.prepare_all(sentences) if self.settings else sentences, bos, eos)
-
-    def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> Iterator[tuple[float, int, bool]]:
-        yield from self.core.full_scores(sentence, bos, eos)
-
-    def engine(self) -> Engine:
-        return NeuralEngine(self, self.core)
-
-    def score_ngrams(self, ngrams: Sequence[Ngram]) -> TokenScores:
-        return self.score_joined(*joined(ngrams))
-
-    def score_joined(self, words: Sequence[bytes], lengths: Sequence[int]) -> TokenScores:
-        return TokenScores(*self.core.score_ngrams(words, lengths))
-
-    def knows(self, word: bytes) -> bool:
-        return self.core.knows(word)
-
-    def distributions(self, histories: Sequence[Ngram]) -> tuple[list[bytes], NDArray[np.float32]]:
-        return self.vocabulary, self.core.distributions(*joined(histories))
-
     def score_likeliest(
         self, history: Ngram, words: Sequence[bytes], numbers: NDArray[np.uint32], k: int
     ) -> NDArray[np.float32]:
         return self.core.likeliest(history, numbers, min(k, len(numbers)))
-
-    def novelty(self, histories: Sequence[Ngram], besides: Ngram = ()) -> NDArray[np.float32]:
-        log10 = self.core.novelty(*joined(histories))
-        for start in range(0, len(histories) if self.is_open and besides else 0, _HISTORIES_AT_ONCE):
-            part = slice(start, start + _HISTORIES_AT_ONCE)
-            taken = self.spellings.share_of(besides, self.describe(histories[part])[:, :-1])
-            log10[part] += np.log10(np.maximum(1 - taken, 1e-9))
-        return log10
-
-    def draw(self, histories: Sequence[Ngram], seeds: Sequence[int]) -> list[bytes]:
-        drawn = [self.vocabulary[number] for number in self.core.draw(*joined(histories), seeds)]
-        return self.spelt_out(drawn, histories, seeds)
-
-    def draw_unseen(self, history: Ngram, seed: int) -> bytes | None:
-        return self.spellings.draw(self.describe([history])[:, :-1], seed) if self.is_open else None
 
     def describe(self, histories: Sequence[Ngram]) -> NDArray[np.float32]:
         """A row for each: p, and then ln of the share that the counts leave to the network."""
         return np.delete(self.core.describe(*joined(histories)), np.s_[self.dim : -1], 1)
 
     @cached_property
-    def spellings(self) -> Spellings:
-        return Spellings(self.core, self.rows("ending_vectors"))
-
-    def read_vocabulary(self) -> list[bytes]:
-        words = bytes(self.core.section("words")).split(b"\n")
-        if len(words) != self.shape["words"]:
-            raise self.damaged("it lists the wrong number of words")
-        return words
+    def speller(self) -> _core.Speller:
+        """Of an open model."""
+        nodes = np.frombuffer(self.core.section("speller"), SPELLER_NODE)
+        alphabet = np.frombuffer(self.core.section("alphabet"), np.uint32)
+        return _core.Speller(nodes, alphabet, len(np.frombuffer(self.core.section("ending_biases"), np.float32)))
 
     def damaged(self, reason: str) -> ModelError:
         return ModelError(f"{self._path}: is damaged: {reason}. Copy or train it again.")

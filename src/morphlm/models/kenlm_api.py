@@ -23,9 +23,9 @@ class ARPALoadComplain(IntEnum):
 
 @dataclass(slots=True)
 class Config:
-    """How KenLM loads ARPA and KenLM binary files. Other models ignore it.
+    """How KenLM loads its binary files. Other models ignore it.
 
-    A binary file is loaded by `load_method` only under MORPHLM_MAP=1, and is otherwise read into memory.
+    A file is loaded by `load_method` only under MORPHLM_MAP=1, and is otherwise read into memory.
     """
 
     load_method: int = LoadMethod.POPULATE_OR_READ

@@ -1,29 +1,21 @@
-"""ARPA and KenLM binary files, queried through the `kenlm` package."""
+"""KenLM's binary files, queried through the `kenlm` package."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import ModelError
-from morphlm.models._engines import Engine, KenlmEngine
-from morphlm.models.backend import Backend, Ngram, TokenScores
-from morphlm.models.backoff import BackoffBackend
+from morphlm.models._calls import KenlmWordScorer, WordScorer
+from morphlm.models.backend import Ngram, PythonBackend, TokenScores
 from morphlm.models.kenlm_api import Config
-from morphlm.models.kenlm_file import kenlm_package, load_binary
+from morphlm.models.kenlm_file import fingerprint_of, kenlm_package, load_binary
 from morphlm.text.sentences import encode
 from morphlm.text.settings import TextSettings
 
 _NO_SUCH_WORD = b"\xff\x1f"  # stands for a word that KenLM would split or cut, and so cannot know
-
-
-def open_binary(path: str, config: Config) -> Backend:
-    if not (kenlm := kenlm_package()):
-        remedy = "Give the ARPA file that it was built from, or run `pip install kenlm` on Python 3.12 or older."
-        raise ModelError(f"{path}: is a KenLM binary, which only the kenlm package reads. {remedy}")
-    model, words = load_binary(kenlm, path, config)
-    return KenlmBackend(kenlm, model, path, TextSettings(), words)
 
 
 def _whole(sentence: bytes) -> bytes:
@@ -31,33 +23,35 @@ def _whole(sentence: bytes) -> bytes:
     return sentence.replace(b"\0", _NO_SUCH_WORD)
 
 
-class KenlmBackend(BackoffBackend):
-    """`words` are separated by NUL."""
+class KenlmBackend(PythonBackend):
+    only_scores = True
 
-    def __init__(self, kenlm: Any, model: Any, path: str, settings: TextSettings, words: bytes | None) -> None:
-        self._model, self._path, self._words = model, path, words
-        self.order, self.settings = model.order, settings
-        self._kenlm = kenlm
+    def __init__(self, path: str, config: Config) -> None:
+        self._path, self._kenlm = path, kenlm_package()
+        if not self._kenlm:
+            remedy = "Give the ARPA file that it was built from, or run `pip install kenlm` on Python 3.12 or older."
+            raise ModelError(f"{path}: is a KenLM binary, which only the kenlm package reads. {remedy}")
+        self._model, self._words = load_binary(self._kenlm, path, config)
+        self.order, self.settings = self._model.order, TextSettings()
+        self.listable = self._words is not None
+        self.fingerprint = fingerprint_of(path)
 
-    def engine(self) -> Engine:
-        return KenlmEngine(self, self._kenlm, self._model)
+    def word_scorer(self) -> WordScorer:
+        return KenlmWordScorer(self, self._kenlm, self._model)
+
+    def info(self) -> dict[str, Any]:
+        return super().info() | {"kind": "back-off n-gram"}
 
     def legible(self, word: str | bytes) -> str:
         """As the package's BaseScore takes a word."""
         return _whole(encode(word)).decode("utf-8", "replace")
 
-    @property
-    def listable(self) -> bool:
-        return self._words is not None
-
-    def spellings(self) -> list[bytes]:
+    @cached_property
+    def vocabulary(self) -> list[bytes]:
         if self._words is None:
             raise ModelError(f"{self._path}: was built without its vocabulary, so its words cannot be listed")
-        return self._words.split(b"\0")
-
-    def score(self, sentence: str | bytes, bos: bool, eos: bool) -> float:
-        log10: float = self._model.score(_whole(self.prepare(sentence)), bos, eos)
-        return log10
+        markers = (b"<unk>", b"</s>", b"<s>", b"<UNK>")
+        return [*markers[:2], *dict.fromkeys(word for word in self._words.split(b"\0") if word not in markers)]
 
     def knows(self, word: bytes) -> bool:
         return (word in self._model and 0 not in word) or word == b"<unk>"

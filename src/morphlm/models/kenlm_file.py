@@ -1,9 +1,10 @@
-"""Opens files with the `kenlm` package, which may be missing, and does for binary ones what that package does not."""
+"""Opens files with the `kenlm` package, which may be missing, and does what that package does not."""
 
 import os
 import re
 import struct
 import sys
+import zlib
 from dataclasses import asdict, replace
 from importlib import import_module
 from pathlib import Path
@@ -13,6 +14,7 @@ from morphlm.errors import ModelError
 from morphlm.models.kenlm_api import Config, LoadMethod
 
 _HEADER = struct.Struct("=100x?7xQ")  # whether the file has its words, and its count of 1-grams
+_BLOCKS, _BLOCK_BYTES = 64, 1 << 16  # that a fingerprint covers
 _BYTES_A_WORD = 16  # a first guess
 
 
@@ -32,7 +34,7 @@ def kenlm_package() -> Any:
         return None
 
 
-def load_model(kenlm: Any, path: str, config: Config) -> Any:
+def _load_model(kenlm: Any, path: str, config: Config) -> Any:
     """Raises ModelError, with KenLM's complaint less its C++ source."""
     options = kenlm.Config()
     for name, value in asdict(config).items():
@@ -52,9 +54,19 @@ def load_binary(kenlm: Any, path: str, config: Config) -> tuple[Any, bytes | Non
     """The model, and its words if the file has them. As with a .mlm file, only MORPHLM_MAP=1 lets it be mapped."""
     if os.environ.get("MORPHLM_MAP") != "1":
         config = replace(config, load_method=LoadMethod.READ)
-    model = load_model(kenlm, path, config)
+    model = _load_model(kenlm, path, config)
     with Path(path).open("rb") as file:
         return model, _words_of(file)
+
+
+def fingerprint_of(path: str) -> int:
+    """Of the file's size, and of evenly spread blocks that cover a small one."""
+    size = Path(path).stat().st_size
+    checksum = zlib.crc32(str(size).encode())
+    with Path(path).open("rb") as file:
+        for offset in range(0, size, max(size // _BLOCKS, _BLOCK_BYTES)):
+            checksum = zlib.crc32(os.pread(file.fileno(), _BLOCK_BYTES, offset), checksum)
+    return checksum
 
 
 def _words_of(file: BinaryIO) -> bytes | None:

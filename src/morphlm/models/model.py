@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from morphlm.engine._language_model import Cache
 from morphlm.errors import MorphlmError
 from morphlm.models import _core
 from morphlm.models._calls import Calls
 from morphlm.models.backend import UNKNOWN, Backend, joined
 from morphlm.models.kenlm_api import Config
-from morphlm.models.loading import open_backend, portable_name
+from morphlm.models.loading import Loader, portable_name
 from morphlm.models.mismatch import UnitCheck
 from morphlm.models.perplexity import Evaluation, evaluate, perplexity_of
 from morphlm.models.pickling import remember, unpickled
@@ -47,10 +48,10 @@ class Model(Calls):
         name = os.fsdecode(path)
         if cache_mb is not None and not 0 <= cache_mb <= 1 << 16:
             raise MorphlmError(f"cache_mb is {cache_mb}, and must be from 0 to {1 << 16}")
-        cache = _core.Cache(None if cache_mb is None else int(cache_mb * 2**20))
+        cache = Cache(None if cache_mb is None else int(cache_mb * 2**20))
         if config is not None:  # it may be KenLM's own, which cannot be pickled
             config = Config(config.load_method, config.show_progress, config.arpa_complain)
-        backend = open_backend(name, cache, normalise, config, follow=True)
+        backend = Loader(cache, normalise, config, follow=True).open(name)
         backend.settings = backend.settings.with_options(tokenize, lowercase, language)
         options = {"config": config, "cache_mb": cache_mb, "normalise": normalise}
         self._use(backend, name, options | {"tokenize": tokenize, "lowercase": lowercase, "language": language})
@@ -59,7 +60,7 @@ class Model(Calls):
     def _use(self, backend: Backend, name: str, options: dict[str, Any]) -> None:
         self._backend, self._options = backend, options
         self._units = UnitCheck(self._backend, name)
-        self._connect(self._backend.engine(), self._units)
+        self._connect(self._backend.word_scorer(), self._units)
         self.path = os.fsencode(portable_name(name))
 
     @property

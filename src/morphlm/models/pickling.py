@@ -3,11 +3,10 @@
 import multiprocessing
 import os
 import weakref
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from morphlm.errors import ModelError
-from morphlm.models.backend import Backend, Ngram
+from morphlm.models.backend import PythonBackend
 from morphlm.text.settings import TextSettings
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ def remember(model: "Model") -> None:
     _loaded[id(model)] = model
 
 
-def unpickled(kind: type["Model"], path: bytes, options: dict[str, Any], fingerprint: str) -> "Model":
+def unpickled(kind: type["Model"], path: bytes, options: dict[str, Any], fingerprint: int) -> "Model":
     """Pickles name this function, so it keeps its place and its parameters."""
     wanted = kind, path, options, fingerprint
     for reference in _loaded.valuerefs():
@@ -40,24 +39,14 @@ def unpickled(kind: type["Model"], path: bytes, options: dict[str, Any], fingerp
     return model
 
 
-class _Lost(Backend):
+class _Lost(PythonBackend):
     """Fails whenever it is asked."""
 
-    def __init__(self, reason: str, fingerprint: str) -> None:
+    def __init__(self, reason: str, fingerprint: int) -> None:
         self._reason, self.fingerprint, self.settings = reason, fingerprint, TextSettings()
 
-    @property
-    def order(self) -> NoReturn:  # type: ignore[override]
+    def _fail(self, *_: object) -> NoReturn:
         raise ModelError(self._reason)
 
-    def score_sentences(self, sentences: Sequence[bytes], bos: bool = True, eos: bool = True) -> NoReturn:
-        raise ModelError(self._reason)
-
-    def score_ngrams(self, ngrams: Sequence[Ngram]) -> NoReturn:
-        raise ModelError(self._reason)
-
-    def read_vocabulary(self) -> NoReturn:
-        raise ModelError(self._reason)
-
-    def info(self) -> NoReturn:
-        raise ModelError(self._reason)
+    order = vocabulary = property(_fail)  # type: ignore[assignment]
+    score_sentences = totals = score_ngrams = novelty = distributions = draw = draw_unseen = _fail  # type: ignore[assignment]

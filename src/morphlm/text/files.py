@@ -93,10 +93,10 @@ def open_input(path: StrPath) -> Iterator[BinaryIO]:
         yield io.BufferedReader(_Decompressed(path, stream), 1 << 16)
 
 
-def head_of(path: StrPath) -> bytes:
+def head_of(path: StrPath, size: int = _HEAD_BYTES) -> bytes:
     """Enough of a regular file, decompressed, to tell its kind. Nothing if it cannot be read."""
     with suppress(InputError), open_input(Path(path)) as stream:
-        return stream.read(_HEAD_BYTES)
+        return stream.read(size)
     return b""
 
 

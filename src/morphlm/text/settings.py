@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,12 +12,12 @@ from unicodedata import normalize
 from morphlm.errors import MorphlmError, quote
 from morphlm.text import tokenising, units
 from morphlm.text.cleaning import clean
-from morphlm.text.detection.unspaced_scripts import is_unspaced
 from morphlm.text.files import StrPath
 from morphlm.text.languages import language_code, meant_language
 from morphlm.text.sentences import BEGIN, END, UNKNOWN
 
-# A stored model keeps its way of cutting text, so a change to `apply` is a new revision.
+# A stored model keeps its way of cutting text, so a change to `apply` is a new revision, here and in
+# src/core/engine/text_settings.h.
 #   1: Moses's tokeniser as it is, and `str.lower`.
 #   2: NFC first, words kept whole in every script, Turkic casing, and units.
 #   3: cleaning, with or without options; apostrophes inside words; and tokens that do not depend on case.
@@ -98,23 +97,6 @@ class TextSettings:
             return True
         return self.pieces is not None and token in units.listed_pieces(self.pieces)
 
-    def could_give(self, vocabulary: Iterable[str]) -> bool:
-        """Whether a model with these tokens was trained on text that had been cut into these units beforehand."""
-        tokens = set(vocabulary) - {END, UNKNOWN}
-        if self.pieces:  # a letter that has no piece is a token all the same, and so is a run of them
-            marked = any(token.startswith(units.SPACE) and len(token) > 1 for token in tokens)
-            return marked and sum(map(self.is_unit, tokens)) >= 0.9 * len(tokens)
-        return all(map(self.is_unit, tokens)) and (units.SPACE in tokens or is_unspaced({"".join(tokens): 1}))
-
-    def can_follow(self, other: "TextSettings") -> bool:
-        """Whether `other` is these settings, or the same options under a later revision or with other cleaning."""
-        tokenize = self.tokenize
-        if tokenize and tokenize != other.tokenize and self.revision < other.revision:
-            tokenize = meant_language(tokenize)  # an earlier revision stored any name
-        dotless_i = other.dotless_i if self.revision < other.revision else self.dotless_i
-        later = replace(self, revision=max(self.revision, other.revision), keep_bytes=other.keep_bytes)
-        return replace(later, tokenize=tokenize, dotless_i=dotless_i) == other
-
     def can_replace(self, other: "TextSettings") -> bool:
         """On a server, whose clients go on cutting text by the `other` settings."""
         return self == other or not (self.has_options or other.has_options)
@@ -148,28 +130,19 @@ class TextSettings:
         """All of the settings, fit for JSON."""
         return self.summary() | ({"pieces": units.pack(self.pieces)} if self.pieces else {})
 
-    @classmethod
-    def from_stored(cls, stored: dict[str, Any] | str | bytes) -> "TextSettings":
-        """From `stored()`, or from its JSON. Raises ValueError with the reason."""
-        try:
-            fields = dict(json.loads(stored) if isinstance(stored, str | bytes) else stored)
-            later = fields.get("revision", 1) > REVISION
-            if not later:
-                packed = fields.pop("pieces", None)
-                settings = cls(**fields, pieces=None if packed is None else units.unpack(packed))
-                if settings._is_sound():
-                    return settings
-        except (ValueError, TypeError, RecursionError):
-            later = False
-        raise ValueError("the text settings need a later morphlm" if later else "the text settings are unreadable")
+    def as_json(self) -> bytes:
+        return json.dumps(self.stored()).encode()
 
-    def _is_sound(self) -> bool:
-        return (
-            isinstance(self.tokenize, str | None)
-            and {self.lowercase, self.zero_digits, self.dotless_i, self.keep_bytes} <= {False, True, None}
-            and self.revision in range(1, REVISION + 1)
-            and self.units in (("pieces",) if self.pieces else ("words", "characters"))
-        )
+    def arpa_comment(self) -> str:
+        """A first line for an ARPA file. KenLM and SRILM skip it."""
+        return f"# morphlm text settings: {self.as_json().decode()}\n" if self else ""
+
+    @classmethod
+    def from_stored(cls, stored: bytes) -> "TextSettings":
+        """From JSON that src/core/engine/text_settings.h has checked. Raises ValueError if the pieces are damaged."""
+        fields = json.loads(stored)
+        packed = fields.pop("pieces", None)
+        return cls(**fields, pieces=units.unpack(packed) if packed else None)
 
 
 def text_settings(

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from morphlm.engine._loading import MAX_COMPONENTS
 from morphlm.errors import MorphlmError
-from morphlm.models._mixing import interpolate
 from morphlm.models.loading import open_backend
 from morphlm.models.mismatch import MismatchCheck, unknown_to
-from morphlm.models.open_mixture import mixture_of
+from morphlm.models.mixture import mixture_of
 from morphlm.models.perplexity import among_known, perplexity_of
 from morphlm.text.files import StrPath
-from morphlm.text.mixture_file import MAX_COMPONENTS, write_mixture
+from morphlm.text.mixture_file import write_mixture
 from morphlm.text.options import TextOptions
 from morphlm.text.outputs import MIXTURE, write_text
 
@@ -70,11 +70,11 @@ def mix(
             raw, prepared = options.read(valid, settings)
             unknown = dict(zip(names, map(unknown_to, components), strict=True))
             MismatchCheck(unknown, settings, valid, refuses=not as_is).observe(raw)
-            scores = mixture.by_component(prepared)
             if weights is None:
+                scores = mixture.by_component(prepared)
                 fitted = (mixture.is_open | ~scores.oov) & (scores.log10.max(0) > -np.inf)
                 mixture = mixture_of(names, components, _expectation_maximisation(scores.log10[:, fitted]).tolist())
-            scores = scores._replace(log10=interpolate(scores.log10, mixture.weights))
+            scores = mixture.score_sentences(prepared)
             summary["validation_perplexity"] = _perplexity(among_known(mixture, prepared, scores)[~scores.oov])
             if mixture.is_open:
                 summary["validation_perplexity_with_oov"] = _perplexity(scores.log10)

@@ -8,6 +8,7 @@ import numpy as np
 
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Sections, write_sections
+from morphlm.models.loading import open_clbl
 from morphlm.text.outputs import NEURAL, replacing
 from morphlm.text.scratch import naming_full_disk, scratch_folder
 from morphlm.training.options import AdaptOptions, TrainOptions
@@ -27,7 +28,7 @@ class Workspace:
     def open(self, sections: Sections, normalise: bool = True) -> ClblBackend:
         if isinstance(sections, _Loaded) and normalise:
             return sections.model
-        return ClblBackend(self._written(sections), None, normalise)
+        return open_clbl(self._written(sections), None, normalise)
 
     def loaded(self, sections: Sections) -> Sections:
         """Moves the tables out of `sections` and into a model, so that they are in memory once, also when open."""
@@ -35,7 +36,7 @@ class Workspace:
         kinds = {name: part.dtype for name, part in sections.items() if isinstance(part, np.ndarray)}
         for name in kinds:
             del sections[name]
-        loaded.model = ClblBackend(path)
+        loaded.model = open_clbl(path)
         for name in names:
             loaded[name] = (
                 np.frombuffer(loaded.model.core.section(name), kinds[name]) if name in kinds else sections[name]

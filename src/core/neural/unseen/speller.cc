@@ -2,40 +2,32 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 #include <stdexcept>
 #include <vector>
+
+#include "core/kernels/random_choice.h"
 
 namespace morphlm {
 namespace {
 
 constexpr uint32_t kEnd = 0, kForeign = UINT32_MAX;
-constexpr uint32_t kStrayBytes = 0xDC00;  // where Python's "surrogateescape" puts them
-constexpr uint32_t kLeastCode[] = {0, 0x80, 0x800, 0x10000}, kMostCode[] = {0x7F, 0x7FF, 0xFFFF, 0x10FFFF};  // by length
 constexpr size_t kMostLettersDrawn = 20'000'000;
 
+int following_bytes(uint32_t code) { return (code >= 0x80) + (code >= 0x800) + (code >= 0x10000); }
+
 void append_letter(uint32_t code, std::string& text) {
-  const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+  const int more = following_bytes(code);
   text += static_cast<char>(more ? 0xFF80 >> more | code >> 6 * more : code);
   for (int i = more; i--;) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
 }
 
 // The empty n-gram backs off to all letters: a quarter for each length in UTF-8, shared equally.
-double ln_of_foreign(uint32_t code) { return -M_LN2 * (2 + (code < 0x80 ? 7 : code < 0x800 ? 11 : code < 0x10000 ? 16 : 20)); }
+double ln_of_foreign(uint32_t code) {
+  constexpr int kBits[] = {7, 11, 16, 20};
+  return -M_LN2 * (2 + kBits[following_bytes(code)]);
+}
 
 }  // namespace
-
-uint32_t next_letter(std::string_view& text) {
-  const auto byte = [&](size_t at) { return static_cast<unsigned char>(text[at]); };
-  const uint32_t lead = byte(0);
-  const size_t length = lead < 0xC0 || lead >= 0xF8 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  uint32_t code = length == 1 ? lead : lead & (0x7F >> length);
-  size_t read = 1;
-  for (; read < std::min(length, text.size()) && (byte(read) & 0xC0) == 0x80; ++read) code = code << 6 | (byte(read) & 0x3F);
-  const bool valid = read == length && code >= kLeastCode[length - 1] && code <= kMostCode[length - 1] && code >> 11 != 0x1B;
-  text.remove_prefix(valid ? length : 1);
-  return valid ? code : kStrayBytes + lead;
-}
 
 Speller::Speller(const SpellerNode* nodes, size_t size, const uint32_t* alphabet, size_t letters, size_t endings)
     : nodes_(nodes), alphabet_(alphabet), letters_(letters) {
@@ -67,7 +59,7 @@ uint32_t Speller::step(uint32_t node, uint32_t letter, uint64_t& cost) const {
 Speller::Walk Speller::walk(std::string_view text) const {
   Walk at{start()};
   while (!text.empty()) {
-    const uint32_t code = next_letter(text);
+    const uint32_t code = take_character(text);
     const uint32_t* const found = std::lower_bound(alphabet_, alphabet_ + letters_, 2 * code);
     const bool known = found != alphabet_ + letters_ && *found / 2 == code;
     at.flagged |= known && *found % 2;
@@ -88,7 +80,8 @@ double Speller::begin(std::string_view prefix) const {
   size_t tail = 1;  // the bytes of the last letter, and how many it lacks
   while (tail < std::min<size_t>(prefix.size(), 3) && (prefix[prefix.size() - tail] & 0xC0) == 0x80) ++tail;
   const unsigned char lead = prefix.empty() ? 0 : prefix[prefix.size() - tail];
-  const int lacking = (lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : lead >= 0xC0 ? 2 : 0) - static_cast<int>(tail);
+  const int length = 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0);
+  const int lacking = length - static_cast<int>(tail);
   const Walk at = walk(prefix.substr(0, prefix.size() - (lacking > 0 ? tail : 0)));
   const double ln = at.foreign - static_cast<double>(at.cost) / kCostsPerNat;
   if (lacking <= 0) return ln;
@@ -100,9 +93,11 @@ double Speller::begin(std::string_view prefix) const {
     step(at.node, letter, cost);
     return std::exp(-static_cast<double>(cost) / kCostsPerNat);
   };
-  const uint32_t first = std::max(bits << 6 * lacking, kLeastCode[tail + lacking - 1]), end = (bits + 1) << 6 * lacking;
+  const uint32_t first = std::max(bits << 6 * lacking, kLeastCode[tail + lacking - 1]);
+  const uint32_t end = (bits + 1) << 6 * lacking;
   double sum = weight(kForeign) * std::exp(ln_of_foreign(first)) * (1 << 6 * lacking);
-  for (auto* found = std::lower_bound(alphabet_, alphabet_ + letters_, 2 * first); found != alphabet_ + letters_ && *found / 2 < end; ++found) {
+  const uint32_t* found = std::lower_bound(alphabet_, alphabet_ + letters_, 2 * first);
+  for (; found != alphabet_ + letters_ && *found / 2 < end; ++found) {
     sum += weight(found - alphabet_ + 1);
   }
   return ln + std::log(sum);
@@ -112,20 +107,23 @@ double Speller::begin(std::string_view prefix) const {
 std::optional<std::string> Speller::draw(uint32_t ending, uint64_t seed) const {
   double weights[256];
   for (int cost = 0; cost < 256; ++cost) weights[cost] = std::exp(-static_cast<double>(cost) / kCostsPerNat);
-  std::mt19937_64 random(seed);
+  Uniform uniform(seed);
   std::vector<uint64_t> offered_in(letters_ + 2);
   uint64_t turn = 0;
 
-  const auto uniform = [&] { return (random() >> 11) * 0x1p-53; };
   const auto follower = [&](uint32_t node) -> uint32_t {
     double left = uniform(), scale = 1;
-    for (++turn;; scale *= weights[nodes_[node].back_off], node = nodes_[node].suffix) {
+    ++turn;
+    while (true) {
       for (uint32_t child = nodes_[node].children; child < nodes_[node + 1].children && child != start(); ++child) {
         uint64_t& offered = offered_in[nodes_[child].letter];
-        if (offered != turn && (left -= scale * weights[nodes_[child].cost]) < 0) return child;
+        if (offered != turn) left -= scale * weights[nodes_[child].cost];
+        if (left < 0) return child;
         offered = turn;
       }
       if (!node) return 0;
+      scale *= weights[nodes_[node].back_off];
+      node = nodes_[node].suffix;
     }
   };
 

@@ -11,6 +11,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/engine/utf8.h"
+
 namespace morphlm {
 
 // An n-gram of letters. Node 0 is the empty one; the others follow by length, and then in alphabetical order. The last
@@ -22,9 +24,6 @@ struct SpellerNode {
   uint8_t cost;       // of that letter after the others; in node 0, of a word that has no flagged letter
   uint8_t back_off;   // the cost of going on from `suffix`, with a letter that is not among the children
 };
-
-// Takes the first letter off `text`, which is not empty, and returns its code point.
-uint32_t next_letter(std::string_view& text);
 
 struct Spelling {
   double ln;  // of S(w)

@@ -23,7 +23,7 @@ std::vector<uint16_t> as_letters(const std::vector<std::string>& words, const ui
   for (size_t i = 0; i < forms.size(); i += 1 + forms.size() / kMostSpelt) {
     text.push_back(letters + 1);
     for (std::string_view rest = forms[i]; !rest.empty();) {
-      text.push_back(std::lower_bound(alphabet, alphabet + letters - 1, 2 * next_letter(rest)) - alphabet + 1);
+      text.push_back(std::lower_bound(alphabet, alphabet + letters - 1, 2 * take_character(rest)) - alphabet + 1);
     }
     text.push_back(0);
   }

@@ -1,5 +1,6 @@
 #include "core/neural/unseen/unseen.h"
 
+#include <cmath>
 #include <stdexcept>
 
 #include "core/file/tables.h"
@@ -29,9 +30,18 @@ Unseen::Unseen(const ModelFile& file, size_t width)
       ending_biases(read_numbers(file, "ending_biases", endings)),
       ending_shares(read_numbers(file, "ending_shares", endings)),
       ending_logits(ending_vectors, ending_biases, endings),
+      speller(read_speller(file, endings)),
       odds_vector_(read_matrix(file, "odds_vector", 1, width)),
       odds_terms_(read_numbers(file, "odds_terms", 3)),
-      ln_totals_(read_numbers(file, "ending_totals", endings)),
-      speller_(read_speller(file, endings)) {}
+      ln_totals_(read_numbers(file, "ending_totals", endings)) {}
+
+std::vector<double> Unseen::ending_probabilities(const Quantised* p) const {
+  std::vector<float> logits(ending_shares, ending_shares + endings);
+  if (p) kernels().affine(ending_logits.map, p, 1, logits.data());
+  const double log_z = kernels().log_sum_exp(logits.data(), endings);
+  std::vector<double> probabilities;
+  for (const float logit : logits) probabilities.push_back(std::exp(logit - log_z));
+  return probabilities;
+}
 
 }  // namespace morphlm

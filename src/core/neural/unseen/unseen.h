@@ -6,6 +6,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "core/kernels/kernels.h"
 #include "core/file/model_file.h"
@@ -28,20 +29,23 @@ class Unseen {
 
   // The word's ending, and ln S(w) / Z_g. The empty string is no word, and has no share in Z_g.
   Spelling spell(std::string_view word) const {
-    const auto [ln, ending] = speller_.spell(word.empty() ? " " : word);
+    const auto [ln, ending] = speller.spell(word.empty() ? " " : word);
     return {ln - ln_totals_[ending], ending};
   }
+
+  // The softmax over the endings. `p` is null where there is no history.
+  std::vector<double> ending_probabilities(const Quantised* p) const;
 
   const size_t endings;
   const Matrix ending_vectors;
   const float* const ending_biases;
   const float* const ending_shares;  // ln of the softmax where there is no history
   const Panels ending_logits;
+  const Speller speller;
 
  private:
   const Matrix odds_vector_;
   const float *const odds_terms_, *const ln_totals_;
-  const Speller speller_;
 };
 
 }  // namespace morphlm

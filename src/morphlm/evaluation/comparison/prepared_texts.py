@@ -4,8 +4,10 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from morphlm.engine._loading import is_of_characters
 from morphlm.errors import ModelError
 from morphlm.models.backend import Backend
+from morphlm.models.host import Host
 from morphlm.models.mismatch import MismatchCheck, unknown_to
 from morphlm.models.mixture import shared_settings
 from morphlm.text.files import StrPath
@@ -89,7 +91,7 @@ def _word_settings(names: Sequence[str], backends: Sequence[Backend]) -> TextSet
             stated[name] = replace(backend.settings, units="words", pieces=None)
     leader = max(stated, key=lambda name: stated[name].rank)
     for name, own in stated.items():
-        if not own.can_follow(stated[leader]):
+        if not Host().can_follow(own.as_json(), stated[leader].as_json()):
             raise ModelError(
                 f"{leader} and {name} were trained with different text settings, so they would not score the same "
                 "words. Only --units may differ."
@@ -102,9 +104,11 @@ def _was_trained_on_pieces(backend: Backend) -> bool:
         return False
     if backend.units != "words":
         return True
-    tokens = list(map(decode, backend.vocabulary)) if backend.listable else []
+    if not backend.listable:
+        return False
+    tokens = list(map(decode, backend.vocabulary))
     marked = sum(token.startswith((SPACE, "Ġ", "##")) or token.endswith("@@") for token in tokens)
-    return marked > _MARKED_SHARE * len(tokens) or TextSettings(units="characters").could_give(tokens)
+    return marked > _MARKED_SHARE * len(tokens) or is_of_characters(backend.language_model)
 
 
 def _warn_if_respelt(name: str, pieces: bytes, cut: Sequence[bytes], words: Sequence[bytes]) -> None:

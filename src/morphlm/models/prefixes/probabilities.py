@@ -1,5 +1,6 @@
 """How likely the next word is to begin in some way, unseen words included."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -31,7 +32,7 @@ class PrefixProbabilities:
         self._cost_of_a_byte = COST_OF_A_BYTE["open" if backend.is_open else "closed"]
         self._rows: dict[History, NDArray[np.float32]] = {}
         spelling = (part for part, _ in flattened(backend) if isinstance(part, ClblBackend) and part.is_open)
-        self._spellings = next((part.spellings for part in spelling), None)
+        self._speller = next((part.speller for part in spelling), None)
 
     def rows(self, histories: Sequence[History]) -> list[NDArray[np.float32]]:
         """The probability of every word. Those that are not at hand are made in one batch."""
@@ -52,13 +53,16 @@ class PrefixProbabilities:
 
     def among_unseen(self, prefix: bytes) -> float:
         """About what share of the unseen words begins so."""
-        if self._spellings is not None:
-            return self._spellings.beginning_with(prefix)
+        if self._speller is not None:
+            return math.exp(self._speller.begin(prefix))
         return float(10 ** (self._cost_of_a_byte * len(prefix)))
 
     def ends_unseen(self, letters: bytes) -> float:
         """Of the unseen words that begin with these letters, about what share has no more."""
-        return _USUAL_END if self._spellings is None else min(self._spellings.ends_after(letters), 0.99)
+        if self._speller is None:
+            return _USUAL_END
+        [ln_whole], _ = self._speller.spell([letters])
+        return min(math.exp(min(ln_whole - self._speller.begin(letters), 0)), 0.99)
 
     def masses(self, row: NDArray[np.float32], prefix: bytes) -> tuple[float, float]:
         """The probability of the known words that begin so, and that of the unseen ones."""

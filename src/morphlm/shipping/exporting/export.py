@@ -3,23 +3,21 @@
 import io
 import os
 from dataclasses import replace
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from morphlm.cores import usable_cores
+from morphlm.engine._language_model import LanguageModel
 from morphlm.errors import ModelError, MorphlmError, check_range
-from morphlm.models import arpa
 from morphlm.models._core import MAX_ORDER
 from morphlm.models.backend import UNKNOWN, Backend, histories_of
-from morphlm.models.backoff import TableBackend
+from morphlm.models.backoff import ArpaBackend
 from morphlm.models.clbl import ClblBackend
-from morphlm.models.kenlm_api import Config
 from morphlm.models.loading import Loader
 from morphlm.models.mismatch import MismatchCheck
 from morphlm.models.mixture import flattened
 from morphlm.models.perplexity import perplexity_of
-from morphlm.models.respelt import Swaps, swaps_for
 from morphlm.progress import Progress, silent
 from morphlm.shipping.exporting import listing
 from morphlm.shipping.exporting.backoff import Backoff
@@ -29,7 +27,7 @@ from morphlm.shipping.exporting.pruning import prune
 from morphlm.shipping.exporting.text_ngrams import TextNgrams
 from morphlm.shipping.quantities import count_of
 from morphlm.text.corpus import Corpus
-from morphlm.text.files import KENLM_MAGIC, MODEL_MAGIC, Paths, StrPath, as_paths
+from morphlm.text.files import Paths, StrPath, as_paths
 from morphlm.text.line_layout import Layout
 from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import batches, read_corpus
@@ -57,7 +55,7 @@ def export(
     check_range("ngrams", ngrams, 1, MOST_NGRAMS)
     check_range("order", order, 2, MAX_ORDER)
     check_range("threads", threads, 1, 256)
-    paths, threads, loader = as_paths(texts or []), threads or usable_cores(), _Listing(with_text=bool(texts))
+    paths, threads, loader = as_paths(texts or []), threads or usable_cores(), _ListableLoader(with_text=bool(texts))
     layout = Layout(field, as_is=as_is)
     with write_text(output, inputs=[model, *paths, valid], kind=ARPA) as stream:
         progress("reading the model", 0, "")
@@ -80,13 +78,14 @@ def export(
         parts = [
             _as_backoff(each, ngrams or _usual_size(each), order, corpus, threads, progress) for each in components
         ]
-        parts = [_swapped(part, swaps_for(each, settings)) for part, each in zip(parts, components, strict=True)]
+        swaps = [loader.swaps_for(each.language_model, settings.as_json()) for each in components]
+        parts = list(map(_swapped, parts, swaps))
         most = ngrams or sum(min(part.ngrams, _usual_size(each)) for part, each in zip(parts, components, strict=True))
         del backend, components, corpus
         result = prune(merge(parts, shares, progress), most, order, progress).with_a_bigram()
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="surrogateescape")  # an ARPA file's words may be any bytes
-        stream.write(arpa.settings_comment(settings))
+        stream.write(settings.arpa_comment())
         result.write(stream, progress)
     summary: dict[str, Any] = {"order": result.trie.order, "ngrams": result.ngrams}
     if before is not None:
@@ -94,23 +93,20 @@ def export(
     return summary
 
 
-class _Listing(Loader):
-    """Opens local files alone, and ARPA files in the core's table, whose n-grams can be listed."""
+class _ListableLoader(Loader):
+    """Refuses a model whose n-grams cannot be listed."""
 
     def __init__(self, with_text: bool) -> None:
-        super().__init__(None)
+        super().__init__()
         self._with_text = with_text
 
-    def open_served(self, address: str, given: bool) -> Backend:
-        raise ModelError(f"{address}: a served model cannot be exported. Copy it with `morphlm pull` first.")
-
-    def open_file(self, name: str, head: bytes, rest: BinaryIO) -> Backend:
-        if head.startswith(KENLM_MAGIC) and not self._with_text:
+    def provide(self, name: str, kind: str, is_component: bool) -> LanguageModel | None:
+        if kind == "address":
+            raise ModelError(f"{name}: a served model cannot be exported. Copy it with `morphlm pull` first.")
+        if kind == "kenlm" and not self._with_text:
             remedy = "Give the ARPA file that it was built from, or its training text with --text."
             raise ModelError(f"{name}: is a KenLM binary, which cannot list its n-grams. {remedy}")
-        if not head.startswith((KENLM_MAGIC, MODEL_MAGIC)) and arpa.is_arpa(head):
-            return arpa.open_arpa(name, head, rest, Config(), plain=False)
-        return super().open_file(name, head, rest)
+        return super().provide(name, kind, is_component)
 
 
 def _among_known(model: Backend, sentences: list[bytes]) -> float:
@@ -132,7 +128,7 @@ def _among_known(model: Backend, sentences: list[bytes]) -> float:
     return perplexity_of(log10, tokens)
 
 
-def _swapped(part: Backoff, swaps: Swaps) -> Backoff:
+def _swapped(part: Backoff, swaps: dict[bytes, bytes]) -> Backoff:
     return replace(part, words=[swaps.get(word, word) for word in part.words]) if swaps else part
 
 
@@ -147,7 +143,7 @@ def _as_backoff(
     model: Backend, ngrams: int, order: int, corpus: Corpus | None, threads: int, progress: Progress
 ) -> Backoff:
     """It may have more than so many n-grams, and a higher order."""
-    if isinstance(model, TableBackend):
+    if isinstance(model, ArpaBackend):
         listed = listing.read_table(model)
         if corpus is None:
             return listed

@@ -3,7 +3,7 @@
 import numpy as np
 
 from morphlm.models.backend import Backend
-from morphlm.models.backoff import TableBackend
+from morphlm.models.backoff import ArpaBackend
 from morphlm.models.clbl_file import NGRAM
 from morphlm.progress import Progress
 from morphlm.shipping.exporting.backoff import Backoff
@@ -13,9 +13,9 @@ from morphlm.training.stored.ngrams import Ngrams
 _AT_ONCE = 100_000
 
 
-def read_table(table: TableBackend) -> Backoff:
+def read_table(model: ArpaBackend) -> Backoff:
     """Without the n-grams that no sentence can have, such as the `<s> <s>` of IRSTLM, which Kaldi complains of."""
-    words, slots = table.spellings(), table.slots()
+    words, slots = model.table()
     begin, end, size = words.index(b"<s>"), words.index(b"</s>"), len(words)
     numbers = np.insert(np.arange(size - 1), begin, size - 1)
     unigrams = np.frombuffer(slots, NGRAM, size)["alpha"].copy()

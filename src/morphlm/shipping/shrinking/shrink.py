@@ -12,7 +12,7 @@ from morphlm.errors import ModelError, MorphlmError
 from morphlm.models.backend import UNKNOWN, Backend, Ngram
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import write_sections
-from morphlm.models.loading import is_address, open_backend
+from morphlm.models.loading import is_address, open_backend, open_clbl
 from morphlm.models.mixture import MixtureBackend
 from morphlm.models.perplexity import evaluate
 from morphlm.progress import Progress, silent
@@ -63,7 +63,7 @@ def shrink(
                 )
         progress("measuring", 0, "")
         (folder / "small.mlm").write_bytes(contents)
-        small = ClblBackend(folder / "small.mlm")
+        small = open_clbl(folder / "small.mlm")
         summary = {
             "bytes_before": len(original.core.contents()),
             "bytes": len(contents),

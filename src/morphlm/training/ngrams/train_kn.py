@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from morphlm.errors import MorphlmError
-from morphlm.models.arpa import settings_comment
 from morphlm.text.numbering import MAX_TOKENS
 from morphlm.text.outputs import ARPA, write_text
 from morphlm.text.sentences import BEGIN
@@ -31,7 +30,7 @@ def train_kn(options: KneserNeyOptions) -> None:
         del corpus
         levels = count_ngrams(counter, thresholds, markers, progress)
         del counter
-        stream.write(settings_comment(settings))
+        stream.write(settings.arpa_comment())
         write_arpa(stream, words, levels, estimate(levels), progress)
     first = 1 if settings.units == "words" else 2  # an alphabet is never large enough
     if fixed := [f"{n}-grams" for n in range(first, order + 1) if levels[n - 1].discounts is None]:

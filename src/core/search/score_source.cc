@@ -1,0 +1,52 @@
+#include "core/search/score_source.h"
+
+namespace morphlm {
+namespace {
+
+// A miss costs only microseconds, so the cache is small enough to stay near the processor.
+constexpr size_t kScoreBytes = size_t{4} << 20;
+
+class LocalSource : public ScoreSource {
+ public:
+  LocalSource(const LanguageModel& model, size_t order) : model_(model), scorer_(model.ngram_scorer()), order_(order) {}
+
+  uint64_t version() const override { return model_.facts().fingerprint; }
+  const TextSettings& text() const override { return model_.text(); }
+
+  Lexeme look_up(std::string_view spelling) override {
+    const bool is_known = scorer_->add(spelling);
+    ++last_number_;
+    return {spelling, hash_bytes(spelling), scorer_->score(&last_number_, 1), !is_known};
+  }
+
+  void score(const Lexicon&, const std::vector<Ngram>& ngrams, float* scores) override {
+    for (size_t i = 0; i < ngrams.size(); ++i) {
+      const size_t start = start_of(ngrams[i], order_);
+      scores[i] = scorer_->score(&ngrams[i][start], order_ - start);
+    }
+  }
+
+ private:
+  const LanguageModel& model_;
+  const std::unique_ptr<NgramScorer> scorer_;
+  const size_t order_;
+  WordNumber last_number_ = 0;
+};
+
+class LocalSources : public ScoreSources {
+ public:
+  explicit LocalSources(SharedModel model) : ScoreSources(kScoreBytes), model_(std::move(model)) {}
+
+  size_t order() const override { return std::max<size_t>(model_->order(), 2); }
+  bool is_distant() const override { return false; }
+  std::unique_ptr<ScoreSource> current_version() override { return std::make_unique<LocalSource>(*model_, order()); }
+
+ private:
+  const SharedModel model_;
+};
+
+}  // namespace
+
+std::shared_ptr<ScoreSources> sources_of(SharedModel model) { return std::make_shared<LocalSources>(std::move(model)); }
+
+}  // namespace morphlm

@@ -1,0 +1,89 @@
+// Where a search over spans gets its numbers: a LanguageModel, or a server. Failures are exceptions whose what() is for
+// the user.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "core/engine/cache.h"
+#include "core/engine/language_model.h"
+
+namespace morphlm {
+
+constexpr size_t kMaxSpanOrder = 16;
+
+// Of a word in one search. 0 is no word.
+using WordNumber = uint32_t;
+constexpr WordNumber kBeginNumber = 1, kEndNumber = 2;
+
+// The span of `state` or, if that is null, `word`.
+struct SpanItem {
+  const void* state;
+  WordNumber word;
+};
+
+struct Lexeme {
+  std::string_view spelling;
+  uint64_t key;    // the hash of the spelling
+  float estimate;  // log10 P(word) with no history; NaN if it takes ScoreSource::estimate
+  bool oov;
+};
+
+using Lexicon = std::vector<Lexeme>;  // by number
+
+// `order` words, oldest first and padded on the left with <s>; then zeros.
+using Ngram = std::array<WordNumber, kMaxSpanOrder>;
+
+// Where the words of an n-gram start if one <s> stands for all the padding.
+inline size_t start_of(const Ngram& ngram, size_t order) {
+  size_t start = 0;
+  while (start + 1 < order && ngram[start + 1] == kBeginNumber) ++start;
+  return start;
+}
+
+// One version of a model, for one thread.
+class ScoreSource {
+ public:
+  virtual ~ScoreSource() = default;
+
+  // Differs between versions, which so share a cache and none of its scores.
+  virtual uint64_t version() const = 0;
+
+  virtual const TextSettings& text() const = 0;
+
+  // The word with the next number. The lexeme borrows `spelling`.
+  virtual Lexeme look_up(std::string_view spelling) = 0;
+
+  // Asked only if the lexeme has none, as it may take a call.
+  virtual float estimate(const Lexeme& lexeme) { return lexeme.estimate; }
+
+  // scores[i] is log10 P(last word of ngrams[i] | the others).
+  virtual void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) = 0;
+
+  // The next call of `score`, if there is one, will be for these n-grams. A distant source starts on them now.
+  virtual void announce(const Lexicon&, const std::vector<Ngram>&) {}
+};
+
+// What all searches in one model share.
+class ScoreSources {
+ public:
+  explicit ScoreSources(size_t cache_bytes) : scores(cache_bytes) {}
+  virtual ~ScoreSources() = default;
+
+  // A state cannot be empty, so a model of order 1 is given a word of history that it ignores.
+  virtual size_t order() const = 0;
+
+  // Whether a call of ScoreSource::score costs so much that it pays to ask for more than is needed.
+  virtual bool is_distant() const = 0;
+
+  // The source must not outlive this.
+  virtual std::unique_ptr<ScoreSource> current_version() = 0;
+
+  FloatCache scores;  // of whole n-grams, in front of every source
+};
+
+std::shared_ptr<ScoreSources> sources_of(SharedModel model);
+
+}  // namespace morphlm

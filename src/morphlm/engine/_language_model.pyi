@@ -1,0 +1,39 @@
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Scores = tuple[NDArray[np.float32], NDArray[np.bool_], NDArray[np.int64]]
+_Words = Sequence[bytes]
+
+def is_surely_clean(text: bytes) -> bool: ...
+def cleaned(texts: Iterable[str | bytes], prepare: Callable[[str | bytes], bytes]) -> list[bytes]:
+    """The bytes of each text, or what `prepare` makes of it if it is not surely clean."""
+
+class Cache:
+    """A normaliser cache of `size` bytes, which models and threads may share."""
+
+    size: int
+    hits: int
+    misses: int
+    def __init__(self, size: int | None = None) -> None: ...
+
+class LanguageModel:
+    """src/core/engine/language_model.h. N-grams and histories come as their words end to end, and their lengths.
+
+    Scoring releases the GIL, and a fault in the model raises ModelError.
+    """
+
+    order: int
+    def facts(self) -> tuple[str, bool, bool, bytes, int]:
+        """Its kind, whether it is open, whether it is listable, its text settings as JSON, and its fingerprint."""
+    def vocabulary(self) -> list[bytes]: ...
+    def knows(self, word: bytes) -> bool: ...
+    def score_ngrams(self, words: _Words, lengths: Sequence[int]) -> Scores: ...
+    def score_sentences(self, sentences: Iterable[bytes], bos: bool, eos: bool) -> Scores: ...
+    def totals(self, sentences: Iterable[str | bytes], bos: bool, eos: bool) -> NDArray[np.float64]: ...
+    def full_scores(self, sentence: bytes, bos: bool, eos: bool) -> list[tuple[float, int, bool]]: ...
+    def novelty(self, words: _Words, lengths: Sequence[int], besides: _Words) -> NDArray[np.float32]: ...
+    def distributions(self, words: _Words, lengths: Sequence[int]) -> tuple[list[bytes], NDArray[np.float32]]: ...
+    def draw(self, words: _Words, lengths: Sequence[int], seeds: Sequence[int]) -> list[bytes]: ...
+    def draw_unseen(self, history: _Words, seed: int) -> bytes: ...
