@@ -1,18 +1,18 @@
 """Bindings of lm_server/fast_path."""
 
-from libc.stdint cimport uint32_t, uint64_t
-from libcpp cimport bool
+from libc.stdint cimport uint64_t
 from libcpp.map cimport map
-from libcpp.memory cimport make_shared, make_unique, shared_ptr, unique_ptr
+from libcpp.memory cimport make_unique, unique_ptr
 from libcpp.pair cimport pair
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-from morphlm.engine._language_model cimport LanguageModel
+from morphlm.engine._language_model cimport LanguageModel, SharedModel
 
 cdef extern from "fast_path/fast_path.h" namespace "morphlm" nogil:
-    cdef cppclass CoreAnswers "morphlm::Answers":
-        pass
+    cdef cppclass ModelVersion:
+        string name, version
+        SharedModel model
 
     cdef struct Histogram "morphlm::Latencies::Histogram":
         vector[uint64_t] counts
@@ -27,21 +27,16 @@ cdef extern from "fast_path/fast_path.h" namespace "morphlm" nogil:
 
     cdef cppclass CoreFastPath "morphlm::FastPath"(FastPathInterface):
         Latencies latencies
-        void offer(string, shared_ptr[CoreAnswers], shared_ptr[CoreAnswers]) except +
-        uint64_t hits()
-        uint64_t misses()
+        void offer(ModelVersion&, ModelVersion&) except +
 
 
-cdef class Answers:
-    cdef shared_ptr[CoreAnswers] answers
-
-    def __cinit__(self, LanguageModel model not None, str version, size_t cores):
-        cdef string name = version.encode()
-        self.answers = make_shared[CoreAnswers](model.shared, name, cores)
-
-
-cdef shared_ptr[CoreAnswers] shared(Answers answers):
-    return shared_ptr[CoreAnswers]() if answers is None else answers.answers
+cdef ModelVersion version_of(snapshot) except *:
+    cdef ModelVersion version
+    version.name = snapshot.name.encode()
+    version.version = snapshot.version.encode()
+    if snapshot.backend.is_in_core:
+        version.model = (<LanguageModel?>snapshot.backend.language_model).shared
+    return version
 
 
 cdef void keep(void* kept, const char* answer, size_t size) noexcept nogil:
@@ -52,12 +47,12 @@ cdef class FastPath:
     cdef unique_ptr[CoreFastPath] path
     cdef readonly size_t address
 
-    def __cinit__(self, str only, vector[double] latency_bounds):
-        self.path = make_unique[CoreFastPath](<string>only.encode(), latency_bounds)
+    def __cinit__(self, size_t cores, size_t max_batch, vector[double] latency_bounds):
+        self.path = make_unique[CoreFastPath](cores, max_batch, latency_bounds)
         self.address = <size_t><FastPathInterface*>self.path.get()
 
-    def offer(self, str name, Answers current, Answers retired):
-        self.path.get().offer(name.encode(), shared(current), shared(retired))
+    def offer(self, current, retired):
+        self.path.get().offer(version_of(current), version_of(retired))
 
     def answer(self, str method, bytes request not None):
         cdef string name = method.encode(), answer
@@ -73,11 +68,3 @@ cdef class FastPath:
     def latencies(self):
         cdef dict rows = self.path.get().latencies.histograms()
         return [(method.decode(), model.decode(), row["counts"], row["seconds"]) for (method, model), row in rows.items()]
-
-    @property
-    def hits(self):
-        return self.path.get().hits()
-
-    @property
-    def misses(self):
-        return self.path.get().misses()

@@ -4,15 +4,19 @@ import logging
 import re
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
+from weakref import WeakValueDictionary
 
 import grpc
 
+from morphlm.client.protocol import MAX_BATCH
+from morphlm.cores import usable_cores
 from morphlm.engine._language_model import Cache
 from morphlm.errors import ModelError, MorphlmError, quote
 from morphlm_server._fast_path import FastPath
 from morphlm_server.refusal import Refusal
-from morphlm_server.snapshot import Snapshot, Snapshots, Stamp
+from morphlm_server.snapshot import Part, Snapshot, SnapshotLoader, Stamps, stamp_of
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +28,8 @@ LATENCY_BOUNDS = [round(step * 10.0**power, 5) for power in range(-4, 2) for ste
 class HostedModel:
     """Requests read `current` and `retired` without a lock, and keep the snapshot that they got to the end."""
 
-    def __init__(self, name: str, source: str, snapshots: Snapshots, fast_path: FastPath) -> None:
-        self._name, self._source, self._snapshots, self._fast_path = name, source, snapshots, fast_path
+    def __init__(self, name: str, source: str, new_loader: Callable[[], SnapshotLoader], fast_path: FastPath) -> None:
+        self._name, self._source, self._new_loader, self._fast_path = name, source, new_loader, fast_path
         self._retired_at = 0.0
         self.replacements = {"loaded": 0, "refused": 0}
         self._offer(self._load(), None)
@@ -34,24 +38,20 @@ class HostedModel:
     def _offer(self, current: Snapshot, retired: Snapshot | None) -> None:
         self.retired = retired
         self.current = current
-        self._fast_path.offer(self._name, current.answers, retired.answers if retired else None)
+        self._fast_path.offer(current, retired or current)
 
     def _load(self) -> Snapshot:
-        self._stamps: list[Stamp] = []
-        self._loaded_from: list[object] = []
-        self._last_seen: list[object] = []
-
-        def watch(stamp: Stamp) -> None:
-            self._stamps.append(stamp)
-            self._loaded_from.append(stamp())
-
-        return self._snapshots.take(self._name, self._source, watch)
+        loader = self._new_loader()
+        self._loaded_from = loader.stamps
+        self._last_seen: Stamps = {}
+        return loader.snapshot(self._name, self._source)
 
     def reload_if_changed(self) -> None:
         """Reload if the files have changed, and have been still since the last look."""
         if self.retired and time.monotonic() - self._retired_at > RETIRED_SECONDS:
             self._offer(self.current, None)
-        before, self._last_seen = self._last_seen, [stamp() for stamp in self._stamps]
+        before = self._last_seen
+        self._last_seen = {source: stamp_of(*source) for source in self._loaded_from}
         if self._last_seen == before and self._last_seen != self._loaded_from:
             self.reload()
 
@@ -80,10 +80,10 @@ class Catalogue:
         for name in sources:
             if not NAME.fullmatch(name):
                 raise MorphlmError(f"{quote(name)} cannot name a model. Use up to 100 letters, digits, _, . and -.")
-        snapshots = Snapshots(cache)
+        new_loader = partial(SnapshotLoader, cache, WeakValueDictionary[str, Part]())
         self._only = next(iter(sources)) if len(sources) == 1 else ""
-        self.fast_path = FastPath(self._only, LATENCY_BOUNDS)
-        self.entries = {name: HostedModel(name, source, snapshots, self.fast_path) for name, source in sources.items()}
+        self.fast_path = FastPath(usable_cores(), MAX_BATCH, LATENCY_BOUNDS)
+        self.entries = {name: HostedModel(name, source, new_loader, self.fast_path) for name, source in sources.items()}
         self._loading = threading.Lock()
 
     def find(self, name: str, version: str) -> Snapshot:

@@ -37,9 +37,9 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         yield from self._requests()
-        cache, fast_path = self.cache, self.catalogue.fast_path
-        yield CounterMetricFamily("morphlm_cache_hits", "Normalisers found in the cache.", cache.hits + fast_path.hits)
-        yield CounterMetricFamily("morphlm_cache_misses", "Normalisers computed.", cache.misses + fast_path.misses)
+        cache = self.cache
+        yield CounterMetricFamily("morphlm_cache_hits", "Normalisers found in the cache.", cache.hits)
+        yield CounterMetricFamily("morphlm_cache_misses", "Normalisers computed.", cache.misses)
         yield GaugeMetricFamily("morphlm_cache_bytes", "The size of the normaliser cache.", cache.size)
         requests, streams, vocabularies, pulls = self.gate.admitted()
         yield GaugeMetricFamily("morphlm_requests_active", "Requests being answered.", requests)

@@ -96,10 +96,10 @@ def draw_words(model: Snapshot, request: messages.DrawWordsRequest) -> messages.
 
 def read_vocabulary(model: Snapshot, request: messages.ModelRequest) -> Iterator[messages.VocabularyChunk]:
     _check_listable(model)
-    words, typical = model.backend.vocabulary, UNKNOWN if model.backend.is_open else _UNSEEN
-    for run in split_into_messages(words):
-        unseen, *log10 = model.backend.score_ngrams([(word,) for word in (typical, *words[run])]).log10.tolist()
-        yield messages.VocabularyChunk(words=words[run], log10=log10, unseen_log10=unseen)
+    typical = UNKNOWN if model.backend.is_open else _UNSEEN
+    for words in split_into_messages(model.backend.vocabulary):
+        unseen, *log10 = model.backend.score_ngrams([(word,) for word in (typical, *words)]).log10.tolist()
+        yield messages.VocabularyChunk(words=words, log10=log10, unseen_log10=unseen)
 
 
 def pull(model: Snapshot, request: messages.ModelRequest) -> Iterator[messages.FileChunk]:
@@ -145,5 +145,5 @@ def _check_revision(model: Snapshot, prepared: Sequence[bytes], text_revision: i
 
 
 def _check_listable(model: Snapshot) -> None:
-    if not model.listable:
+    if not model.backend.listable:
         raise Refusal(grpc.StatusCode.FAILED_PRECONDITION, "this model was built without its vocabulary")

@@ -6,24 +6,22 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable
+from collections.abc import MutableMapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from morphlm.client.backend import RemoteBackend
-from morphlm.cores import usable_cores
 from morphlm.engine._language_model import Cache, LanguageModel
 from morphlm.errors import ModelError, MorphlmError
 from morphlm.models.backend import Backend
 from morphlm.models.loading import Loader, is_address, open_backend
 from morphlm.models.mixture import flattened, mixture_of
 from morphlm.text.scratch import scratch_folder
-from morphlm_server._fast_path import Answers
 
-Stamp = Callable[[], object]
-"""Gives another value once a source has changed."""
+Stamps = dict[tuple[str, bool], object]
+"""What `stamp_of` gave for each file or address of a model, by its arguments."""
 
 
 @dataclass
@@ -45,27 +43,10 @@ class Snapshot:
             self.backend = mixture_of([f"component {i + 1}" for i in range(len(parts))], backends, weights)
             digest = hashlib.sha256(repr([(part.digest, weight) for part, weight in parts]).encode()).hexdigest()
         self.version = digest[:16]
-        self.listable = self.backend.listable
-        self.answers = None
-        if self.backend.is_in_core:
-            self.answers = Answers(self.backend.language_model, self.version, usable_cores())
 
     @cached_property
     def info_json(self) -> str:
-        return json.dumps(self.backend.info()) if self.listable else ""
-
-
-class Snapshots:
-    """A file that several models or versions have in common is loaded once."""
-
-    def __init__(self, cache: Cache) -> None:
-        self.cache = cache
-        self.loaded = weakref.WeakValueDictionary[str, Part]()
-
-    def take(self, name: str, source: str, watch: Callable[[Stamp], None]) -> Snapshot:
-        """`watch` is told of each source before it is read, so also of one that then fails."""
-        loader = _CopyingLoader(self, watch)
-        return Snapshot(name, [(loader.parts[_key(part)], share) for part, share in flattened(loader.open(source))])
+        return json.dumps(self.backend.info()) if self.backend.listable else ""
 
 
 def _key(backend: Backend) -> object:
@@ -73,19 +54,22 @@ def _key(backend: Backend) -> object:
     return backend.fingerprint if backend.is_in_core else backend
 
 
-class _CopyingLoader(Loader):
-    def __init__(self, snapshots: Snapshots, watch: Callable[[Stamp], None]) -> None:
-        super().__init__(snapshots.cache)
-        self._loaded, self._watch = snapshots.loaded, watch
-        self.parts: dict[object, Part] = {}
+class SnapshotLoader(Loader):
+    """For one loading. It takes from `loaded`, by digest, any file that another model or version has too."""
+
+    def __init__(self, cache: Cache, loaded: MutableMapping[str, Part]) -> None:
+        super().__init__(cache)
+        self._loaded = loaded
+        self._parts: dict[object, Part] = {}
+        self.stamps: Stamps = {}  # each from before its source was read, so also of one that then failed
+
+    def snapshot(self, name: str, source: str) -> Snapshot:
+        return Snapshot(name, [(self._parts[_key(part)], share) for part, share in flattened(self.open(source))])
 
     def notice(self, name: bytes, is_component: int) -> None:
-        source = os.fsdecode(name)
-        if is_address(source):
-            self._watch(partial(_remote_stamp, source, not is_component))
-            return
-        self._watch(partial(_file_stamp, source))
-        if Path(source).is_fifo():
+        source, given = os.fsdecode(name), not is_component
+        self.stamps.setdefault((source, given), stamp_of(source, given))
+        if not is_address(source) and Path(source).is_fifo():
             raise ModelError(f"{source}: is not a regular file, so a server can neither watch it nor send it")
 
     def provide(self, name: str, kind: str, is_component: bool) -> LanguageModel | None:
@@ -96,7 +80,7 @@ class _CopyingLoader(Loader):
             part = Part(served, served.version)
         else:
             part = self._copy_of(name)
-        self.parts[_key(part.backend)] = part
+        self._parts[_key(part.backend)] = part
         return part.backend.language_model
 
     def _copy_of(self, name: str) -> Part:
@@ -115,19 +99,17 @@ class _CopyingLoader(Loader):
                     except ModelError as error:
                         raise ModelError(str(error).replace(str(copy), name)) from None
                     descriptor = os.dup(contents.fileno())
-                    part = self._loaded[digest] = Part(backend, digest, descriptor)
+                    part = Part(backend, digest, descriptor)
+                    self._loaded[digest] = part
                     weakref.finalize(part, os.close, descriptor)
         return part
 
 
-def _file_stamp(path: str) -> object:
-    with suppress(OSError):
-        status = Path(path).stat()
+def stamp_of(source: str, given: bool) -> object:
+    """Gives another value once a file or a served model has changed. `Connection` has `given`."""
+    with suppress(OSError, MorphlmError):
+        if is_address(source):
+            return RemoteBackend(source, given=given).version
+        status = Path(source).stat()
         return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return None
-
-
-def _remote_stamp(address: str, given: bool) -> object:
-    with suppress(MorphlmError):
-        return RemoteBackend(address, given=given).version
     return None

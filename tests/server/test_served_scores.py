@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support import error_of, output_of
 
 import morphlm
-from morphlm.client.protocol import MAX_BATCH, split_by_bytes
+from morphlm.client.protocol import MAX_BATCH, split_into_messages
 from morphlm.models.loading import open_backend
 from morphlm.text.mixture_file import write_mixture
 from morphlm.v1 import language_model_pb2 as messages
@@ -72,7 +72,7 @@ def test_a_sentence_that_fits_no_request_is_refused(server):
 @settings(deadline=None)
 @given(st.lists(st.integers(1, 3 << 19), max_size=12))
 def test_messages_cover_a_batch_in_order(sizes):
-    runs = [sizes[run] for run in split_by_bytes(np.cumsum([0, *sizes]))]
+    runs = [list(map(len, run)) for run in split_into_messages(list(map(bytes, sizes)))]
     assert [size for run in runs for size in run] == sizes
     assert all(sum(run) <= 1 << 20 or len(run) == 1 for run in runs)
 

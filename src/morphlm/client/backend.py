@@ -13,14 +13,7 @@ from numpy.typing import NDArray
 
 import morphlm.v1.language_model_pb2 as messages
 from morphlm.client.connection import Connection
-from morphlm.client.protocol import (
-    MAX_DRAWS,
-    MAX_REQUEST_BYTES,
-    cumulative_bytes,
-    fits_one_message,
-    split_by_bytes,
-    split_into_messages,
-)
+from morphlm.client.protocol import MAX_DRAWS, MAX_REQUEST_BYTES, split_into_messages, split_ngrams
 from morphlm.engine._language_model import is_surely_clean
 from morphlm.engine._loading import check_settings
 from morphlm.errors import ModelError, MorphlmError
@@ -87,8 +80,8 @@ class RemoteBackend(PythonBackend):
 
     def novelty(self, histories: Sequence[Ngram], besides: Ngram = ()) -> NDArray[np.float32]:
         """If `besides` takes several messages, each takes its share off the whole."""
-        ngrams, runs = joined([(*history, UNKNOWN) for history in histories]), list(split_into_messages(besides))
-        parts = [self._ask_ngrams(*ngrams, besides=besides[run]).log10 for run in runs]
+        ngrams = joined([(*history, UNKNOWN) for history in histories])
+        parts = [self._ask_ngrams(*ngrams, besides=run).log10 for run in split_into_messages(besides)]
         if len(parts) == 1:
             return parts[0]
         whole = 10.0 ** self._ask_ngrams(*ngrams).log10.astype(np.float64)
@@ -151,24 +144,20 @@ class RemoteBackend(PythonBackend):
         return known
 
     def _ask_ngrams(self, words: Sequence[bytes], lengths: Sequence[int], **wanted: Any) -> TokenScores:
-        if fits_one_message(words):
-            runs, requests = [slice(None)], [messages.NgramsRequest(words=words, lengths=lengths, **wanted)]
-        else:
-            starts = np.cumsum([0, *lengths])
-            runs = list(split_by_bytes(cumulative_bytes(words)[starts]))
-            parts = ((words[starts[run.start] : starts[run.stop]], lengths[run]) for run in runs)
-            requests = [messages.NgramsRequest(words=part, lengths=sizes, **wanted) for part, sizes in parts]
+        runs = split_ngrams(words, lengths)
+        requests = [messages.NgramsRequest(words=run, lengths=sizes, **wanted) for run, sizes in runs]
         answers = self._ask("ScoreNgrams", requests)
-        oov = np.zeros(len(lengths), np.bool_)
-        for run, answer in zip(runs, answers, strict=True):
+        oov, start = np.zeros(len(lengths), np.bool_), 0
+        for answer in answers:
             if answer.oov:
-                oov[run][np.asarray(answer.oov, np.intp)] = True
+                oov[start:][np.asarray(answer.oov, np.intp)] = True
+            start += len(answer.log10)
         return TokenScores(_joined(answers, "log10", np.float32), oov, np.arange(1, len(lengths) + 1))
 
     def _ask_sentences(self, sentences: Sequence[bytes], bos: bool, eos: bool, **wanted: Any) -> list[Any]:
         wanted["text_revision"] = self._revision_of(sentences)
         requests = [
-            messages.SentencesRequest(prepared=sentences[run], no_bos=not bos, no_eos=not eos, **wanted)
+            messages.SentencesRequest(prepared=run, no_bos=not bos, no_eos=not eos, **wanted)
             for run in split_into_messages(sentences)
         ]
         return self._ask("ScoreSentences", requests)

@@ -2,10 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Sequence
 
 from morphlm.errors import MorphlmError
 from morphlm.text.files import StrPath, read_lines
@@ -37,28 +34,22 @@ def read_pem(path: StrPath) -> bytes:
     return "".join(f"{line}\n" for _, line in read_lines(path)).encode()
 
 
-def cumulative_bytes(strings: Sequence[bytes]) -> NDArray[np.int64]:
-    """Entry i bounds the room that the first i strings take in a message."""
-    sizes = np.fromiter(map(len, strings), np.int64, len(strings))
-    return np.concatenate(([0], np.cumsum(sizes + _FRAME_BYTES)))
+def split_into_messages(strings: Sequence[bytes]) -> list[Sequence[bytes]]:
+    """Runs that each fit a message. A larger string goes alone, and no strings make one empty run."""
+    if len(strings) <= 1 or _fit_one_message(strings):
+        return [strings]
+    half = len(strings) // 2
+    return split_into_messages(strings[:half]) + split_into_messages(strings[half:])
 
 
-def fits_one_message(strings: Sequence[bytes]) -> bool:
-    """The usual case, told without arrays."""
+def split_ngrams(words: Sequence[bytes], lengths: Sequence[int]) -> list[tuple[Sequence[bytes], Sequence[int]]]:
+    """`split_into_messages` for n-grams that are laid end to end."""
+    if len(lengths) <= 1 or _fit_one_message(words):
+        return [(words, lengths)]
+    half = len(lengths) // 2
+    cut = sum(lengths[:half])
+    return split_ngrams(words[:cut], lengths[:half]) + split_ngrams(words[cut:], lengths[half:])
+
+
+def _fit_one_message(strings: Sequence[bytes]) -> bool:
     return len(strings) <= MAX_BATCH and sum(map(len, strings)) + _FRAME_BYTES * len(strings) <= _MESSAGE_BYTES
-
-
-def split_into_messages(strings: Sequence[bytes]) -> Iterable[slice]:
-    return [slice(None)] if fits_one_message(strings) else split_by_bytes(cumulative_bytes(strings))
-
-
-def split_by_bytes(cumulative: NDArray[np.int64]) -> Iterator[slice]:
-    """Runs of items that each fit a message. A larger item goes alone, and no items make one empty run."""
-    start, count = 0, len(cumulative) - 1
-    while True:
-        fitting = int(cumulative.searchsorted(cumulative[start] + _MESSAGE_BYTES, "right")) - 1
-        stop = min(max(fitting, start + 1), start + MAX_BATCH, count)
-        yield slice(start, stop)
-        if stop == count:
-            return
-        start = stop
