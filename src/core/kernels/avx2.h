@@ -79,6 +79,7 @@ inline void multiply_rows(const int8_t* rows, const int16_t* x, size_t width, In
 
 // One vector of a panel holds the same pair of columns of eight rows, so its products need no sums across lanes.
 using Weight = int16_t;
+using Operands = Vectors;
 constexpr size_t kGroup = 5, kFewestToTurn = 3;
 
 inline void turn(const int8_t* rows, size_t width, Weight* weights) {
@@ -105,32 +106,23 @@ inline void turn(const int8_t* rows, size_t width, Weight* weights) {
   }
 }
 
-class Operands {
- public:
-  Operands(const Quantised* xs, size_t, size_t width) : xs_(xs), width_(width) {}
-
-  template <size_t kCount>
-  void multiply(const Weight* weights, size_t first, Ints (*dots)[2]) const {
-    typedef int32_t Pair __attribute__((aligned(2), may_alias));
-    const __m256i* const panel = reinterpret_cast<const __m256i*>(weights);
-    Ints sums[kCount][2] = {};
-    for (size_t k = 0; k < width_; k += 2) {
-      for (size_t g = 0; g < kCount; ++g) {
-        const __m256i x = _mm256_set1_epi32(*reinterpret_cast<const Pair*>(xs_[first + g].values + k));
-        for (size_t half = 0; half < 2; ++half) sums[g][half] += Ints(_mm256_madd_epi16(panel[k + half], x));
-      }
-    }
-#pragma GCC unroll 8
+template <size_t kCount>
+inline void multiply(const Operands& operands, const Weight* weights, size_t first, Ints (*dots)[2]) {
+  typedef int32_t Pair __attribute__((aligned(2), may_alias));
+  const __m256i* const panel = reinterpret_cast<const __m256i*>(weights);
+  Ints sums[kCount][2] = {};
+  for (size_t k = 0; k < operands.width; k += 2) {
     for (size_t g = 0; g < kCount; ++g) {
-      dots[g][0] = sums[g][0];
-      dots[g][1] = sums[g][1];
+      const __m256i x = _mm256_set1_epi32(*reinterpret_cast<const Pair*>(operands.xs[first + g].values + k));
+      for (size_t half = 0; half < 2; ++half) sums[g][half] += Ints(_mm256_madd_epi16(panel[k + half], x));
     }
   }
-
- private:
-  const Quantised* xs_;
-  size_t width_;
-};
+#pragma GCC unroll 8
+  for (size_t g = 0; g < kCount; ++g) {
+    dots[g][0] = sums[g][0];
+    dots[g][1] = sums[g][1];
+  }
+}
 
 }  // namespace
 }  // namespace morphlm::MORPHLM_ISA

@@ -91,7 +91,7 @@ template <size_t kCount>
     const size_t at = panel_start(next, count);
     for (size_t group = first; group < whole; group += kCount) {
       Ints dots[kCount][kVectors];
-      operands.multiply<kCount>(panel, group, dots);
+      multiply<kCount>(operands, panel, group, dots);
 #pragma GCC unroll 16
       for (size_t g = 0; g < kCount; ++g) finish(dots[g], xs[group + g].scale, scales + at, biases + at, out + (group + g) * count + at);
     }
@@ -115,7 +115,7 @@ inline void prefetch_ahead(const Affine& map, size_t next, size_t many) {
 // For enough vectors to pay for turning each panel.
 void affine_by_turning(const Affine& map, const Quantised* xs, size_t many, float* out) {
   const size_t width = map.matrix->width;
-  const Operands operands(xs, many, width);
+  const Operands operands{xs, many, width};
   for (size_t next = 0; next < map.count; next += kPanel) {
     prefetch_ahead(map, next, many);
     alignas(64) Weight panel[kPanel * kMaxWidth];
@@ -144,7 +144,7 @@ void affine(const Affine& map, const Quantised* xs, size_t many, float* out) {
       for (size_t i = 0; i < count; ++i) out[g * count + i] = dot(*matrix, first + i, xs[g]) + biases[first + i];
     }
   } else if (panels) {
-    const Operands operands(xs, many, matrix->width);
+    const Operands operands{xs, many, matrix->width};
     sweep<kGroup>(map, static_cast<const Weight*>(panels), 0, count, operands, xs, 0, many, out);
   } else if (many >= kFewestToTurn) {
     affine_by_turning(map, xs, many, out);

@@ -28,6 +28,12 @@ struct Quantised {
   float scale;
 };
 
+// Up to kMostOperands vectors that are multiplied together.
+struct Vectors {
+  const Quantised* xs;
+  size_t many, width;
+};
+
 // x → `count` rows of a matrix from `first` on, each times x and plus its bias.
 struct Affine {
   const Matrix* matrix;

@@ -44,41 +44,33 @@ inline void multiply_rows(const int8_t* rows, const int16_t* x, size_t width, In
 
 // A panel is kPanel rows, laid out for `multiply`. Here they are only widened.
 using Weight = int16_t;
+using Operands = Vectors;  // made ready for `multiply`; here they need nothing
 constexpr size_t kGroup = 2, kFewestToTurn = 3;
 
 inline void turn(const int8_t* rows, size_t width, Weight* __restrict panel) {
   for (size_t k = 0; k < kPanel * width; ++k) panel[k] = rows[k];
 }
 
-// Up to kMostOperands vectors, made ready for `multiply`.
-class Operands {
- public:
-  Operands(const Quantised* xs, size_t, size_t width) : xs_(xs), width_(width) {}
-
-  // The products of a panel's rows with kCount of the vectors, from `first` on.
-  template <size_t kCount>
-  void multiply(const Weight* panel, size_t first, Ints (*dots)[kPanel / kLanes]) const {
-    for (size_t g = 0; g < kCount; ++g) {
-      const int16_t* const x = xs_[first + g].values;
-      for (size_t row = 0; row < kPanel; row += 4) {
-        const Weight* const rows = panel + row * width_;
-        int32_t a = 0, b = 0, c = 0, d = 0;
-        for (size_t k = 0; k < (width_ & ~(kWidthStep - 1)); ++k) {
-          a += rows[k] * x[k];
-          b += rows[width_ + k] * x[k];
-          c += rows[2 * width_ + k] * x[k];
-          d += rows[3 * width_ + k] * x[k];
-        }
-        const int32_t four[] = {a, b, c, d};
-        for (size_t i = 0; i < 4; ++i) dots[g][(row + i) / kLanes][(row + i) % kLanes] = four[i];
+// The products of a panel's rows with kCount of the vectors, from `first` on.
+template <size_t kCount>
+inline void multiply(const Operands& operands, const Weight* panel, size_t first, Ints (*dots)[kPanel / kLanes]) {
+  const size_t width = operands.width;
+  for (size_t g = 0; g < kCount; ++g) {
+    const int16_t* const x = operands.xs[first + g].values;
+    for (size_t row = 0; row < kPanel; row += 4) {
+      const Weight* const rows = panel + row * width;
+      int32_t a = 0, b = 0, c = 0, d = 0;
+      for (size_t k = 0; k < (width & ~(kWidthStep - 1)); ++k) {
+        a += rows[k] * x[k];
+        b += rows[width + k] * x[k];
+        c += rows[2 * width + k] * x[k];
+        d += rows[3 * width + k] * x[k];
       }
+      const int32_t four[] = {a, b, c, d};
+      for (size_t i = 0; i < 4; ++i) dots[g][(row + i) / kLanes][(row + i) % kLanes] = four[i];
     }
   }
-
- private:
-  const Quantised* xs_;
-  size_t width_;
-};
+}
 
 }  // namespace
 }  // namespace morphlm::MORPHLM_ISA

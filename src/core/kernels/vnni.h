@@ -24,34 +24,23 @@ inline void turn(const int8_t* rows, size_t width, Weight* weights) {
 }
 
 // Each number is cut into two bytes, as 128 high + low. Vectors that came from bytes have no low part, and take half the time.
-class Operands {
- public:
-  Operands(const Quantised* xs, size_t many, size_t width) : xs_(xs), width_(width) {
+struct Operands {
+  Operands(const Quantised* xs, size_t many, size_t width) : width(width) {
     __m512i any_low = _mm512_setzero_si512();
     for (size_t i = 0; i < many; ++i) {
       __m512i sums = _mm512_setzero_si512();
       for (size_t k = 0; k < width; k += 32) {
         const __m512i x = _mm512_loadu_si512(xs[i].values + k), low = x & _mm512_set1_epi16(127);
-        _mm256_store_si256(reinterpret_cast<__m256i*>(&parts_[k / 32][0][i]), _mm512_cvtepi16_epi8(_mm512_srai_epi16(x, 7)));
-        _mm256_store_si256(reinterpret_cast<__m256i*>(&parts_[k / 32][1][i]), _mm512_cvtepi16_epi8(low));
+        _mm256_store_si256(reinterpret_cast<__m256i*>(&bytes[k / 32][0][i]), _mm512_cvtepi16_epi8(_mm512_srai_epi16(x, 7)));
+        _mm256_store_si256(reinterpret_cast<__m256i*>(&bytes[k / 32][1][i]), _mm512_cvtepi16_epi8(low));
         sums = _mm512_dpwssd_epi32(sums, x, _mm512_set1_epi16(-128));
         any_low |= low;
       }
-      offsets_[i] = _mm512_reduce_add_epi32(sums);
+      offsets[i] = _mm512_reduce_add_epi32(sums);
     }
-    has_low_ = _mm512_test_epi32_mask(any_low, any_low);
+    has_low = _mm512_test_epi32_mask(any_low, any_low);
   }
 
-  template <size_t kCount>
-  [[gnu::always_inline]] void multiply(const Weight* weights, size_t first, Ints (*dots)[1]) const {
-    if (has_low_) {
-      multiply<kCount, 2>(weights, first, dots);
-    } else {
-      multiply<kCount, 1>(weights, first, dots);
-    }
-  }
-
- private:
   // Each sum is split into chains, where there are too few sums to cover the latency of one.
   static constexpr size_t chains_for(size_t sums) {
     if (sums > 6) return 1;
@@ -66,8 +55,8 @@ class Operands {
     __m512i sums[kCount][kParts][kChains];
 #pragma GCC unroll 32
     for (size_t n = 0; n < kCount * kParts * kChains; ++n) sums[n / kChains / kParts][n / kChains % kParts][n % kChains] = __m512i{};
-    for (size_t stretch = 0; stretch < width_ / 32; ++stretch) {
-      const int32_t* parts = parts_[stretch][0][first];
+    for (size_t stretch = 0; stretch < width / 32; ++stretch) {
+      const int32_t* parts = bytes[stretch][0][first];
       asm("" : "+r"(parts));  // or GCC works out each address apart
 #pragma GCC unroll 256
       for (size_t n = 0; n < 8 * kCount * kParts; ++n) {
@@ -79,7 +68,7 @@ class Operands {
     }
 #pragma GCC unroll 16
     for (size_t g = 0; g < kCount; ++g) {
-      __m512i high = sums[g][0][0], rest = _mm512_set1_epi32(offsets_[first + g]);
+      __m512i high = sums[g][0][0], rest = _mm512_set1_epi32(offsets[first + g]);
 #pragma GCC unroll 4
       for (size_t chain = 0; chain < kChains; ++chain) {
         if (chain) high = _mm512_add_epi32(high, sums[g][0][chain]);
@@ -89,12 +78,20 @@ class Operands {
     }
   }
 
-  const Quantised* xs_;
-  size_t width_;
-  bool has_low_;
-  int32_t offsets_[kMostOperands];  // take the rows' 128 off again
-  alignas(64) int32_t parts_[kMaxWidth / 32][2][kMostOperands][8];
+  size_t width;
+  bool has_low;
+  int32_t offsets[kMostOperands];  // take the rows' 128 off again
+  alignas(64) int32_t bytes[kMaxWidth / 32][2][kMostOperands][8];
 };
+
+template <size_t kCount>
+[[gnu::always_inline]] inline void multiply(const Operands& operands, const Weight* weights, size_t first, Ints (*dots)[1]) {
+  if (operands.has_low) {
+    operands.multiply<kCount, 2>(weights, first, dots);
+  } else {
+    operands.multiply<kCount, 1>(weights, first, dots);
+  }
+}
 
 }  // namespace
 }  // namespace morphlm::MORPHLM_ISA

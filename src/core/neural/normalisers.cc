@@ -12,20 +12,11 @@ constexpr size_t kMostLogits = 1 << 20;  // one softmax may have the whole vocab
 float Normalisers::log_z(SoftmaxId node, Prediction& prediction) {
   if (!is_needed(node)) return 0;
   if (node == kRoot && !std::isnan(prediction.root_log_z)) return prediction.root_log_z;
-  const uint64_t key = mix(prediction.key, node);
-  float value;
-  if (cache_->find(key, value)) {
-    ++lookups_.hits;
-  } else {
-    ++lookups_.misses;
-    const Affine& map = logits_of(node);
-    logits_.resize(std::max(logits_.size(), map.count));
-    kernels().affine(map, &prediction.p, 1, logits_.data());
-    value = kernels().log_sum_exp(logits_.data(), map.count);
-    cache_->insert(key, value);
-  }
-  if (node == kRoot) prediction.root_log_z = value;
-  return value;
+  float negated = 0;
+  subtract(node, prediction, &negated);
+  flush(node);
+  if (node == kRoot) prediction.root_log_z = -negated;
+  return -negated;
 }
 
 void Normalisers::subtract(SoftmaxId node, const Prediction& prediction, float* ln) {

@@ -52,7 +52,8 @@ class Vocabulary:
         """By new number. Where `may_shift`, the words of each softmax move so that like counts get like biases."""
         if may_shift:
             over = biases - np.log(np.maximum(self.counts, 1))
-            biases = biases - (np.bincount(self._parents, over) / np.bincount(self._parents))[self._parents]
+            means = np.bincount(self._parents, over) / np.bincount(self._parents)
+            biases = np.asarray(biases - means[self._parents])
         of_one = step_for(np.array(shares.sum() / max(self.counts.sum(dtype=np.float64), 1)), price)
         fineness = int(np.clip(2 * 1024 / of_one, 1, 1 << 20))
         return pack_biases(fineness, np.rint(biases / bias_steps(fineness, self.counts)).astype(np.int32), self.counts)
