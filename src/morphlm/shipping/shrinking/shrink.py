@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from morphlm.errors import ModelError, MorphlmError
+from morphlm.errors import MorphlmError
 from morphlm.models.backend import UNKNOWN, Backend, Ngram
-from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import write_sections
-from morphlm.models.loading import is_address, open_backend, open_clbl
-from morphlm.models.mixture import MixtureBackend
+from morphlm.models.loading import open_clbl
 from morphlm.models.perplexity import evaluate
 from morphlm.progress import Progress, silent
 from morphlm.shipping.quantities import bytes_of
@@ -24,7 +22,7 @@ from morphlm.text.line_layout import Layout
 from morphlm.text.outputs import NEURAL, replacing
 from morphlm.text.scratch import naming_full_disk, scratch_folder
 from morphlm.text.sentences import batches, read_corpus
-from morphlm.training.stored.tables import read_stored
+from morphlm.training.stored.tables import open_neural, read_stored
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +44,7 @@ def shrink(
     """Write a neural model in at most `size` bytes, such as "10MB". Returns what `morphlm shrink` prints."""
     size, name = bytes_of("size", size), os.fspath(model)
     with replacing(output, inputs=[model, valid], kind=NEURAL) as draft, scratch_folder() as folder:
-        original = _open_neural(name)
+        original = open_neural(name, "shrink")
         held = [] if valid is None else list(read_corpus(valid, layout=Layout(field, as_is=as_is)))
         before = None if valid is None else evaluate(original, held, name, valid)
         progress("sampling", 0, "")
@@ -75,17 +73,6 @@ def shrink(
         with naming_full_disk(output):
             draft.write_bytes(contents)
     return summary
-
-
-def _open_neural(name: str) -> ClblBackend:
-    if is_address(name):
-        raise ModelError(f"{name}: a served model cannot be shrunk. Copy it with `morphlm pull`, and shrink the copy.")
-    model = open_backend(name)
-    if isinstance(model, MixtureBackend):
-        raise ModelError(f"{name}: is a mixture. Shrink its .mlm component, or make one file by `morphlm export`.")
-    if not isinstance(model, ClblBackend):
-        raise ModelError(f"{name}: is a back-off model, and only a .mlm model can be shrunk. Use `morphlm export`.")
-    return model
 
 
 def _fitted(packer: Packer, size: int, progress: Progress) -> memoryview:

@@ -4,7 +4,7 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,15 @@ from morphlm.training.recipe import choose_recipe
 from morphlm.training.stored.ngrams import Ngrams
 from morphlm.training.stored.pair_search import find_pairs
 
+_FOR_A_MIXTURE = {
+    "adapt": "Adapt its .mlm component, and run `morphlm mix` again.",
+    "shrink": "Shrink its .mlm component, or make one file by `morphlm export`.",
+}
+_FOR_A_BACKOFF_MODEL = {
+    "adapt": "Train a model on the new text, and join the two with `morphlm mix`.",
+    "shrink": "Use `morphlm export`.",
+}
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -31,20 +40,17 @@ class Stored:
     ngrams: Ngrams | None
 
 
-def open_neural(model: StrPath) -> ClblBackend:
+def open_neural(model: StrPath, job: Literal["adapt", "shrink"] = "adapt") -> ClblBackend:
     """Raises ModelError, with what to do instead, for any other kind of model."""
-    name = os.fspath(model)
+    name, done = os.fspath(model), {"adapt": "adapted", "shrink": "shrunk"}[job]
     if is_address(name):
-        raise ModelError(f"{name}: a served model cannot be adapted. Copy it with `morphlm pull`, and adapt the copy.")
+        raise ModelError(f"{name}: a served model cannot be {done}. Copy it with `morphlm pull`, and {job} the copy.")
     backend = open_backend(name)
     if isinstance(backend, ClblBackend):
         return backend
     if isinstance(backend, MixtureBackend):
-        raise ModelError(f"{name}: is a mixture. Adapt its .mlm component, and run `morphlm mix` again.")
-    raise ModelError(
-        f"{name}: is a back-off model, and only a .mlm model can be adapted. "
-        "Train a model on the new text, and join the two with `morphlm mix`."
-    )
+        raise ModelError(f"{name}: is a mixture. {_FOR_A_MIXTURE[job]}")
+    raise ModelError(f"{name}: is a back-off model, and only a .mlm model can be {done}. {_FOR_A_BACKOFF_MODEL[job]}")
 
 
 def read_stored(backend: ClblBackend) -> Stored:
