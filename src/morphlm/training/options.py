@@ -2,13 +2,14 @@
 
 The command line imports this whenever it shows its help, so it imports nothing heavy.
 """
+# ruff: noqa: RUF009
 
 import inspect
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property, wraps
-from typing import Annotated, Any, Literal, NamedTuple, ParamSpec, TypeVar, get_args, get_origin
+from typing import Any, Literal, NamedTuple, ParamSpec, TypeVar, get_args, get_origin
 
 from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError, check_choice, check_range
@@ -18,6 +19,9 @@ from morphlm.text.options import TextOptions
 
 MOST_DEFAULT_THREADS = 8  # each thread's updates go stale while the others' land
 _BY_PRESET = "set by the preset"
+_ORDER = "The n of the n-grams.", 2, 16
+_EPOCHS = "The most passes over the text.", 1, 1000
+_SEED = "Seed of the random numbers.", 0
 
 Fields = ParamSpec("Fields")
 Options = TypeVar("Options")
@@ -32,14 +36,16 @@ class Option(NamedTuple):
     unset: str | None = None  # what a default of None stands for
 
 
-_ORDER = Option("The n of the n-grams.", 2, 16)
-_EPOCHS = Option("The most passes over the text.", 1, 1000)
-_SEED = Option("Seed of the random numbers.", 0)
+def _option(default: object, *facts: Any, **named_facts: Any) -> Any:
+    """A field with this default, and with the `Option` that the other arguments make."""
+    return field(default=default, metadata={Option: Option(*facts, **named_facts)})
 
 
 @dataclass(frozen=True, kw_only=True)
 class CommonOptions(TextOptions):
-    threads: Annotated[int | None, Option("Threads to use.", 1, 256, unset="the cores of this machine")] = None
+    """Raises MorphlmError for a value that is none of its choices, or out of its range."""
+
+    threads: int | None = _option(None, "Threads to use.", 1, 256, unset="the cores of this machine")
     progress: Progress = silent
 
     def __post_init__(self) -> None:
@@ -61,6 +67,8 @@ class CommonOptions(TextOptions):
 
 @dataclass(frozen=True)
 class NewModelOptions(CommonOptions):
+    """A new model also chooses how its text is cut."""
+
     texts: Paths
     output: StrPath
     _: KW_ONLY
@@ -80,47 +88,33 @@ class NewModelOptions(CommonOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class TrainOptions(NewModelOptions):
-    valid: Annotated[StrPath | None, Option("Text to stop by.", metavar="TEXT", unset="some of the training text")] = (
-        None
+    """Those of `train`."""
+
+    valid: StrPath | None = _option(None, "Text to stop by.", metavar="TEXT", unset="some of the training text")
+    preset: Literal["default", "paper"] = _option("default", "The best recipe, or that of Botha & Blunsom (2014).")
+    network: Literal["auto", "linear", "deep"] = _option("auto", "Whether a hidden layer joins the linear path.")
+    counts: Literal["auto", "yes", "no"] = _option("auto", "Whether to keep n-gram counts inside the model.")
+    vocabulary: Literal["auto", "open", "closed"] = _option("auto", "Whether unseen words are scored by spelling.")
+    order: int | None = _option(None, *_ORDER, unset=_BY_PRESET)
+    dim: int | None = _option(None, "The length of the vectors.", 1, 1024, unset=_BY_PRESET)
+    morphology: Literal["both", "context", "output", "none"] = _option("both", "Which vectors are sums of factors.")
+    segmentation: StrPath | None = _option(None, "Morphs: Morfessor's, FlatCat's, or a word a line.", metavar="FILE")
+    segmentation_encoding: str = _option("utf-8", "That file's encoding.", metavar="NAME")
+    classes: int | StrPath | None = _option(
+        None,
+        "How many word classes; a file of brown-cluster's or mkcls's; or none, to train by NCE.",
+        least=1,
+        most=5000,
+        metavar="N|FILE|none",
+        unset="the root of the vocabulary's size",
     )
-    preset: Annotated[Literal["default", "paper"], Option("The best recipe, or that of Botha & Blunsom (2014).")] = (
-        "default"
-    )
-    network: Annotated[Literal["auto", "linear", "deep"], Option("Whether a hidden layer joins the linear path.")] = (
-        "auto"
-    )
-    counts: Annotated[Literal["auto", "yes", "no"], Option("Whether to keep n-gram counts inside the model.")] = "auto"
-    vocabulary: Annotated[
-        Literal["auto", "open", "closed"], Option("Whether unseen words are scored by their spelling.")
-    ] = "auto"
-    order: Annotated[int | None, _ORDER._replace(unset=_BY_PRESET)] = None
-    dim: Annotated[int | None, Option("The length of the vectors.", 1, 1024, unset=_BY_PRESET)] = None
-    morphology: Annotated[
-        Literal["both", "context", "output", "none"], Option("Which word vectors are sums of factors.")
-    ] = "both"
-    segmentation: Annotated[
-        StrPath | None, Option("Morphs to use: Morfessor's, FlatCat's, or a word a line.", metavar="FILE")
-    ] = None
-    segmentation_encoding: Annotated[str, Option("That file's encoding.", metavar="NAME")] = "utf-8"
-    classes: Annotated[
-        int | StrPath | None,
-        Option(
-            "How many word classes; a file of brown-cluster's or mkcls's; or none, to train by NCE.",
-            least=1,
-            most=5000,
-            metavar="N|FILE|none",
-            unset="the root of the vocabulary's size",
-        ),
-    ] = None
-    min_count: Annotated[int, Option("Rarer words become <unk>.", 1)] = 1
-    epochs: Annotated[int | None, _EPOCHS._replace(unset=_BY_PRESET)] = None
-    seed: Annotated[int, _SEED] = 1
-    self_normalise: Annotated[bool, Option("Train so that queries may skip the normalisers.")] = False
-    resume: Annotated[bool, Option("Go on from the checkpoint even if --epochs differs.")] = False
-    ray: Annotated[
-        str | None, Option("Train on a Ray cluster; --threads is then per worker.", metavar="local|ADDRESS")
-    ] = None
-    workers: Annotated[int | None, Option("How many Ray workers.", 1, 256, unset="one a node")] = None
+    min_count: int = _option(1, "Rarer words become <unk>.", least=1)
+    epochs: int | None = _option(None, *_EPOCHS, unset=_BY_PRESET)
+    seed: int = _option(1, *_SEED)
+    self_normalise: bool = _option(False, "Train so that queries may skip the normalisers.")
+    resume: bool = _option(False, "Go on from the checkpoint even if --epochs differs.")
+    ray: str | None = _option(None, "Train on a Ray cluster; --threads is then per worker.", metavar="local|ADDRESS")
+    workers: int | None = _option(None, "How many Ray workers.", 1, 256, unset="one a node")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -151,26 +145,28 @@ class TrainOptions(NewModelOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class KneserNeyOptions(NewModelOptions):
-    order: Annotated[int, _ORDER] = 4
-    prune: Annotated[
-        Sequence[int],
-        Option(
-            "For each length, drop the n-grams that occur N times or fewer, as lmplz does. The last N holds on.",
-            metavar="N,N,...",
-        ),
-    ] = ()
+    """Those of `train_kn`."""
+
+    order: int = _option(4, *_ORDER)
+    prune: Sequence[int] = _option(
+        (),
+        "For each length, drop the n-grams that occur N times or fewer, as lmplz does. The last N holds on.",
+        metavar="N,N,...",
+    )
 
 
 @dataclass(frozen=True)
 class AdaptOptions(CommonOptions):
+    """Those of `adapt`."""
+
     model: StrPath
     texts: Paths | None
     output: StrPath
     _: KW_ONLY
-    valid: Annotated[StrPath | None, Option("Text to stop by.", metavar="TEXT", unset="some of the new text")] = None
-    words: Annotated[StrPath | None, Option("Words to add, one on each line.", metavar="FILE")] = None
-    epochs: Annotated[int | None, _EPOCHS._replace(unset="6")] = None
-    seed: Annotated[int, _SEED] = 1
+    valid: StrPath | None = _option(None, "Text to stop by.", metavar="TEXT", unset="some of the new text")
+    words: StrPath | None = _option(None, "Words to add, one on each line.", metavar="FILE")
+    epochs: int | None = _option(None, *_EPOCHS, unset="6")
+    seed: int = _option(1, *_SEED)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -187,9 +183,8 @@ class AdaptOptions(CommonOptions):
 
 
 def declared_options(group: type) -> dict[str, tuple[Any, Option]]:
-    """The type and the `Option` of each field that has one, those of the `group` itself first."""
-    hints = (item for each in group.__mro__ for item in inspect.get_annotations(each).items())
-    return {name: (hint.__origin__, *hint.__metadata__) for name, hint in hints if hasattr(hint, "__metadata__")}
+    """The type and the `Option` of each field that has one."""
+    return {each.name: (each.type, each.metadata[Option]) for each in fields(group) if each.metadata}
 
 
 def taking_fields_of(

@@ -32,15 +32,13 @@ class Workspace:
 
     def loaded(self, sections: Sections) -> Sections:
         """Moves the tables out of `sections` and into a model, so that they are in memory once, also when open."""
-        path, names, loaded = self._written(sections), list(sections), _Loaded()
+        path, loaded = self._written(sections), _Loaded(dict.fromkeys(sections))  # which keeps their order
         kinds = {name: part.dtype for name, part in sections.items() if isinstance(part, np.ndarray)}
         for name in kinds:
             del sections[name]
         loaded.model = open_clbl(path)
-        for name in names:
-            loaded[name] = (
-                np.frombuffer(loaded.model.core.section(name), kinds[name]) if name in kinds else sections[name]
-            )
+        loaded |= sections
+        loaded |= {name: np.frombuffer(loaded.model.core.section(name), kind) for name, kind in kinds.items()}
         return loaded
 
     def write(self, sections: Sections) -> None:

@@ -143,7 +143,6 @@ class FineTuner:
     @cached_property
     def _drawn(self) -> NDArray[np.int32]:
         self.workspace.progress("drawing text to rehearse", 0, "")
-        text = draw_text(
-            self.stored.tables, self._recipe.epochs * self._rehearsed, np.random.default_rng(self.workspace.seed)
-        )
+        rng = np.random.default_rng(self.workspace.seed)
+        text = draw_text(self.stored.tables, self._recipe.epochs * self._rehearsed, rng)
         return self.extended.numbers.astype(np.int32)[text]

@@ -24,10 +24,8 @@ def counted_with_old_text(corpus: Corpus, old: Backend, extended: Extended) -> N
     probability[text != begin] = 10.0 ** old.score_sentences(sentences).log10
 
     # At each place, the n-gram that ends there and its expected count. `places` are those that have one so long.
-    ngram, expected = (
-        text,
-        np.append(extended.tables.counts, extended.tables.counts[corpus.end])[text].astype(np.float64),
-    )
+    of_words = np.append(extended.tables.counts, extended.tables.counts[corpus.end])
+    ngram, expected = text, of_words[text].astype(np.float64)
     places, shorter = np.flatnonzero(text != begin), begin + 1
     gammas, levels = [], []
     for length in range(2, old.order + 1):

@@ -74,6 +74,5 @@ def _with_table(run: Run, table: CountsTable) -> Run:
 
 
 def _perplexity(runs: Runs, workspace: Workspace) -> float:
-    return perplexity_of_all(
-        [Validation(run.held, run.counted).scores(workspace.open(run.sections)) for run in runs.trials]
-    )
+    scores = [Validation(run.held, run.counted).scores(workspace.open(run.sections)) for run in runs.trials]
+    return perplexity_of_all(scores)

@@ -40,9 +40,8 @@ class FrequentLines:
         used = np.flatnonzero(uses[:-1])
         longest = used[stats.is_longest(used)]
         discount = _DISCOUNT_OF_LIST if is_phrase_list(lines) else _DISCOUNT
-        return cls(
-            used, longest, (stats.count[longest] - discount * uses[longest]) / stats.count[stats.history[longest]]
-        )
+        discounted = stats.count[longest] - discount * uses[longest]
+        return cls(used, longest, discounted / stats.count[stats.history[longest]])
 
     def raised(self, stats: Statistics, g: Floats) -> Floats:
         """`g` has a weight for every n-gram of `stats`. The other words after a history give way in proportion."""

@@ -35,9 +35,8 @@ class Weighting:
         self._is_small = is_small
         longer = slice(stats.words, None)
         # As in Kneser-Ney, how many different words come before. One that was too rare to keep came once.
-        self._predecessors = stats.count - np.bincount(
-            stats.suffix[longer], stats.count[longer] - 1, len(stats.count)
-        ).astype(np.float32)
+        repeats = np.bincount(stats.suffix[longer], stats.count[longer] - 1, len(stats.count))
+        self._predecessors = stats.count - repeats.astype(np.float32)
         size = self.features(np.arange(stats.words, stats.words + 1)).shape[1]
         self.parameters = np.zeros(size * _UNITS + _UNITS + size)
         self.parameters[: size * _UNITS] = np.random.default_rng(0).normal(0, 0.02 if is_small else 0.3, size * _UNITS)
@@ -153,9 +152,8 @@ class HeldOut:
         is_history[histories] = True
         is_met[ngrams] = True
         needed = np.flatnonzero(kept & (stats.history != NONE) & is_history[stats.history])
-        chance = np.where(
-            is_met[needed], 1, np.minimum(_SAMPLED * stats.count[needed] / stats.count[stats.history[needed]], 1)
-        )
+        of_unmet = np.minimum(_SAMPLED * stats.count[needed] / stats.count[stats.history[needed]], 1)
+        chance = np.where(is_met[needed], 1, of_unmet)
         chance = np.maximum(chance.astype(np.float64), 0.05)
         drawn = np.random.default_rng(0).random(len(needed)) < chance
         chosen = needed[drawn]

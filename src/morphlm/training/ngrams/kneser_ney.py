@@ -49,9 +49,8 @@ def _level(counter: NgramCounter, threshold: int, spared: Sequence[int], histori
 
 
 def _adjusted(counter: NgramCounter, block: Block) -> NDArray[np.uint32]:
-    return np.where(
-        block.last == counter.words - 1, np.uint32(0), counter.predecessors(block)
-    )  # <s> is never predicted
+    is_begin = block.last == counter.words - 1  # <s> is never predicted
+    return np.where(is_begin, np.uint32(0), counter.predecessors(block))
 
 
 def _discounts(n: NDArray[np.int64]) -> NDArray[np.float64] | None:

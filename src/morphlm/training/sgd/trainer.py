@@ -83,6 +83,7 @@ class Trainer:
         network.start_epoch(epoch)
         rng = np.random.default_rng([self._seed, epoch])
         starts = np.arange(0, tokens, recipe.shuffled_together, dtype=np.uint32)
+        offsets = np.arange(recipe.shuffled_together, dtype=np.uint32)
         rng.shuffle(starts)
         stretches = self.stretches
         ages = epoch - 1 + np.arange(1, stretches + 1) / stretches  # so that the first epoch's poor start counts little
@@ -92,9 +93,7 @@ class Trainer:
         done = 0
         with one_blas_thread():
             for number, stretch in enumerate(np.array_split(starts, stretches)):
-                places: NDArray[np.uint32] = np.add.outer(
-                    stretch, np.arange(recipe.shuffled_together, dtype=np.uint32)
-                ).ravel()
+                places: NDArray[np.uint32] = np.add.outer(stretch, offsets).ravel()
                 pieces = np.array_split(places[places < tokens], max(1, round(len(places) / workers.tokens_a_call)))
                 seeds = rng.integers(1 << 63, size=(len(pieces), workers.count))
                 if number < skipped:

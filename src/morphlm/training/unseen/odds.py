@@ -100,9 +100,8 @@ def _excess(model: ClblBackend, phrases: PhraseList, ln_odds: Doubles) -> float:
     log10 = model.score_sentences([encode(sentence) for sentence in phrases.sentences]).log10
     allowed = _SPARE * max(phrases.most_loss + np.log(10) * float(phrases.times @ log10), 0)
     falls = np.arange(0, _MOST_FALL, 0.1)
-    return float(
-        next((fall for fall in falls if phrases.times @ np.logaddexp(0, ln_odds - fall) <= allowed), _MOST_FALL)
-    )
+    enough = (fall for fall in falls if phrases.times @ np.logaddexp(0, ln_odds - fall) <= allowed)
+    return float(next(enough, _MOST_FALL))
 
 
 def _sample(corpus: Corpus, order: int, earlier: ClblBackend | None) -> tuple[list[Ngram], NDArray[np.bool_]]:
