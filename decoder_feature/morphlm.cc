@@ -56,13 +56,7 @@ std::shared_ptr<morphlm::ScoreSources> open_sources(const std::string& model) {
 }  // namespace
 
 morphlm_model* morphlm_open(const char* model) {
-  return guarded([&] {
-    const auto sources = open_sources(model);
-    if (sources->order() <= morphlm::kMaxSpanOrder) return new morphlm_model{sources};
-    throw std::runtime_error(model + (": the model's order is " + std::to_string(sources->order())) +
-                             ", and a decoder takes orders up to " + std::to_string(morphlm::kMaxSpanOrder) +
-                             ". Train one of a lower order.");
-  });
+  return guarded([&] { return new morphlm_model{open_sources(model)}; });
 }
 
 void morphlm_close(morphlm_model* model) { delete model; }

@@ -29,19 +29,22 @@ struct Vocabulary {
   TextSettings text = {};
 };
 
-// Appends a string or a packed list, in the encoding of Protocol Buffers.
+// These append in the encoding of Protocol Buffers. A field is a string or a packed list.
+void put_number(std::string& message, size_t number) {
+  for (; number >= 128; number >>= 7) message += static_cast<char>(number | 128);
+  message += static_cast<char>(number);
+}
+
 void put_field(std::string& message, int field, std::string_view contents) {
-  message += static_cast<char>(field << 3 | 2);
-  size_t size = contents.size();
-  for (; size >= 128; size >>= 7) message += static_cast<char>(size | 128);
-  message += static_cast<char>(size);
+  put_number(message, field << 3 | 2);
+  put_number(message, contents.size());
   message += contents;
 }
 
 class ServedSource : public ScoreSource {
  public:
-  ServedSource(Connection& connection, std::shared_ptr<const Vocabulary> vocabulary, size_t order)
-      : connection_(connection), vocabulary_(std::move(vocabulary)), order_(order) {
+  ServedSource(Connection& connection, std::shared_ptr<const Vocabulary> vocabulary)
+      : connection_(connection), vocabulary_(std::move(vocabulary)) {
     v1::NgramsRequest header;
     header.set_model(connection.model());
     header.set_version(vocabulary_->version);
@@ -66,16 +69,16 @@ class ServedSource : public ScoreSource {
     }
     request_ = header_;
     put_field(request_, v1::NgramsRequest::kWordsFieldNumber, word.spelling);
-    send(std::string(1, 1));
+    send("\1", 1);
     receive();
     return answer_.log10(0);
   }
 
-  void announce(const Lexicon& lexicon, const std::vector<Ngram>& ngrams) override {
+  void announce(const Lexicon& lexicon, const Ngrams& ngrams) override {
     announced_ = send(lexicon, ngrams, 0);
   }
 
-  void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) override {
+  void score(const Lexicon& lexicon, const Ngrams& ngrams, float* scores) override {
     std::copy(early_.begin(), early_.end(), scores);
     size_t done = early_.size();
     early_.clear();
@@ -90,25 +93,25 @@ class ServedSource : public ScoreSource {
 
  private:
   // Sends as many from `first` on as fit a request, and returns their number.
-  size_t send(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, size_t first) {
+  size_t send(const Lexicon& lexicon, const Ngrams& ngrams, size_t first) {
     while (fields_.size() < lexicon.size()) {
       const std::string_view spelling = lexicon[fields_.size()].spelling;
       put_field(fields_.emplace_back(), v1::NgramsRequest::kWordsFieldNumber, spelling);
     }
     request_ = header_;
-    std::string lengths;  // each is below 128, and so is its own encoding
-    for (auto ngram = ngrams.begin() + first; ngram != ngrams.end() && request_.size() < kRequestBytes; ++ngram) {
-      const size_t start = start_of(*ngram, order_);
-      for (size_t j = start; j < order_; ++j) request_ += fields_[(*ngram)[j]];
-      lengths += static_cast<char>(order_ - start);
+    std::string lengths;
+    size_t next = first;
+    for (; next < ngrams.size() && request_.size() < kRequestBytes; ++next) {
+      for (const WordNumber* word = ngrams.begin(next); word != ngrams.end(next); ++word) request_ += fields_[*word];
+      put_number(lengths, ngrams.end(next) - ngrams.begin(next));
     }
-    send(lengths);
-    return lengths.size();
+    send(lengths, next - first);
+    return next - first;
   }
 
-  void send(const std::string& lengths) {
+  void send(const std::string& lengths, size_t count) {
     put_field(request_, v1::NgramsRequest::kLengthsFieldNumber, lengths);
-    asked_ = lengths.size();
+    asked_ = count;
     if (!stream_) stream_.emplace(connection_);
     stream_->send(request_);
   }
@@ -130,7 +133,6 @@ class ServedSource : public ScoreSource {
 
   Connection& connection_;
   const std::shared_ptr<const Vocabulary> vocabulary_;
-  const size_t order_;
 
   // Encoded fields, end to end, are an encoded message. So each word is encoded once, and a request only copies them.
   std::string header_, request_;
@@ -154,7 +156,7 @@ class ServedSources : public ScoreSources {
   std::unique_ptr<ScoreSource> current_version() override {
     std::shared_ptr<const Vocabulary> vocabulary = current();
     if (vocabulary->order > order_) connection_.fail("the model was replaced by one of a higher order. Start again.");
-    return std::make_unique<ServedSource>(connection_, std::move(vocabulary), order_);
+    return std::make_unique<ServedSource>(connection_, std::move(vocabulary));
   }
 
  private:

@@ -34,6 +34,9 @@ target_include_directories(morphlm_core SYSTEM PRIVATE ${NLOHMANN_JSON})
 find_package(Threads REQUIRED)
 target_link_libraries(morphlm_core PUBLIC Threads::Threads)
 morphlm_kernels(morphlm_core kernels/kernels.cc vnni)
+# One translation unit, because reading those headers is most of the time that these take.
+set_target_properties(morphlm_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(engine/json.cc engine/mix_file.cc engine/text_settings.cc PROPERTIES UNITY_GROUP json)
 # A fused multiply-add would round a packed model's weights differently from one processor to the next.
 set_source_files_properties(file/packed/unpack.cc neural/unseen/speller_estimate.cc
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -9,6 +9,7 @@ from pathlib import Path
 import fronts
 import pytest
 from c_library import Library
+from decoders.kinds import write_models
 from support import output_of, run, shared
 
 import morphlm
@@ -69,6 +70,11 @@ def build_driver(tmp_path_factory):
         return folder / "driver", "MORPHLM_SERVED:INTERNAL=ON" in (folder / "CMakeCache.txt").read_text()
 
     return build
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    return write_models(tmp_path_factory.mktemp("models"))
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,6 @@ from c_library import BOS, Library
 from support import error_of, run
 
 import morphlm
-from morphlm.models._core import MAX_ORDER
 from morphlm_server import Server
 
 
@@ -121,27 +120,20 @@ def write_runs(path, order):
 
 
 def assert_scores_runs(join, order):
-    span, inner = join(*"a" * 20)
+    span, inner = join(*"a" * 220)
     outer = join(BOS, "a", span, "a", "</s>")[1]
-    assert inner.log10 + outer.log10 == pytest.approx(-1 - sum(1 / min(k, order) for k in range(1, 23)), abs=1e-4)
+    assert inner.log10 + outer.log10 == pytest.approx(-1 - sum(1 / min(k, order) for k in range(1, 223)), abs=1e-4)
 
 
-@pytest.mark.parametrize("order", [1, 2, MAX_ORDER])
-def test_an_arpa_file_of_any_order_up_to_the_limit(library, tmp_path, order):
+@pytest.mark.parametrize("order", [1, 2, 16, 200])
+def test_an_arpa_file_of_any_order(library, tmp_path, order):
     assert_scores_runs(library.search(write_runs(tmp_path / "m.arpa", order)), order)
 
 
-@pytest.mark.parametrize("order", [1, 2, MAX_ORDER])
-def test_a_served_model_of_any_order_up_to_the_limit(served, tmp_path, order):
+@pytest.mark.parametrize("order", [1, 2, 16, 200])
+def test_a_served_model_of_any_order(served, tmp_path, order):
     with Server({"lm": write_runs(tmp_path / "m.arpa", order)}) as server:
         assert_scores_runs(served.search(server.addresses["lm"]), order)
-
-
-def test_refuses_a_served_model_of_a_higher_order(served, tmp_path):
-    reason = f"order is {MAX_ORDER + 1}, and a decoder takes orders up to {MAX_ORDER}$"
-    path = write_runs(tmp_path / "m.arpa", MAX_ORDER + 1)
-    with Server({"lm": path}) as server, pytest.raises(RuntimeError, match=reason):
-        served.search(server.addresses["lm"])
 
 
 def calls_of(server):

@@ -10,6 +10,8 @@
 #include <cstring>
 #include <new>
 
+#include "core/file/mapping.h"
+
 namespace morphlm {
 
 class FloatCache {
@@ -21,9 +23,7 @@ class FloatCache {
         // Untouched pages stay unallocated, so a short job does not pay for a large cache.
         slots_(static_cast<Slot*>(mmap(nullptr, this->bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
     if (slots_ == MAP_FAILED) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-    madvise(slots_, this->bytes(), MADV_HUGEPAGE);  // with small pages, most lookups would also miss the TLB
-#endif
+    prefer_huge_pages(slots_, this->bytes());
   }
   FloatCache(const FloatCache&) = delete;
   ~FloatCache() { munmap(slots_, bytes()); }

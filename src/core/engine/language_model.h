@@ -14,6 +14,7 @@
 #include "core/engine/text_settings.h"
 #include "core/engine/words.h"
 #include "core/file/hash.h"
+#include "core/file/mapping.h"
 
 namespace morphlm {
 
@@ -33,7 +34,9 @@ struct FullScore {
 
 struct Distributions {
   Distributions() = default;
-  Distributions(WordList words, size_t rows) : words(words), log10(new float[rows * words->size()]) {}
+  Distributions(WordList words, size_t rows) : words(words), log10(new float[rows * words->size()]) {
+    prefer_huge_pages(log10.get(), rows * words->size() * sizeof(float));
+  }
 
   float* row(size_t history) const { return log10.get() + history * words->size(); }
 

@@ -20,6 +20,8 @@ struct Opened {
   ~Opened() { close(descriptor); }
 };
 
+constexpr size_t kHugePageBytes = 2 << 20;
+
 bool maps_files() {
   const char* const setting = std::getenv("MORPHLM_MAP");
   return setting && std::string_view(setting) == "1";
@@ -35,9 +37,7 @@ void* map_file(int descriptor, size_t size) {
 
 void* new_pages(size_t size) {
   void* const pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
-#ifdef MADV_HUGEPAGE
-  if (pages != MAP_FAILED) madvise(pages, size, MADV_HUGEPAGE);  // fewer faults now, and fewer TLB misses in scoring
-#endif
+  if (pages != MAP_FAILED) prefer_huge_pages(pages, size);
   return pages;
 }
 
@@ -52,6 +52,13 @@ void read_into(char* pages, size_t size, int descriptor, const std::string& path
 }
 
 }  // namespace
+
+void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] size_t size) {
+#ifdef MADV_HUGEPAGE
+  const size_t into_page = reinterpret_cast<uintptr_t>(block) % getpagesize();
+  if (size >= kHugePageBytes) madvise(static_cast<char*>(block) - into_page, size + into_page, MADV_HUGEPAGE);
+#endif
+}
 
 Mapping::Mapping(const std::string& path) {
   const Opened file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};

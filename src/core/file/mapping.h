@@ -17,6 +17,9 @@ struct FileError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// For a large block that is yet to be written: fewer faults then, and fewer TLB misses later.
+void prefer_huge_pages(void* block, size_t size);
+
 class Mapping {
  public:
   explicit Mapping(const std::string& path);  // throws FileError

@@ -8,7 +8,7 @@ constexpr size_t kScoreBytes = size_t{4} << 20;
 
 class LocalSource : public ScoreSource {
  public:
-  LocalSource(const LanguageModel& model, size_t order) : model_(model), scorer_(model.ngram_scorer()), order_(order) {}
+  explicit LocalSource(const LanguageModel& model) : model_(model), scorer_(model.ngram_scorer()) {}
 
   uint64_t version() const override { return model_.facts().fingerprint; }
   const TextSettings& text() const override { return model_.text(); }
@@ -19,17 +19,16 @@ class LocalSource : public ScoreSource {
     return {spelling, hash_bytes(spelling), scorer_->score(&last_number_, 1), !is_known};
   }
 
-  void score(const Lexicon&, const std::vector<Ngram>& ngrams, float* scores) override {
+  void score(const Lexicon&, const Ngrams& ngrams, float* scores) override {
     for (size_t i = 0; i < ngrams.size(); ++i) {
-      const size_t start = start_of(ngrams[i], order_);
-      scores[i] = scorer_->score(&ngrams[i][start], order_ - start);
+      const WordNumber* const first = ngrams.begin(i);
+      scores[i] = scorer_->score(first, ngrams.end(i) - first);
     }
   }
 
  private:
   const LanguageModel& model_;
   const std::unique_ptr<NgramScorer> scorer_;
-  const size_t order_;
   WordNumber last_number_ = 0;
 };
 
@@ -39,7 +38,7 @@ class LocalSources : public ScoreSources {
 
   size_t order() const override { return std::max<size_t>(model_->order(), 2); }
   bool is_distant() const override { return false; }
-  std::unique_ptr<ScoreSource> current_version() override { return std::make_unique<LocalSource>(*model_, order()); }
+  std::unique_ptr<ScoreSource> current_version() override { return std::make_unique<LocalSource>(*model_); }
 
  private:
   const SharedModel model_;

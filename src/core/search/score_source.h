@@ -2,7 +2,6 @@
 // the user.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -11,8 +10,6 @@
 #include "core/engine/language_model.h"
 
 namespace morphlm {
-
-constexpr size_t kMaxSpanOrder = 16;
 
 // Of a word in one search. 0 is no word.
 using WordNumber = uint32_t;
@@ -33,15 +30,21 @@ struct Lexeme {
 
 using Lexicon = std::vector<Lexeme>;  // by number
 
-// `order` words, oldest first and padded on the left with <s>; then zeros.
-using Ngram = std::array<WordNumber, kMaxSpanOrder>;
+// Each has `order` words, oldest first and padded on the left with <s>.
+struct Ngrams {
+  size_t size() const { return words.size() / order; }
+  const WordNumber* end(size_t ngram) const { return words.data() + (ngram + 1) * order; }
 
-// Where the words of an n-gram start if one <s> stands for all the padding.
-inline size_t start_of(const Ngram& ngram, size_t order) {
-  size_t start = 0;
-  while (start + 1 < order && ngram[start + 1] == kBeginNumber) ++start;
-  return start;
-}
+  // With one <s> for all the padding.
+  const WordNumber* begin(size_t ngram) const {
+    const WordNumber* first = words.data() + ngram * order;
+    while (first + 1 < end(ngram) && first[1] == kBeginNumber) ++first;
+    return first;
+  }
+
+  size_t order;
+  std::vector<WordNumber> words;
+};
 
 // One version of a model, for one thread.
 class ScoreSource {
@@ -60,10 +63,10 @@ class ScoreSource {
   virtual float estimate(const Lexeme& lexeme) { return lexeme.estimate; }
 
   // scores[i] is log10 P(last word of ngrams[i] | the others).
-  virtual void score(const Lexicon& lexicon, const std::vector<Ngram>& ngrams, float* scores) = 0;
+  virtual void score(const Lexicon& lexicon, const Ngrams& ngrams, float* scores) = 0;
 
   // The next call of `score`, if there is one, will be for these n-grams. A distant source starts on them now.
-  virtual void announce(const Lexicon&, const std::vector<Ngram>&) {}
+  virtual void announce(const Lexicon&, const Ngrams&) {}
 };
 
 // What all searches in one model share.

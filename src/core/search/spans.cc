@@ -46,7 +46,7 @@ WordNumber SpanSearch::look_up(std::string_view spelling) {
 JoinScore SpanSearch::join(const SpanItem* items, size_t count, void* state) {
   JoinScore score{0, 0, lay_out(items, count)};
   if (forecast_) forecast_->observe(items, count);
-  wanted_.resize(0);
+  wanted_.clear();
   keys_.clear();
   for (const uint32_t start : targets_) {
     keys_.push_back(key(&run_[start]));
@@ -58,7 +58,7 @@ JoinScore SpanSearch::join(const SpanItem* items, size_t count, void* state) {
     if (float log10; sources_->scores.find(keys_[i], log10)) {
       score.log10 += log10;
     } else {
-      add(wanted_, &run_[targets_[i]], keys_[i]);
+      wanted_.add(&run_[targets_[i]], keys_[i]);
     }
   }
   if (wanted_.size()) score.log10 += ask();
@@ -139,14 +139,14 @@ uint64_t SpanSearch::key(const WordNumber* ngram) const {
   return mix(version_, sum);
 }
 
-void SpanSearch::Batch::resize(size_t size) {
-  ngrams.resize(size);
-  keys.resize(size);
+void SpanSearch::Batch::add(const WordNumber* ngram, uint64_t key) {
+  ngrams.words.insert(ngrams.words.end(), ngram, ngram + ngrams.order);
+  keys.push_back(key);
 }
 
-void SpanSearch::add(Batch& batch, const WordNumber* ngram, uint64_t key) const {
-  std::copy_n(ngram, context_ + 1, batch.ngrams.emplace_back().begin());
-  batch.keys.push_back(key);
+void SpanSearch::Batch::clear() {
+  ngrams.words.clear();
+  keys.clear();
 }
 
 // Starts on `batch`, and leaves it empty. Nothing else may be under way.
@@ -160,7 +160,7 @@ void SpanSearch::receive() {
   answers_.resize(sent_.size());
   const struct Emptier {
     Batch& batch;
-    ~Emptier() { batch.resize(0); }
+    ~Emptier() { batch.clear(); }
   } emptier{sent_};
   source_->score(lexicon_, sent_.ngrams, answers_.data());
   for (size_t i = 0; i < sent_.size(); ++i) sources_->scores.insert(sent_.keys[i], answers_[i]);
@@ -179,9 +179,8 @@ double SpanSearch::ask() {
     for (const uint64_t key : wanted_.keys) is_unasked(key);
     if (forecast_) forecast_->foresee_next(visit);
     sift_guesses();
-    wanted_.ngrams.insert(wanted_.ngrams.end(), later_.ngrams.begin(), later_.ngrams.end());
-    wanted_.keys.insert(wanted_.keys.end(), later_.keys.begin(), later_.keys.end());
-    later_.resize(0);
+    for (size_t i = 0; i < later_.size(); ++i) wanted_.add(later_[i], later_.keys[i]);
+    later_.clear();
   }
   if (needed) send(wanted_);
   if (forecast_) {  // while the call is under way
@@ -197,17 +196,15 @@ double SpanSearch::ask() {
 // Takes those that are in the cache by now out of `wanted_`, and returns their sum.
 double SpanSearch::take_known() {
   double sum = 0;
-  size_t kept = 0;
-  for (size_t i = 0; i < wanted_.size(); ++i) {
-    if (float log10; sources_->scores.find(wanted_.keys[i], log10)) {
+  std::swap(wanted_, sent_);  // which is empty, and so can hold them meanwhile
+  for (size_t i = 0; i < sent_.size(); ++i) {
+    if (float log10; sources_->scores.find(sent_.keys[i], log10)) {
       sum += log10;
     } else {
-      wanted_.ngrams[kept] = wanted_.ngrams[i];
-      wanted_.keys[kept] = wanted_.keys[i];
-      ++kept;
+      wanted_.add(sent_[i], sent_.keys[i]);
     }
   }
-  wanted_.resize(kept);
+  sent_.clear();
   return sum;
 }
 
@@ -231,17 +228,16 @@ void SpanSearch::guess(const SpanItem* items, size_t count) {
     const uint64_t guessed = key(&run_[start]);
     if (!is_unasked(guessed)) continue;
     sources_->scores.prefetch(guessed);
-    add(guesses_, &run_[start], guessed);
+    guesses_.add(&run_[start], guessed);
   }
 }
 
 void SpanSearch::sift_guesses() {
   for (size_t i = 0; i < guesses_.size(); ++i) {
     if (float known; sources_->scores.find(guesses_.keys[i], known)) continue;
-    later_.ngrams.push_back(guesses_.ngrams[i]);
-    later_.keys.push_back(guesses_.keys[i]);
+    later_.add(guesses_[i], guesses_.keys[i]);
   }
-  guesses_.resize(0);
+  guesses_.clear();
 }
 
 }  // namespace morphlm

@@ -38,11 +38,13 @@ class SpanSearch {
  private:
   // N-grams for the source, with their keys.
   struct Batch {
-    std::vector<Ngram> ngrams;
-    std::vector<uint64_t> keys;
-
     size_t size() const { return keys.size(); }
-    void resize(size_t size);
+    const WordNumber* operator[](size_t i) const { return &ngrams.words[i * ngrams.order]; }
+    void add(const WordNumber* ngram, uint64_t key);
+    void clear();
+
+    Ngrams ngrams;
+    std::vector<uint64_t> keys;
   };
 
   bool is_distant() const { return !asked_.empty(); }
@@ -53,7 +55,6 @@ class SpanSearch {
   void write_state(void* state) const;
   float estimate(WordNumber word);
   uint64_t key(const WordNumber* ngram) const;
-  void add(Batch& batch, const WordNumber* ngram, uint64_t key) const;
   void send(Batch& batch);
   void receive();
   double ask();
@@ -78,14 +79,15 @@ class SpanSearch {
   std::vector<uint32_t> targets_;  // where in `run_` the n-grams to be scored start
   std::vector<uint64_t> keys_;     // of the same n-grams
 
-  Batch wanted_;  // what the join waits for
-  Batch sent_;    // what the source is scoring, perhaps while the decoder goes on
+  const Batch empty_{{context_ + 1, {}}, {}};
+  Batch wanted_ = empty_;  // what the join waits for
+  Batch sent_ = empty_;    // what the source is scoring, perhaps while the decoder goes on
   std::vector<float> answers_;
 
   // Only for a distant source.
   std::optional<Forecast> forecast_;
-  Batch guesses_;                // not yet looked up in the cache
-  Batch later_;                  // not in the cache, and not yet asked for
+  Batch guesses_ = empty_;       // not yet looked up in the cache
+  Batch later_ = empty_;         // not in the cache, and not yet asked for
   std::vector<uint32_t> asked_;  // parts of recent keys; newer ones overwrite
 };
 

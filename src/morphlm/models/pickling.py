@@ -49,4 +49,4 @@ class _Lost(PythonBackend):
         raise ModelError(self._reason)
 
     order = vocabulary = property(_fail)  # type: ignore[assignment]
-    score_sentences = totals = score_ngrams = novelty = distributions = draw = draw_unseen = _fail  # type: ignore[assignment]
+    score_sentences = totals = score_ngrams = novelty = distributions = draw = draw_unseen = _fail
