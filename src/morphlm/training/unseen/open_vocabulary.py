@@ -11,8 +11,7 @@ from morphlm.text.sentences import END, UNKNOWN, decode
 from morphlm.training.runs import Runs
 from morphlm.training.unseen.endings import ending_weights
 from morphlm.training.unseen.odds import odds_from_trials, odds_weights
-from morphlm.training.unseen.speller import estimate_speller
-from morphlm.training.unseen.totals import total_weights
+from morphlm.training.unseen.speller import estimate_speller, total_weights
 from morphlm.training.workspace import Workspace
 
 _STAGE = "learning to spell"
