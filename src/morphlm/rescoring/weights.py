@@ -2,13 +2,14 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
-from itertools import islice
+from itertools import compress, islice
+from pathlib import Path
 from typing import Literal, get_args
 
 from morphlm.errors import InputError, check_choice, quote
 from morphlm.rescoring.hypotheses import feature_names, parse_features, parse_number
-from morphlm.rescoring.moses_ini import MosesIni
 from morphlm.text.files import StrPath, read_lines
 from morphlm.text.outputs import write_text
 from morphlm.text.sentences import split_words
@@ -26,16 +27,20 @@ def read_weights(path: StrPath) -> dict[str, float]:
     """Read `Name value` lines, `Name= value...` lines, a whole moses.ini, or numbers alone, as F0, F1, ..."""
     groups: dict[str, list[float]] = {}
     single: set[str] = set()  # only Moses's form may repeat a name, as its tuners give a line to each value
-    section, ini = "[weight]", MosesIni(path)
+    sparse: dict[str, float] = {}
+    features: list[list[str]] = []
+    section = "[weight]"
     for number, line in read_lines(path):
         tokens = split_words(re.split(r"[ \t]#", line)[0])
         if not tokens or tokens[0].startswith("#"):
             continue
         if len(tokens) == 1 and re.fullmatch(r"\[[\w-]+\]", tokens[0]):
             section = tokens[0]
-        elif section not in _SECTIONS:
-            ini.read(section, number, tokens)
-        elif tokens := _tuneable(tokens):
+        elif section == "[weight-file]":
+            sparse |= _read_weight_file(path, number, Path(" ".join(tokens)))
+        elif section == "[feature]":
+            features.append(tokens)
+        elif section in _SECTIONS and (tokens := _tuneable(tokens)):
             try:
                 parsed, repeatable = _parse(tokens)
                 for label, values in parsed.items():
@@ -46,16 +51,52 @@ def read_weights(path: StrPath) -> dict[str, float]:
                     groups.setdefault(label or _SECTIONS[section], []).extend(values)
             except ValueError as error:
                 raise InputError(path, number, f'{error}. A line of weights is "Name value".') from None
-    if not (groups or ini.sparse_weights):
+    if not (groups or sparse):
         raise InputError(path, None, "holds no weights")
+    return sparse | _by_component(path, groups, _tuneable_components(features))
+
+
+def _by_component(path: StrPath, groups: dict[str, list[float]], tuneable: dict[str, list[bool]]) -> dict[str, float]:
+    """A weight for each component that Moses prints in an n-best list."""
     weights: dict[str, float] = {}
     for label, listed in groups.items():
-        values = ini.printed(label, listed)
+        printed = tuneable.get(label, [True] * len(listed))
+        if len(printed) != len(listed):
+            raise InputError(path, None, f"{label} has {len(listed)} weights for {len(printed)} components")
+        values = list(compress(listed, printed))
         for name, value in zip(feature_names(label, len(values)), values, strict=True):
             if name in weights:
                 raise InputError(path, None, f"gives {quote(name)} two weights")
             weights[name] = value
-    return ini.sparse_weights | weights
+    return weights
+
+
+def _tuneable_components(features: list[list[str]]) -> dict[str, list[bool]]:
+    """From the lines of a moses.ini's [feature] section. Features without names are numbered within their kind."""
+    tuneable, unnamed = {}, Counter[str]()
+    for kind, *settings in features:
+        options = dict(setting.partition("=")[::2] for setting in settings)
+        if not (name := options.get("name")):
+            name = f"{kind}{unnamed[kind]}"
+            unnamed[kind] += 1
+        if flags := options.get("tuneable-components"):
+            tuneable[name] = [flag.lower() in ("1", "true", "yes", "y") for flag in flags.split(",")]
+    return tuneable
+
+
+def _read_weight_file(ini: StrPath, number: int, name: Path) -> dict[str, float]:
+    """Moses looks from the working directory. A name there may hold any character but a space."""
+    path = next((path for path in (name, Path(ini).parent / name) if path.exists()), None)
+    if path is None:
+        raise InputError(ini, number, f"its weight file {name} is not there")
+    weights = {}
+    for at, line in read_lines(path):
+        if (fields := split_words(line)) and not line.startswith("#"):
+            try:
+                weights[fields[0]] = parse_number("".join(fields[1:2]))
+            except ValueError as error:
+                raise InputError(path, at, f'{error}. A line of weights is "Name value".') from None
+    return weights
 
 
 def _tuneable(tokens: list[str]) -> list[str]:
