@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from morphlm.errors import InputError, quote
 from morphlm.rescoring.format_sniffing import NumberedLines
@@ -20,21 +19,6 @@ _COSTS = re.compile(r"([^,]+),([^,]+)(?:,[\d_]*)?")
 _END = -1  # a final state's costs go on an arc to this node
 
 
-class _Row(NamedTuple):
-    line: int
-    source: int
-    target: int
-    labels: list[str]
-    acoustic: float  # both as logs
-    graph: float
-
-
-class _Draft(NamedTuple):
-    line: int
-    name: str
-    rows: list[_Row]
-
-
 def is_kaldi(head: list[str]) -> bool:
     """From a file's first lines that are not blank: an id alone, and soon an arc or a final state."""
     return bool(head) and len(split_words(head[0])) == 1 and any(map(_ARC_OR_FINAL.fullmatch, head))
@@ -42,59 +26,61 @@ def is_kaldi(head: list[str]) -> bool:
 
 def read_kaldi(path: StrPath, lines: NumberedLines, symbols: Symbols | None) -> Iterator[Lattice]:
     """An arc's score is its negated acoustic cost, and its `lm` its negated graph cost."""
-    drafts = (_draft(path, block) for block in _blocks(lines))
-    symbols, items = choose_symbols(path, drafts, lambda d: (w for row in d.rows for w in row.labels), symbols)
-    for line, name, rows in items:
+    unspelt = (_lattice(path, first, block) for first, block in _blocks(lines))
+    symbols, lattices = choose_symbols(path, unspelt, lambda each: (w for arc in each.arcs for w in arc.words), symbols)
+    for lattice in lattices:
         arcs = []
-        for row in rows:
+        for number, (source, target, labels, score, lm) in enumerate(lattice.arcs, lattice.line + 1):
+            if target == _END and score + lm == -math.inf:
+                continue  # OpenFst lists a dead end as a final state of infinite cost
             try:
-                arcs.append(Arc(row.source, row.target, spell(row.labels, symbols), row.acoustic, row.graph))
+                arcs.append(Arc(source, target, spell(labels, symbols), score, lm))
             except ValueError as error:
-                raise InputError(path, row.line, str(error)) from None
-        start = arcs[0].source if arcs else _END
-        # OpenFst lists a dead end as a final state of infinite cost.
-        arcs = [arc for arc in arcs if arc.target != _END or arc.score + arc.lm > -math.inf]
-        yield Lattice(line, arcs, start, [_END], name)
+                raise InputError(path, number, str(error)) from None
+        yield lattice._replace(arcs=arcs)
 
 
-def _blocks(lines: NumberedLines) -> Iterator[list[tuple[int, list[str]]]]:
-    """The fields of each lattice's lines. A blank line ends it, and so does an id that cannot be a state."""
-    block: list[tuple[int, list[str]]] = []
+def _blocks(lines: NumberedLines) -> Iterator[tuple[int, list[list[str]]]]:
+    """Each lattice's first line number, and its lines' fields. A blank line ends it, as does an id that is no state."""
+    block: list[list[str]] = []
     for number, line in lines:
         fields = split_words(line)
         if block and (not fields or (len(fields) == 1 and not _STATE.fullmatch(fields[0]))):
-            yield block
+            yield number - len(block), block
             block = []
         if fields:
-            block.append((number, fields))
+            block.append(fields)
     if block:
-        yield block
+        yield number + 1 - len(block), block
 
 
-def _draft(path: StrPath, block: list[tuple[int, list[str]]]) -> _Draft:
-    (first, key), *body = block
-    number, rows = first, []
+def _lattice(path: StrPath, first: int, block: list[list[str]]) -> Lattice:
+    """With an arc for each line after the id, and with labels for words."""
+    key, *body = block
+    number, arcs = first, []
     try:
         if len(key) > 1:
             raise ValueError(f"expected an utterance id alone, as after every blank line, found {quote(' '.join(key))}")
         name = check_name(key[0])
         # Kaldi leaves out costs of 0, so four fields are a word and costs, or a transition id and a word.
-        compact = all(len(fields) < 5 for _, fields in body) and any(
-            len(fields) == 3 or (len(fields) == 4 and re.search(r"[,.]", fields[3])) for _, fields in body
+        compact = all(len(fields) < 5 for fields in body) and any(
+            len(fields) == 3 or (len(fields) == 4 and re.search(r"[,.]", fields[3])) for fields in body
         )
-        for number, fields in body:
-            rows.append(_row(number, fields, compact))
-        reached = {row.target for row in rows} | {row.source for row in rows[:1]}
-        for row in rows:
-            if row.target == _END and row.source not in reached and row.graph > -math.inf:
-                number = row.line
-                raise ValueError(f"no arc leads to the final state {row.source}. An id needs a blank line before it.")
+        for fields in body:
+            number += 1
+            arcs.append(_arc(fields, compact))
     except ValueError as error:
         raise InputError(path, number, str(error)) from None
-    return _Draft(first, name, rows)
+    start = arcs[0].source if arcs else _END
+    reached = {start, *(arc.target for arc in arcs)}
+    for number, arc in enumerate(arcs, first + 1):
+        if arc.target == _END and arc.source not in reached and arc.lm > -math.inf:
+            reason = f"no arc leads to the final state {arc.source}. An id needs a blank line before it."
+            raise InputError(path, number, reason)
+    return Lattice(first, arcs, start, [_END], name)
 
 
-def _row(number: int, fields: list[str], compact: bool) -> _Row:
+def _arc(fields: list[str], compact: bool) -> Arc:
     final = len(fields) < 3
     arc_width = 3 if compact else 4
     width = 1 if final else arc_width
@@ -106,5 +92,5 @@ def _row(number: int, fields: list[str], compact: bool) -> _Row:
         raise ValueError(f'expected the costs "graph,acoustic", found {quote(fields[width])}')
     graph, acoustic = (-math.inf if cost == "Infinity" else 0.0 - parse_number(cost) for cost in costs.groups())
     if final:
-        return _Row(number, int(fields[0]), _END, [], acoustic, graph)
-    return _Row(number, int(fields[0]), int(fields[1]), [fields[width - 1]], acoustic, graph)
+        return Arc(int(fields[0]), _END, (), acoustic, graph)
+    return Arc(int(fields[0]), int(fields[1]), (fields[width - 1],), acoustic, graph)

@@ -36,10 +36,6 @@ def read_plf(path: StrPath, lines: NumberedLines, scores: PlfScores | None) -> I
     """A line of plain words is a lattice with one path, as in cdec and Joshua."""
     lines = ((number, _without_segment(line)) for number, line in lines)
     head = list(islice(lines, LINES_SAMPLED))
-    if not is_plf(line for _, line in head):
-        raise InputError(
-            path, None, "is not PLF, HTK SLF or a text archive of Kaldi, nor phrase-based Moses's search graph"
-        )
     if head[0][1].startswith("#"):  # as a sentence, a comment would shift every later line of the output
         raise InputError(path, head[0][0], "PLF has no comments. Remove the line, or write its words as a lattice.")
     scores = scores or _kind_of_scores(path, head)

@@ -58,7 +58,7 @@ def rescore_lattices(
     options = KaldiOptions(words, acoustic_scale)
     search = Search(lm, _weights_of(names, weights, options), nbest or 1, beam)
     paths = as_paths(lattices)
-    sources = ((path, lattice) for path in paths for lattice in read_lattices(path, plf_scores, options.symbols))
+    sources = ((path, lattice) for path in paths for lattice in _read_lattices(path, plf_scores, options.symbols))
     for sentence, (path, lattice) in enumerate(_check_names(sources)):
         try:
             found = search.best_paths(lattice)
@@ -107,9 +107,7 @@ def _weights_of(names: tuple[str, ...], weights: float | Weights | StrPath, opti
     return Features(*(named.get(name, 0.0) for name in names))
 
 
-def read_lattices(
-    path: StrPath, plf_scores: PlfScores | None = None, symbols: Symbols | None = None
-) -> Iterator[Lattice]:
+def _read_lattices(path: StrPath, plf_scores: PlfScores | None, symbols: Symbols | None) -> Iterator[Lattice]:
     """The lattices of a file, streamed. Its first lines that are not comments tell the format."""
     first, lines = first_line(path, "#")
     if re.match(r"\s*\d+\s+hyp=", first):
@@ -117,6 +115,9 @@ def read_lattices(
     if re.match(r"\s*\w+=", first):
         return read_slf(path, lines)
     head, lines = peek(lines, LINES_SAMPLED)
-    if not is_plf(head) and is_kaldi(head):
+    if is_plf(head):
+        return read_plf(path, lines, plf_scores)
+    if is_kaldi(head):
         return read_kaldi(path, lines, symbols)
-    return read_plf(path, lines, plf_scores)
+    reason = "is not PLF, HTK SLF or a text archive of Kaldi, nor phrase-based Moses's search graph"
+    raise InputError(path, None, reason)

@@ -4,7 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 from morphlm.rescoring.lattices.graph import Arc, Lattice
@@ -12,6 +12,7 @@ from morphlm.rescoring.lm_feature import LmFeature
 from morphlm.text.sentences import batches
 
 MAX_STEPS = 2_000_000
+_END = -2  # the node after the final ones; no reader gives a number below -1
 
 Words = tuple[bytes, ...]
 
@@ -53,7 +54,7 @@ class Search:
     def best_paths(self, lattice: Lattice) -> list[Path]:
         """Best first. Raises ValueError if the lattice has no path, or is too large."""
         lattice = lattice.finite(bool(self._weights.lattice), bool(self._weights.lattice_lm))
-        found = list(self._trace(self._expand(lattice)))
+        found = list(islice(self._trace(self._expand(lattice)), self._size))
         if self._weights.lm:
             return found
         log10 = self._lm.score([" ".join(path.words) for path in found])[0].tolist()
@@ -61,12 +62,11 @@ class Search:
 
     def _expand(self, lattice: Lattice) -> _State:
         """The last state. A layer's n-grams are scored together, as a server needs."""
-        end = max([lattice.start, *lattice.finals, *(max(arc.source, arc.target) for arc in lattice.arcs)]) + 1
-        closing = [Arc(node, end, (), 0.0) for node in lattice.finals]
+        closing = [Arc(node, _END, (), 0.0) for node in lattice.finals]
         states: dict[int, dict[Words, _State]] = defaultdict(dict)
         states[lattice.start][(b"<s>",)[: self._memory]] = _State(0.0)
         steps = 0
-        for layer in lattice._replace(arcs=lattice.arcs + closing, finals=[end]).layers():
+        for layer in lattice._replace(arcs=lattice.arcs + closing, finals=[_END]).layers():
             sources = {node: self._prune(states.pop(node)) for node in {arc.source for arc in layer}}
             steps += sum(len(sources[arc.source]) for arc in layer)
             if steps > MAX_STEPS and (self._beam is None or self._size > 1):
@@ -74,23 +74,21 @@ class Search:
                 raise ValueError(f"the lattice expands to over {MAX_STEPS:,} arcs. {remedy}")
             moves = ((arc, history, state) for arc in layer for history, state in sources[arc.source])
             for batch in batches(moves, 20_000):
-                self._advance(batch, states, end)
-        return states[end][()]
+                self._advance(batch, states)
+        return states[_END][()]
 
     def _prune(self, states: dict[Words, _State]) -> list[tuple[Words, _State]]:
         return sorted(states.items(), key=lambda item: -item[1].score)[: self._beam]
 
-    def _advance(
-        self, moves: list[tuple[Arc, Words, _State]], states: dict[int, dict[Words, _State]], end: int
-    ) -> None:
+    def _advance(self, moves: list[tuple[Arc, Words, _State]], states: dict[int, dict[Words, _State]]) -> None:
         memory, weights = self._memory, self._weights
         places: dict[Words, int] = {}
         pending = []
         for arc, history, _ in moves:
-            words = history + ((b"</s>",) if arc.target == end else self._tokens(arc.words))
+            words = history + ((b"</s>",) if arc.target == _END else self._tokens(arc.words))
             predicted = range(len(history), len(words)) if weights.lm else ()
             ngrams = [places.setdefault(words[max(i - memory, 0) : i + 1], len(places)) for i in predicted]
-            pending.append((ngrams, () if arc.target == end else words[max(len(words) - memory, 0) :]))
+            pending.append((ngrams, () if arc.target == _END else words[max(len(words) - memory, 0) :]))
         log10 = self._lm.backend.score_ngrams([*places]).log10.tolist() if places else []
         for (arc, _, before), (ngrams, history) in zip(moves, pending, strict=True):
             lm = sum(log10[place] for place in ngrams)
@@ -116,8 +114,7 @@ class Search:
         seen = set()
         ticks = count(0, -1)
         heap = [(0.0, next(ticks), last, 0, 0.0, 0.0, 0.0)]
-        found = 0
-        while heap and found < self._size:
+        while heap:
             loss, _, state, ending, own, own_lm, log10 = heapq.heappop(heap)
             if (state, ending) in seen:
                 continue
@@ -136,5 +133,4 @@ class Search:
                 while ending:
                     word, ending = spellings[ending]
                     words.append(word)
-                found += 1
                 yield Path(words, Features(own, own_lm, log10, len(words)), last.score - loss)
