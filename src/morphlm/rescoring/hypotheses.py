@@ -34,7 +34,7 @@ class Hypothesis(NamedTuple):
     number: int = 0  # of the line
     line: str = ""
     features_end: int = 0
-    named: bool = False  # even if the id looks like a number
+    named: bool = False  # whether the id is a name, as even one of digits may be
     is_converted: bool = False  # from a format whose features never count words
 
     def with_features(self, added: Mapping[str, float]) -> str:
@@ -50,6 +50,7 @@ def converted(
     if "|||" in text:
         raise ValueError(f"a hypothesis of {quote(sentence)} has ||| in it, which an n-best list cannot hold")
     text = " ".join(split_words(text))
+    named = named or not is_number(sentence)
     start = f"{check_name(sentence)} ||| {text} |||" + "".join(f" {name}={value}" for name, value in features.items())
     line = f"{start} ||| {total}{name_mark(sentence) if named else ''}"
     values = {name: [value] for name, value in features.items()}
@@ -82,10 +83,7 @@ def parse_features(tokens: list[str]) -> dict[str, list[float]]:
             continue
         if "=" in token:
             label, _, token = token.rpartition("=")
-        if label in features:
-            features[label].append(parse_number(token))
-        else:
-            features[label] = [parse_number(token)]
+        features.setdefault(label, []).append(parse_number(token))
     if not all(features.values()):
         raise ValueError(f"{quote(min(features, key=lambda label: len(features[label])))} has no value")
     return features

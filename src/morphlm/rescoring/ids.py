@@ -18,10 +18,6 @@ def is_number(id: str) -> bool:
     return id.isdecimal() and len(id) < 20 and int(id) < MAX_SENTENCES
 
 
-def are_numbers(ids: Collection[str]) -> bool:
-    return all(map(is_number, ids))
-
-
 def check_name(id: str) -> str:
     """Raises ValueError unless `id` can start a line of output or of a list."""
     if not id or re.search(r"\s|\|\|\||^-\d+$", id):

@@ -2,9 +2,9 @@
 
 import logging
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Literal
+from unicodedata import is_normalized, normalize
 
 from morphlm.errors import InputError, MorphlmError, name_of, quote
 from morphlm.rescoring.evaluation.transcripts import Transcripts
@@ -12,7 +12,8 @@ from morphlm.rescoring.ids import is_number, require_ids
 from morphlm.text.files import Paths, StrPath, as_paths
 
 References = list[tuple[str, ...]]
-Form = Literal["NFC", "NFD"]
+
+_FORMS: list[Literal["NFC", "NFD"]] = ["NFC", "NFD"]
 
 _log = logging.getLogger(__name__)
 
@@ -47,10 +48,10 @@ def read_references(
     `hypotheses` has one for each sentence, and `names` their ids if they are named.
     """
     texts = []
-    forms = _unicode_forms(hypotheses)
+    forms = [form for form in _FORMS if all(is_normalized(form, text) for text in hypotheses)]
     for file in map(Transcripts.read, as_paths(paths)):
         lines = _for_numbers(file, hypotheses, source) if names is None else _for_names(file, names, source)
-        texts.append((file.path, [unicodedata.normalize(forms[0], line) for line in lines] if forms else lines))
+        texts.append((file.path, [normalize(forms[0], line) for line in lines] if forms else lines))
     return combine(texts)
 
 
@@ -62,12 +63,6 @@ def combine(texts: list[tuple[StrPath, list[str]]]) -> References:
         if not any(line.strip() for line in lines):
             raise InputError(path, None, "has only blank lines")
     return list(zip(*(lines for _, lines in texts), strict=True))
-
-
-def _unicode_forms(lines: Sequence[str]) -> list[Form]:
-    """Those that all of the lines are in."""
-    forms: list[Form] = ["NFC", "NFD"]
-    return [form for form in forms if all(unicodedata.is_normalized(form, line) for line in lines)]
 
 
 def _for_names(file: Transcripts, names: Sequence[str], source: StrPath) -> list[str]:

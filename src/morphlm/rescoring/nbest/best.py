@@ -7,7 +7,7 @@ import numpy as np
 
 from morphlm.errors import InputError
 from morphlm.rescoring.hypotheses import NAMED, Hypothesis
-from morphlm.rescoring.ids import are_numbers, labelled
+from morphlm.rescoring.ids import labelled
 from morphlm.rescoring.markup import Pieces
 from morphlm.rescoring.nbest.formats.kaldi import KaldiOptions
 from morphlm.rescoring.nbest.reading import read_nbest
@@ -52,7 +52,7 @@ def best(
             entry = entries[table.order[np.isfinite(scores).argmin()]]
             raise InputError(nbest, entry.number, "its score under the weights is not finite")
         names |= dict.fromkeys(name for name in table.names if len(names) < 10 or name in (weights or ()))
-        named = named or any(entry.named for entry in block)
+        named |= table.ids is not None
         for id in dict.fromkeys(entry.id for entry in block):  # the list's order, which the table may not keep
             tops.setdefault(id, (-np.inf, b""))
         for row in table.winners(scores):
@@ -63,7 +63,7 @@ def best(
                 carried = [entry]
     if weights is not None:
         check_match(weights, [*names, TOTAL] if TOTAL in weights else names, nbest)
-    if named or not are_numbers(tops):
+    if named:
         yield from (labelled(name, text.decode()) for name, (_, text) in tops.items())
     else:
         yield from _by_number(nbest, {int(id): text for id, (_, text) in tops.items()})

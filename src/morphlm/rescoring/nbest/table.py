@@ -12,7 +12,6 @@ from scipy import sparse
 
 from morphlm.errors import InputError, quote
 from morphlm.rescoring.hypotheses import Dialect, Hypothesis, feature_names
-from morphlm.rescoring.ids import are_numbers
 from morphlm.rescoring.markup import Pieces, plain_text
 from morphlm.text.files import StrPath
 
@@ -87,7 +86,6 @@ def tabulate(path: StrPath, entries: Iterable[Hypothesis], join: Pieces | None) 
     features = sparse.csr_array((np.asarray(values), columns, ends), shape=(len(texts), len(names)))
     dense = [name for label, at in columns_of.items() if "_" not in label for name in feature_names(label, len(at))]
     ids = np.asarray(sentences, np.intp)
-    named = named or not are_numbers(places)
     if not named:
         ids = np.array([*map(int, places)], np.intp)[ids]
     order = np.arange(len(ids))

@@ -11,7 +11,6 @@ from morphlm.evaluation.metrics import Counts, Metric
 from morphlm.progress import Progress
 from morphlm.rescoring.evaluation.references import References, read_references
 from morphlm.rescoring.hypotheses import NAMED, Dialect, Hypothesis
-from morphlm.rescoring.ids import are_numbers
 from morphlm.rescoring.markup import Pieces, join_pieces, pieces_in
 from morphlm.rescoring.nbest.formats.kaldi import KaldiOptions
 from morphlm.rescoring.nbest.reading import read_nbest
@@ -61,7 +60,7 @@ def read_table(nbest: StrPath, join: Pieces | None, options: KaldiOptions | None
             ids.add(entry.id)
             named |= entry.named
             yield entry
-        if named or not are_numbers(ids):
+        if named:
             return
         seen = {*map(int, ids)}
         if max(seen) >= 2 * len(seen) + 1000:

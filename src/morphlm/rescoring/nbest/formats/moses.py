@@ -27,8 +27,8 @@ def read_moses(path: StrPath, lines: NumberedLines) -> Iterator[Hypothesis]:
         try:
             entry = _parse(line, number, last.dialect if last else Dialect.CDEC)
             if last is None:
-                counting = is_number(entry.id) and not entry.named
-            if counting and not is_number(entry.id):
+                counting = not entry.named
+            if counting and entry.named and not is_number(entry.id):
                 expected = f"expected a sentence id from 0 to {MAX_SENTENCES - 1:,}, as the first is"
                 raise ValueError(f"{expected}, found {quote(entry.id)}. For names, end each line with ||| {NAMED}.")
         except ValueError as error:
@@ -47,7 +47,7 @@ def _parse(line: str, number: int, dialect: Dialect) -> Hypothesis:
         found = "1 field. Is this a 1-best file?" if len(fields) == 1 else "2 fields"
         raise ValueError(f'expected "id ||| text ||| features", found {found}')
     sentence = check_name(fields[0].strip())
-    named = len(fields) > 4 and fields[-1].strip() == NAMED
+    named = not is_number(sentence) or (len(fields) > 4 and fields[-1].strip() == NAMED)
     at = 2
     while at + 1 < len(fields) and "=" in fields[at + 1] and _BEFORE_FEATURES.fullmatch(fields[at]):
         at += 1
