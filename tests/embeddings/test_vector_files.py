@@ -10,7 +10,7 @@ from support import output_of, shared
 
 from morphlm import MorphlmError
 from morphlm.embeddings import Vectors, export_vectors, load_vectors
-from morphlm.embeddings.vector_files import vector_writer
+from morphlm.embeddings.vector_files import write_vectors
 
 WORDS, MATRIX = ["kůň", "\xa0", "7"], [[1, -2.5], [0.125, 0], [3, 4]]
 ROWS = "kůň 1 -2.5\n\xa0 1.25e-1 0\n7 3 4\n"
@@ -129,8 +129,8 @@ def test_a_binary_file_of_many_blocks_from_gensim(keyed_vectors, tmp_path):
 )
 def test_vectors_survive_writing_and_reading(tmp_path_factory, words, matrix, name):
     path = tmp_path_factory.getbasetemp() / name
-    with vector_writer(path, inputs=()) as write:
-        write(Vectors(words, matrix))
+    with path.open("w", encoding="utf-8") as stream:
+        write_vectors(stream, path, Vectors(words, matrix))
     assert load_vectors(path).words == words
     np.testing.assert_allclose(load_vectors(path).matrix, matrix, rtol=1e-6)
 

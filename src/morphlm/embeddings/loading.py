@@ -2,12 +2,12 @@
 
 import logging
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from morphlm.embeddings.nearest_neighbours import Floats
-from morphlm.embeddings.vector_files import read_vectors, vector_writer
+from morphlm.embeddings.vector_files import read_vectors, write_vectors
 from morphlm.embeddings.vectors import Vectors
 from morphlm.engine._loading import kind_of
 from morphlm.errors import InputError, MorphlmError
@@ -15,6 +15,7 @@ from morphlm.models.clbl import ClblBackend
 from morphlm.models.loading import is_address, open_clbl
 from morphlm.progress import Progress, silent
 from morphlm.text.files import StrPath, open_input
+from morphlm.text.outputs import write_text
 from morphlm.text.sentences import encode, read_corpus, split_words
 
 log = logging.getLogger(__name__)
@@ -22,11 +23,6 @@ log = logging.getLogger(__name__)
 Side = Literal["both", "context", "output"]
 
 _HEAD_BYTES = 1 << 18  # more than the longest row of a text file
-_TABLES: dict[str, tuple[Literal["context", "output"], ...]] = {
-    "both": ("context", "output"),
-    "context": ("context",),
-    "output": ("output",),
-}
 
 
 def load_vectors(
@@ -36,8 +32,8 @@ def load_vectors(
 
     A model's vector is q̃ for the side "context", r̃ for "output", or the two joined. It composes unseen words.
     """
-    if side not in _TABLES or (max_words is not None and max_words < 1):
-        raise MorphlmError(f"side must be one of {', '.join(_TABLES)}, and max_words at least 1")
+    if side not in get_args(Side) or (max_words is not None and max_words < 1):
+        raise MorphlmError(f"side must be one of {', '.join(get_args(Side))}, and max_words at least 1")
     if is_address(str(path)):
         raise InputError(path, None, "is a server, which gives no vectors. Fetch its model with `morphlm pull`.")
     head = b""
@@ -53,21 +49,22 @@ def load_vectors(
 
 
 def _model_vectors(model: ClblBackend, side: Side, max_words: int | None) -> Vectors:
+    tables: list[Literal["context", "output"]] = ["context", "output"] if side == "both" else [side]
     frequent = np.argsort(-model.counts.astype(np.int64), kind="stable")[:max_words].tolist()
     words = [model.vocabulary[row].decode() for row in frequent]
     cased = any(word != word.lower() for word in words)
 
     def compose(word: str) -> Floats | None:
-        parts = [model.vector(encode(word if cased else word.lower()), table) for table in _TABLES[side]]
+        parts = [model.vector(encode(word if cased else word.lower()), table) for table in tables]
         vector = np.concatenate([np.zeros(model.dim, np.float32) if part is None else part for part in parts])
         return vector if vector.any() else None
 
-    return Vectors(words, np.hstack([model.rows(f"{table}_vectors", frequent) for table in _TABLES[side]]), compose)
+    return Vectors(words, np.hstack([model.rows(f"{table}_vectors", frequent) for table in tables]), compose)
 
 
 def export_vectors(model: StrPath, output: StrPath, *, side: Side = "both", add_words: StrPath | None = None) -> None:
     """Write the vectors of a model or a vector file, then those composed for the unseen words of `add_words`."""
-    with vector_writer(output, inputs=[model, add_words]) as write:
+    with write_text(output, inputs=[model, add_words]) as stream:
         vectors = load_vectors(model, side=side)
         if add_words is not None:
             words = dict.fromkeys(word for line in read_corpus(add_words) for word in split_words(line))
@@ -75,4 +72,4 @@ def export_vectors(model: StrPath, output: StrPath, *, side: Side = "both", add_
             added = {word: vector for word in unseen if (vector := vectors.vector(word)) is not None}
             log.info(f"composed {len(added):,} of {len(unseen):,} unseen words")
             vectors = Vectors([*vectors.words, *added], np.vstack([vectors.matrix, *added.values()]))
-        write(vectors)
+        write_vectors(stream, output, vectors)

@@ -2,11 +2,11 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 from statistics import mode
+from typing import TextIO
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from morphlm.errors import InputError, quote, summarise
 from morphlm.progress import Progress, silent
 from morphlm.text.files import BOM, StrPath, lines_or_faults, open_input
 from morphlm.text.numbering import MAX_WORDS
-from morphlm.text.outputs import Inputs, write_text
 from morphlm.text.sentences import WHITE_SPACE, split_words
 
 log = logging.getLogger(__name__)
@@ -44,11 +43,11 @@ class _Table:
     def __init__(self, path: StrPath) -> None:
         self.path = path
         self.promised: int | None = None
-        self.rows = self.dim = self.unusable = 0
+        self.rows = self.dim = 0
         self.words: dict[str, None] = {}
         self.values = bytearray()
         self.left_out: list[str] = []
-        self.first_faults: list[InputError] = []
+        self.faults: list[InputError] = []
 
     def read_header(self, line: str) -> bool:
         if header := _HEADER.fullmatch(line):
@@ -67,9 +66,8 @@ class _Table:
         self.rows += 1
         self._check_size(self.rows)
         if isinstance(row, InputError):
-            self.unusable += 1
-            self.first_faults = [*self.first_faults, row][:3]
-            if self.unusable > max(1000, _UNUSABLE_SHARE * self.rows):
+            self.faults.append(row)
+            if len(self.faults) > max(1000, _UNUSABLE_SHARE * self.rows):
                 raise self._refusal()
         elif row[0] in self.words or split_words(row[0]) != [row[0]]:
             self.left_out.append(row[0])
@@ -78,14 +76,15 @@ class _Table:
             self.values += row[1].data
 
     def finish(self, whole: bool) -> Vectors:
-        if self.unusable > max(10, _UNUSABLE_SHARE * self.rows) or (whole and 2 * self.unusable >= self.rows > 0):
+        unusable = len(self.faults)
+        if unusable > max(10, _UNUSABLE_SHARE * self.rows) or (whole and 2 * unusable >= self.rows > 0):
             raise self._refusal()
-        if whole and self.promised is not None and not self.rows - self.unusable <= self.promised <= self.rows:
+        if whole and self.promised is not None and not self.rows - unusable <= self.promised <= self.rows:
             raise InputError(self.path, None, f"its header says {self.promised} vectors, but it holds {self.rows}")
         if not self.words:
             raise InputError(self.path, None, "is empty")
-        if self.unusable:
-            log.warning(f"{self.path}: skipped {self.unusable:,} unusable vector(s): {summarise(self.first_faults)}")
+        if unusable:
+            log.warning(f"{self.path}: skipped {unusable:,} unusable vector(s): {summarise(self.faults[:3])}")
         if self.left_out:
             count, first = len(self.left_out), quote(self.left_out[0])
             log.warning(f"{self.path}: left out {count} vectors of repeated words or of phrases, such as {first}")
@@ -93,7 +92,7 @@ class _Table:
 
     def _refusal(self) -> InputError:
         """So many faults are the file's, such as its encoding, and no accident of one entry."""
-        return self.first_faults[0].advising(f"Of {self.rows:,} entries read, {self.unusable:,} cannot be used.")
+        return self.faults[0].advising(f"Of {self.rows:,} entries read, {len(self.faults):,} cannot be used.")
 
     def _check_size(self, rows: int) -> None:
         if rows > MAX_WORDS or not 0 < self.dim <= MAX_DIM:
@@ -178,20 +177,14 @@ def _binary_rows(table: _Table) -> Iterator[Row]:
         raise InputError(table.path, None, f"is cut short or damaged after {table.rows} of {table.promised} vectors")
 
 
-@contextmanager
-def vector_writer(path: StrPath, *, inputs: Inputs) -> Iterator[Callable[[Vectors], None]]:
-    """Opens `path` before the work that fills it. The format is binary if its name has `.bin`, and otherwise text."""
+def write_vectors(stream: TextIO, path: StrPath, vectors: Vectors) -> None:
+    """The format is binary if the name of the stream's `path` has `.bin`, and otherwise text."""
     binary = ".bin" in Path(path).suffixes[-2:] and Path(path).suffix not in (".vec", ".txt")
-
-    def write(vectors: Vectors) -> None:
-        rows, dim = vectors.matrix.shape
-        print(rows, dim, file=stream, flush=True)
-        numbers = " %.7g" * dim + "\n"
-        for word, vector in zip(vectors.words, vectors.matrix, strict=True):
-            if binary:
-                stream.buffer.write(word.encode() + b" " + vector.astype("<f4").tobytes() + b"\n")
-            else:
-                stream.write(word + numbers % tuple(vector.tolist()))
-
-    with write_text(path, inputs=inputs) as stream:
-        yield write
+    rows, dim = vectors.matrix.shape
+    print(rows, dim, file=stream, flush=True)
+    numbers = " %.7g" * dim + "\n"
+    for word, vector in zip(vectors.words, vectors.matrix, strict=True):
+        if binary:
+            stream.buffer.write(word.encode() + b" " + vector.astype("<f4").tobytes() + b"\n")
+        else:
+            stream.write(word + numbers % tuple(vector.tolist()))

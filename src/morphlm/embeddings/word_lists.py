@@ -68,48 +68,47 @@ def _is_header(one: str, other: str) -> bool:
 
 def read_rated_pairs(path: StrPath) -> list[tuple[str, str, float]]:
     """Two words and a rating a line, and perhaps remarks. Lines above the first such line are a header."""
-    pairs: list[tuple[str, str, float]] = []
-    rated, skipped = [], []
+    rated: list[_Row] = []
+    skipped = []
     marks: set[str] = set()
-    _, rows = _read_table(path, 3, lambda fields: _rating_of(fields) is not None)
+    _, rows = _read_table(path, 3, _is_rated)
     for row in rows:
-        if (rating := _rating_of(row.fields)) is not None:
-            pairs.append((row.fields[0], row.fields[1], rating))
+        if _is_rated(row.fields):
             rated.append(row)
             marks |= {".", ","}.intersection(row.fields[2])
             if len(marks) > 1:
                 reason = f"{quote(row.fields[2])} has another decimal mark than the ratings above. Use one of . and ,"
                 raise InputError(path, row.number, reason)
-        elif pairs and not row.line.startswith("#"):
+        elif rated and not row.line.startswith("#"):
             raise _not_rated(path, row)
         else:
             skipped.append(row)
-    if not pairs:
+    if not rated:
         raise _not_rated(path, next((row for row in rows if row.line.rstrip()[-1:].isdigit()), rows[0]))
-    twice = [row for row in rated if len(row.fields) > 3 and _number(row.fields[3]) is not None]
+    twice = [row for row in rated if len(row.fields) > 3 and math.isfinite(_number(row.fields[3]))]
     if 2 * len(twice) > len(rated):
         reason = f"has two numbers, and either could be the rating: {quote(twice[0].line)}. Remove the other column."
         raise InputError(path, twice[0].number, reason)
     if skipped:
         log.info(f"{path}: took {len(skipped)} line(s) for a header or comments: {_examples(skipped)}")
     _report_remarks(path, rated, 3)
-    return pairs
+    return [(row.fields[0], row.fields[1], _number(row.fields[2])) for row in rated]
 
 
 def _not_rated(path: StrPath, row: _Row) -> InputError:
     return InputError(path, row.number, f"expected two words and a rating, in that order; found {quote(row.line)}")
 
 
-def _rating_of(fields: list[str]) -> float | None:
-    return _number(fields[2]) if len(fields) >= 3 and fields[0] and fields[1] else None
+def _is_rated(fields: list[str]) -> bool:
+    return len(fields) >= 3 and all(fields[:2]) and math.isfinite(_number(fields[2]))
 
 
-def _number(field: str) -> float | None:
+def _number(field: str) -> float:
+    """With either decimal mark. NaN if it is none."""
     try:
-        value = float(field.replace(",", "."))
+        return float(field.replace(",", "."))
     except ValueError:
-        return None
-    return value if math.isfinite(value) else None
+        return math.nan
 
 
 def _report_remarks(path: StrPath, rows: list[_Row], columns: int) -> None:

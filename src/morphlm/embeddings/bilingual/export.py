@@ -2,8 +2,8 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator
-from typing import Literal
+from collections.abc import Iterator
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def export_lexicon(
 
     Words that a `known` text, phrase table or grammar covers are left out. k is 1 for a dictionary, and otherwise 5.
     """
-    check_choice("format", format, _WRITERS)
+    check_choice("format", format, get_args(Format))
     if k is None:
         k = 1 if format == "dictionary" else 5
     known = as_paths(known)
@@ -57,7 +57,7 @@ def export_lexicon(
             rankings = lexicon.translate([spelling[word] for word in batch], k, retrieval=retrieval)
             for word in batch:
                 ranking = [pair for pair in rankings[spelling[word]] if min_score is None or pair[1] >= min_score]
-                lines = list(_WRITERS[format](word, ranking)) if ranking else []
+                lines = list(_lines(format, word, ranking)) if ranking else []
                 stream.writelines(lines)
                 written += bool(lines)
     log.info(f"translated {written:,} of {len(wanted):,} words; {len(wanted) - len(spelling):,} have no vector")
@@ -81,24 +81,14 @@ def _spelling(lexicon: Lexicon, word: str) -> str | None:
     return next((form for form in (word, unescape(word), escape(word)) if lexicon.source.row(form) is not None), None)
 
 
-def _dictionary_lines(word: str, ranking: Ranking) -> Iterator[str]:
-    return (f"{word}\t{translation}\n" for translation, _ in ranking)
-
-
-def _moses_lines(word: str, ranking: Ranking) -> Iterator[str]:
-    weights = np.exp([_SHARPNESS * (score - ranking[0][1]) for _, score in ranking])
-    for (translation, _), probability in zip(ranking, weights / weights.sum(), strict=True):
-        yield f"{escape(word)} ||| {escape(translation)} ||| {probability:.6g} ||| 0-0\n"
-
-
-def _cdec_lines(word: str, ranking: Ranking) -> Iterator[str]:
-    for translation, score in ranking:
-        if not _CDEC_SYNTAX.fullmatch(word) and not _CDEC_SYNTAX.fullmatch(translation):
-            yield f"[X] ||| {word} ||| {translation} ||| Lexicon=1 LexiconScore={score:.4f} ||| 0-0\n"
-
-
-_WRITERS: dict[str, Callable[[str, Ranking], Iterator[str]]] = {
-    "dictionary": _dictionary_lines,
-    "moses": _moses_lines,
-    "cdec": _cdec_lines,
-}
+def _lines(format: Format, word: str, ranking: Ranking) -> Iterator[str]:
+    if format == "dictionary":
+        yield from (f"{word}\t{translation}\n" for translation, _ in ranking)
+    elif format == "moses":
+        weights = np.exp([_SHARPNESS * (score - ranking[0][1]) for _, score in ranking])
+        for (translation, _), probability in zip(ranking, weights / weights.sum(), strict=True):
+            yield f"{escape(word)} ||| {escape(translation)} ||| {probability:.6g} ||| 0-0\n"
+    else:
+        for translation, score in ranking:
+            if not _CDEC_SYNTAX.fullmatch(word) and not _CDEC_SYNTAX.fullmatch(translation):
+                yield f"[X] ||| {word} ||| {translation} ||| Lexicon=1 LexiconScore={score:.4f} ||| 0-0\n"

@@ -58,9 +58,7 @@ def load_lexicon(path: StrPath) -> Lexicon:
                     raise InputError(
                         path, None, f"has format version {version}; this morphlm reads {VERSION}. Upgrade."
                     )
-                lexicon = _checked(archive, Recipe(**description["recipe"]))
-        lexicon.path = Path(path).absolute()
-        return lexicon
+                return _checked(archive, Recipe(**description["recipe"]), Path(path).absolute())
     except InputError:
         raise
     except OSError as error:
@@ -88,7 +86,7 @@ def _read(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
         return npy.read_array(member, allow_pickle=False)
 
 
-def _checked(archive: zipfile.ZipFile, recipe: Recipe) -> Lexicon:
+def _checked(archive: zipfile.ZipFile, recipe: Recipe, path: Path) -> Lexicon:
     def floats(name: str, *shape: int) -> NDArray[np.float32]:
         """-1 in the shape stands for any size."""
         array: NDArray[np.float32] = _read(archive, name)
@@ -105,4 +103,4 @@ def _checked(archive: zipfile.ZipFile, recipe: Recipe) -> Lexicon:
     target_map = floats("target_map", target.matrix.shape[1], -1)
     maps = floats("source_map", source.matrix.shape[1], target_map.shape[1]), target_map
     seeds = _read(archive, "seeds").astype(np.intp).reshape(-1, 2)
-    return Lexicon(source, target, recipe, seeds, maps, floats("target_hubness", len(target.words)))
+    return Lexicon(source, target, recipe, seeds, maps, floats("target_hubness", len(target.words)), path)

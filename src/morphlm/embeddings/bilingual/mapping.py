@@ -104,13 +104,12 @@ def self_learn(source: Floats, target: Floats, pairs: Rows, keep: bool, progress
         scores -= target_hubness / 2
         best = scores.argmax(1)
         mutual = np.flatnonzero(scores.max(1) == scores.max(0)[best])
-        earlier = partners
-        partners = np.full(len(x), -1)
-        partners[mutual] = best[mutual]
         xz = x[mutual].T @ z[best[mutual]] + keep * given
         progress("self-learning", done / _LEARNING_ROUNDS, f"{len(mutual):,} pairs")
-        if np.mean(earlier[mutual] == best[mutual]) >= _SETTLED:
+        if np.mean(partners[mutual] == best[mutual]) >= _SETTLED:
             break
+        partners = np.full(len(x), -1)
+        partners[mutual] = best[mutual]
     learnt = np.column_stack([mutual, best[mutual]])
     return np.unique(np.vstack([pairs, learnt]), axis=0) if keep else learnt
 

@@ -8,17 +8,17 @@ import numpy as np
 
 from morphlm.aligned_memory import aligned_zeros
 from morphlm.cores import usable_cores
-from morphlm.embeddings.nearest_neighbours import Floats, normalise
+from morphlm.embeddings.nearest_neighbours import normalise
 from morphlm.embeddings.skipgram import _skipgram, refining
 from morphlm.embeddings.skipgram.preparation import PreparedText, prepare
-from morphlm.embeddings.vector_files import MAX_DIM, vector_writer
+from morphlm.embeddings.vector_files import MAX_DIM, write_vectors
 from morphlm.embeddings.vectors import Vectors
 from morphlm.errors import check_range
 from morphlm.progress import Progress, silent
 from morphlm.text.corpus import Corpus
 from morphlm.text.files import Paths, StrPath, as_paths
-from morphlm.text.numbering import number_text
 from morphlm.text.options import TextOptions
+from morphlm.text.outputs import write_text
 from morphlm.text.settings import text_settings
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,8 @@ class SkipGram:
         self.noise = np.repeat(np.arange(len(noise), dtype=np.int32), draws)
         rng.shuffle(self.noise)
 
-        self.words, self.contexts = _table(len(kept), dim), _table(len(kept), dim)
+        width = dim + -dim % _skipgram.ROW_STEP  # so that each row starts a cache line
+        self.words, self.contexts = aligned_zeros(len(kept), width), aligned_zeros(len(kept), width)
         self.words[:, :dim] = normalise(rng.standard_normal((len(kept), dim), np.float32))
         if unit:
             # The sphere has no origin to start from, and a rare word never forgets a random start. So all words start
@@ -65,11 +66,6 @@ class SkipGram:
 def thinning_count(tokens: int) -> float:
     """word2vec's `sample`, as a count: commoner words are often skipped. A small text has fewer tokens to spare."""
     return max(1e-3 * tokens, 500)
-
-
-def _table(rows: int, dim: int) -> Floats:
-    """Zeros, with each row starting a cache line."""
-    return aligned_zeros(rows, dim + -dim % _skipgram.ROW_STEP)
 
 
 def train_vectors(
@@ -100,10 +96,10 @@ def train_vectors(
     check_range("threads", threads, 1, 1024)
     given = TextOptions(**options)
     paths = as_paths(texts)
-    with vector_writer(output, inputs=paths) as write:
+    with write_text(output, inputs=paths) as stream:
         settings = text_settings(given.tokenize, given.lowercase, False, language=given.language, keep_bytes=keep_bytes)
         layout = given.layout_for(settings)
-        text = prepare(Corpus(*number_text(paths, settings, progress, threads, layout)), max(min_count, 1))
+        text = prepare(Corpus.read(paths, settings, progress, threads, layout), max(min_count, 1))
         log.info(
             f"{len(text.words):,} words, in {text.counts.sum():,} tokens of {len(text.sentences):,} distinct passages"
         )
@@ -112,7 +108,7 @@ def train_vectors(
         _run_epochs(model, text, epochs, threads, rng, progress)
         words, contexts = model.words[:, :dim], model.contexts[:, :dim]
         vectors = Vectors(text.words, refining.refine(words, contexts, text) if normalise and refine else words)
-        write(vectors)
+        write_vectors(stream, output, vectors)
     return vectors
 
 
