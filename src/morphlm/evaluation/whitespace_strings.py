@@ -32,18 +32,10 @@ class Strings:
     line: NDArray[np.intp]
     characters: NDArray[np.intp]
     letters: NDArray[np.intp]
-    signs: NDArray[np.intp]  # ASCII digits and marks. One that joins the parts of a name, as in a.cz, counts twice.
+    is_word: NDArray[np.bool_]
+    is_notation: NDArray[np.bool_]  # as a URL or a ruler is; a word is not, even if misspelt or wrongly decoded
     spelling: NDArray[np.uint32]  # a hash of the letters, without their case
     of_token: NDArray[np.intp]  # for each token of the prepared lines, `</s>` included, the string that it starts in
-
-    @property
-    def is_word(self) -> NDArray[np.bool_]:
-        return 2 * self.letters > self.characters
-
-    @property
-    def is_notation(self) -> NDArray[np.bool_]:
-        """Written in some notation, as a URL or a ruler is. A word is not, even if misspelt or wrongly decoded."""
-        return np.asarray((self.characters > 0) & ((self.letters == 0) | (self.signs >= 2)))
 
 
 def strings_of(lines: Sequence[str], prepared: Sequence[str]) -> Strings:
@@ -53,15 +45,20 @@ def strings_of(lines: Sequence[str], prepared: Sequence[str]) -> Strings:
         codes = _code_points(_spaced(codes.tobytes().decode("utf-32-le", "surrogatepass")))
     kinds, hashes = _described(codes)
     starts = _starts((kinds <= _OTHER_SPACE) & ~_inside_rulers(codes, kinds))
-    is_joint = (kinds == _JOINT) & np.append(kinds[1:] == _LETTER, False)
-    is_ascii_sign = (kinds >= _DIGIT) & (kinds <= _ASCII_MARK)
     widths = np.add.reduceat(kinds > _UNSEEN, starts, dtype=np.intp)
     ends = kinds[starts] == _END
+    characters = widths - ends
+    letters = np.add.reduceat(kinds == _LETTER, starts, dtype=np.intp)
+    # ASCII digits and marks. One that joins the parts of a name, as in a.cz, counts twice.
+    is_joint = (kinds == _JOINT) & np.append(kinds[1:] == _LETTER, False)
+    is_ascii_sign = (kinds >= _DIGIT) & (kinds <= _ASCII_MARK)
+    signs = np.add.reduceat(is_ascii_sign.view(np.uint8) + is_joint, starts, dtype=np.intp)
     return Strings(
         line=np.cumsum(ends) - ends,
-        characters=widths - ends,
-        letters=np.add.reduceat(kinds == _LETTER, starts, dtype=np.intp),
-        signs=np.add.reduceat(is_ascii_sign.view(np.uint8) + is_joint, starts, dtype=np.intp),
+        characters=characters,
+        letters=letters,
+        is_word=2 * letters > characters,
+        is_notation=(characters > 0) & ((letters == 0) | (signs >= 2)),
         spelling=np.add.reduceat(hashes[codes], starts, dtype=np.uint32),
         of_token=_aligned(prepared, widths, ends),
     )

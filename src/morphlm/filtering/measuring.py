@@ -1,11 +1,11 @@
 """Measures the lines of a file on several processes, as KenLM, the tokeniser and the JSON parser hold the GIL."""
 
 import logging
+from array import array
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from morphlm.errors import InputError, summarise
 from morphlm.evaluation.measure import Measure
@@ -24,26 +24,24 @@ _log = logging.getLogger(__name__)
 
 
 def measure_lines(
-    measure: Measure, path: StrPath, field: str | None, skip_bad: bool, processes: int
+    measure: Measure, path: StrPath, measures: "array[float]", field: str | None, skip_bad: bool, processes: int
 ) -> Iterator[Measured]:
-    """With `field`, each line is a JSON object and that field is measured."""
+    """Also adds each line's measure to `measures`. With `field`, a line is a JSON object and that field is measured."""
     job = partial(_measure_batch, measure, path, field)
     first_faults: list[InputError] = []
-    total = bad = 0
-    any_measured = False
+    bad = 0
     for (_, lines), (values, faults) in map_in_processes(job, _numbered_batches(path), processes, "scoring"):
         if faults and not skip_bad:
             raise faults[min(faults)].advising("To go on without such lines, use --skip-bad.")
         first_faults = [*first_faults, *faults.values()][:_FAULTS_SHOWN]
-        total += len(lines)
         bad += len(faults)
-        any_measured = any_measured or not np.isnan(values).all()
-        for place, (line, value) in enumerate(zip(lines, values.tolist(), strict=True)):
+        measures.extend(values)
+        for place, (line, value) in enumerate(zip(lines, values, strict=True)):
             yield (line if isinstance(line, str) and place not in faults else None), value
-    if bad and not any_measured:  # it is the wrong file, or the wrong --field
+    if bad and np.isnan(measures).all():  # it is the wrong file, or the wrong --field
         raise first_faults[0].advising("No line is usable.")
     if bad:
-        _log.warning(f"skipped {bad:,} bad line(s) of {total:,}: {summarise(first_faults)}")
+        _log.warning(f"skipped {bad:,} bad line(s) of {len(measures):,}: {summarise(first_faults)}")
 
 
 def _numbered_batches(path: StrPath) -> Iterator[tuple[int, list[Line]]]:
@@ -57,7 +55,7 @@ def _numbered_batches(path: StrPath) -> Iterator[tuple[int, list[Line]]]:
 
 def _measure_batch(
     measure: Measure, path: StrPath, field: str | None, batch: tuple[int, list[Line]]
-) -> tuple[NDArray[np.float64], dict[int, InputError]]:
+) -> tuple[list[float], dict[int, InputError]]:
     """The measures, and the faults of the bad lines by their place in the batch."""
     first, lines = batch
     texts = [""] * len(lines)
@@ -69,4 +67,4 @@ def _measure_batch(
             texts[place] = line if field is None else text_in(line, field, path, first + place)
         except InputError as fault:
             faults[place] = fault
-    return measure(texts), faults
+    return measure(texts).tolist(), faults

@@ -44,15 +44,10 @@ def filter_text(
         raise MorphlmError(f"the share is {share:g}, and must be above 0 and at most 1")
     text_options = TextOptions(**options)
     measures = array("d")
-
-    def measured() -> Iterator[Measured]:
-        measure = Measure(model, against, text, plain=plain, options=text_options)
-        for line, value in measure_lines(measure, text, field, skip_bad, threads or usable_cores()):
-            measures.append(value)
-            yield line, value
-
     with nullcontext() if output is None else write_text(output, inputs=[text, model, against]) as stream:
-        chosen = _best(measured(), measures, share or 1, rank) if stream and (share or rank) else measured()
+        measure = Measure(model, against, text, plain=plain, options=text_options)
+        lines = measure_lines(measure, text, measures, field, skip_bad, threads or usable_cores())
+        chosen = _best(lines, measures, share or 1, rank) if stream and (share or rank) else lines
         for line, value in chosen:
             if stream and line is not None and (below is None or value < below):
                 stream.write(f"{value:.6g}\t{line}\n" if scores else f"{line}\n")
