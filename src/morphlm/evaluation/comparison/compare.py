@@ -1,10 +1,10 @@
 """`compare`: the figures of several models on one text."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from morphlm.errors import MorphlmError
-from morphlm.evaluation.comparison.html_report import html_report
 from morphlm.evaluation.comparison.side_by_side import score_side_by_side
 from morphlm.text.files import StrPath
 from morphlm.text.options import TextOptions
@@ -21,9 +21,10 @@ def compare(models: Sequence[StrPath], text: StrPath, output: StrPath | None = N
     if isinstance(models, str) or not models:
         raise MorphlmError("expected a list of models")
     text_options = TextOptions(**options)
-    if output is None:
-        return score_side_by_side(models, text, text_options).summary()
-    with write_text(output, inputs=[*models, text]) as stream:
+    with nullcontext() if output is None else write_text(output, inputs=[*models, text]) as stream:
         scored = score_side_by_side(models, text, text_options)
-        stream.write(html_report(scored, str(text)))
+        if stream:
+            from morphlm.evaluation.comparison.html_report import html_report  # matplotlib takes a second to import
+
+            stream.write(html_report(scored, str(text)))
     return scored.summary()

@@ -4,17 +4,15 @@ import base64
 import io
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from morphlm.evaluation.comparison.formatting import caveats, figure, scope, size, speed
 from morphlm.evaluation.comparison.plots import colour_of, frequency_plot, perplexity_plot
 from morphlm.evaluation.comparison.side_by_side import SideBySide
 from morphlm.text.sentences import decode
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _SENTENCES_SHOWN = 8
 _WORDS_SHOWN = 120
@@ -76,7 +74,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "<table><tr>" + "".join(f"<th>{cell}</th>" for cell in header) + f"</tr>\n{body}</table>"
 
 
-def _image(plot: "Figure", description: str) -> str:
+def _image(plot: Figure, description: str) -> str:
     picture = io.BytesIO()
     plot.savefig(picture, format="svg", metadata={"Date": None})
     return f'<img alt="{description}" src="data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}">'

@@ -2,15 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from morphlm.evaluation.comparison.formatting import figure
 from morphlm.evaluation.comparison.side_by_side import ByToken, SideBySide
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 BETTER, WORSE, LEVEL = "#0082dc", "#e66400", "#8c8c8c"
 _MEANINGS = {LEVEL: "the first model, or level with it", BETTER: "better than the first", WORSE: "worse than the first"}
@@ -22,7 +20,7 @@ def colour_of(gain: float) -> str:
     return WORSE if gain < 0 else LEVEL
 
 
-def perplexity_plot(scored: SideBySide) -> "Figure":
+def perplexity_plot(scored: SideBySide) -> Figure:
     values, places = scored.perplexities, range(len(scored.names))
     colours = [colour_of(round(1 - value / values[0], 3)) for value in values]
     plot = _plot(1.2 + 0.45 * len(values), colours)
@@ -37,7 +35,7 @@ def perplexity_plot(scored: SideBySide) -> "Figure":
     return plot
 
 
-def frequency_plot(scored: SideBySide, by_token: ByToken) -> "Figure":
+def frequency_plot(scored: SideBySide, by_token: ByToken) -> Figure:
     """A panel for each model but the first, all on one scale."""
     tokens = [word for sentence in scored.sentences for word in (*sentence.split(), b"</s>")]
     counts = by_token.training_counts or Counter(tokens)
@@ -64,11 +62,8 @@ def frequency_plot(scored: SideBySide, by_token: ByToken) -> "Figure":
     return plot
 
 
-def _plot(height: float, colours: Iterable[str]) -> "Figure":
+def _plot(height: float, colours: Iterable[str]) -> Figure:
     """With a legend of those colours, in a strip of its own."""
-    from matplotlib.figure import Figure
-    from matplotlib.patches import Patch
-
     plot = Figure(figsize=(8.5, height), layout="constrained")
     used = set(colours)
     if keys := [Patch(color=colour, label=meaning) for colour, meaning in _MEANINGS.items() if colour in used]:
