@@ -163,8 +163,8 @@ void Call::reply(std::string_view answer) {
 }
 
 bool Call::send_chunk(std::string_view chunk) {
-  sent_ = {};
-  std::future<bool> sent = sent_.get_future();
+  sent_.emplace();
+  std::future<bool> sent = sent_->get_future();
   front_.gate.set_waiting(this, true);
   Batch(*this).send(chunk).start(&Call::on_sent);
   const bool succeeded = sent.get();
@@ -173,7 +173,7 @@ bool Call::send_chunk(std::string_view chunk) {
 }
 
 void Call::on_sent(bool succeeded) {
-  std::promise<bool> sent = std::move(sent_);  // the sender may reuse the member before `set_value` returns
+  std::promise<bool> sent = std::move(*sent_);  // the sender may reuse the member before `set_value` returns
   sent.set_value(succeeded);
 }
 

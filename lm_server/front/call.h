@@ -83,7 +83,7 @@ class Call {
 
   std::optional<grpc_slice> request_;
   std::chrono::steady_clock::time_point arrived_;
-  std::promise<bool> sent_;
+  std::optional<std::promise<bool>> sent_;  // only a download pays for one
 };
 
 }  // namespace morphlm

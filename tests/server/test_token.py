@@ -54,7 +54,7 @@ def test_the_refusal_names_the_setting_that_allows_it(serve, mlm, tmp_path, offe
     with pytest.raises(MorphlmError, match="only a file names") as refusal:
         morphlm.load(path)
     assert not offered
-    monkeypatch.setenv("MORPHLM_TOKEN_HOSTS", "127.0.0.2, " + str(refusal.value).rpartition("HOSTS=")[2])
+    monkeypatch.setenv("MORPHLM_TOKEN_HOSTS", "127.0.0.2, " + str(refusal.value).rpartition("HOSTS=")[2].split()[0])
     assert morphlm.load(path).order == 4
 
 
