@@ -86,7 +86,7 @@ std::string encoded_scores(const LanguageModel& model, const SentencesRequest& r
 }  // namespace
 
 void FastPath::offer(const ModelVersion& current, const ModelVersion& retired) {
-  Versions versions{current, retired};
+  Versions versions{std::make_shared<ModelVersion>(current), std::make_shared<ModelVersion>(retired)};
   const std::lock_guard lock(mutex_);
   std::swap(models_[current.name], versions);  // the old ones are freed after the lock is released
 }
@@ -108,22 +108,22 @@ std::string FastPath::answer_to(const char* method, std::string_view message, do
   const auto start = std::chrono::steady_clock::now();
   const std::optional<Request> request = Request::parse(message);
   if (!request || request->size() > max_batch_) return {};
-  const auto [name, version, model] = find(request->model, request->version);
-  if (!model || needs_python(*model, *request)) return {};
+  const std::shared_ptr<const ModelVersion> found = find(request->model, request->version);
+  if (!found || !found->model || needs_python(*found->model, *request)) return {};
   std::string out;
-  protobuf::put_bytes(out, 1, version);
-  out += encoded_scores(*model, *request, cores_);
+  protobuf::put_bytes(out, 1, found->version);
+  out += encoded_scores(*found->model, *request, cores_);
   const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
-  latencies.record(method, name, waited + spent.count());
+  latencies.record(method, found->name, waited + spent.count());
   return out;
 }
 
-ModelVersion FastPath::find(std::string_view name, std::string_view version) {
+std::shared_ptr<const ModelVersion> FastPath::find(std::string_view name, std::string_view version) {
   const std::lock_guard lock(mutex_);
   const auto found = name.empty() && models_.size() == 1 ? models_.begin() : models_.find(name);
-  if (found == models_.end()) return {};
+  if (found == models_.end()) return nullptr;
   const auto& [current, retired] = found->second;
-  return version == retired.version ? retired : current;
+  return version == retired->version ? retired : current;
 }
 
 }  // namespace morphlm

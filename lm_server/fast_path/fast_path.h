@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -36,12 +37,12 @@ class FastPath final : public FastPathInterface {
 
  private:
   struct Versions {
-    ModelVersion current, retired;
+    std::shared_ptr<const ModelVersion> current, retired;
   };
 
   template <class Request>
   std::string answer_to(const char* method, std::string_view message, double waited);  // empty if it declines
-  ModelVersion find(std::string_view name, std::string_view version);
+  std::shared_ptr<const ModelVersion> find(std::string_view name, std::string_view version);
 
   const size_t cores_, max_batch_;
   std::mutex mutex_;

@@ -132,7 +132,7 @@ void Call::on_request(bool succeeded) {
   if (!succeeded) return finish(GRPC_STATUS_CANCELLED);  // or gRPC refused the message for its size
   if (!incoming_ && method_->kind == Method::kStream) return finish(GRPC_STATUS_OK);
   arrived_ = std::chrono::steady_clock::now();
-  front_.gate.set_waiting(this, false);
+  if (method_->kind != Method::kStream) front_.gate.set_waiting(this, false);  // a stream never stalls
   if (!incoming_) return front_.for_python.push(this);
   grpc_byte_buffer_reader reader;
   if (!grpc_byte_buffer_reader_init(&reader, incoming_)) return finish(GRPC_STATUS_INTERNAL, "the request is unreadable");
