@@ -72,6 +72,8 @@ size_t LibraryHost::read_into(std::string& bytes) {
   refuse(std::string("the compressed data is ") + (error == Z_BUF_ERROR ? "cut short" : "damaged") + ". Copy it again.");
 }
 
+bool LibraryHost::can_inflate() const { return true; }
+
 std::string LibraryHost::inflate(std::string_view stream, size_t most) {
   std::string bytes(most, '\0');
   uLongf size = most;
@@ -97,8 +99,11 @@ size_t LibraryHost::read_into(std::string& bytes) {
   return count;
 }
 
+bool LibraryHost::can_inflate() const { return false; }
+
 std::string LibraryHost::inflate(std::string_view, size_t) {
-  refuse("is a model of pieces, and this plug-in was built without zlib. Install zlib's headers and run `morphlm plugin` again.");
+  throw FileError("a plug-in that was built without zlib cannot check that these models have the same pieces. Install zlib's "
+                  "headers and run `morphlm plugin` again.");
 }
 
 #endif

@@ -15,6 +15,7 @@ class LibraryHost : public Host {
   void open_file(const std::string& path) override;
   std::string read(size_t size) override;
   void warn(const std::string& line) override { std::fprintf(stderr, "warning: morphlm: %s\n", line.c_str()); }
+  bool can_inflate() const override;
   std::string inflate(std::string_view stream, size_t most) override;
   std::string clean(std::string_view word) override;
   std::string language_code(const std::string& name) override;

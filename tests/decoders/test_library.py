@@ -190,7 +190,7 @@ def test_an_open_stream_has_deadlines(served, mlm, sentences, serve_process, mon
         join(BOS, *sentences[1].split())
 
 
-def test_without_grpc_or_zlib_it_builds_for_plain_files_and_says_so(mlm, mix, arpa, sentences, tmp_path):
+def test_without_grpc_or_zlib_it_builds_for_plain_files_and_says_so(mlm, mix, arpa, pieces, corpus, sentences, tmp_path):
     (toolchain := tmp_path / "no-zlib.cmake").write_text("set(CMAKE_DISABLE_FIND_PACKAGE_ZLIB ON)")
     hidden = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": "", "CMAKE_TOOLCHAIN_FILE": str(toolchain)}
     result = run("plugin", "library", "-o", tmp_path / "out", env=hidden)
@@ -198,6 +198,8 @@ def test_without_grpc_or_zlib_it_builds_for_plain_files_and_says_so(mlm, mix, ar
     library = Library(tmp_path / "out")
     assert_scores(library.search(mlm), mlm, sentences[0])
     assert_scores(library.search(mix), mix, sentences[0])
+    morphlm.train_kn(corpus / "valid.txt", tmp_path / "pieces.arpa", order=2, units=pieces)
+    assert library.search(tmp_path / "pieces.arpa")(BOS, "a")[1].oov == 0
     (tmp_path / "m.gz").write_bytes(gzip.compress(arpa.read_bytes(), 1))
     with pytest.raises(RuntimeError, match="built without zlib"):
         library.search(tmp_path / "m.gz")

@@ -29,6 +29,8 @@ class Host {
 
   virtual void warn(const std::string& line) = 0;
 
+  virtual bool can_inflate() const { return true; }
+
   // The contents of a zlib stream. They are empty if it is damaged, or if they are longer than `most`.
   virtual std::string inflate(std::string_view stream, size_t most) = 0;
 

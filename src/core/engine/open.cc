@@ -110,7 +110,7 @@ class Opener {
   }
 
   TextSettings with_whole_pieces(TextSettings text, const std::string& place) {
-    if (text.pieces.empty() || !pieces_in(sentencepiece_of(text, host_)).empty()) return text;
+    if (text.pieces.empty() || !host_.can_inflate() || !pieces_in(sentencepiece_of(text, host_)).empty()) return text;
     refuse(place, "the text settings are unreadable. Copy or train it again.");
   }
 

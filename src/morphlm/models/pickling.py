@@ -48,5 +48,5 @@ class _Lost(PythonBackend):
     def _fail(self, *_: object) -> NoReturn:
         raise ModelError(self._reason)
 
-    order = vocabulary = property(_fail)  # type: ignore[assignment]
-    score_sentences = totals = score_ngrams = novelty = distributions = draw = draw_unseen = _fail
+    order = vocabulary = property(_fail)
+    score_sentences = totals = score_ngrams = novelty = distributions = draw = draw_unseen = _fail  # type: ignore[assignment]
