@@ -193,7 +193,7 @@ CASES = {
         "different units",
     ),
     # Mixtures
-    "a bad part": (lambda m: m.mix("kn2", b"a text\n"), r"is not a model.* \(in the mixture "),
+    "a bad part": (lambda m: m.mix("kn2", b"a text\n"), "file1: .*file0: is not a model"),
     "its own part": (lambda _: listing('{"model": "file0", "weight": 1}'), "component of itself"),
     "a part on the web": (lambda m: m.mix("https://example.org/m.mlm"), "address starts with grpc://"),
     "nested too deep": (lambda m: m.nested(256), "is inside 256 other mixtures"),

@@ -151,7 +151,7 @@ class Opener {
       return std::make_shared<Mixture>(components, host_);
     } catch (const FileError& error) {
       if (depth) throw;
-      throw FileError(error.what() + (" (in the mixture " + path + ")"));
+      refuse(path, error.what());
     }
   }
 
