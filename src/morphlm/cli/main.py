@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+import morphlm
 from morphlm.cli.console import command_group
 from morphlm.cli.failures import clean_up_on_signals, failures_as_one_line
 from morphlm.cli.streams import printable, set_up_streams
@@ -38,7 +39,7 @@ COMMANDS = {
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print("morphlm", import_module("morphlm").__version__)
+        print("morphlm", morphlm.__version__)
         raise typer.Exit
 
 
