@@ -15,8 +15,9 @@ from pathlib import Path
 
 from morphlm.cores import usable_cores
 
-_ROOM = 64 << 20  # ample for a library's code, for one thread's products, or for a new thread's own stack and heap
+_ROOM = 64 << 20  # ample for a library's code, or for one thread's stack and products
 _LIMIT_A_THREAD = 2048 << 20
+_M_ARENA_MAX = -8  # of glibc's `mallopt`
 _CGROUP_LIMITS = (("/sys/fs/cgroup", "memory.max"), ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"))
 
 
@@ -49,7 +50,14 @@ def has_room(size: int) -> bool:
 @cache
 def require_room_for_blas(threads: int) -> None:
     """Call this just before so many new threads use BLAS at once. It keeps what they take, so once is enough."""
-    if memory_limit() and not has_room(2 * threads * _ROOM):
+    if not memory_limit():
+        return
+    import ctypes
+    import platform
+
+    if platform.libc_ver()[0] == "glibc":  # whose malloc would set as much again aside for each thread
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    if not has_room(threads * _ROOM):
         raise MemoryError
 
 
