@@ -33,7 +33,7 @@ class Vocabulary:
     """What the check asks of a model's vocabulary."""
 
     unknown_among: Callable[[Collection[str]], set[str]]
-    sample: Callable[[], list[str]]
+    words: Callable[[], Sequence[str | bytes]]  # none if the model cannot list them
 
 
 _SAMPLE = 20_000  # characters
@@ -72,7 +72,7 @@ _REMEDIES: dict[str, Callable[[str], str]] = {
         lambda word: _split_punctuation(word.lower())
     ),
 }
-_RAW = dict(_REMEDIES)  # the causes for which a text may be refused
+_RAW = list(_REMEDIES)  # the causes for which a text may be refused
 _REMEDIES |= {
     "the model's accents seem to be separate characters (NFD): train it on text in NFC": partial(normalize, "NFD"),
     "the model's apostrophes seem to be curly: give it such text, and mix it with models of --keep-bytes": (
@@ -132,13 +132,11 @@ class MismatchCheck:
             return
         shares = {}
         for name, vocabulary in self._models.items():
-            lacking = vocabulary.unknown_among(tokens)
-            shares[name] = _count(tokens, lacking) / tokens.total()
-            if cause := _cause(words, tokens, lacking, vocabulary, self._settings):
-                raw = _cause_in_tokens(tokens, lacking, vocabulary, self._settings) if cause == _DECOMPOSED else cause
-                if self._refuses and raw in _RAW and _is_raw(tokens, lacking, vocabulary, _RAW[raw]):
-                    return self._report(self._message(name, shares[name], raw), True)
-                return self._report(self._message(name, shares[name], cause), False)
+            diagnosis = _Diagnosis(words, tokens, vocabulary, self._settings)
+            shares[name] = diagnosis.unknown / tokens.total()
+            if cause := diagnosis.cause():
+                refusal = diagnosis.cause_of_rawness(cause) if self._refuses else None
+                return self._report(self._message(name, shares[name], refusal or cause), refusal is not None)
         name = min(shares, key=shares.__getitem__)
         if shares[name] > _VERY_MANY + 1 / math.sqrt(tokens.total()):  # two standard errors, at the most
             self._report(self._message(name, shares[name], _NO_CAUSE), False)
@@ -159,101 +157,92 @@ def unknown_to(backend: Backend) -> Vocabulary:
         oov = backend.score_ngrams([(encode(token),) for token in tokens]).oov.tolist() if tokens else []
         return {token for token, lacking in zip(tokens, oov, strict=True) if lacking}
 
-    def sample() -> list[str]:
-        return _sample_of(backend.vocabulary) if backend.listable else []
-
-    return Vocabulary(among, sample)
+    return Vocabulary(among, lambda: backend.vocabulary if backend.listable else [])
 
 
-def _sample_of(words: Sequence[str | bytes]) -> list[str]:
-    return list(map(decode, words[:: 1 + len(words) // _WORDS_SAMPLED]))
-
-
-def check_against_words(words: Iterable[str], settings: TextSettings, texts: Sequence[str], source: StrPath) -> None:
+def check_against_words(words: Sequence[str], settings: TextSettings, texts: Sequence[str], source: StrPath) -> None:
     """Check validation text against the vocabulary of a model that is yet to be trained."""
-    known = dict.fromkeys(words)
-    vocabulary = Vocabulary(
-        lambda tokens: {token for token in tokens if token not in known}, lambda: _sample_of(list(known))
-    )
+    known = set(words)
+    vocabulary = Vocabulary(lambda tokens: set(tokens) - known, lambda: words)
     MismatchCheck({"the model": vocabulary}, settings, source).observe(texts)
 
 
-def _cause(
-    words: Counter[str], tokens: Counter[str], lacking: set[str], vocabulary: Vocabulary, settings: TextSettings
-) -> str | None:
-    """`words` are those of the raw text, `tokens` what the settings make of it, and `lacking` the unknown tokens."""
-    if settings.units == "words" and is_unspaced(tokens):
-        return HOW_TO_CUT
-    if settings.units == "characters" and are_characters(list(words.elements())):
-        return CUT_TWICE
-    for cause, has_trait in _TRAITS.items():
-        marked = Counter(filter(has_trait, map(settings.respell, words.elements())))
-        rejoined = settings.pieces and any(word.startswith(SPACE) for word in marked)
-        plain_to_see = marked.total() >= _VERY_MANY * words.total()  # even in a single short line
-        if not rejoined and (plain_to_see or _is_enough(marked.total(), words)):
-            cut_again = settings.units != "words"
-            if cut_again or _count(marked, vocabulary.unknown_among(marked)) >= _NEXT_TO_ALL * marked.total():
-                return cause
-    return _cause_in_tokens(tokens, lacking, vocabulary, settings)
+class _Diagnosis:
+    """Of one sample and one model. `words` are those of the raw text, and `tokens` what the settings make of it."""
 
+    def __init__(self, words: Counter[str], tokens: Counter[str], model: Vocabulary, settings: TextSettings) -> None:
+        self._words, self._tokens, self._model, self._settings = words, tokens, model, settings
+        self._lacking = model.unknown_among(tokens)
+        self.unknown = _count(tokens, self._lacking)
 
-def _cause_in_tokens(
-    tokens: Counter[str], lacking: set[str], vocabulary: Vocabulary, settings: TextSettings
-) -> str | None:
-    if not _is_enough(_count(tokens, lacking), tokens):
-        return _cause_in_few_words(tokens, lacking, vocabulary)
-    best, most = None, 0
-    for cause, remedy in _REMEDIES.items():
-        if (mended := _mended(tokens, lacking, vocabulary, remedy)) > 1.15 * most and _is_enough(mended, tokens):
-            best, most = cause, mended
-    if best or settings.units != "words":
-        return best
-    if plain := _cause_in_few_words(tokens, lacking, vocabulary):
-        return plain
-    if _count(tokens, lacking) > _VERY_MANY * tokens.total():
-        starts = {f"{SPACE}{token[0]}" for token in lacking} | {f"{token[0]}@@" for token in lacking} | {SPACE}
-        if (found := starts - vocabulary.unknown_among(starts)) and (SPACE in found or len(found) >= _FEWEST):
-            return _MODEL_OF_PIECES
-    marks = tokens.keys() & set(".,?!")
-    return _LONE_PUNCTUATION if marks <= lacking and _is_enough(_count(tokens, marks), tokens) else None
+    def cause(self) -> str | None:
+        words, settings = self._words, self._settings
+        if settings.units == "words" and is_unspaced(self._tokens):
+            return HOW_TO_CUT
+        if settings.units == "characters" and are_characters(list(words.elements())):
+            return CUT_TWICE
+        for cause, has_trait in _TRAITS.items():
+            marked = Counter(filter(has_trait, map(settings.respell, words.elements())))
+            rejoined = settings.pieces and any(word.startswith(SPACE) for word in marked)
+            plain_to_see = marked.total() >= _VERY_MANY * words.total()  # even in a single short line
+            if not rejoined and (plain_to_see or _is_enough(marked.total(), words)):
+                cut_again = settings.units != "words"
+                if cut_again or _count(marked, self._model.unknown_among(marked)) >= _NEXT_TO_ALL * marked.total():
+                    return cause
+        return self._cause_in_tokens()
 
-
-def _cause_in_few_words(tokens: Counter[str], lacking: set[str], vocabulary: Vocabulary) -> str | None:
-    """A word or two are evidence if they are much of the text, and the model's own words bear them out."""
-    if _count(tokens, lacking) < _VERY_MANY * tokens.total():
+    def cause_of_rawness(self, cause: str) -> str | None:
+        """`cause`, or one that NFD hides, if its remedy matters to the figures and is what the model's text had."""
+        raw = self._cause_in_tokens() if cause == _DECOMPOSED else cause
+        if raw in _RAW and self._mended(raw) >= _RAW_SHARE * self._tokens.total() and self._model_had(raw):
+            return raw
         return None
-    mended = {cause: _mended(tokens, lacking, vocabulary, remedy) for cause, remedy in _RAW.items()}
-    cause = max(mended, key=mended.__getitem__)
-    return (
-        cause
-        if mended[cause] >= _VERY_MANY * tokens.total() and _model_was_prepared_by(vocabulary, _RAW[cause])
-        else None
-    )
 
+    def _cause_in_tokens(self) -> str | None:
+        tokens, lacking = self._tokens, self._lacking
+        if not _is_enough(self.unknown, tokens):
+            return self._cause_in_few_words()
+        best, most = None, 0
+        for cause in _REMEDIES:
+            if (mended := self._mended(cause)) > 1.15 * most and _is_enough(mended, tokens):
+                best, most = cause, mended
+        if best or self._settings.units != "words":
+            return best
+        if plain := self._cause_in_few_words():
+            return plain
+        if self.unknown > _VERY_MANY * tokens.total():
+            starts = {f"{SPACE}{token[0]}" for token in lacking} | {f"{token[0]}@@" for token in lacking} | {SPACE}
+            if (found := starts - self._model.unknown_among(starts)) and (SPACE in found or len(found) >= _FEWEST):
+                return _MODEL_OF_PIECES
+        marks = tokens.keys() & set(".,?!")
+        return _LONE_PUNCTUATION if marks <= lacking and _is_enough(_count(tokens, marks), tokens) else None
 
-def _is_raw(tokens: Counter[str], lacking: set[str], vocabulary: Vocabulary, remedy: Callable[[str], str]) -> bool:
-    """Whether the remedy matters to the figures, and is what the model's text had."""
-    return _mended(tokens, lacking, vocabulary, remedy) >= _RAW_SHARE * tokens.total() and _model_was_prepared_by(
-        vocabulary, remedy
-    )
+    def _cause_in_few_words(self) -> str | None:
+        """A word or two are evidence if they are much of the text, and the model's own words bear them out."""
+        much = _VERY_MANY * self._tokens.total()
+        if self.unknown < much:
+            return None
+        mended = {cause: self._mended(cause) for cause in _RAW}
+        cause = max(mended, key=mended.__getitem__)
+        return cause if mended[cause] >= much and self._model_had(cause) else None
 
+    def _model_had(self, cause: str) -> bool:
+        """Whether the model's words show that its text had this cause's remedy. True if it cannot list them."""
+        words = self._model.words()
+        sample = set(map(decode, words[:: 1 + len(words) // _WORDS_SAMPLED])) - {END, UNKNOWN}
+        return sum(_REMEDIES[cause](word) != word for word in sample) <= _STRAY_SHARE * len(sample)
 
-def _model_was_prepared_by(vocabulary: Vocabulary, remedy: Callable[[str], str]) -> bool:
-    """Whether the model's words show that its text was prepared so. True if it cannot list them."""
-    known = [word for word in vocabulary.sample() if word not in (END, UNKNOWN)]
-    return sum(remedy(word) != word for word in known) <= _STRAY_SHARE * len(known)
-
-
-def _mended(tokens: Counter[str], lacking: set[str], vocabulary: Vocabulary, remedy: Callable[[str], str]) -> int:
-    """How many tokens the remedy makes known. None count unless it mends a third of those that it changes, and the
-    model knows next to none of these as they are."""
-    changed = {token: parts for token in tokens if (parts := split_words(remedy(token))) != [token]}
-    suspects = changed.keys() & lacking
-    if _count(tokens, suspects) < _NEXT_TO_ALL * _count(tokens, changed):
-        return 0
-    still = vocabulary.unknown_among({part for token in suspects for part in changed[token]})
-    mended = _count(tokens, (token for token in suspects if still.isdisjoint(changed[token])))
-    return mended if 3 * mended >= _count(tokens, suspects) else 0
+    def _mended(self, cause: str) -> int:
+        """How many tokens its remedy makes known. None count unless it mends a third of those that it changes, and the
+        model knows next to none of these as they are."""
+        tokens, remedy = self._tokens, _REMEDIES[cause]
+        changed = {token: parts for token in tokens if (parts := split_words(remedy(token))) != [token]}
+        suspects = changed.keys() & self._lacking
+        if _count(tokens, suspects) < _NEXT_TO_ALL * _count(tokens, changed):
+            return 0
+        still = self._model.unknown_among({part for token in suspects for part in changed[token]})
+        mended = _count(tokens, (token for token in suspects if still.isdisjoint(changed[token])))
+        return mended if 3 * mended >= _count(tokens, suspects) else 0
 
 
 def _count(tokens: Counter[str], some: Iterable[str]) -> int:
