@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +43,13 @@ class MorphlmFilter(FilterABC):  # type: ignore[misc]
         self.thresholds = thresholds or [math.inf] * len(models)
         if not len(models) == len(self.thresholds) == len(against or models) == len(languages or models):
             raise ConfigurationError("models, thresholds, against and languages need one entry for each side")
-        sides = zip(models, against, strict=True) if against else zip(models, strict=True)
-        paths = ([name if is_address(name) else Path(self.workdir, name) for name in side] for side in sides)
-        shared = TextOptions(tokenize=tokenize, lowercase=lowercase, as_is=as_is)
-        options = [replace(shared, language=code) for code in languages] if languages else [shared] * len(models)
-        self._measures = [Measure(*side, plain=plain, options=own) for side, own in zip(paths, options, strict=True)]
+        self._measures = []
+        for side, model in enumerate(models):
+            names = [model, against[side]] if against else [model]
+            paths = [name if is_address(name) else Path(self.workdir, name) for name in names]
+            language = languages[side] if languages else None
+            options = TextOptions(tokenize=tokenize, lowercase=lowercase, language=language, as_is=as_is)
+            self._measures.append(Measure(*paths, plain=plain, options=options))
 
     def score(self, pairs: Iterable[Sequence[str]]) -> Iterator[list[float]]:
         for batch in batches(pairs):

@@ -20,7 +20,7 @@ from morphlm.integrations.model_folder import SETTINGS, ModelSource, read_folder
 from morphlm.integrations.tuning import TRIALS, Tuning, compass_search
 from morphlm.integrations.word_scorer import WordScorer
 from morphlm.models.kenlm_api import State
-from morphlm.models.model import backend_of
+from morphlm.models.mismatch import unknown_to
 from morphlm.models.prefixes.probabilities import PrefixProbabilities
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import END, UNKNOWN, encode
@@ -94,8 +94,8 @@ def tune(
 
 def _known_words(scorer: WordScorer, unigrams: Collection[str] | None) -> set[str] | None:
     if unigrams is not None:
-        tokens = {token for word in unigrams for token in scorer.tokens(word)}
-        return tokens - {UNKNOWN} - (set() if scorer.is_open else scorer.unknown(tokens))
+        tokens = {token for word in unigrams for token in scorer.tokens(word)} - {UNKNOWN}
+        return tokens if scorer.backend.is_open else tokens - unknown_to(scorer.backend).unknown_among(tokens)
     try:
         return set(scorer.model.vocabulary()) - {UNKNOWN}
     except MorphlmError as error:
@@ -132,8 +132,8 @@ class _DecoderModel(AbstractLanguageModel):  # type: ignore[misc]
         self.words = _known_words(self.scorer, unigrams)  # with None, every unfinished word counts as unknown
         self._sorted = sorted(self.words or ())
         self._prefixes: PrefixProbabilities | None = None
-        if self.scorer.is_open and unigrams is None and self.words:
-            self._prefixes = PrefixProbabilities(backend_of(self.scorer.model))
+        if self.scorer.backend.is_open and unigrams is None and self.words:
+            self._prefixes = PrefixProbabilities(self.scorer.backend)
             [self._unigram] = self._prefixes.rows([()])
             self._sum_over_prefix("a")  # builds its tree now, and not in each process that is forked later
         self._advance = lru_cache(1 << 16)(self.scorer.advance)

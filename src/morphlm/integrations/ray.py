@@ -49,7 +49,7 @@ def measure_dataset(
 
 
 @lru_cache(maxsize=2)
-def _loaded(names: tuple[int, ...], versions: tuple[int, ...], plain: bool, options: TextOptions) -> Measure:
+def _loaded(names: tuple[str, ...], versions: tuple[int, ...], plain: bool, options: TextOptions) -> Measure:
     """A worker outlives a job, so `versions` keeps it from using a model that has since been replaced."""
     measure = Measure(*names, plain=plain, options=options)
     measure.require(versions)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from morphlm.models.kenlm_api import State
-from morphlm.models.mismatch import MismatchCheck, unknown_to
+from morphlm.models.mismatch import MismatchCheck
 from morphlm.models.model import Model, backend_of
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import END, split_words
@@ -15,9 +15,8 @@ class WordScorer:
 
     def __init__(self, path: StrPath) -> None:
         self.model, self._name = Model(path), str(path)
-        self._backend = backend_of(self.model)
-        self.settings, self.is_open = self._backend.settings, self._backend.is_open
-        self.unknown = unknown_to(self._backend).unknown_among
+        self.backend = backend_of(self.model)
+        self.settings = self.backend.settings
         self.tokens = lru_cache(1 << 16)(self._cut)
 
     def start(self, bos: bool) -> State:
@@ -36,7 +35,7 @@ class WordScorer:
     def check(self, words: Sequence[str], source: str) -> None:
         """Warn if the words that the decoder can give do not suit the model. BaseScore watches over other units."""
         if self.settings.units == "words":
-            MismatchCheck.of(self._backend, self._name, source).observe(words)
+            MismatchCheck.of(self.backend, self._name, source).observe(words)
 
     def _cut(self, word: str) -> list[str]:
         may_be_cut = self.settings.tokenize and self.settings.units == "words"

@@ -7,13 +7,14 @@ recordings of `benchmarks/whisper.py`.
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphlm.integrations.fusion.repetition import loop_pieces
 from morphlm.integrations.fusion.text_to_tokens import has_letters
 from morphlm.integrations.fusion.word_scores import Place, WordScores
 from morphlm.text.subword_tokenisers import Tokeniser
@@ -28,6 +29,7 @@ IMPOSSIBLE = -1e4  # in place of minus infinity, which cannot be subtracted
 _LETTER_REFUND, _WORD_COST, _END_COST = 1.8, 2.0, 2.5
 _MOST_LETTERS = 5  # that are refunded in one piece, or long and common words would take the place of what was said
 _LOOP_COST, _FREE_REPEATS = 1.0, 3  # for each repeat after those, whatever the weight: people do repeat themselves
+_RECENT, _MOST_REPEATED = 8, 4  # pairs of pieces
 
 
 class Beam(NamedTuple):
@@ -115,11 +117,23 @@ def _loops(beams: Sequence[Beam], pieces: Pieces) -> tuple[NDArray[np.bool_], Do
     continues_loop = np.zeros(pieces.shape, np.bool_)
     costs = np.zeros(pieces.shape)
     for row, beam in enumerate(beams):
-        for piece, times in loop_pieces(beam.written).items():
+        for piece, times in _loop_pieces(beam.written).items():
             place = row, pieces[row] == piece
             continues_loop[place] = True
             costs[place] = max(-beam.score / beam.length, 0) + _LOOP_COST * max(times - _FREE_REPEATS, 0)
     return continues_loop, costs
+
+
+def _loop_pieces(pieces: Sequence[int]) -> dict[int, int]:
+    """The pieces that would continue a loop, each with the number of times that it has followed the last piece.
+
+    A text is in a loop if most of its latest pairs of pieces came before. That also finds a loop that varies.
+    """
+    pairs = list(pairwise(pieces))
+    earlier, recent = set(pairs[:-_RECENT]), pairs[-_RECENT:]
+    if len(recent) - len(set(recent) - earlier) <= _MOST_REPEATED:
+        return {}
+    return Counter(second for first, second in pairs if first == pieces[-1])
 
 
 def _loans(own: Doubles, fused: Doubles, width: int) -> Doubles:

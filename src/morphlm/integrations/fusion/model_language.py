@@ -1,7 +1,6 @@
 """What a sample of a model's sentences tells of its language: which one it is, and how well a decoder knows it."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 
 import numpy as np
 import regex
@@ -41,35 +40,16 @@ def default_weight(sentences: Sequence[str], tokeniser: Tokeniser) -> float:
     return round(min(weight, _HIGHEST_WEIGHT), 3) if weight >= LEAST_USEFUL_WEIGHT else _SLIGHT_WEIGHT
 
 
-class Languages:
-    """The languages of a sample, by their two-letter codes. The sample is taken only when they are asked for."""
-
-    def __init__(self, sample: Callable[[], Sequence[str]]) -> None:
-        self._sample = sample
-
-    @property
-    def likeliest(self) -> str:
-        return max(self._of_all, key=self._of_all.__getitem__)
-
-    def rules_out(self, language: str) -> bool:
-        """False for a language that the identifier does not know."""
-        if not self._sentences or language not in self._of_all or _is_likely(language, self._of_all):
-            return False
-        rankings = zip(self._sentences, self._of_each, strict=True)
-        likely = sum(len(sentence) for sentence, ranking in rankings if _is_likely(language, ranking))
-        return likely < _LEAST_SHARE * sum(map(len, self._sentences))
-
-    @cached_property
-    def _sentences(self) -> list[str]:
-        return [sentence for sentence in self._sample() if _WORD.search(sentence)]
-
-    @cached_property
-    def _of_all(self) -> dict[str, float]:
-        return _log_probabilities(" ".join(self._sentences))
-
-    @cached_property
-    def _of_each(self) -> list[dict[str, float]]:
-        return list(map(_log_probabilities, self._sentences))
+def other_language(sample: Sequence[str], language: str) -> str | None:
+    """The likeliest language of the sample, if that rules `language` out. One that the identifier lacks never is."""
+    sentences = [sentence for sentence in sample if _WORD.search(sentence)]
+    if not sentences:
+        return None
+    of_all = _log_probabilities(" ".join(sentences))
+    if language not in of_all or _is_likely(language, of_all):
+        return None
+    likely = sum(len(sentence) for sentence in sentences if _is_likely(language, _log_probabilities(sentence)))
+    return max(of_all, key=of_all.__getitem__) if likely < _LEAST_SHARE * sum(map(len, sentences)) else None
 
 
 def _log_probabilities(text: str) -> dict[str, float]:

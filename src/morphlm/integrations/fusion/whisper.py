@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from morphlm.errors import MorphlmError, quote
 from morphlm.integrations.fusion.calling_search import Search
-from morphlm.integrations.fusion.model_language import Languages
+from morphlm.integrations.fusion.model_language import other_language
 from morphlm.text.subword_tokenisers import Tokeniser
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ class WhisperCheck:
     def __init__(self, tokeniser: Tokeniser, sample: Callable[[], Sequence[str]], stated: str | None) -> None:
         if stated is not None and f"<|{stated}|>" not in tokeniser.names:
             raise MorphlmError(f"language is {quote(stated)}, and must be one of Whisper's codes, such as 'cs'")
-        self._names, self._languages, self._stated = tokeniser.names, Languages(sample), stated
+        self._names, self._sample, self._stated = tokeniser.names, sample, stated
         self._without_tag = "en" if "<|en|>" in self._names else None  # as the checkpoints for English alone are
         self._verdicts: dict[str | None, bool] = {None: True}
         self._is_first = True
@@ -56,11 +56,10 @@ class WhisperCheck:
         return next((tag[1] for tag in map(_LANGUAGE_TAG.fullmatch, reversed(names)) if tag), self._without_tag)
 
     def _judged(self, language: str) -> bool:
-        is_other = language != self._stated if self._stated else self._languages.rules_out(language)
-        if is_other:
-            own = self._stated or self._languages.likeliest
+        own = self._stated or other_language(self._sample(), language) or language
+        if own != language:
             log.warning(
                 f"Whisper writes the language {language!r}, and the model's language is {own!r}, so the model is not "
                 f"used. If it does suit, give language={language!r} to MorphLMLogitsProcessor."
             )
-        return not is_other
+        return own == language
