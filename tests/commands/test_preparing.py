@@ -9,6 +9,7 @@ import pytest
 from support import error_of, output_of, start
 
 import morphlm
+from morphlm.embeddings import train_vectors
 
 FLAGS = ["--tokenize", "--lowercase", "--language", "cs"]
 OPTIONS = {"tokenize": True, "lowercase": True, "language": "cs"}
@@ -95,3 +96,16 @@ def test_control_codes_are_escaped_on_a_terminal_alone(tmp_path):
     assert os.read(screen, 1000).startswith(rb"\x1b[2J\x9b" + b"\t")
     os.close(screen)
     os.close(terminal)
+
+
+def test_a_misspelt_text_option_is_named_before_any_file_is_opened(tmp_path):
+    missing, output = tmp_path / "missing", tmp_path / "output"
+    for function, *arguments in (
+        (morphlm.tokenize, []),
+        (morphlm.compare, [missing], missing, output),
+        (morphlm.filter_text, missing, missing, output),
+        (train_vectors, missing, output),
+    ):
+        with pytest.raises(TypeError, match="unexpected keyword argument 'lowercas'"):
+            function(*arguments, lowercas=True)
+    assert not output.exists()

@@ -61,6 +61,8 @@ def test_datatrove(mlm, sentences, good, tmp_path):
     document = Document("Na.", "0")
     MorphlmFilter(mlm, plain=True, tokenize=True, lowercase=True).filter(document)
     assert document.metadata["morphlm"] == pytest.approx(morphlm.load(mlm).perplexity("na ."))
+    with pytest.raises(TypeError, match="unexpected keyword argument 'lowercas'"):
+        MorphlmFilter(mlm, lowercas=True)
 
 
 def test_ray_gives_what_one_process_does_even_if_a_worker_is_killed(mlm, sentences, good, tmp_path):

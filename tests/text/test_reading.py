@@ -7,7 +7,7 @@ import pytest
 from morphlm.errors import InputError
 from morphlm.text import files
 from morphlm.text.outputs import write_text
-from morphlm.text.sentences import read_corpus, read_sentences, split_words
+from morphlm.text.sentences import read_corpus, read_texts, split_words
 
 TEXT = "kůň běží\nred fox\n"
 
@@ -32,7 +32,7 @@ def test_a_text_reads_the_same_however_it_was_saved(tmp_path, saved):
 
 def test_only_a_line_feed_ends_a_line(tmp_path):
     (tmp_path / "text").write_bytes("a\u2028b\x0cc\rd\n\n<s>\ne\n".encode())
-    assert [split_words(line) for line in read_sentences(tmp_path / "text")] == [["a\u2028b", "c", "d"], [], [], ["e"]]
+    assert [split_words(line) for [line] in read_texts(tmp_path / "text")] == [["a\u2028b", "c", "d"], [], [], ["e"]]
 
 
 @pytest.mark.parametrize(

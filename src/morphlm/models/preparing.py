@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from morphlm.errors import MorphlmError
 from morphlm.text.files import BOM, StrPath
@@ -19,25 +19,18 @@ def tokenize(
     lines: Iterable[str],
     *,
     like: "Model | StrPath | None" = None,
-    tokenize: bool | str = False,
-    lowercase: bool = False,
-    language: str | None = None,
     zero_digits: bool = False,
     keep_bytes: bool = False,
-    sentences: bool = False,
-    field: str | None = None,
-    as_is: bool = False,
+    **options: Any,
 ) -> Iterator[str]:
     """Each sentence of the lines, as tokens with a space between them. The options are those of `morphlm tokenize`.
 
-    `lines` may be an open file. Without `sentences` and `field`, each line gives one string.
+    `options` are tokenize, lowercase, language, sentences, field and as_is. `lines` may be an open file. Without
+    `sentences` and `field`, each line gives one string.
     """
     if isinstance(lines, str | bytes):
         raise TypeError("expected a list of lines, not one string")
-    options = TextOptions(
-        tokenize=tokenize, lowercase=lowercase, language=language, sentences=sentences, field=field, as_is=as_is
-    )
-    preparer = Preparer(like, options, zero_digits, keep_bytes)
+    preparer = Preparer(like, TextOptions(**options), zero_digits, keep_bytes)
     numbered = enumerate((line.removeprefix(BOM) for line in lines), 1)
     return preparer.prepared(texts_in(numbered, "the text", preparer.layout))
 

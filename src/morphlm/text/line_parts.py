@@ -18,7 +18,7 @@ _LAST_CHARACTER = re.compile(rb"(?s).+(?=[^\x80-\xbf])|.")
 
 
 def read_line_parts(path: StrPath, layout: Layout, whole_words: bool = True) -> Iterator[tuple[str, bool]]:
-    """The sentences of `read_sentences` in parts, each with whether it ends its sentence.
+    """The sentences of `read_texts` in parts, each with whether it ends its sentence.
 
     A part ends before a space, or, where there is none and `whole_words` is false, between any two characters.
     A text of no words is refused, and so are JSON and tables, unless the layout insists.
@@ -28,7 +28,9 @@ def read_line_parts(path: StrPath, layout: Layout, whole_words: bool = True) -> 
     parts = _parts_of_lines(path, whole_words)
     head = _head(parts)
     if not layout.as_is:
-        _refuse_other_forms(path, layout, head)
+        lines = "".join(text + "\n" * is_last for text, is_last in head).split("\n")
+        layout.refuse_json(path, lines)
+        refuse_table(path, lines)
     return _split(chain(head, parts), layout) if layout.splitting else chain(head, parts)
 
 
@@ -40,12 +42,6 @@ def _head(parts: Iterator[tuple[str, bool]]) -> list[tuple[str, bool]]:
         if (len(head) >= LINES_JUDGED or length > PART_BYTES) and (part[1] or length > MAX_LINE_BYTES):
             break
     return head
-
-
-def _refuse_other_forms(path: StrPath, layout: Layout, head: list[tuple[str, bool]]) -> None:
-    lines = "".join(text + "\n" * is_last for text, is_last in head).split("\n")
-    layout.refuse_json(path, lines)
-    refuse_table(path, lines)
 
 
 def _split(parts: Iterator[tuple[str, bool]], layout: Layout) -> Iterator[tuple[str, bool]]:

@@ -61,11 +61,6 @@ def texts_in(
         yield [as_sentence(path, number, sentence) for sentence in layout.sentences_in(line, path, number)]
 
 
-def read_sentences(path: StrPath, layout: Layout = PLAIN) -> Iterator[str]:
-    """Every sentence of a text, blank lines too."""
-    return chain.from_iterable(read_texts(path, layout))
-
-
 def refuse_model(path: StrPath, first_line: str) -> None:
     first = first_line.strip(WHITE_SPACE)
     if first == "\\data\\" or first.startswith("# morphlm "):
@@ -90,7 +85,7 @@ def as_sentence(path: StrPath, number: int, line: str) -> str:
 def read_corpus(*paths: StrPath, layout: Layout = PLAIN) -> Iterator[str]:
     """The sentences of texts to train on or to measure: blank lines are skipped, and a text of nothing else refused."""
     for path in paths:
-        sentences = (sentence for sentence in read_sentences(path, layout) if sentence.strip(WHITE_SPACE))
+        sentences = (sentence for text in read_texts(path, layout) for sentence in text if sentence.strip(WHITE_SPACE))
         if (first := next(sentences, None)) is None:
             raise InputError(path, None, "is empty")
         yield first

@@ -2,19 +2,17 @@
 
 import hashlib
 import json
-import os
 import re
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from morphlm.errors import MorphlmError, quote
-from morphlm.text import tokenising, units
+from morphlm.errors import MorphlmError
 from morphlm.text.cleaning import clean
 from morphlm.text.files import StrPath
 from morphlm.text.languages import language_code, meant_language
 from morphlm.text.sentences import BEGIN, END, UNKNOWN
+from morphlm.text.units import from_pieces, into_characters, into_pieces, listed_pieces, pack, read_pieces, unpack
 
 # A stored model keeps its way of cutting text, so a change to `apply` is a new revision, here and in
 # src/core/engine/text_settings.h.
@@ -59,13 +57,13 @@ class TextSettings:
 
     def apply(self, sentence: str) -> str:
         if self.pieces:
-            sentence = units.from_pieces(sentence, self.pieces)
+            sentence = from_pieces(sentence, self.pieces)
         if self.tokenize:
             sentence = self._tokenised(sentence, self.tokenize)
         sentence = self.respell(sentence)
         if self.pieces:
-            return units.into_pieces(sentence, self.pieces)
-        return units.into_characters(sentence) if self.units == "characters" else sentence
+            return into_pieces(sentence, self.pieces)
+        return into_characters(sentence) if self.units == "characters" else sentence
 
     def beginnings(self, letters: str) -> set[str]:
         """How the model spells words that start with these letters. A last Greek sigma has a form of its own."""
@@ -85,6 +83,8 @@ class TextSettings:
         return text.lower() if self.lowercase else text
 
     def _tokenised(self, sentence: str, language: str) -> str:
+        from morphlm.text import tokenising  # which is slow to import
+
         if self.revision == 1:
             return tokenising.by_moses(sentence, language)
         if self.revision == 2:
@@ -95,7 +95,7 @@ class TextSettings:
         """Whether `apply` can give this token."""
         if self.units == "words" or len(token) == 1 or token in (BEGIN, END, UNKNOWN):
             return True
-        return self.pieces is not None and token in units.listed_pieces(self.pieces)
+        return self.pieces is not None and token in listed_pieces(self.pieces)
 
     def can_replace(self, other: "TextSettings") -> bool:
         """On a server, whose clients go on cutting text by the `other` settings."""
@@ -128,7 +128,7 @@ class TextSettings:
 
     def stored(self) -> dict[str, Any]:
         """All of the settings, fit for JSON."""
-        return self.summary() | ({"pieces": units.pack(self.pieces)} if self.pieces else {})
+        return self.summary() | ({"pieces": pack(self.pieces)} if self.pieces else {})
 
     def as_json(self) -> bytes:
         return json.dumps(self.stored()).encode()
@@ -142,7 +142,7 @@ class TextSettings:
         """From JSON that src/core/engine/text_settings.h has checked. Raises ValueError if the pieces are damaged."""
         fields = json.loads(stored)
         packed = fields.pop("pieces", None)
-        return cls(**fields, pieces=units.unpack(packed) if packed else None)
+        return cls(**fields, pieces=unpack(packed) if packed else None)
 
 
 def text_settings(
@@ -158,22 +158,13 @@ def text_settings(
 
     `units` is "words", "characters" or the path of a SentencePiece model.
     """
-    language = language_code(named_language(tokenize, language))
-    kind, pieces = (str(units), None) if units in ("words", "characters") else ("pieces", _pieces_at(units))
-    dotless_i = bool(lowercase and language in _TURKIC)
-    settings = TextSettings(
-        language if tokenize else None, lowercase, zero_digits, REVISION, dotless_i, kind, pieces, keep_bytes
-    )
-    return settings or TextSettings()
+    settings = TextSettings(zero_digits=zero_digits, revision=REVISION, keep_bytes=keep_bytes)
+    settings = settings.with_options(tokenize, lowercase, language)
+    if units in ("words", "characters"):
+        return replace(settings, units=str(units)) or TextSettings()
+    return replace(settings, units="pieces", pieces=read_pieces(units))
 
 
 def named_language(tokenize: bool | str, language: str | None) -> str | None:
     """In Python, `tokenize` may be the language."""
     return tokenize if tokenize and isinstance(tokenize, str) else language or None
-
-
-def _pieces_at(path: StrPath) -> bytes:
-    if not Path(path).exists():
-        choices = "words, characters or the file of a SentencePiece model"
-        raise MorphlmError(f"units is {quote(os.fspath(path), 200)}, which is no file, and must be {choices}")
-    return units.read_pieces(path)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 from morphlm.errors import MorphlmError
@@ -40,6 +39,7 @@ class Tokeniser:
         end = getattr(tokenizer, "eos_token_id", None)  # Whisper's is also its unknown token
         self.boundaries: set[int] = special - ({unknown} - {end})  # of sentences
         self.names: list[str] = [named.get(piece, "") for piece in range(max(named) + 1)]
+        self._numbers = {name: piece for piece, name in enumerate(self.names)}
         spell = _speller_of(self.names)
         self.marks_ends = spell in (_of_word_ends, _of_subword_nmt)
         self._space = " " if spell is _of_bytes else ""  # the others mark the start of a text as that of a word
@@ -61,10 +61,6 @@ class Tokeniser:
 
     def spells(self, cut: Sequence[int], word: str) -> bool:
         return b"".join(self.spellings[piece] for piece in cut) == encode(f"{word} " if self.marks_ends else f" {word}")
-
-    @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {name: piece for piece, name in enumerate(self.names)}
 
 
 def _speller_of(names: Sequence[str]) -> Callable[[str], bytes]:

@@ -6,6 +6,9 @@ from copy import copy
 from functools import cache, lru_cache
 from typing import Any
 
+import regex
+from sacremoses import MosesTokenizer
+
 from morphlm.text.sentences import UNKNOWN
 
 # Inside a word, though no letters: the non-joiner, joiner, soft hyphen, word joiner and Mongolian vowel separator.
@@ -15,7 +18,24 @@ _SMALL, _CASELESS, _SYMBOL = _STAND_INS = "\u02ac\u01c3\ue000"
 _APOSTROPHE = "\u02bc"  # a letter, which stands for an apostrophe that is to stay in its word
 # The languages that write an ordinal as a number with a full stop.
 _ORDINAL_STOPS = {"bs", "cs", "da", "de", "et", "fi", "hr", "hu", "is", "lv", "nb", "no", "pl", "sk", "sl", "sr", "tr"}
-_CLITICS = {"en": "cut suffix", "fr": "cut prefix", "it": "cut prefix"}  # the languages in which Moses cuts there
+
+_FOREIGN = r"\p{Cyrillic}\p{Greek}\p{Armenian}\p{Georgian}\p{Hebrew}"  # in other scripts, ' is a quotation mark
+_LETTERS = rf"\p{{Latin}}{_FOREIGN}"
+_INNER_APOSTROPHE = regex.compile(rf"(?<=[{_LETTERS}\p{{Inherited}}0-9])'(?=[{_LETTERS}])|{_APOSTROPHE}")
+_FOREIGN_APOSTROPHE = regex.compile(rf"(?<=[{_FOREIGN}])'(?=[{_LETTERS}])|{_APOSTROPHE}")
+_CUT_SUFFIX = regex.compile(r"(?i)(?<=\w) '(?=(?:s|t|d|m|re|ve|ll)(?![\w']))")
+_CUT_PREFIX = regex.compile(r"(?i)' (?<=(?:\b[cdjlmnst]|qu|ll|\bun|quest|aujourd)' )(?=\p{L})")
+_CLITICS = {"en": _CUT_SUFFIX, "fr": _CUT_PREFIX, "it": _CUT_PREFIX}  # the languages in which Moses cuts there
+
+_MODIFIERS = r"\p{Emoji_Modifier}\U000e0020-\U000e007f"  # skin tones, and the tags of flags
+_TAIL = rf"\u200d\p{{Extended_Pictographic}}|[\p{{M}}{_JOINERS}{_MODIFIERS}]"
+_CLUSTER = regex.compile(rf"(?:\p{{Regional_Indicator}}{{2}}|[^\s\0-\x1f])(?:{_TAIL})*")
+_EMOJI_PART = regex.compile(rf"[\p{{Regional_Indicator}}{_MODIFIERS}]")
+_STAND_IN = regex.compile(f"[{_STAND_INS}]")
+_HAN = regex.compile(r"\p{Han}")
+_LAST_WORD = regex.compile(r"(?r)(?<!\S)([^\s.]+)\.\s*")  # matched backward, from the end
+
+_moses = cache(MosesTokenizer)
 
 
 def tokenise(sentence: str, language: str, is_lowered: bool) -> str:
@@ -26,8 +46,8 @@ def tokenise(sentence: str, language: str, is_lowered: bool) -> str:
     if "'" not in sentence:
         return in_any_script(sentence, language, is_lowered)
     if language in _CLITICS:  # so that tokenising twice changes nothing
-        sentence = _pattern(_CLITICS[language]).sub("'", sentence)
-    inner = _pattern("foreign apostrophe" if language in _CLITICS else "inner apostrophe")
+        sentence = _CLITICS[language].sub("'", sentence)
+    inner = _FOREIGN_APOSTROPHE if language in _CLITICS else _INNER_APOSTROPHE
     hidden = iter(inner.findall(sentence))
     cut = in_any_script(inner.sub(_APOSTROPHE, sentence), language, is_lowered)
     return re.sub(_APOSTROPHE, lambda _: next(hidden), cut)
@@ -43,7 +63,7 @@ def by_moses(sentence: str, language: str, is_lowered: bool = False) -> str:
 
 def _with_last_stop_cut(sentence: str, language: str) -> str:
     """At the end, `gen.` or `i.` is no title or initial. Only what Moses lists in lower case is an abbreviation."""
-    last = _pattern("last word").match(sentence)
+    last = _LAST_WORD.match(sentence)
     if not last or last[1] in _moses(language).NONBREAKING_PREFIXES:
         return sentence
     return f"{sentence[: last.end(1)]} ."
@@ -64,9 +84,9 @@ def in_any_script(sentence: str, language: str, is_lowered: bool = False) -> str
             return _SMALL if cluster[0].islower() else _CASELESS
         return _SYMBOL
 
-    cut = by_moses(_pattern("cluster").sub(hide, sentence), language, is_lowered)
+    cut = by_moses(_CLUSTER.sub(hide, sentence), language, is_lowered)
     clusters = iter(hidden)
-    return str(_pattern("stand-in").sub(lambda _: next(clusters), cut))
+    return str(_STAND_IN.sub(lambda _: next(clusters), cut))
 
 
 def _is_broken_by_moses(text: str, language: str) -> bool:
@@ -76,7 +96,7 @@ def _is_broken_by_moses(text: str, language: str) -> bool:
 
 @lru_cache(1 << 16)
 def _needs_hiding(character: str, language: str) -> bool:
-    if character in _STAND_INS or _pattern("emoji part").match(character):
+    if character in _STAND_INS or _EMOJI_PART.match(character):
         return True
     return _is_in_words(character) and not _is_kept_by_moses(character, language)
 
@@ -84,41 +104,12 @@ def _needs_hiding(character: str, language: str) -> bool:
 def _is_in_words(character: str) -> bool:
     """Moses makes a token of each Han character, unless the language is Chinese or Japanese. That is of use."""
     kind = unicodedata.category(character)
-    return character in _JOINERS or kind[0] == "M" or (kind[0] == "L" and not _pattern("Han").match(character))
+    return character in _JOINERS or kind[0] == "M" or (kind[0] == "L" and not _HAN.match(character))
 
 
 @lru_cache(1 << 16)
 def _is_kept_by_moses(character: str, language: str) -> bool:
     return character not in "-.`" and " " not in by_moses(f"a{character}a", language)
-
-
-@cache
-def _pattern(name: str) -> Any:
-    import regex
-
-    emoji_part = r"\p{Emoji_Modifier}\U000e0020-\U000e007f"  # skin tones, and the tags of flags
-    tail = rf"\u200d\p{{Extended_Pictographic}}|[\p{{M}}{_JOINERS}{emoji_part}]"
-    foreign = r"\p{Cyrillic}\p{Greek}\p{Armenian}\p{Georgian}\p{Hebrew}"  # in other scripts, ' is a quotation mark
-    letter = rf"\p{{Latin}}{foreign}"
-    sources = {
-        "inner apostrophe": rf"(?<=[{letter}\p{{Inherited}}0-9])'(?=[{letter}])|{_APOSTROPHE}",
-        "foreign apostrophe": rf"(?<=[{foreign}])'(?=[{letter}])|{_APOSTROPHE}",
-        "cut suffix": r"(?i)(?<=\w) '(?=(?:s|t|d|m|re|ve|ll)(?![\w']))",
-        "cut prefix": r"(?i)' (?<=(?:\b[cdjlmnst]|qu|ll|\bun|quest|aujourd)' )(?=\p{L})",
-        "last word": r"(?r)(?<!\S)([^\s.]+)\.\s*",  # matched backward, from the end
-        "cluster": rf"(?:\p{{Regional_Indicator}}{{2}}|[^\s\0-\x1f])(?:{tail})*",
-        "emoji part": rf"[\p{{Regional_Indicator}}{emoji_part}]",
-        "stand-in": f"[{_STAND_INS}]",
-        "Han": r"\p{Han}",
-    }
-    return regex.compile(sources[name])
-
-
-@cache
-def _moses(language: str) -> Any:
-    from sacremoses import MosesTokenizer
-
-    return MosesTokenizer(language)
 
 
 @cache

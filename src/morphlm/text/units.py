@@ -5,9 +5,10 @@ import re
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
-from morphlm.errors import InputError
+from morphlm.errors import InputError, MorphlmError, quote
 from morphlm.text.files import StrPath, open_input
 from morphlm.text.sentences import UNKNOWN, decode, encode, split_words
 
@@ -49,15 +50,12 @@ def from_pieces(sentence: str, pieces: bytes) -> str:
         listed = sum(token in listed_pieces(pieces) for token in tokens)
         if listed <= 0.75 * len(tokens) or not any(token.startswith(SPACE) for token in tokens):
             return sentence
-    return _joined(tokens, "surrogateescape")
+    return joined_units(tokens, "surrogateescape")
 
 
-def joined_units(tokens: Sequence[str]) -> str:
-    """The text that these characters or pieces spell. Byte pieces that make no letter are dropped."""
-    return _joined(tokens, "ignore")
+def joined_units(tokens: Sequence[str], errors: str = "ignore") -> str:
+    """The text that these characters or pieces spell. `errors` is for byte pieces that make no letter."""
 
-
-def _joined(tokens: Sequence[str], errors: str) -> str:
     def letters(run: re.Match[str]) -> str:
         return bytes.fromhex(re.sub("<0x|>", "", run[0])).decode("utf-8", errors)
 
@@ -72,6 +70,9 @@ def listed_pieces(pieces: bytes) -> frozenset[str]:
 
 def read_pieces(path: StrPath) -> bytes:
     """The contents of a SentencePiece model's file."""
+    if not Path(path).exists():
+        choices = "words, characters or the file of a SentencePiece model"
+        raise MorphlmError(f"units is {quote(str(path), 200)}, which is no file, and must be {choices}")
     with open_input(path) as stream:
         pieces = stream.read(MAX_PIECES_BYTES + 1)
     if len(pieces) > MAX_PIECES_BYTES or len(pack(pieces)) > MAX_PACKED_BYTES:
