@@ -18,8 +18,8 @@ from morphlm.text.settings import TextSettings
 from morphlm.training.adapting.listed_words import listed_tokens
 from morphlm.training.adapting.rehearsal import draw_text
 from morphlm.training.adapting.word_list import read_word_list
+from morphlm.training.stored._pair_search import find_pairs
 from morphlm.training.stored.ngrams import Level, Ngrams
-from morphlm.training.stored.pair_search import find_pairs
 from morphlm.training.stored.tables import open_neural, read_stored
 
 

@@ -14,6 +14,12 @@ inline uint64_t mix(uint64_t state, uint64_t value) {
   return x ^ (x >> 29);
 }
 
+// The value that `mix` folded into `state` to give `mixed`. The multipliers are the inverses of its own.
+inline uint64_t unmix(uint64_t state, uint64_t mixed) {
+  const uint64_t x = (mixed ^ (mixed >> 29) ^ (mixed >> 58)) * 0xCFEE444D8B59A89BULL;
+  return ((x ^ (x >> 32)) * 0xF1DE83E19937733DULL) ^ state;
+}
+
 inline uint64_t hash_bytes(std::string_view bytes, uint64_t seed = 0) {
   uint64_t state = mix(seed + 1, bytes.size() << 8);
   size_t at = 0;

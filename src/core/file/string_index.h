@@ -24,9 +24,6 @@ class StringIndex {
   uint32_t find(uint64_t hash) const { return slots_[probe(slots_, size_, hash)] & kAbsent; }
   void prefetch(uint64_t hash) const { __builtin_prefetch(slots_ + home(size_, hash)); }
 
- private:
-  static size_t home(size_t size, uint64_t hash) { return (hash & 0xFFFFFFFF) * size >> 32; }
-
   // A slot holds the top 40 bits of a hash over a 24-bit number. Returns the hash's slot, or the empty one for it.
   static size_t probe(const uint64_t* slots, size_t size, uint64_t hash) {
     for (size_t at = home(size, hash);; at = at + 1 == size ? 0 : at + 1) {
@@ -35,6 +32,8 @@ class StringIndex {
     }
   }
 
+ private:
+  static size_t home(size_t size, uint64_t hash) { return (hash & 0xFFFFFFFF) * size >> 32; }
   static size_t slots_for(size_t count) { return count + count / 2 + 1; }
 
   const uint64_t* slots_;

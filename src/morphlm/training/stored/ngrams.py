@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,9 @@ class Level:
     gamma: Numbers
 
 
+NO_NGRAMS = Level(*np.empty((4, 0), np.int64))
+
+
 @dataclass(frozen=True)
 class Ngrams:
     gamma: Numbers  # after each word, and after `<s>`
@@ -49,9 +52,6 @@ class Ngrams:
                 return cls(slots["gamma"][:words].copy(), levels)
             found = slots[nodes]
             levels.append(Level(suffix[suffix >= 0], found["oldest"].astype(np.int64), found["alpha"], found["gamma"]))
-
-    def bigrams(self) -> Places | None:
-        return np.column_stack([self.levels[0].oldest, self.levels[0].suffix]) if self.levels else None
 
     def renumbered(self, numbers: Places) -> "Ngrams":
         """`numbers` has the new number of each word, `<s>` included."""
@@ -75,10 +75,10 @@ class Ngrams:
 
     def under(self, upper: "Ngrams") -> "Ngrams":
         """One table in which, after each history, `upper` takes its share first and these have what it leaves."""
-        words, nothing = len(self.gamma), Level(*np.empty((4, 0), np.int64))
+        words = len(self.gamma)
         places = [np.arange(words)] * 2  # of each table's shorter n-grams, among the joined ones
         stacked = []  # with a row of α and of γ for each table
-        for both in zip_longest(self.levels, upper.levels, fillvalue=nothing):
+        for both in zip_longest(self.levels, upper.levels, fillvalue=NO_NGRAMS):
             keys = [place[level.suffix] * words + level.oldest for place, level in zip(places, both, strict=True)]
             joined, inverse = np.unique(np.concatenate(keys), return_inverse=True)
             places = np.split(inverse, [len(keys[0])])
@@ -95,14 +95,14 @@ class Ngrams:
 
     def histories(self) -> Iterator[Places]:
         """For each level, the place of each n-gram without its last word."""
-        words, history = len(self.gamma), np.empty(0, np.int64)
-        for shorter, level in zip([None, *self.levels], self.levels, strict=False):
-            if shorter is None:
-                history = level.oldest
-            else:
-                keys = shorter.suffix * words + shorter.oldest
-                order = np.argsort(keys)
-                history = order[np.searchsorted(keys[order], history[level.suffix] * words + level.oldest)]
+        if not self.levels:
+            return
+        words, history = len(self.gamma), self.levels[0].oldest
+        yield history
+        for shorter, level in pairwise(self.levels):
+            keys = shorter.suffix * words + shorter.oldest
+            order = np.argsort(keys)
+            history = order[np.searchsorted(keys[order], history[level.suffix] * words + level.oldest)]
             yield history
 
     def table(self) -> CountsTable:

@@ -19,8 +19,8 @@ from morphlm.text.files import StrPath
 from morphlm.text.sentences import decode
 from morphlm.training.network.output_layer import read_output_layer
 from morphlm.training.recipe import choose_recipe
-from morphlm.training.stored.ngrams import Ngrams
-from morphlm.training.stored.pair_search import find_pairs
+from morphlm.training.stored._pair_search import find_pairs
+from morphlm.training.stored.ngrams import NO_NGRAMS, Ngrams
 
 _FOR_A_MIXTURE = {
     "adapt": "Adapt its .mlm component, and run `morphlm mix` again.",
@@ -102,7 +102,8 @@ def _pairs_of(backend: ClblBackend, ngrams: Ngrams | None) -> NDArray[np.int64]:
     index = np.frombuffer(core.section("pair_index"), np.uint64)
     with suppress(ValueError):
         if not core.has("pair_words"):
-            return find_pairs(index, counts, ngrams.bigrams() if ngrams else None)
+            bigrams = ngrams.levels[0] if ngrams and ngrams.levels else NO_NGRAMS
+            return find_pairs(index, counts, np.column_stack([bigrams.oldest, bigrams.suffix]))
         pairs = np.frombuffer(core.section("pair_words"), np.uint32).reshape(-1, 2).astype(np.int64)
         if (pairs <= len(counts)).all() and np.array_equal(_core.pair_index(pairs), index):
             return pairs
