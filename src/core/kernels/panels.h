@@ -9,11 +9,12 @@ namespace morphlm {
 
 class Panels {
  public:
-  // Borrows the matrix and the biases. Without biases, they are 0.
+  // Borrows the matrix's rows and the biases. Without biases, they are 0.
   Panels(const Matrix& matrix, const float* biases, size_t count)
-      : zeros_(biases ? 0 : count),
+      : matrix_(matrix),
+        zeros_(biases ? 0 : count),
         lines_(count < kPanel ? 0 : (count + kPanel) * matrix.width * kernels().panel_bytes / sizeof(Line)),
-        map{&matrix, biases ? biases : zeros_.data(), 0, count, lines_.data()} {
+        map{&matrix_, biases ? biases : zeros_.data(), 0, count, lines_.data()} {
     if (!lines_.empty()) kernels().turn(matrix, count, lines_.data());
   }
   Panels(const Panels&) = delete;
@@ -23,6 +24,7 @@ class Panels {
     char bytes[64];
   };
 
+  const Matrix matrix_;
   const std::vector<float> zeros_;
   std::vector<Line> lines_;
 

@@ -129,17 +129,8 @@ class Trie:
             nodes = np.append(moved[nodes], joined.find(moved[history], last))
         return joined
 
-    def closure(self, kept: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Those nodes, all words, and what they cannot be stored without."""
-        kept = kept.copy()
-        for span in reversed(self.spans):
-            kept[self.history[span][kept[span]]] = True
-            kept[self.suffix[span][kept[span]]] = True
-        kept[: self.words + 1] = True
-        return kept
-
     def paying(self, gains: NDArray[np.float32], price: float) -> NDArray[np.bool_]:
-        """The `closure` of the nodes that gain more than the price, with those that have them as their history."""
+        """All words, and the nodes that gain more than the price, with those that have them as their history."""
         profits = gains - np.float32(price)
         needs_suffix = (profits[self.suffix] < 0) & (self.suffix > self.words)
         profits -= needs_suffix * np.float32(price / 2)  # others may share it
@@ -149,10 +140,13 @@ class Trie:
         kept[: self.words + 1] = True
         for span in self.spans[1:]:
             kept[span] &= kept[self.history[span]]
-        return self.closure(kept)
+        for span in reversed(self.spans):  # and what they cannot be stored without
+            kept[self.history[span][kept[span]]] = True
+            kept[self.suffix[span][kept[span]]] = True
+        return kept
 
     def select(self, kept: NDArray[np.bool_]) -> "Trie":
-        """`kept` is its own `closure`."""
+        """`kept` has all words, and the history and the suffix of each of its nodes."""
         moved = np.cumsum(kept, dtype=np.int32) - np.int32(1)
         return Trie(self.words, moved[self.history[kept]], moved[self.suffix[kept]], self.last[kept])
 

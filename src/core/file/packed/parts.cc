@@ -65,12 +65,12 @@ void PackedWords::code(Coder& coder, size_t words, size_t parents_in_all) {
   }
 }
 
-void PackedBiases::code(Coder& coder, const uint32_t* counts, size_t words) {
+uint32_t code_biases(Coder& coder, uint32_t fineness, std::vector<int32_t>& steps, const uint32_t* counts) {
   std::vector<NumberOdds> odds(2 * kLengths);
   fineness = coder.natural(odds.back(), fineness);
   require(fineness > 0);
-  steps.resize(words);
-  for (size_t w = 0; w < words; ++w) steps[w] = coder.integer(odds[size_band(counts[w])], steps[w]);
+  for (size_t w = 0; w < steps.size(); ++w) steps[w] = coder.integer(odds[size_band(counts[w])], steps[w]);
+  return fineness;
 }
 
 // A number is expected to be about as large as those before it in its row.
@@ -123,11 +123,9 @@ void PackedTrie::code(Coder& coder, size_t words) {
   }
 }
 
-void PackedCounts::code(Coder& coder, size_t words) {
-  trie.code(coder, words);
-  steps.resize(trie.last.size());
+void code_counts(Coder& coder, const PackedTrie& trie, std::vector<int32_t>& steps) {
   std::vector<NumberOdds> odds(2 * kLengths);
-  for (size_t node = words + 1; node < steps.size(); ++node) {
+  for (size_t node = trie.children[1]; node < steps.size(); ++node) {
     const uint32_t first = trie.children[trie.history[node]], siblings = trie.children[trie.history[node] + 1] - first;
     const int64_t before = node == first ? 0 : steps[node - 1];
     const int64_t found = before + coder.integer(odds[2 * bit_length(siblings) + (node == first)], steps[node] - before);

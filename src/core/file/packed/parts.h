@@ -28,16 +28,13 @@ struct PackedWords {
   void code(Coder& coder, size_t words, size_t parents_in_all);
 };
 
-// By id. Each is a number of steps, which are finer for frequent words.
-struct PackedBiases {
-  uint32_t fineness = 1;
-  std::vector<int32_t> steps;
+// A word's bias is a number of steps, which are finer for frequent words.
+inline float bias_step(uint32_t fineness, uint32_t count) {
+  return std::clamp<float>(1024 / (fineness * std::sqrt(std::max(count, 1u) + 0.0)), 1.0f / 512, 1);
+}
 
-  static float step(uint32_t fineness, uint32_t count) {
-    return std::clamp<float>(1024 / (fineness * std::sqrt(std::max(count, 1u) + 0.0)), 1.0f / 512, 1);
-  }
-  void code(Coder& coder, const uint32_t* counts, size_t words);
-};
+// The steps and the counts are by id. Returns the fineness.
+uint32_t code_biases(Coder& coder, uint32_t fineness, std::vector<int32_t>& steps, const uint32_t* counts);
 
 // The rows of a matrix, one after another. A row is whole numbers times the step of its level, or zeros at level 0.
 class RowCoder {
@@ -67,14 +64,9 @@ struct PackedTrie {
   void code(Coder& coder, size_t words);
 };
 
-// Words are numbered by falling count, and then by id, with `<s>` last. An n-gram has ln (α / γ of its history), in steps.
-struct PackedCounts {
-  static constexpr double kStep = 0.25;
-
-  PackedTrie trie;
-  std::vector<int32_t> steps;  // by node
-
-  void code(Coder& coder, size_t words);
-};
+// The counts follow their trie, in which words are numbered by falling count, and then by id, with `<s>` last. A node
+// has ln (α / γ of its history), in steps.
+constexpr double kCountStep = 0.25;
+void code_counts(Coder& coder, const PackedTrie& trie, std::vector<int32_t>& steps);
 
 }  // namespace morphlm

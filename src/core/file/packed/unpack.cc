@@ -138,11 +138,11 @@ class Unpacker {
   }
 
   void biases() {
-    PackedBiases packed;
+    std::vector<int32_t> steps(shape_.words);
     Coder coder = reader("output_biases");
-    packed.code(coder, counts_.data(), shape_.words);
+    const uint32_t fineness = code_biases(coder, 0, steps, counts_.data());
     float* const out = file_.add<float>("output_biases", shape_.words);
-    for (WordId w = 0; w < shape_.words; ++w) out[w] = packed.steps[w] * PackedBiases::step(packed.fineness, counts_[w]);
+    for (WordId w = 0; w < shape_.words; ++w) out[w] = steps[w] * bias_step(fineness, counts_[w]);
   }
 
   void factors() {
@@ -193,8 +193,7 @@ class Unpacker {
     require(shape_.projected_words <= shape_.words + 1);
     const size_t positions = shape_.order - 1;
     const Matrix q = read_matrix(file_, "context_vectors", shape_.words + 1, width_);
-    const Matrix transforms = read_matrix(file_, "transforms", positions * span_, width_);
-    const Panels projection(transforms, nullptr, positions * span_);
+    const Panels projection(read_matrix(file_, "transforms", positions * span_, width_), nullptr, positions * span_);
     const Rows out = add_matrix("projected", shape_.projected_words * positions, span_);
     std::vector<uint32_t> row_of(shape_.words + 1, Model::kNotProjected);
     std::vector<float> z(positions * span_);
@@ -227,18 +226,19 @@ class Unpacker {
   }
 
   void counts() {
-    PackedCounts packed;
+    PackedTrie trie;
     Coder coder = reader("ngrams");
     const size_t words = by_rank_.size();
-    packed.code(coder, words);
-    const PackedTrie& trie = packed.trie;
+    trie.code(coder, words);
+    std::vector<int32_t> steps(trie.last.size());
+    code_counts(coder, trie, steps);
     const auto place = [&](uint32_t node) -> uint32_t { return node > words ? node - 1 : by_rank_[node - 1]; };
     std::vector<NgramSlot> ngrams(trie.last.size() - 1);
     for (uint32_t node = 1; node < trie.last.size(); ++node) {
       NgramSlot& slot = ngrams[place(node)];
       slot.oldest = node > words ? ngrams[place(trie.history[node])].oldest : place(node);
       slot.suffix = node > words ? place(trie.suffix[node]) : kNoNode;
-      const auto weight = [&](uint32_t child) { return std::exp(packed.steps[child] * PackedCounts::kStep); };
+      const auto weight = [&](uint32_t child) { return std::exp(steps[child] * kCountStep); };
       double total = 1;
       for (uint32_t child = trie.children[node]; child < trie.children[node + 1]; ++child) total += weight(child);
       for (uint32_t child = trie.children[node]; child < trie.children[node + 1]; ++child) ngrams[child - 1].as_target = weight(child) / total;

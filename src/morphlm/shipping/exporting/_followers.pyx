@@ -36,32 +36,26 @@ cdef extern from "core/exporting/followers.h" namespace "morphlm" nogil:
 FOLLOWER = np.dtype([("context", np.int32), ("word", np.int32), ("probability", np.float32), ("gains", np.int32)])
 
 
-cdef class Lower:
-    cdef CoreModel core
-    cdef LowerOrders orders
-    cdef tuple held
-
-    def __init__(self, CoreModel core not None, const int32_t[::1] children, const int32_t[::1] suffix,
-                 const int32_t[::1] last, const double[::1] probability, const double[::1] backoff):
-        self.core, self.held = core, (children, suffix, last, probability, backoff)
-        self.orders = LowerOrders(&children[0], &suffix[0], &last[0], &probability[0], &backoff[0])
-
-    def search(self, const int32_t[::1] nodes, const float[::1] weights, const int32_t[:, ::1] histories,
-               const int64_t[::1] history_starts, const int32_t[::1] wanted, const int32_t[:, ::1] wanted_spans,
-               float least_gain, float least_weight):
-        cdef unique_ptr[FollowerSearch] search
-        search.reset(new FollowerSearch(dereference(self.core.model), self.orders, least_gain, least_weight))
-        result = np.empty(nodes.shape[0], np.float32)
-        cdef float[::1] novelty = result
-        cdef vector[Follower] found
-        cdef BackoffContext context
-        cdef Py_ssize_t i
-        with nogil:
-            for i in range(nodes.shape[0]):
-                context.node, context.weight = nodes[i], weights[i]
-                context.histories = &histories[history_starts[i], 0]
-                context.count = history_starts[i + 1] - history_starts[i]
-                context.wanted, context.wanted_end = &wanted[0] + wanted_spans[i, 0], &wanted[0] + wanted_spans[i, 1]
-                novelty[i] = search.get().search(context, found)
-        raw = (<const char*>found.data())[:found.size() * sizeof(Follower)] if found.size() else b""
-        return np.frombuffer(raw, FOLLOWER), result
+def find_followers(CoreModel core not None, lower, const int32_t[::1] children, const int32_t[::1] nodes,
+                   const int32_t[:, ::1] histories, const int64_t[::1] history_starts, const int32_t[::1] wanted,
+                   const int32_t[:, ::1] wanted_spans, float least_gain, float least_weight):
+    cdef const int32_t[::1] suffix = lower.trie.suffix, last = lower.trie.last
+    cdef const double[::1] probability = lower.probability, backoff = lower.backoff
+    cdef const float[::1] expected = lower.expected
+    cdef LowerOrders orders = LowerOrders(&children[0], &suffix[0], &last[0], &probability[0], &backoff[0])
+    cdef unique_ptr[FollowerSearch] search
+    search.reset(new FollowerSearch(dereference(core.model), orders, least_gain, least_weight))
+    result = np.empty(nodes.shape[0], np.float32)
+    cdef float[::1] novelty = result
+    cdef vector[Follower] found
+    cdef BackoffContext context
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(nodes.shape[0]):
+            context.node, context.weight = nodes[i], expected[nodes[i]]
+            context.histories = &histories[history_starts[i], 0]
+            context.count = history_starts[i + 1] - history_starts[i]
+            context.wanted, context.wanted_end = &wanted[0] + wanted_spans[i, 0], &wanted[0] + wanted_spans[i, 1]
+            novelty[i] = search.get().search(context, found)
+    raw = (<const char*>found.data())[:found.size() * sizeof(Follower)] if found.size() else b""
+    return np.frombuffer(raw, FOLLOWER), result

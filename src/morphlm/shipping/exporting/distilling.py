@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from morphlm.models.clbl import ClblBackend
 from morphlm.progress import Progress
-from morphlm.shipping.exporting._followers import FOLLOWER, Lower
+from morphlm.shipping.exporting._followers import FOLLOWER, find_followers
 from morphlm.shipping.exporting.backoff import Backoff
 from morphlm.shipping.exporting.text_ngrams import TextNgrams
 from morphlm.shipping.exporting.unigrams import plain_unigrams, rarest_words, refit_unigrams
@@ -66,9 +66,8 @@ class Distiller:
         expected = (1 - self._novelty) * probability
         expected[[self._unknown + 1, -1]] = self._novelty, expected[self._end + 1]
         expected = (1 - self._text_share) * expected + self._in_text[: len(expected)]
-        return Backoff.normalised(
-            self._words, Trie.of_words(len(self._words)), probability, expected.astype(np.float32)
-        )
+        trie = Trie.of_words(len(self._words))
+        return Backoff.normalised(self._words, trie, probability, expected.astype(np.float32))
 
     def _lengthened(self, model: Backoff, least_gain: float, run: int) -> Backoff | None:
         trie, span, length = model.trie, model.trie.spans[-1], model.trie.order
@@ -102,16 +101,15 @@ class Distiller:
     def _search(
         self, model: Backoff, contexts: Numbers, hints: Numbers, least_gain: float, run: int
     ) -> tuple[NDArray[np.void], NDArray[np.float32]]:
-        trie = model.trie
-        lower = Lower(self._model.core, trie.children(), trie.suffix, trie.last, model.probability, model.backoff)
+        trie, children = model.trie, model.trie.children()
         spans = self._hints.children()[hints[:, None] + np.arange(2)] * (hints != NONE)[:, None]
 
         def search(start: int) -> tuple[NDArray[np.void], NDArray[np.float32]]:
             part = slice(start, start + _CONTEXTS_AT_ONCE)
-            nodes, weights = contexts[part], model.expected[contexts[part]]
-            drawn = self._histories(trie.spell(nodes, trie.order), weights / least_gain, start)
-            least = least_gain, _CONTEXT_OVER_GAIN * least_gain
-            return lower.search(nodes, weights, *drawn, self._hints.last, spans[part], *least)
+            nodes = contexts[part]
+            drawn = self._histories(trie.spell(nodes, trie.order), model.expected[nodes] / least_gain, start)
+            wanted, least = (self._hints.last, spans[part]), (least_gain, _CONTEXT_OVER_GAIN * least_gain)
+            return find_followers(self._model.core, model, children, nodes, *drawn, *wanted, *least)
 
         answers, starts = [], range(0, max(len(contexts), 1), _CONTEXTS_AT_ONCE)
         with ThreadPoolExecutor(self._threads) as pool:

@@ -147,12 +147,12 @@ def _as_backoff(
         listed = listing.read_table(model)
         if corpus is None:
             return listed
-        expected = TextNgrams.of(corpus, listed.words, order, ngrams, threads).expected_in(listed.trie)
+        expected = TextNgrams(corpus, listed.words, order, ngrams, threads).expected_in(listed.trie)
         return replace(listed, expected=expected)
     words = [*model.vocabulary, b"<s>"]
     if isinstance(model, ClblBackend):
         order = min(order, model.order)
-        text = None if corpus is None else TextNgrams.of(corpus, words, max(order - 1, 1), ngrams, threads)
+        text = None if corpus is None else TextNgrams(corpus, words, max(order - 1, 1), ngrams, threads)
         return Distiller(model, text, threads, progress).distil(ngrams, order)
     assert corpus is not None
-    return listing.ask(model, words, TextNgrams.of(corpus, words, model.order, MOST_NGRAMS, threads).trie, progress)
+    return listing.ask(model, words, TextNgrams(corpus, words, model.order, MOST_NGRAMS, threads).trie, progress)

@@ -53,7 +53,7 @@ def _best(trie: Trie, gains: NDArray[np.float32], ngrams: int) -> NDArray[np.boo
     noise = np.random.default_rng(0).random(len(gains), np.float32)  # many gains are equal
     gains = np.asarray((np.maximum(gains, 0) + 1e-20) * (1 + noise / 100), np.float32)
     low, high = 1e-21, 1e3
-    best = trie.closure(np.zeros(len(trie), np.bool_))
+    best = np.arange(len(trie)) <= trie.words
     longer = max(ngrams - trie.words, 1)
     price = float(np.partition(gains, -longer)[-longer])
     for attempt in range(_BISECTIONS):

@@ -1,7 +1,5 @@
 """The n-grams of `--text`, in a model's words."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,13 +9,8 @@ from morphlm.text.sentences import encode
 from morphlm.training.ngrams.counting import Links, NgramCounter
 
 
-@dataclass(frozen=True)
 class TextNgrams:
-    trie: Trie
-    expected: NDArray[np.float32]  # as in `Backoff`
-
-    @classmethod
-    def of(cls, corpus: Corpus, words: list[bytes], order: int, most: int, threads: int) -> "TextNgrams":
+    def __init__(self, corpus: Corpus, words: list[bytes], order: int, most: int, threads: int) -> None:
         """Of each length, at most the `most` frequent. `<s>` is the last of the `words`."""
         number_of = {word: number for number, word in enumerate(words)}
         numbers = [number_of.get(encode(word), number_of[b"<unk>"]) for word in corpus.words]
@@ -33,8 +26,8 @@ class TextNgrams:
             once, twice = (np.count_nonzero(counts == n) + 1 for n in (1, 2))
             discount = once / (once + 2 * twice)  # an n-gram recurs less often than its count says
             expected.append(np.maximum(counts[counts >= least] - discount, 0) / len(corpus.tokens))
-        return cls(Trie.of_levels(levels), np.concatenate(expected, dtype=np.float32))
+        self.trie, self._expected = Trie.of_levels(levels), np.concatenate(expected, dtype=np.float32)
 
     def expected_in(self, trie: Trie) -> NDArray[np.float32]:
-        """For each node of a trie of the same words."""
-        return np.append(self.expected, np.float32(0))[self.trie.locate(trie, np.arange(trie.words))]
+        """`Backoff.expected`, for each node of a trie of the same words."""
+        return np.append(self._expected, np.float32(0))[self.trie.locate(trie, np.arange(trie.words))]

@@ -9,28 +9,24 @@ import numpy as np
 
 cdef extern from "core/file/packed/parts.h" namespace "morphlm" nogil:
     double kUnigramStep "morphlm::PackedWords::kUnigramStep"
-    double kCountStep "morphlm::PackedCounts::kStep"
+    double kCountStep
     int kPackedUnflaggedCost
     int kLevels "morphlm::RowCoder::kLevels"
     int kLargest "morphlm::RowCoder::kLargest"
     float row_step "morphlm::RowCoder::step"(int)
-    float bias_step "morphlm::PackedBiases::step"(uint32_t, uint32_t)
+    float bias_step(uint32_t, uint32_t)
 
     cdef cppclass Coder:
         string finish() except +
 
     void code_strings(Coder&, vector[string]&, size_t) except +
+    uint32_t code_biases(Coder&, uint32_t, vector[int32_t]&, const uint32_t*) except +
 
     cdef cppclass PackedWords:
         vector[string] spellings
         vector[uint32_t] counts, parents
         vector[int32_t] unigrams
         void code(Coder&, size_t, size_t) except +
-
-    cdef cppclass PackedBiases:
-        uint32_t fineness
-        vector[int32_t] steps
-        void code(Coder&, const uint32_t*, size_t) except +
 
     cdef cppclass RowCoder:
         int code(Coder&, int, int16_t*, size_t) except +
@@ -39,24 +35,13 @@ cdef extern from "core/file/packed/parts.h" namespace "morphlm" nogil:
         vector[uint32_t] history, suffix
         void code(Coder&, size_t) except +
 
-    cdef cppclass PackedCounts:
-        PackedTrie trie
-        vector[int32_t] steps
-        void code(Coder&, size_t) except +
+    void code_counts(Coder&, const PackedTrie&, vector[int32_t]&) except +
 
 UNFLAGGED_COST = kPackedUnflaggedCost
 UNIGRAM_STEP = kUnigramStep
 COUNT_STEP = kCountStep
 LARGEST_NUMBER = kLargest
 ROW_STEPS = np.array([row_step(level) for level in range(kLevels)], np.float32)
-
-
-cdef set_trie(PackedTrie& packed, trie):
-    packed.history, packed.suffix = trie.history.tolist(), trie.suffix.tolist()
-
-
-def bias_steps(uint32_t fineness, const uint32_t[::1] counts):
-    return np.array([bias_step(fineness, count) for count in counts], np.float32)
 
 
 def pack_strings(vector[string] strings):
@@ -74,11 +59,11 @@ def pack_words(spellings, counts, parents, unigrams):
     return coder.finish()
 
 
-def pack_biases(uint32_t fineness, steps, const uint32_t[::1] counts):
+def pack_biases(uint32_t fineness, biases, const uint32_t[::1] counts):
     cdef Coder coder
-    cdef PackedBiases packed
-    packed.fineness, packed.steps = fineness, steps.tolist()
-    packed.code(coder, &counts[0], len(counts))
+    step = np.array([bias_step(fineness, count) for count in counts], np.float32)
+    cdef vector[int32_t] steps = np.rint(biases / step).astype(np.int32).tolist()
+    code_biases(coder, fineness, steps, &counts[0])
     return coder.finish()
 
 
@@ -92,18 +77,10 @@ def pack_rows(const uint8_t[::1] levels, int16_t[:, ::1] numbers):
     return coder.finish()
 
 
-def pack_trie(trie):
+def pack_trie(trie, vector[int32_t] steps=()):
     cdef Coder coder
     cdef PackedTrie packed
-    set_trie(packed, trie)
+    packed.history, packed.suffix = trie.history.tolist(), trie.suffix.tolist()
     packed.code(coder, trie.words)
-    return coder.finish()
-
-
-def pack_counts(trie, steps):
-    cdef Coder coder
-    cdef PackedCounts packed
-    set_trie(packed.trie, trie)
-    packed.steps = steps.tolist()
-    packed.code(coder, trie.words)
+    code_counts(coder, packed, steps)
     return coder.finish()

@@ -4,7 +4,7 @@ import numpy as np
 
 from morphlm.models.clbl_file import Sections
 from morphlm.progress import Progress
-from morphlm.shipping.shrinking._packing import COUNT_STEP, pack_counts
+from morphlm.shipping.shrinking._packing import COUNT_STEP, pack_trie
 from morphlm.shipping.shrinking.words import Order
 from morphlm.shipping.trie import Trie
 from morphlm.training.stored.ngrams import Ngrams
@@ -42,4 +42,4 @@ class Counts:
             return {}, 0
         gamma = np.maximum(1 - trie.sum_by_history(alpha), 1e-6)
         steps = np.rint(np.log(np.maximum(alpha, 1e-12) / gamma[trie.history]) / COUNT_STEP).astype(np.int32)
-        return {"packed.ngrams": pack_counts(trie, steps)}, len(trie) - 1 - trie.words
+        return {"packed.ngrams": pack_trie(trie, steps.tolist())}, len(trie) - 1 - trie.words

@@ -29,8 +29,8 @@ class Packer:
         novelty = np.count_nonzero(model.counts == 1) / max(model.counts.sum(dtype=np.float64), 1)
         self._of, self._mean_p = sensitivities(stored, histories, novelty)
         words, of = self._vocabulary, self._of
-        self._context = Side.of(words, tables.context_vectors, tables.context_factors, of["context_vectors"], novelty)
-        self._output = Side.of(words, tables.output_vectors, tables.output_factors, of["output_vectors"], 0)
+        self._context = Side(words, tables.context_vectors, tables.context_factors, of["context_vectors"], novelty)
+        self._output = Side(words, tables.output_vectors, tables.output_factors, of["output_vectors"], 0)
         self._counts = stored.ngrams and Counts(stored, stored.ngrams, self._vocabulary.ranks, progress)
         matrices = (*tables.output_layer.matrices, "transforms", "hidden_outputs", "ending_vectors")
         self._matrices = {name: model.rows(name) for name in matrices if name in self._of}
@@ -59,8 +59,7 @@ class Packer:
         kept = np.lexsort((last, older))
         kept = kept[rounded.levels[kept] > 0]
         trie, _ = Trie.of_words(len(self._vocabulary.ranks)).adding(older[kept] + 1, last[kept])
-        rounded = Rounded(rounded.basis, rounded.levels[kept], rounded.numbers[kept])
-        return {"packed.pairs": pack_trie(trie)} | rounded.sections("pair_vectors")
+        return {"packed.pairs": pack_trie(trie)} | rounded.sections("pair_vectors", kept)
 
 
 def _packed_totals(core: CoreModel) -> Floats:
@@ -70,4 +69,4 @@ def _packed_totals(core: CoreModel) -> Floats:
 
 
 def _rounded(rows: Floats, sensitivity: Sensitivity, price: float) -> Rounded:
-    return Rounded.of(rows, sensitivity.weights, Basis.of(sensitivity.metric, rows), price)
+    return Rounded(rows, sensitivity.weights, Basis(sensitivity.metric, rows), price)

@@ -1,14 +1,12 @@
 """The vocabulary of a packed model, and its words' vectors as their factors plus what those leave over."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Floats, Sections
-from morphlm.shipping.shrinking._packing import UNIGRAM_STEP, bias_steps, pack_biases, pack_strings, pack_words
+from morphlm.shipping.shrinking._packing import UNIGRAM_STEP, pack_biases, pack_strings, pack_words
 from morphlm.shipping.shrinking.rounding import Basis, Rounded, step_for
 from morphlm.shipping.shrinking.sensitivity import Sensitivity
 from morphlm.shipping.trie import Doubles
@@ -56,36 +54,25 @@ class Vocabulary:
             biases = np.asarray(biases - means[self._parents])
         of_one = step_for(np.array(shares.sum() / max(self.counts.sum(dtype=np.float64), 1)), price)
         fineness = int(np.clip(2 * 1024 / of_one, 1, 1 << 20))
-        return pack_biases(fineness, np.rint(biases / bias_steps(fineness, self.counts)).astype(np.int32), self.counts)
+        return pack_biases(fineness, biases, self.counts)
 
 
 def _by_bytes(strings: list[bytes]) -> Order:
     return np.array(sorted(range(len(strings)), key=strings.__getitem__), np.intp)
 
 
-@dataclass(frozen=True)
 class Side:
     """The context or the output vectors, by new number."""
 
-    vectors: Floats
-    factor_vectors: Floats
-    factors: csr_array
-    weights: Doubles
-    unseen: Doubles  # the share of tokens that are unseen words like each word
-    basis: Basis
-
-    @classmethod
-    def of(
-        cls, vocabulary: Vocabulary, vectors: Floats, factor_vectors: Floats, sensitivity: Sensitivity, novelty: float
-    ) -> "Side":
+    def __init__(
+        self, vocabulary: Vocabulary, vectors: Floats, factor_vectors: Floats, sensitivity: Sensitivity, novelty: float
+    ) -> None:
         order = vocabulary.order[: len(vectors)]
-        vectors, factor_vectors = vectors[order], factor_vectors[vocabulary.factor_order]
+        self.vectors, self.weights = vectors[order], sensitivity.weights[order]
+        self.factor_vectors, self.factors = factor_vectors[vocabulary.factor_order], vocabulary.factors[: len(vectors)]
         is_rare = np.append(vocabulary.counts <= 1, False)[: len(vectors)]
-        unseen = novelty * is_rare / max(is_rare.sum(), 1)
-        basis = Basis.of(sensitivity.metric, vectors)
-        return cls(
-            vectors, factor_vectors, vocabulary.factors[: len(vectors)], sensitivity.weights[order], unseen, basis
-        )
+        self.unseen = novelty * is_rare / max(is_rare.sum(), 1)  # the share of tokens that are unseen words like each
+        self.basis = Basis(sensitivity.metric, self.vectors)
 
     def rounded(self, price: float) -> tuple[Rounded, Rounded, Floats]:
         """The factors, what they leave of the words, and the error that remains in the words.
@@ -95,8 +82,8 @@ class Side:
         spread = float(np.mean((self.vectors[:: 1 + len(self.vectors) // 10_000] @ self.basis.into) ** 2)) + 1e-12
         weights = np.minimum(self.weights, _CODED_FROM * price / self.basis.scale / spread) + self.unseen
         of_factors = np.asarray(self.factors.power(2).T @ weights)
-        factors = Rounded.of(self.factor_vectors, of_factors, self.basis, price)
+        factors = Rounded(self.factor_vectors, of_factors, self.basis, price)
         left = self.vectors - self.factors @ factors.values()
-        own = Rounded.of(left, self.weights, self.basis, price)
+        own = Rounded(left, self.weights, self.basis, price)
         left -= own.values()
         return factors, own, left
