@@ -34,8 +34,6 @@ std::string_view bytes_of(const T& value) {
 
 }  // namespace
 
-ModelFile::ModelFile(std::string path) : path_(std::move(path)), mapping_(path_) { read_sections(); }
-
 std::string ModelFile::header(const Sections& sections) {
   std::string table;
   uint32_t version = kPlainVersion;
@@ -52,7 +50,7 @@ std::string ModelFile::header(const Sections& sections) {
   return std::string(bytes_of(header)) + table;
 }
 
-void ModelFile::read_sections() {
+ModelFile::ModelFile(std::string path) : path_(std::move(path)), mapping_(path_) {
   const size_t size = bytes().size();
   const std::string cut = "is cut short. Copy or train it again.";
   if (bytes().substr(0, kMagic.size()) != kMagic.substr(0, size)) fail("is not a morphlm model (.mlm)");

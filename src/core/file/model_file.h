@@ -70,7 +70,6 @@ class ModelFile {
   };
 
   [[noreturn]] void fail(const std::string& reason) const;
-  void read_sections();
 
   std::string path_;
   Mapping mapping_;

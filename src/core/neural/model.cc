@@ -27,14 +27,14 @@ Model::Model(const std::string& path)
       network(read_context_network(file, shape.width)),
       output(read_output_layer(file)),
       counts(file, shape.words + 1, unknown.id),
-      unseen(Unseen::read(file, shape.width)),
+      unseen(file.has("speller") ? std::make_unique<Unseen>(file, shape.width) : nullptr),
       unigrams(read_numbers(file, "unigrams", shape.words)),
       context_vectors(read_matrix(file, "context_vectors", shape.words + 1, shape.width)),
       context_factors(read_matrix(file, "context_factors", shape.factors, shape.width)),
-      transforms(read_matrix(file, "transforms", (shape.order - 1) * network->span, shape.width)),
       projected_row(file.array<uint32_t>("projected_row", shape.words + 1)),
       projected(read_matrix(file, "projected", size_t{shape.projected_words} * (shape.order - 1), network->span)),
-      projection(transforms, nullptr, (shape.order - 1) * network->span) {
+      projection(read_matrix(file, "transforms", (shape.order - 1) * network->span, shape.width), nullptr,
+                 (shape.order - 1) * network->span) {
   const auto is_a_row = [&](uint32_t row) { return row < shape.projected_words || row == kNotProjected; };
   file.check_references(std::all_of(projected_row, projected_row + shape.words + 1, is_a_row));
   file.check_references(begin.id == shape.words && !is_oov(end) && !is_oov(unknown));

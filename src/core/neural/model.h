@@ -51,7 +51,8 @@ class Model {
   // As log10: the share of its target's probability that a word gets, unless it is spelt. Where the model is open, a
   // literal <unk> takes the place that unseen words have in a closed one.
   float share_of_target(const Word& word) const {
-    return (unseen ? word.id == unknown.id : is_oov(word) && word.id != Word::kNone) ? shape.unseen_log10 : 0;
+    const bool gets_a_share = unseen ? word.id == unknown.id : is_oov(word) && word.id != Word::kNone;
+    return gets_a_share ? shape.unseen_log10 : 0;
   }
 
   // Whether the word's score is that of its spelling.
@@ -79,12 +80,11 @@ class Model {
   const float* const unigrams;
   const Matrix context_vectors;  // q̃(w)
   const Matrix context_factors;  // q_f
-  const Matrix transforms;       // row j * network->span + k is column k of W_j; j = 0 is the oldest word
 
   // q̃(w) W_j of the frequent words: row projected_row[w] * (order - 1) + j.
   const uint32_t* const projected_row;
   const Matrix projected;
-  const Panels projection;  // `transforms`, for the other words
+  const Panels projection;  // for the other words: row j * network->span + k is column k of W_j; j = 0 is the oldest word
 };
 
 }  // namespace morphlm

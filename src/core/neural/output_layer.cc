@@ -15,10 +15,9 @@ class ClassSoftmax final : public OutputLayer {
   ClassSoftmax(const ModelFile& file, size_t width, uint32_t words, uint32_t classes)
       : starts_(file.array<WordId>("class_starts", classes + 1)),
         class_of_(file.array<uint32_t>("class_of", words)),
-        s_(read_matrix(file, "class_vectors", classes, width)),
         r_(read_matrix(file, "output_vectors", words, width)),
         b_(read_numbers(file, "output_biases", words)),
-        class_logits_(s_, read_numbers(file, "class_biases", classes), classes) {
+        class_logits_(read_matrix(file, "class_vectors", classes, width), read_numbers(file, "class_biases", classes), classes) {
     file.check_references(starts_[0] == 0 && starts_[classes] == words);
     nodes_.push_back({class_logits_.map, 0, words, 0, kRoot + 1});
     for (uint32_t c = 0; c < classes; ++c) {
@@ -49,7 +48,7 @@ class ClassSoftmax final : public OutputLayer {
  private:
   const WordId* const starts_;  // class c has the words from starts_[c] up to starts_[c + 1]
   const uint32_t* const class_of_;
-  const Matrix s_, r_;
+  const Matrix r_;
   const float* const b_;
   const Panels class_logits_;
 };

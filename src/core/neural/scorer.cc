@@ -1,8 +1,40 @@
 #include "core/neural/scorer.h"
 
-#include "core/neural/lookahead.h"
+#include "core/kernels/prefetch.h"
 
 namespace morphlm {
+namespace {
+
+constexpr size_t kStretch = 128;  // targets of a batch whose rare words are projected together
+constexpr size_t kAhead = 3;      // targets between a prefetch and its use
+
+inline void prefetch_query(const Model& model, const Word* history, WordId w) {
+  const size_t positions = model.shape.order - 1;
+  model.output->prefetch(w);
+  model.counts.prefetch(history, positions, w);
+  if (positions > 1) model.network->prefetch(history[positions - 2].id, history[positions - 1].id);
+}
+
+// Fetches what the targets from i on will need, and changes no score. A word's stored rows take two steps, as its number
+// leads to theirs.
+void look_ahead(const Model& model, ProjectionCache& projections, const Word* words, const uint32_t* targets, size_t count, size_t i) {
+  const size_t positions = model.shape.order - 1;
+  if (i % kStretch == 0) {
+    const size_t first = targets[i] - positions, last = targets[std::min(i + kStretch, count) - 1];
+    projections.expect(words + first, std::min(last - first, 2 * kStretch));
+  }
+  if (i + 2 * kAhead < count) {
+    const Word* const word = words + targets[i + 2 * kAhead];
+    prefetch_query(model, word - positions, model.target(*word));
+    __builtin_prefetch(model.projected_row + model.target(*word));
+  }
+  if (i + kAhead < count) {
+    const uint32_t row = model.projected_row[model.target(words[targets[i + kAhead]])];
+    if (row != Model::kNotProjected) prefetch_rows(model.projected, row * positions, positions);
+  }
+}
+
+}  // namespace
 
 Scorer::Scorer(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, bool normalise)
     : model_(std::move(model)),
@@ -34,7 +66,7 @@ float Scorer::score(const Word* history, const Word& word) {
 }
 
 void Scorer::score(const Word* words, const uint32_t* targets, size_t count, float* out) {
-  const size_t block = normalises() ? kBlock : Lookahead::kStretch;
+  const size_t block = normalises() ? kBlock : kStretch;
   for (size_t i = 0; i < count; i += block) score_block(words, targets + i, std::min(block, count - i), out + i);
 }
 
@@ -45,9 +77,8 @@ void Scorer::score_block(const Word* words, const uint32_t* targets, size_t coun
   pending_.reserve(count);  // the normalisers keep pointers into it
   pending_values_.resize(std::max(pending_values_.size(), count * width_));
 
-  const Lookahead lookahead{model, projections_, words, targets, count};
   for (uint32_t i = 0; i < count; ++i) {
-    lookahead.reach(i);
+    look_ahead(model, projections_, words, targets, count, i);
     const Word *const word = words + targets[i], *const history = word - positions_;
     if (is_empty(history)) {
       out[i] = model.unigram(*word);

@@ -65,12 +65,17 @@ class Estimator {
     std::partial_sum(counts_.begin(), counts_.end(), firsts.begin() + 1);
     firsts.pop_back();
     std::vector<uint32_t> next = firsts;
-    for (uint32_t place = 0; place < text.size(); ++place) places[next[text[place] + 1]++] = place;
+    for (uint32_t place = 0; place < text.size(); ++place) {
+      const uint32_t node = text[place] + 1;
+      places[next[node]] = place;
+      ++next[node];
+    }
     nodes_.push_back({1, 0, 0, 0, 0});
     for (uint32_t node = 1; node <= start_; ++node) nodes_.push_back({0, 0, static_cast<uint16_t>(node - 1), 0, 0});
 
     for (starts_ = {0, 1}; starts_.size() < kOrder + 2;) {
-      const uint32_t first = starts_.back(), last = starts_.emplace_back(nodes_.size());
+      const uint32_t first = starts_.back(), last = nodes_.size();
+      starts_.push_back(last);
       for (uint32_t node = first; node < last; ++node) {
         nodes_[node].children = nodes_.size();
         if (!nodes_[node].letter || starts_.size() == kOrder + 2) continue;
@@ -78,12 +83,14 @@ class Estimator {
         for (auto place = begin; place != end; ++place) ++*place;
         std::sort(begin, end, [&](uint32_t a, uint32_t b) { return text[a] < text[b]; });
         uint32_t suffix = nodes_[nodes_[node].suffix].children;
-        for (auto place = begin; place != end; ++place, ++counts_.back()) {
-          if (place != begin && text[*place] == text[place[-1]]) continue;
-          while (nodes_[suffix].letter != text[*place]) ++suffix;
-          nodes_.push_back({0, suffix, text[*place], 0, 0});
+        for (auto place = begin; place != end;) {
+          const uint16_t letter = text[*place];
+          const auto others = std::find_if(place, end, [&](uint32_t at) { return text[at] != letter; });
+          while (nodes_[suffix].letter != letter) ++suffix;
+          nodes_.push_back({0, suffix, letter, 0, 0});
           firsts.push_back(place - places.begin());
-          counts_.push_back(0);
+          counts_.push_back(others - place);
+          place = others;
         }
       }
     }
@@ -101,7 +108,8 @@ class Estimator {
     for (uint32_t node = starts_[length]; node < starts_[length + 1]; ++node) ++n[std::min(counts_[node], 5u)];
     std::array<double, 4> found{};
     for (int k = 1; k <= 3; ++k) {
-      if (!n[k] || (found[k] = k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[k + 1] / n[k]) <= 0) return {0, 0.5, 1, 1.5};
+      if (n[k]) found[k] = k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[k + 1] / n[k];
+      if (found[k] <= 0) return {0, 0.5, 1, 1.5};
     }
     return found;
   }
@@ -130,8 +138,8 @@ class Estimator {
   // Gives each n-gram that ends a word its ending: its longest end that many words share. Ending 0 takes all others.
   size_t mark_endings() {
     std::vector<uint32_t> sharing(nodes_.size()), chosen, ending(nodes_.size());  // by words that differ in their last letters
-    for (uint32_t node = nodes_.size(); --node > 1;) {
-      if (!nodes_[node].letter) sharing[nodes_[node].suffix] += sharing[node] = std::max(sharing[node], 1u);
+    for (uint32_t node = nodes_.size() - 1; node > 1; --node) {
+      if (!nodes_[node].letter) sharing[nodes_[node].suffix] += std::max(sharing[node], 1u);
     }
     for (uint32_t node = starts_[2]; node < starts_[kLongestEnding + 2]; ++node) {
       if (sharing[node] >= kFewestSharing) chosen.push_back(node);
@@ -140,7 +148,9 @@ class Estimator {
     chosen.resize(std::min(chosen.size(), kMostEndings - 1));
     for (size_t i = 0; i < chosen.size(); ++i) ending[chosen[i]] = i + 1;
     for (uint32_t node = 1; node < nodes_.size(); ++node) {
-      if (!nodes_[node].letter) nodes_[node].suffix = ending[node] = ending[node] ? ending[node] : ending[nodes_[node].suffix];
+      if (nodes_[node].letter) continue;
+      if (!ending[node]) ending[node] = ending[nodes_[node].suffix];
+      nodes_[node].suffix = ending[node];
     }
     return chosen.size() + 1;
   }

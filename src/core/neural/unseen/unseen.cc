@@ -9,8 +9,8 @@ namespace morphlm {
 namespace {
 
 Speller read_speller(const ModelFile& file, size_t endings) {
-  const size_t size = file.section("speller").size() / sizeof(SpellerNode);
-  const size_t letters = file.section("alphabet").size() / sizeof(uint32_t);
+  const size_t size = file.count<SpellerNode>("speller");
+  const size_t letters = file.count<uint32_t>("alphabet");
   try {
     return {file.array<SpellerNode>("speller", size), size, file.array<uint32_t>("alphabet", letters), letters, endings};
   } catch (const std::invalid_argument& error) {
@@ -20,16 +20,10 @@ Speller read_speller(const ModelFile& file, size_t endings) {
 
 }  // namespace
 
-std::unique_ptr<const Unseen> Unseen::read(const ModelFile& file, size_t width) {
-  return file.has("speller") ? std::make_unique<Unseen>(file, width) : nullptr;
-}
-
 Unseen::Unseen(const ModelFile& file, size_t width)
     : endings(file.section("ending_biases").size() / sizeof(float)),
-      ending_vectors(read_matrix(file, "ending_vectors", endings, width)),
-      ending_biases(read_numbers(file, "ending_biases", endings)),
       ending_shares(read_numbers(file, "ending_shares", endings)),
-      ending_logits(ending_vectors, ending_biases, endings),
+      ending_logits(read_matrix(file, "ending_vectors", endings, width), read_numbers(file, "ending_biases", endings), endings),
       speller(read_speller(file, endings)),
       odds_vector_(read_matrix(file, "odds_vector", 1, width)),
       odds_terms_(read_numbers(file, "odds_terms", 3)),

@@ -5,10 +5,8 @@
 // where Z_g is the sum of S over all strings with that ending that are outside the vocabulary. Immutable.
 #pragma once
 
-#include <memory>
 #include <vector>
 
-#include "core/kernels/kernels.h"
 #include "core/file/model_file.h"
 #include "core/kernels/panels.h"
 #include "core/neural/unseen/speller.h"
@@ -17,8 +15,7 @@ namespace morphlm {
 
 class Unseen {
  public:
-  // Null for a closed model. Throws FileError.
-  static std::unique_ptr<const Unseen> read(const ModelFile& file, size_t width);
+  // Throws FileError.
   Unseen(const ModelFile& file, size_t width);
 
   // ln of the odds that are set aside for unseen words, where the counts leave `rest` to the network.
@@ -37,8 +34,6 @@ class Unseen {
   std::vector<double> ending_probabilities(const Quantised* p) const;
 
   const size_t endings;
-  const Matrix ending_vectors;
-  const float* const ending_biases;
   const float* const ending_shares;  // ln of the softmax where there is no history
   const Panels ending_logits;
   const Speller speller;
