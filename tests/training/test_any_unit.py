@@ -34,9 +34,7 @@ def saved(path, lines):
 @pytest.mark.parametrize("way", ["words", "letters", "pieces", "subword-nmt", "unmarked"])
 def test_text_that_comes_cut_is_noticed(cut, way, tmp_path):
     text = saved(tmp_path / "text", map(cut[way], invented_text(1500, 0)))
-    assert unit_of(LineIndex.of(Corpus.read([text], TextSettings()))) == (
-        way if way in ("words", "letters") else "pieces"
-    )
+    assert unit_of(LineIndex(Corpus.read([text], TextSettings()))) == (way if way in ("words", "letters") else "pieces")
 
 
 def share_of_kneser_ney(folder, train, test, order):

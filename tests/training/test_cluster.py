@@ -54,7 +54,7 @@ def test_each_token_is_in_one_shard_with_its_history(corpus, workers):
     for worker in range(workers):
         (tokens, pairs), own = shard_of(network, worker, workers), owners == worker
         assert len(tokens) < 1.04 * len(places) / workers + 1100
-        assert (pairs[within[own]] == network.pairs.at[own]).all()
+        assert (pairs[within[own]] == network.pair_at[own]).all()
         for back in (0, 1, 15):
             assert (tokens[within[own] - back] == text.tokens[places[own].astype(int) - back]).all()
 

@@ -3,6 +3,7 @@ against their equation."""
 
 import random
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -16,8 +17,9 @@ from morphlm.models.clbl_file import NGRAM
 from morphlm.models.loading import open_clbl
 from morphlm.text.corpus import Corpus
 from morphlm.training.counts import statistics, weighting
-from morphlm.training.network.pairs import Pairs
+from morphlm.training.network.pairs import frequent_pairs, pairs_before
 from morphlm.training.ngrams import counting
+from morphlm.training.recipe import choose_recipe
 
 BEGIN = 5  # the last of six words
 
@@ -134,6 +136,7 @@ def test_each_token_gets_the_frequent_pair_before_it(sentences, least):
     before = [pair for sentence in sentences for pair in (None, *pairwise([BEGIN, *sentence]))]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("morphlm.training.network.pairs.CHUNK", 7)
-        pairs = Pairs.of(Corpus(["</s>", "<unk>", *"abc"], text[text != BEGIN]), least)
-    found = [None if row < 0 else tuple(pairs.words[row]) for row in pairs.at]
+        corpus = Corpus(["</s>", "<unk>", *"abc"], text[text != BEGIN])
+        pairs = frequent_pairs(corpus, replace(choose_recipe("default", 100), pairs_from=least))
+        found = [None if row < 0 else tuple(pairs[row]) for row in pairs_before(corpus, pairs)]
     assert found == [pair if before.count(pair) >= least else None for pair in before]

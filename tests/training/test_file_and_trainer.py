@@ -42,7 +42,7 @@ def test_the_file_scores_as_the_trainer_does(tmp_path, kind, morphology):
     numbers = {word: number for number, word in enumerate([*corpus.words, "<s>"])}
     numbers["xxxxxxxxwzzzz"] = len(numbers) + numbers["xxxxxxxxqzzzz"]
     q, r, s = network.context @ v["factors"], in_8_bits(network.output @ v["factors"]), in_8_bits(v["class_vectors"])
-    pairs = network.pairs.words.tolist() if network.pairs else []
+    pairs = [] if network.pairs is None else network.pairs.tolist()
     for context in ["", "xxxxxxxxwzzzz", "na xxxxxxxxwzzzz", "<unk> xxxxxxxxqzzzz", *lines[:5]]:
         history = [numbers[word] for word in ["<s>"] * recipe.order + context.split()][1 - recipe.order :]
         pair = pairs.index(history[-2:]) if history[-2:] in pairs else None

@@ -15,10 +15,11 @@ from morphlm.models import _core
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import affix_factors
 from morphlm.text.settings import TextSettings
-from morphlm.training._trainer import HALF_STEP, LOSS_STEPS_A_NAT, Worker
+from morphlm.training._trainer import INT16_STEP, LOSS_STEPS_A_NAT
 from morphlm.training.network.network import Network
 from morphlm.training.network.output_layer import ClassSoftmax
 from morphlm.training.recipe import choose_recipe
+from morphlm.training.sgd.threads import Threads
 
 HUGE = 1e5  # as the rate, over accumulators of its square, it makes AdaGrad's step the plain gradient
 
@@ -30,7 +31,7 @@ def small_network(tmp_path, network="linear", **changes):
     plain = {"context_dropout": 0, "prediction_dropout": 0, "word_dropout": 0, "order": 3, "dim": 19}
     if network == "deep":
         plain |= {"hidden": 32, "hidden_dropout": 0, "pair_dropout": 0, "pairs_from": 1}
-    recipe = replace(choose_recipe("default", 100, "words", network), **(plain | changes))
+    recipe = replace(choose_recipe("default", 100, "words", network), batch=len(corpus.tokens), **(plain | changes))
     layer = ClassSoftmax.untrained(class_of, recipe.dim)
     network = Network(corpus, layer, affix_factors(corpus.words, [2], [1, 2]), recipe, seed=0)
     rng = np.random.default_rng(0)
@@ -44,10 +45,9 @@ def small_network(tmp_path, network="linear", **changes):
 
 def gradients_of_one_step(network, seed=0):
     before = {name: values.copy() for name, values in network.values.items()}
-    worker = Worker(network, network.worker_arrays(), len(network.tokens))
-    worker.refresh(0, 1)
-    worker.learn(np.arange(len(network.tokens), dtype=np.uint32), seed)
-    worker.finish()
+    threads = Threads(network, 1)
+    threads.learn(np.arange(len(network.tokens), dtype=np.uint32), [seed], rate_scale=1)
+    threads.synchronise(decay=0)
     gradients = {name: before[name] - values for name, values in network.values.items()}
     for name, values in before.items():
         network.values[name][:] = values
@@ -56,7 +56,7 @@ def gradients_of_one_step(network, seed=0):
 
 def predictions(network, v):
     q, begin = network.context @ v["factors"], [len(network.corpus.words)] * 2
-    history, pairs = begin, network.pairs.words.tolist() if network.pairs else []
+    history, pairs = begin, [] if network.pairs is None else network.pairs.tolist()
     for word in network.tokens:
         pair = pairs.index(history) if history in pairs else None
         yield predicted(np.concatenate(q[history]) @ v["transforms"], v, pair), word
@@ -106,7 +106,7 @@ def test_the_softmax_gradients(tmp_path, changes):
 @pytest.mark.parametrize("changes", [{}, {"pairs_from": 2, "dim": 72, "hidden": 96}, {"self_normalisation": 0.1}])
 def test_the_deep_networks_gradients(tmp_path, changes):
     network = small_network(tmp_path, "deep", **changes)
-    assert len(network.pairs.words) > 1
+    assert len(network.pairs) > 1
     assert_agree(network, gradients_of_one_step(network), softmax_loss, network.values, 1e-3)
 
 
@@ -155,11 +155,11 @@ def test_steps_in_16_bits_are_right_on_average(tmp_path, size):
     """Even those of a fraction of the smallest difference."""
     full, half = (small_network(tmp_path, "deep", sixteen_bits=halves, dim=40) for halves in (False, True))
     for name in ("factors", "pair_vectors"):
-        half.values[name][:] = np.rint(full.values[name] / HALF_STEP)
-        full.values[name][:] = half.values[name] * HALF_STEP
+        half.values[name][:] = np.rint(full.values[name] / INT16_STEP)
+        full.values[name][:] = half.values[name] * INT16_STEP
     truth = gradients_of_one_step(full)
     for name in ("factors", "pair_vectors"):
-        half.weights[name].rate *= size * HALF_STEP
+        half.weights[name].rate *= size * INT16_STEP
     found = gradients_of_one_step(half)
     for name in ("factors", "pair_vectors"):
         assert np.abs(found[name] - size * truth[name]).max() < 4  # a factor takes a step for each class

@@ -110,11 +110,12 @@ def test_what_cannot_fit_under_a_limit_is_refused_in_one_line(tmp_path):
 def test_only_the_commonest_pairs_get_vectors(monkeypatch, tmp_path):
     (tmp_path / "text").write_text("\n".join(invented_text(2000, 0)), encoding="utf-8")
     corpus = Corpus.read([tmp_path / "text"], TextSettings())
-    every = pairs.Pairs.of(corpus, 2)
+    from_two = replace(recipe.choose_recipe("default", 100), pairs_from=2)
+    every = pairs.frequent_pairs(corpus, from_two)
     monkeypatch.setattr(pairs, "MOST_PAIRS", 50)
-    some, uses = pairs.Pairs.of(corpus, 2), np.bincount(every.at + 1)[1:]
-    assert 0 < len(some.words) <= 50 < len(every.words)
-    assert np.bincount(some.at + 1)[1:].sum() == np.sort(uses)[-len(some.words) :].sum()
+    some, uses = pairs.frequent_pairs(corpus, from_two), np.bincount(pairs.pairs_before(corpus, every) + 1)[1:]
+    assert 0 < len(some) <= 50 < len(every)
+    assert np.count_nonzero(pairs.pairs_before(corpus, some) >= 0) == np.sort(uses)[-len(some) :].sum()
 
 
 def test_a_class_has_as_many_negative_samples_as_asked():

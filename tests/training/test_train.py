@@ -134,9 +134,23 @@ def test_bad_options_are_refused_before_any_reading(tmp_path, options):
         morphlm.train(tmp_path / "missing.txt", tmp_path / "m.mlm", **options)
 
 
+@pytest.mark.parametrize(
+    "words", ["train --threads 0", "train --min-count 0", "train-kn --threads 257", "adapt --seed -1"]
+)
+def test_a_bad_flag_is_an_error_of_usage_as_in_every_command(words):
+    name, flag, value = words.split()
+    result = CliRunner().invoke(build_app([name]), [name, "missing", "-o", "m", flag, value])
+    assert result.exit_code == 2 and flag in result.output
+
+
+def test_a_least_count_of_0_keeps_every_word(train, arpa, tmp_path):
+    train(min_count=0, epochs=1, counts="no", vocabulary="closed")
+    assert set(morphlm.load(tmp_path / "m.mlm").vocabulary()) == set(morphlm.load(arpa).vocabulary())
+
+
 def test_the_options_reach_as_far_as_the_core():
     declared = declared_options(TrainOptions)
-    assert (declared["order"][1].most, declared["dim"][1].most) == (_core.MAX_ORDER, _core.MAX_DIM)
+    assert (declared["order"][1].bounds[1], declared["dim"][1].bounds[1]) == (_core.MAX_ORDER, _core.MAX_DIM)
 
 
 @pytest.mark.parametrize("name", ["train", "train-kn", "adapt"])

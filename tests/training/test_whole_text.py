@@ -49,7 +49,7 @@ def as_if_not_small(monkeypatch):
 
 
 def lines_of(path):
-    return LineIndex.of(Corpus.read([path], TextSettings()))
+    return LineIndex(Corpus.read([path], TextSettings()))
 
 
 def test_the_order_of_the_files_changes_nothing(saved, trained, tmp_path):

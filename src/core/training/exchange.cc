@@ -13,20 +13,10 @@ Exchange::Exchange(Bigrams following, Bigrams preceding, const int64_t* sizes, s
     : following_(following),
       preceding_(preceding),
       sizes_(sizes),
+      units_(units),
       classes_(classes),
-      proposals_(std::min(kProposed, classes)),
       size_penalty_(size_penalty),
-      class_of_(class_of),
-      pairs_(classes * classes),
-      transposed_(classes * classes),
-      unit_tokens_(units),
-      class_tokens_(classes),
-      class_sizes_(classes),
-      small_x_ln_x_(1 << 16),
-      logs_((2 * classes + 1) * classes),
-      proposed_(units * proposals_),
-      after_{std::vector<int64_t>(classes), {}},
-      before_(after_) {
+      class_of_(class_of) {
   for (size_t x = 1; x < small_x_ln_x_.size(); ++x) small_x_ln_x_[x] = x * std::log(x);
   for (size_t unit = 0; unit < units; ++unit) {
     const size_t c = class_of[unit];
@@ -50,7 +40,7 @@ void Exchange::tabulate() {
 }
 
 void Exchange::propose(size_t first, size_t last) {
-  Profile profile{std::vector<int64_t>(classes_), {}};
+  Profile profile{Counts(classes_), {}};
   std::vector<int32_t> rows, order(classes_);
   std::vector<float> weights, gains(classes_);
   for (size_t unit = first; unit < last; ++unit) {

@@ -5,6 +5,7 @@
 // are a sum of rows of one table, so that proposes a few classes, and only those are tried.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -36,11 +37,11 @@ class Exchange {
   void improve(size_t first, size_t last, bool anywhere);
 
  private:
-  static constexpr size_t kProposed = 12;
+  using Counts = std::vector<int64_t>;
 
   // A unit's counts by the class of the neighbour.
   struct Profile {
-    std::vector<int64_t> counts;
+    Counts counts;
     std::vector<int32_t> classes;
   };
 
@@ -52,14 +53,16 @@ class Exchange {
 
   const Bigrams following_, preceding_;
   const int64_t* const sizes_;
-  const size_t classes_, proposals_;
+  const size_t units_, classes_, proposals_ = std::min<size_t>(12, classes_);
   const double size_penalty_;
   int32_t* const class_of_;
-  std::vector<int64_t> pairs_, transposed_, unit_tokens_, class_tokens_, class_sizes_;
-  std::vector<double> small_x_ln_x_;
-  std::vector<float> logs_;  // by the class c of a unit: a row of ln N(c, d) for each d, the same of N(d, c), and ln N(c)
-  std::vector<int32_t> proposed_;
-  Profile after_, before_;
+  Counts pairs_ = Counts(classes_ * classes_), transposed_ = pairs_;  // N(c, d) and N(d, c)
+  Counts unit_tokens_ = Counts(units_), class_tokens_ = Counts(classes_), class_sizes_ = Counts(classes_);
+  std::vector<double> small_x_ln_x_ = std::vector<double>(1 << 16);
+  // By the class c of a unit: a row of ln N(c, d) for each d, the same of N(d, c), and ln N(c).
+  std::vector<float> logs_ = std::vector<float>((2 * classes_ + 1) * classes_);
+  std::vector<int32_t> proposed_ = std::vector<int32_t>(units_ * proposals_);
+  Profile after_{Counts(classes_), {}}, before_ = after_;
 };
 
 }  // namespace morphlm

@@ -4,9 +4,9 @@
 
 namespace morphlm {
 
-void compose(const Composition& composition, const RowTable& factors, const int32_t* words, size_t count, float* vectors) {
+void compose(const Composition& composition, const Parameter& table, const int32_t* words, size_t count, float* vectors) {
   const auto& [starts, rows, weights] = composition;
-  const size_t dim = factors.parameter().columns;
+  const RowTable factors(table);
   for (size_t i = 0; i < count; ++i) {
     if (i + 6 < count) __builtin_prefetch(starts + words[i + 6]);
     if (i + 4 < count) {
@@ -17,7 +17,7 @@ void compose(const Composition& composition, const RowTable& factors, const int3
       for (int32_t at = starts[words[i + 2]]; at < starts[words[i + 2] + 1]; ++at) factors.prefetch(rows[at]);
     }
     const int32_t first = starts[words[i]];
-    factors.sum(rows + first, weights + first, starts[words[i] + 1] - first, vectors + i * dim);
+    factors.sum(rows + first, weights + first, starts[words[i] + 1] - first, vectors + i * table.columns);
   }
 }
 

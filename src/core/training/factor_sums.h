@@ -35,14 +35,14 @@ class Distinct {
 };
 
 // Row i of `vectors` becomes the vector of words[i].
-void compose(const Composition& composition, const RowTable& factors, const int32_t* words, size_t count, float* vectors);
+void compose(const Composition& composition, const Parameter& table, const int32_t* words, size_t count, float* vectors);
 
 class FactorSums {
  public:
   FactorSums(const Network& network, const Composition& composition) : network_(network), composition_(composition) {}
 
   void compose(const std::vector<int32_t>& words, float* vectors) const {
-    morphlm::compose(composition_, factors_, words.data(), words.size(), vectors);
+    morphlm::compose(composition_, factors_.parameter(), words.data(), words.size(), vectors);
   }
 
   // Row i of `gradients` is that of the vector of words[i]. Each factor of these words takes one step.

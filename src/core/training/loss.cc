@@ -61,26 +61,38 @@ class ClassTerm {
   // A few classes that are drawn from the exact softmax stand for all. That saves both products above, without bias.
   // The target is itself one such draw, so n more add under 1/n to the gradient's variance.
   void sampled_gradient(const Predictions& batch, size_t i, float* logits, Random& random) {
-    const int32_t word = batch.targets[i];
-    const float ln_z = sample_.draw(logits, t_.values, class_of_[word], token_weights_[word], random);
-    batch.losses[i] = ln_z - logits[class_of_[word]];
-    const int32_t* const classes = sample_.classes.data();
-    const float* const errors = sample_.errors.data();
-    kernels_.sum_rows(s_.values, classes, errors, sample_.size, dim_, batch.dp + i * dim_);
-    for (size_t k = 0; k < sample_.size; ++k) {
-      kernels_.add(batch.p + i * dim_, errors[k], dim_, &s_gradient_[classes[k] * dim_]);
-      t_gradient_[classes[k]] += errors[k];
+    const int32_t target = class_of_[batch.targets[i]];
+    const float weight = token_weights_[batch.targets[i]];
+    const float ln_z = kernels_.draw(logits, t_.values, classes_, draws_, uniform(random), sums_.data(), drawn_.data());
+    batch.losses[i] = ln_z - logits[target];
+
+    std::fill(errors_.begin(), errors_.end(), 0.0f);
+    size_t last = 0;
+    for (size_t k = 0; k < draws_; ++k) {  // equal draws are neighbours, and become one
+      if (drawn_[k] != drawn_[last]) ++last;
+      drawn_[last] = drawn_[k];
+      errors_[last] += weight / draws_;
+    }
+    ++last;
+    drawn_[last] = target;
+    errors_[last] = -weight;
+
+    kernels_.sum_rows(s_.values, drawn_.data(), errors_.data(), last + 1, dim_, batch.dp + i * dim_);
+    for (size_t k = 0; k <= last; ++k) {
+      kernels_.add(batch.p + i * dim_, errors_[k], dim_, &s_gradient_[drawn_[k] * dim_]);
+      t_gradient_[drawn_[k]] += errors_[k];
     }
   }
 
   const Network& net_;
   const RowKernels& kernels_ = row_kernels();
   const Parameter s_ = net_.weights.at("class_vectors"), t_ = net_.weights.at("class_biases");
-  const int32_t* const class_of_ = net_.ints("class_of");
-  const float* const token_weights_ = net_.floats("token_weights");
+  const int32_t* const class_of_ = net_.ints.at("class_of");
+  const float* const token_weights_ = net_.floats.at("token_weights");
   const float alpha_ = net_.recipe.at("self_normalisation");
   const size_t dim_ = net_.dim, classes_ = s_.rows, draws_ = net_.recipe.at("class_draws");
-  ClassSample sample_{classes_, draws_};
+  std::vector<int32_t> drawn_ = std::vector<int32_t>(draws_ + 1);  // one token's classes, each with its error
+  Buffer errors_ = Buffer(draws_ + 1), sums_ = Buffer(classes_ + kMostLanes);
   Buffer logits_ = Buffer(kAtOnce * classes_), s_gradient_, t_gradient_;
 };
 
@@ -98,7 +110,8 @@ class WordTerm {
     for (size_t c = 0; c < classes_.size(); ++c) {
       if (!classes_[c].tokens.empty() && candidates_.size(c) > 1) {
         gradient_by_p(batch, c);
-        if (candidates_.is_step_due(c, classes_[c].p.size() / dim_)) {
+        const size_t accumulated = classes_[c].p.size() / dim_;
+        if (accumulated >= std::min(candidates_.size(c) * accumulation_, kMostAccumulated)) {
           gradient_by_words(c);
           candidates_.draw_again(c, random);  // now, while the frequent words' factors are in the cache
         }
@@ -115,10 +128,9 @@ class WordTerm {
     candidates_.clear();
   }
 
-  void refresh(size_t part, size_t parts) { candidates_.refresh(part, parts); }
-
  private:
-  static constexpr float kNever = -1e30f;  // as a logit
+  static constexpr float kNever = -1e30f;         // as a logit
+  static constexpr float kMostAccumulated = 512;  // tokens, which bounds the memory of a very large class
 
   struct Accumulated {
     std::vector<int32_t> tokens;  // of this batch
@@ -170,9 +182,9 @@ class WordTerm {
   const Network& net_;
   const RowKernels& kernels_ = row_kernels();
   const ThinProducts& products_ = thin_products();
-  const int32_t* const class_of_ = net_.ints("class_of");
-  const float* const token_weights_ = net_.floats("token_weights");
-  const float alpha_ = net_.recipe.at("self_normalisation");
+  const int32_t* const class_of_ = net_.ints.at("class_of");
+  const float* const token_weights_ = net_.floats.at("token_weights");
+  const float alpha_ = net_.recipe.at("self_normalisation"), accumulation_ = net_.recipe.at("accumulation");
   const size_t dim_ = net_.dim;
   Candidates candidates_{net_};
   std::vector<Accumulated> classes_{candidates_.classes()};
@@ -188,7 +200,6 @@ class ClassFactoredSoftmax final : public Loss {
     word_term_.learn(batch, random);
   }
   void finish() override { word_term_.finish(); }
-  void refresh(size_t part, size_t parts) override { word_term_.refresh(part, parts); }
 
  private:
   ClassTerm class_term_;
@@ -226,8 +237,8 @@ class NoiseContrastiveEstimation final : public Loss {
 
  private:
   const Network& net_;
-  const int32_t* const tokens_ = net_.ints("tokens");
-  const float* const ln_noise_ = net_.floats("ln_noise");
+  const int32_t* const tokens_ = net_.ints.at("tokens");
+  const float* const ln_noise_ = net_.floats.at("ln_noise");
   const size_t dim_ = net_.dim, samples_ = net_.recipe.at("noise_samples");
   OutputWeights weights_{net_};
   BatchWords words_{net_, weights_};

@@ -23,9 +23,6 @@ class Loss {
   // Writes the gradients by p. The output layer's own weights take their step now, or at the latest in `finish`.
   virtual void learn(const Predictions& batch, Random& random) = 0;
   virtual void finish() {}
-
-  // After the weights were changed from outside, each of the `parts` must be refreshed, by any of the workers.
-  virtual void refresh(size_t /* part */, size_t /* parts */) {}
 };
 
 std::unique_ptr<Loss> make_loss(const Network& network);

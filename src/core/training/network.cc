@@ -1,20 +1,12 @@
 #include "core/training/network.h"
 
-#include <stdexcept>
-
 #include "core/training/row_table.h"
 
 namespace morphlm {
 
-void* Network::data_of(const std::string& name, char type) const {
-  const Array& array = arrays.at(name);
-  if (array.type != type) throw std::invalid_argument("the array " + name + " has the wrong type");
-  return array.data;
-}
-
 void Network::step(const Parameter& parameter, const float* gradient) const {
   const RowKernels& kernels = row_kernels();
-  const auto& [values, halves, squares, momentum, rows, columns, full_rate] = parameter;
+  const auto& [values, int16s, squares, momentum, rows, columns, full_rate] = parameter;
   const float rate = rate_of(parameter);
   if (momentum) return kernels.step_adam(gradient, rows * columns, rate, squares, momentum, values);
   if (columns == 1) return kernels.step_each(gradient, rows, rate, squares, values);

@@ -19,18 +19,11 @@ inline float uniform(Random& random) { return (random() >> 40) * 0x1p-24f; }
 // A table of weights, as morphlm/training/network/weights.py declares it, with its optimiser's state.
 struct Parameter {
   float* values;    // null if the table is in 16 bits
-  int16_t* halves;  // or else null; in steps of kHalfStep
+  int16_t* int16s;  // or else null; in steps of kInt16Step
   float* squares;   // AdaGrad's sum of squared gradients for each row, or Adam's mean for each number
   float* momentum;  // Adam's; null under AdaGrad
   size_t rows, columns;
   double rate;
-};
-
-// One of the arrays that morphlm/training/network/network.py lists.
-struct Array {
-  void* data;  // null if it is empty
-  size_t size;
-  char type;  // NumPy's letter for it
 };
 
 // A sparse matrix by rows: word w is the sum of weights[i] * factor rows[i], for i from starts[w] to starts[w + 1].
@@ -49,15 +42,12 @@ struct Network {
   Composition context;  // of each word and `<s>`, and then of each again as it would be composed if unseen
   Composition output;
   std::map<std::string, Parameter> weights;
-  std::map<std::string, Array> arrays;
+  std::map<std::string, int32_t*> ints;  // these three have the arrays of `Network.worker_arrays`. An empty one is null.
+  std::map<std::string, float*> floats;
+  std::map<std::string, uint8_t*> bytes;
   std::map<std::string, double> recipe;  // the numbers of morphlm/training/recipe.py
   float rate_scale;                      // the share of their full size that steps have now
   Sgemm sgemm;
-
-  int32_t* ints(const std::string& name) const { return static_cast<int32_t*>(data_of(name, 'i')); }
-  float* floats(const std::string& name) const { return static_cast<float*>(data_of(name, 'f')); }
-  uint8_t* bytes(const std::string& name) const { return static_cast<uint8_t*>(data_of(name, 'B')); }
-  void* data_of(const std::string& name, char type) const;
 
   float rate_of(const Parameter& parameter) const { return rate_scale * parameter.rate; }
 

@@ -27,7 +27,7 @@ class TrainableProjections {
   const RowKernels& kernels_ = row_kernels();
   const Parameter w_ = net_.weights.at("transforms");
   const size_t positions_ = net_.positions, dim_ = net_.dim, span_ = w_.columns;
-  const int32_t* const widths_ = net_.ints("widths");
+  const int32_t* const widths_ = net_.ints.at("widths");
   const float dropout_ = net_.recipe.at("context_dropout");
   FactorSums sums_{net_, net_.context};
   uint64_t dropout_seed_ = 0;

@@ -10,23 +10,23 @@
 namespace morphlm::MORPHLM_ISA {
 namespace {
 
-typedef int16_t Halves __attribute__((vector_size(2 * kLanes), aligned(2), may_alias));
+typedef int16_t Int16s __attribute__((vector_size(2 * kLanes), aligned(2), may_alias));
 
 inline Floats widened(const float* at) { return load(at); }
 inline Floats widened(const int16_t* at) {
 #if defined(__AVX512F__)  // GCC would go by halves of a register
-  const __m256i halves = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at));
-  const Ints whole = reinterpret_cast<Ints>(_mm512_maskz_cvtepi16_epi32(-1, halves));
+  const __m256i narrow = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at));
+  const Ints whole = reinterpret_cast<Ints>(_mm512_maskz_cvtepi16_epi32(-1, narrow));
 #elif defined(__AVX2__)
   const Ints whole = reinterpret_cast<Ints>(_mm256_cvtepi16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(at))));
 #else
-  const Ints whole = __builtin_convertvector(*reinterpret_cast<const Halves*>(at), Ints);
+  const Ints whole = __builtin_convertvector(*reinterpret_cast<const Int16s*>(at), Ints);
 #endif
   return __builtin_convertvector(whole, Floats);
 }
 
 template <class T>
-constexpr float kStepOf = sizeof(T) == sizeof(float) ? 1 : kHalfStep;
+constexpr float kStepOf = sizeof(T) == sizeof(float) ? 1 : kInt16Step;
 
 // Sums kVectors * kLanes columns at a time in registers, from column k on. Returns the first column left over.
 template <size_t kVectors, class T>
@@ -61,8 +61,8 @@ void add(const float* __restrict x, float weight, size_t dim, float* __restrict 
 }
 
 // Lifted by 2^15, a float keeps 8 bits below the point, and the noise has as many. Its source is x itself.
-void add_to_halves(const float* __restrict x, float weight, size_t dim, int16_t* __restrict out) {
-  const float scale = weight / kHalfStep;
+void add_to_int16(const float* __restrict x, float weight, size_t dim, int16_t* __restrict out) {
+  const float scale = weight / kInt16Step;
   const float mixed = x[0] + x[dim / 2] + x[dim - 1];
   uint32_t seed;
   __builtin_memcpy(&seed, &mixed, sizeof seed);
@@ -210,7 +210,7 @@ void step_adam(const float* gradient, size_t count, float rate, float* __restric
 
 }  // namespace
 
-const RowKernels row_kernels = {sum_rows<float>, sum_rows<int16_t>, sum_rows_back,    add,  add_to_halves, dot,
-                                drop<false>,     drop<true>,        softmax_gradient, draw, step_each,     step_adam};
+const RowKernels row_kernels = {sum_rows<float>, sum_rows<int16_t>, sum_rows_back,    add,  add_to_int16, dot,
+                                drop<false>,     drop<true>,        softmax_gradient, draw, step_each,    step_adam};
 
 }  // namespace morphlm::MORPHLM_ISA

@@ -9,19 +9,19 @@
 namespace morphlm {
 
 constexpr size_t kMostLanes = 16;
-constexpr float kHalfStep = 1.0f / 4096;  // of a 16-bit number, which so reaches from -8 to 8
+constexpr float kInt16Step = 1.0f / 4096;  // of a 16-bit number, which so reaches from -8 to 8
 
 struct RowKernels {
   // out = Σ_i weights[i] * row rows[i] of `table`
   void (*sum_rows)(const float* table, const int32_t* rows, const float* weights, size_t count, size_t dim, float* out);
-  void (*sum_halves)(const int16_t* table, const int32_t* rows, const float* weights, size_t count, size_t dim, float* out);
+  void (*sum_int16_rows)(const int16_t* table, const int32_t* rows, const float* weights, size_t count, size_t dim, float* out);
   // `sum_rows` backwards, from the gradient of `out`: writes that of each weight, and adds to that of the table.
   void (*sum_rows_back)(const float* table, const int32_t* rows, const float* weights, size_t count, size_t dim,
                         const float* gradient, float* weight_gradients, float* table_gradient);
   // out += weight * x
   void (*add)(const float* x, float weight, size_t dim, float* out);
-  // The same, rounded up or down by chance, so that steps far below kHalfStep still count on average.
-  void (*add_to_halves)(const float* x, float weight, size_t dim, int16_t* out);
+  // The same, rounded up or down by chance, so that steps far below kInt16Step still count on average.
+  void (*add_to_int16)(const float* x, float weight, size_t dim, int16_t* out);
   float (*dot)(const float* x, const float* y, size_t dim);
   // out = x, or out += x, with a share `rate` of x zeroed and the rest scaled up. The mask depends on `seed` alone.
   void (*drop)(const float* x, size_t dim, uint32_t seed, float rate, float* out);

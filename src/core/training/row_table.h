@@ -16,15 +16,15 @@ class RowTable {
   const Parameter& parameter() const { return p_; }
 
   void prefetch(size_t row) const {
-    const size_t size = p_.columns * (p_.halves ? sizeof(int16_t) : sizeof(float));
-    const char* start = (p_.halves ? reinterpret_cast<char*>(p_.halves) : reinterpret_cast<char*>(p_.values)) + row * size;
+    const size_t size = p_.columns * (p_.int16s ? sizeof(int16_t) : sizeof(float));
+    const char* start = (p_.int16s ? reinterpret_cast<char*>(p_.int16s) : reinterpret_cast<char*>(p_.values)) + row * size;
     for (size_t k = 0; k < size; k += 64) __builtin_prefetch(start + k);
     __builtin_prefetch(start + size - 1);  // a row need not start a cache line
   }
 
   // out = Σ_i weights[i] * row rows[i]
   void sum(const int32_t* rows, const float* weights, size_t count, float* out) const {
-    if (p_.halves) return kernels_.sum_halves(p_.halves, rows, weights, count, p_.columns, out);
+    if (p_.int16s) return kernels_.sum_int16_rows(p_.int16s, rows, weights, count, p_.columns, out);
     kernels_.sum_rows(p_.values, rows, weights, count, p_.columns, out);
   }
 
@@ -42,7 +42,7 @@ class RowTable {
     const float total = p_.squares[row] + weight * weight * mean_square;
     p_.squares[row] = total;
     const float size = -rate * weight / std::sqrt(total);
-    if (p_.halves) return kernels_.add_to_halves(x, size, p_.columns, p_.halves + row * p_.columns);
+    if (p_.int16s) return kernels_.add_to_int16(x, size, p_.columns, p_.int16s + row * p_.columns);
     kernels_.add(x, size, p_.columns, p_.values + row * p_.columns);
   }
 

@@ -1,24 +1,8 @@
 #include "core/training/sampling.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace morphlm {
-
-float ClassSample::draw(float* logits, const float* biases, int32_t target, float weight, Random& random) {
-  const float ln_z = row_kernels().draw(logits, biases, count_, draws_, uniform(random), sums_.data(), classes.data());
-  std::fill(errors.begin(), errors.end(), 0.0f);
-  size_t last = 0;
-  for (size_t k = 0; k < draws_; ++k) {  // equal draws are neighbours, and become one
-    if (classes[k] != classes[last]) ++last;
-    classes[last] = classes[k];
-    errors[last] += weight / draws_;
-  }
-  classes[last + 1] = target;
-  errors[last + 1] = -weight;
-  size = last + 2;
-  return ln_z;
-}
 
 void Candidates::prepare(const std::vector<int32_t>& targets, Random& random) {
   undrawn_.clear();
@@ -64,11 +48,6 @@ const float* Candidates::biases(size_t c) {
   return of_class_[c].biases.data();
 }
 
-bool Candidates::is_step_due(size_t c, size_t tokens) const {
-  constexpr float kMostTokens = 512;  // bounds the memory of a very large class
-  return tokens >= std::min(size(c) * accumulation_, kMostTokens);
-}
-
 void Candidates::step(size_t c, const float* vector_gradients, const float* bias_gradients) {
   weights_.step(of_class_[c].words, vector_gradients, bias_gradients);
   if (!is_sampled(c)) weights_.compose(of_class_[c].words, shared_vectors(c));
@@ -76,15 +55,6 @@ void Candidates::step(size_t c, const float* vector_gradients, const float* bias
 
 void Candidates::clear() {
   for (OfClass& each : of_class_) each.words.clear();
-}
-
-void Candidates::refresh(size_t part, size_t parts) {
-  for (size_t c = part; c < classes(); c += parts) {
-    if (is_sampled(c)) continue;
-    std::vector<int32_t> words(starts_[c + 1] - starts_[c]);
-    std::iota(words.begin(), words.end(), starts_[c]);
-    weights_.compose(words, shared_vectors(c));
-  }
 }
 
 }  // namespace morphlm

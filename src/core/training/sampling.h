@@ -1,4 +1,4 @@
-// The samples that spare a softmax most of its work on a large text. loss.cc takes the gradients.
+// The negative samples that spare a large class's softmax most of its work. loss.cc takes the gradients.
 #pragma once
 
 #include <cmath>
@@ -7,24 +7,6 @@
 #include "core/training/output_words.h"
 
 namespace morphlm {
-
-// Classes drawn from a softmax, whose errors are on average those of the whole softmax.
-class ClassSample {
- public:
-  ClassSample(size_t count, size_t draws) : classes(draws + 1), errors(draws + 1), count_(count), draws_(draws) {}
-
-  // Adds the `biases` to the `logits`, and draws. The draws share an error of `weight`, and the `target` has -weight.
-  // Returns ln Z.
-  float draw(float* logits, const float* biases, int32_t target, float weight, Random& random);
-
-  size_t size = 0;
-  std::vector<int32_t> classes;
-  Buffer errors;
-
- private:
-  const size_t count_, draws_;
-  Buffer sums_ = Buffer(count_ + kMostLanes);
-};
 
 // The words that the softmax of each class is over. A small class has all of its own. A large one has a sampled softmax:
 // a target competes with negative samples, which are drawn anew after each step. Every logit then loses the ln of its
@@ -50,14 +32,9 @@ class Candidates {
   float bias(int32_t word) const { return weights_.biases()[word] - ln_chance(word); }
   float ln_chance(int32_t word) const { return chances_[word] < 1 ? std::log(chances_[word]) : 0; }
 
-  // Whether a class has accumulated enough `tokens` for its size.
-  bool is_step_due(size_t c, size_t tokens) const;
   void step(size_t c, const float* vector_gradients, const float* bias_gradients);
   void draw_again(size_t c, Random& random);
   void clear();
-
-  // Brings a part of the shared vectors up to date with the factors.
-  void refresh(size_t part, size_t parts);
 
  private:
   struct OfClass {
@@ -71,14 +48,13 @@ class Candidates {
   Place find(int32_t target);
 
   const Network& net_;
-  const int32_t* const class_of_ = net_.ints("class_of");
-  const int32_t* const starts_ = net_.ints("class_starts");
-  const float* const chances_ = net_.floats("sampling_chances");  // they fall within a class
-  float* const shared_vectors_ = net_.floats("shared_vectors");   // for all threads: r̃ of the classes that are whole
-  const int32_t* const shared_starts_ = net_.ints("shared_starts");
-  const float accumulation_ = net_.recipe.at("accumulation");
+  const int32_t* const class_of_ = net_.ints.at("class_of");
+  const int32_t* const starts_ = net_.ints.at("class_starts");
+  const float* const chances_ = net_.floats.at("sampling_chances");  // they fall within a class
+  float* const shared_vectors_ = net_.floats.at("shared_vectors");   // for all threads: r̃ of the classes that are whole
+  const int32_t* const shared_starts_ = net_.ints.at("shared_starts");
   OutputWeights weights_{net_};
-  std::vector<OfClass> of_class_{net_.arrays.at("class_starts").size - 1};
+  std::vector<OfClass> of_class_{net_.weights.at("class_biases").rows};
   std::vector<Place> places_;
   BatchWords undrawn_{net_, weights_};
 };

@@ -21,8 +21,6 @@ class Worker {
   // Applies the updates that are still waiting.
   void finish() { loss_->finish(); }
 
-  void refresh(size_t part, size_t parts) { loss_->refresh(part, parts); }
-
  private:
   void read_batch(const uint32_t* places, size_t count);
   void read_history(size_t i, size_t place);
@@ -33,10 +31,10 @@ class Worker {
   bool happens(float chance) { return uniform(random_) < chance; }
 
   const Network& net_;
-  const int32_t* const tokens_ = net_.ints("tokens");
-  const int32_t* const pair_at_ = net_.ints("pair_at");
-  const float* const word_dropout_ = net_.floats("word_dropout");
-  uint8_t* const token_losses_ = net_.bytes("token_losses");
+  const int32_t* const tokens_ = net_.ints.at("tokens");
+  const int32_t* const pair_at_ = net_.ints.at("pair_at");
+  const float* const word_dropout_ = net_.floats.at("word_dropout");
+  uint8_t* const token_losses_ = net_.bytes.at("token_losses");
   const float pair_dropout_ = net_.recipe.at("pair_dropout"), p_dropout_ = net_.recipe.at("prediction_dropout");
   Random random_;
   TrainableProjections projections_{net_};

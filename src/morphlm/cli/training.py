@@ -7,7 +7,16 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 import morphlm
-from morphlm.cli.console import JsonOption, command_group, progress_bar, show, with_options, with_parameters
+from morphlm.cli.console import (
+    JsonOption,
+    SeedOption,
+    ThreadsOption,
+    command_group,
+    progress_bar,
+    show,
+    with_options,
+    with_parameters,
+)
 from morphlm.cli.text_options import KeepBytes, TextFlags, Units, ZeroDigits
 from morphlm.training.options import AdaptOptions, KneserNeyOptions, TrainOptions, declared_options
 
@@ -21,7 +30,10 @@ Texts = Annotated[
 ]
 Output = Annotated[str, typer.Option("-o", "--output", metavar="FILE", help="The model to write.")]
 
-_TEXT_FLAGS = inspect.get_annotations(TextFlags) | {"zero_digits": ZeroDigits, "units": Units, "keep_bytes": KeepBytes}
+MinCount = Annotated[int, typer.Option(min=1, help="Rarer words become <unk>.")]
+
+_FLAGS = {"min_count": MinCount, "threads": ThreadsOption, "seed": SeedOption}
+_FLAGS |= inspect.get_annotations(TextFlags) | {"zero_digits": ZeroDigits, "units": Units, "keep_bytes": KeepBytes}
 
 
 def _with_declared(group: type) -> Callable[[Any], Any]:
@@ -31,12 +43,12 @@ def _with_declared(group: type) -> Callable[[Any], Any]:
         default, text = fields[name].default, option.help
         if option.metavar:
             kind, default = str | None, default or None
-        elif option.most is not None:
-            text += f" From {option.least} to {option.most}."
+        elif option.bounds:
+            text += f" From {option.bounds[0]} to {option.bounds[1]}."
         flag = "--" + name.replace("_", "-")
         shown = typer.Option(flag, help=text, metavar=option.metavar, show_default=option.unset or True)
         parameters.append(fields[name].replace(annotation=Annotated[kind, shown], default=default))
-    parameters += [fields[name].replace(annotation=flag) for name, flag in _TEXT_FLAGS.items() if name in fields]
+    parameters += [fields[name].replace(annotation=flag) for name, flag in _FLAGS.items() if name in fields]
     return with_parameters(parameters)
 
 

@@ -1,10 +1,9 @@
 """Cosines in blocks, so that the memory of a search does not grow with the vocabulary."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
+from morphlm.blocks import blocks
 from morphlm.progress import Progress, silent
 
 Floats = NDArray[np.float32]
@@ -33,10 +32,10 @@ def nearest(
     k = min(k, len(table))
     rows, scores = np.empty((len(queries), k), np.intp), np.empty((len(queries), k), np.float32)
     table_lengths = lengths(table)
-    for part in _blocks(len(queries), _QUERIES_AT_ONCE):
+    for part in blocks(len(queries), _QUERIES_AT_ONCE):
         asked = normalise(queries[part].copy())
         best_rows, best = rows[part, :0], scores[part, :0]
-        for block in _blocks(len(table), _ROWS_AT_ONCE):
+        for block in blocks(len(table), _ROWS_AT_ONCE):
             found = asked @ table[block].T
             found /= table_lengths[block]
             if penalties is not None:
@@ -55,7 +54,7 @@ def hubness(points: Floats, others: Floats, progress: Progress = silent) -> Floa
     """CSLS's r: the mean cosine of each point with its nearest neighbours among the first CSLS_WORDS others."""
     others = normalise(others[:CSLS_WORDS].copy())
     result = np.empty(len(points), np.float32)
-    for part in _blocks(len(points), _QUERIES_AT_ONCE):
+    for part in blocks(len(points), _QUERIES_AT_ONCE):
         result[part] = mean_of_best(points[part] @ others.T)
         progress("measuring neighbourhoods", part.stop / len(points), "")
     return result / lengths(points)
@@ -64,9 +63,5 @@ def hubness(points: Floats, others: Floats, progress: Progress = silent) -> Floa
 def mean_of_best(cosines: Floats) -> Floats:
     """The mean of the CSLS_NEIGHBOURS highest values in each row."""
     k = min(CSLS_NEIGHBOURS, cosines.shape[1])
-    parts = _blocks(len(cosines), 64)
+    parts = blocks(len(cosines), 64)
     return np.concatenate([np.partition(np.ascontiguousarray(cosines[part]), -k)[:, -k:].mean(1) for part in parts])
-
-
-def _blocks(count: int, size: int) -> Iterator[slice]:
-    return (slice(start, min(start + size, count)) for start in range(0, count, size))

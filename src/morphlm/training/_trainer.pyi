@@ -8,22 +8,20 @@ from morphlm.training.network.network import Network
 
 _Bigrams = tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int64]]
 
-HALF_STEP: float  # what 1 stands for in a table of 16 bits
+INT16_STEP: float  # what 1 stands for in a table of 16 bits
 LOSS_STEPS_A_NAT: float  # in a token's recorded loss
 
-def sum_rows(matrix: csr_array, table: NDArray[Any], rows: NDArray[np.int32]) -> NDArray[np.float32]:
-    """These rows of `matrix @ table`. The table may be in 16 bits."""
+def sum_rows(matrix: csr_array, table: NDArray[Any], rows: NDArray[np.int32], sums: NDArray[np.float32]) -> None:
+    """Writes these rows of `matrix @ table` to `sums`, without the GIL. The table may be in 16 bits."""
 
 class Worker:
     """One thread's share of training. Every method releases the GIL."""
 
     def __init__(self, network: Network, arrays: dict[str, NDArray[Any]], batch: int) -> None:
         """All workers of a machine share one result of `Network.worker_arrays`."""
-    def learn(self, places: NDArray[np.uint32], seed: int, rate_scale: float = 1) -> None:
+    def learn(self, places: NDArray[np.uint32], seed: int, rate_scale: float) -> None:
         """Steps are `rate_scale` times the recipe's."""
     def finish(self) -> None: ...
-    def refresh(self, part: int, parts: int) -> None:
-        """Needed for each part, on any of the workers, after the weights are changed from outside."""
 
 class Exchange:
     def __init__(

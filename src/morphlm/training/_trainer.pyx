@@ -3,19 +3,20 @@
 
 import numpy as np
 
-from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libcpp.map cimport map
+from libcpp.memory cimport unique_ptr
 from libcpp.string cimport string
 from scipy.linalg.cython_blas cimport sgemm
 
 cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
-    const float kHalfStep, kLossStepsANat
+    const float kInt16Step, kLossStepsANat
 
     ctypedef void* Sgemm
 
     cdef struct Parameter:
         float* values
-        int16_t* halves
+        int16_t* int16s
         float* squares
         float* momentum
         size_t rows, columns
@@ -26,31 +27,24 @@ cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
         const int32_t* rows
         const float* weights
 
-    cdef struct Array:
-        void* data
-        size_t size
-        char type
-
     cdef cppclass Network:
         size_t positions, dim, words, token_count, batch
         int32_t end
         Composition context, output
         map[string, Parameter] weights
-        map[string, Array] arrays
+        map[string, int32_t*] ints
+        map[string, float*] floats
+        map[string, uint8_t*] bytes
         map[string, double] recipe
         float rate_scale
         Sgemm sgemm
 
-    cdef cppclass RowTable:
-        RowTable(Parameter&)
-
-    void compose(Composition&, RowTable&, const int32_t*, size_t, float*)
+    void compose(Composition&, Parameter&, const int32_t*, size_t, float*)
 
     cdef cppclass CWorker "morphlm::Worker":
         CWorker(Network&) except +
         void learn(const uint32_t*, size_t, uint64_t) except +
         void finish() except +
-        void refresh(size_t, size_t) except +
 
 cdef extern from "core/training/exchange.h" namespace "morphlm" nogil:
     cdef struct Bigrams:
@@ -65,14 +59,6 @@ cdef extern from "core/training/exchange.h" namespace "morphlm" nogil:
         void improve(size_t, size_t, bint) except +
 
 
-cdef const int32_t* ints(const int32_t[::1] array) except? NULL:
-    return &array[0]
-
-
-cdef const int64_t* longs(const int64_t[::1] array) except? NULL:
-    return &array[0]
-
-
 cdef void* start_of(array, dtype) except? NULL:
     """An array that the workers only read may be one that Python cannot write."""
     if array is None or not array.size:
@@ -82,39 +68,43 @@ cdef void* start_of(array, dtype) except? NULL:
     return <void*><size_t>array.ctypes.data
 
 
+cdef int32_t* ints(array) except? NULL:
+    return <int32_t*>start_of(array, np.int32)
+
+
+cdef int64_t* longs(array) except? NULL:
+    return <int64_t*>start_of(array, np.int64)
+
+
 cdef float* floats(array) except? NULL:
     return <float*>start_of(array, np.float32)
 
 
 cdef Parameter parameter(values, squares=None, momentum=None, rate=0) except *:
-    cdef int16_t* halves = <int16_t*>start_of(values if values.dtype == np.int16 else None, np.int16)
     rows, columns = (*values.shape, 1)[:2]
-    full = None if values.dtype == np.int16 else values
-    return Parameter(floats(full), halves, floats(squares), floats(momentum), rows, columns, rate)
+    if values.dtype == np.int16:
+        return Parameter(NULL, <int16_t*>start_of(values, np.int16), floats(squares), NULL, rows, columns, rate)
+    return Parameter(floats(values), NULL, floats(squares), floats(momentum), rows, columns, rate)
 
 
 cdef Composition composition(matrix) except *:
     return Composition(ints(matrix.indptr), ints(matrix.indices), floats(matrix.data))
 
 
-HALF_STEP, LOSS_STEPS_A_NAT = kHalfStep, kLossStepsANat
+INT16_STEP, LOSS_STEPS_A_NAT = kInt16Step, kLossStepsANat
 
 
-def sum_rows(matrix, table, const int32_t[::1] rows):
-    sums = np.zeros((rows.shape[0], table.shape[1]), np.float32)
-    if not (sums.size and matrix.nnz):
-        return sums
+def sum_rows(matrix, table, const int32_t[::1] rows, sums):
     cdef Composition parts = composition(matrix)
+    cdef Parameter factors = parameter(table)
     cdef float* out = floats(sums)
-    cdef RowTable* factors = new RowTable(parameter(table))
-    compose(parts, factors[0], &rows[0], rows.shape[0], out)
-    del factors
-    return sums
+    with nogil:
+        compose(parts, factors, &rows[0], rows.shape[0], out)
 
 
 cdef class Worker:
     cdef Network net
-    cdef CWorker* worker
+    cdef unique_ptr[CWorker] worker
     cdef object held
 
     def __init__(self, network, arrays, size_t batch):
@@ -126,52 +116,47 @@ cdef class Worker:
         for name, weight in network.weights.items():
             net.weights[name.encode()] = parameter(weight.values, weight.squares, weight.momentum, weight.rate)
         for name, array in arrays.items():
-            net.arrays[name.encode()] = Array(start_of(array, array.dtype), array.size, ord(array.dtype.char))
+            if array.dtype == np.int32:
+                net.ints[name.encode()] = ints(array)
+            elif array.dtype == np.float32:
+                net.floats[name.encode()] = floats(array)
+            else:
+                net.bytes[name.encode()] = <uint8_t*>start_of(array, np.uint8)
         for name, value in vars(network.recipe).items():
             if isinstance(value, (int, float)):
                 net.recipe[name.encode()] = value
         net.sgemm = <Sgemm>sgemm
-        self.worker = new CWorker(self.net)
+        self.worker.reset(new CWorker(self.net))
 
-    def __dealloc__(self):
-        del self.worker
-
-    def learn(self, const uint32_t[::1] places, uint64_t seed, float rate_scale=1):
+    def learn(self, const uint32_t[::1] places, uint64_t seed, float rate_scale):
         self.net.rate_scale = rate_scale
         with nogil:
-            self.worker.learn(&places[0], places.shape[0], seed)
+            self.worker.get().learn(&places[0], places.shape[0], seed)
 
     def finish(self):
         with nogil:
-            self.worker.finish()
-
-    def refresh(self, size_t part, size_t parts):
-        with nogil:
-            self.worker.refresh(part, parts)
+            self.worker.get().finish()
 
 
 cdef class Exchange:
-    cdef CExchange* exchange
+    cdef unique_ptr[CExchange] exchange
     cdef object held
 
     def __init__(self, following, preceding, sizes, size_t classes, double size_penalty, int32_t[::1] class_of):
         self.held = (following, preceding, sizes, class_of)
-        self.exchange = new CExchange(
+        self.exchange.reset(new CExchange(
             Bigrams(longs(following[0]), ints(following[1]), longs(following[2])),
             Bigrams(longs(preceding[0]), ints(preceding[1]), longs(preceding[2])),
-            longs(sizes), len(sizes), classes, size_penalty, &class_of[0])
-
-    def __dealloc__(self):
-        del self.exchange
+            longs(sizes), len(sizes), classes, size_penalty, &class_of[0]))
 
     def tabulate(self):
         with nogil:
-            self.exchange.tabulate()
+            self.exchange.get().tabulate()
 
     def propose(self, size_t first, size_t last):
         with nogil:
-            self.exchange.propose(first, last)
+            self.exchange.get().propose(first, last)
 
     def improve(self, size_t first, size_t last, bint anywhere):
         with nogil:
-            self.exchange.improve(first, last, anywhere)
+            self.exchange.get().improve(first, last, anywhere)

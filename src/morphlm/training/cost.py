@@ -3,7 +3,6 @@
 import logging
 import math
 import time
-from typing import NamedTuple
 
 import numpy as np
 
@@ -34,20 +33,14 @@ _BESIDE_EPOCHS = 400_000  # operations a token
 _WITH_MERGING = 2.5  # times the work, on a cluster
 
 
-class _Memory(NamedTuple):
-    """In bytes."""
-
-    own: float
-    of_worker: float  # on a cluster
-
-
 def announce_cost(plan: Plan, text: TrainingText, threads: int, cluster: Connection | None) -> None:
     """Says what the run needs, or refuses it."""
     corpus, recipe = text.corpus, plan.recipe
     classes = plan.classes if isinstance(plan.classes, int) else round(math.sqrt(len(corpus.words)))
-    memory, usable = _memory(corpus, plan, classes, threads), usable_memory()
-    needed = memory.own + (0 if text.usable_valid else _A_COPIED_TOKEN * len(corpus.tokens))
-    needed += cluster.workers * memory.of_worker if cluster and cluster.is_local else 0
+    needed, of_worker = _memory(corpus, plan, classes, threads)
+    needed += 0 if text.usable_valid else _A_COPIED_TOKEN * len(corpus.tokens)
+    needed += cluster.workers * of_worker if cluster and cluster.is_local else 0
+    usable = usable_memory()
     if _SURELY_NEEDED * needed > usable:
         raise MorphlmError(
             f"training needs about {needed / 1e9:.1f} GB of memory, and {usable / 1e9:.1f} GB can be had. "
@@ -59,11 +52,12 @@ def announce_cost(plan: Plan, text: TrainingText, threads: int, cluster: Connect
     epochs = "1 epoch" if recipe.epochs == 1 else f"at most {recipe.epochs} epochs"
     log.info(f"training needs about {needed / 1e9:.1f} GB of memory, and {_in_words(seconds)} for {epochs}")
     if cluster and not cluster.is_local:
-        log.info(f"each of {cluster.workers} workers needs about {memory.of_worker / 1e9:.1f} GB")
+        log.info(f"each of {cluster.workers} workers needs about {of_worker / 1e9:.1f} GB")
 
 
-def _memory(corpus: Corpus, plan: Plan, classes: int, threads: int) -> _Memory:
-    """There are three peaks: while an epoch's model is written, while n-grams are counted, and for the speller."""
+def _memory(corpus: Corpus, plan: Plan, classes: int, threads: int) -> tuple[float, float]:
+    """The bytes of this process, and of a cluster's worker. The process has three peaks: while an epoch's model is
+    written, while n-grams are counted, and for the speller."""
     recipe = plan.recipe
     words, tokens, dim = len(corpus.words), len(corpus.tokens), recipe.dim
     affixes = 0 if recipe.morphology == "none" else _AFFIXES_A_WORD * words
@@ -80,7 +74,7 @@ def _memory(corpus: Corpus, plan: Plan, classes: int, threads: int) -> _Memory:
     learning = tables * (1 + recipe.averaged) + steps + min(recipe.epochs, 2) * file + _A_TOKEN * tokens
     counting = file + _A_COUNTED_TOKEN * tokens + _WEIGHING * min(tokens / 2e6, 1) if plan.tries_counts else 0
     spelling = file + _A_SPELT_WORD * min(words, MOST_SPELT) if plan.is_open else 0
-    return _Memory(_PROGRAM + _A_WORD * words + max(learning, counting, spelling), _PROGRAM + 3 * tables + steps)
+    return _PROGRAM + _A_WORD * words + max(learning, counting, spelling), _PROGRAM + 3 * tables + steps
 
 
 def _operations_a_token(recipe: Recipe, words: int, classes: int) -> float:

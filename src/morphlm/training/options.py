@@ -19,9 +19,8 @@ from morphlm.text.options import TextOptions
 
 MOST_DEFAULT_THREADS = 8  # each thread's updates go stale while the others' land
 _BY_PRESET = "set by the preset"
-_ORDER = "The n of the n-grams.", 2, 16
-_EPOCHS = "The most passes over the text.", 1, 1000
-_SEED = "Seed of the random numbers.", 0
+_ORDER = "The n of the n-grams.", (2, 16)
+_EPOCHS = "The most passes over the text.", (1, 1000)
 
 Fields = ParamSpec("Fields")
 Options = TypeVar("Options")
@@ -30,8 +29,7 @@ Result = TypeVar("Result")
 
 class Option(NamedTuple):
     help: str
-    least: int | None = None
-    most: int | None = None
+    bounds: tuple[int, int] | None = None  # the least and the most
     metavar: str | None = None  # for a value that the command passes on as text
     unset: str | None = None  # what a default of None stands for
 
@@ -45,20 +43,17 @@ def _option(default: object, *facts: Any, **named_facts: Any) -> Any:
 class CommonOptions(TextOptions):
     """Raises MorphlmError for a value that is none of its choices, or out of its range."""
 
-    threads: int | None = _option(None, "Threads to use.", 1, 256, unset="the cores of this machine")
+    threads: int | None = None
     progress: Progress = silent
 
     def __post_init__(self) -> None:
+        check_range("threads", self.threads, 1, 256)
         for name, (kind, option) in declared_options(type(self)).items():
             value = getattr(self, name)
             if get_origin(kind) is Literal:
                 check_choice(name, value, get_args(kind))
-            elif option.least is None or value is None or isinstance(value, str | os.PathLike):
-                continue
-            elif option.most is not None:
-                check_range(name, value, option.least, option.most)
-            elif value < option.least:
-                raise MorphlmError(f"{name} is {value}, and must be {option.least} or more")
+            elif option.bounds and not isinstance(value, str | os.PathLike):
+                check_range(name, value, *option.bounds)
 
     @property
     def thread_count(self) -> int:
@@ -96,25 +91,24 @@ class TrainOptions(NewModelOptions):
     counts: Literal["auto", "yes", "no"] = _option("auto", "Whether to keep n-gram counts inside the model.")
     vocabulary: Literal["auto", "open", "closed"] = _option("auto", "Whether unseen words are scored by spelling.")
     order: int | None = _option(None, *_ORDER, unset=_BY_PRESET)
-    dim: int | None = _option(None, "The length of the vectors.", 1, 1024, unset=_BY_PRESET)
+    dim: int | None = _option(None, "The length of the vectors.", (1, 1024), unset=_BY_PRESET)
     morphology: Literal["both", "context", "output", "none"] = _option("both", "Which vectors are sums of factors.")
     segmentation: StrPath | None = _option(None, "Morphs: Morfessor's, FlatCat's, or a word a line.", metavar="FILE")
     segmentation_encoding: str = _option("utf-8", "That file's encoding.", metavar="NAME")
     classes: int | StrPath | None = _option(
         None,
         "How many word classes; a file of brown-cluster's or mkcls's; or none, to train by NCE.",
-        least=1,
-        most=5000,
+        bounds=(1, 5000),
         metavar="N|FILE|none",
         unset="the root of the vocabulary's size",
     )
-    min_count: int = _option(1, "Rarer words become <unk>.", least=1)
+    min_count: int = 1
     epochs: int | None = _option(None, *_EPOCHS, unset=_BY_PRESET)
-    seed: int = _option(1, *_SEED)
+    seed: int = 1
     self_normalise: bool = _option(False, "Train so that queries may skip the normalisers.")
     resume: bool = _option(False, "Go on from the checkpoint even if --epochs differs.")
     ray: str | None = _option(None, "Train on a Ray cluster; --threads is then per worker.", metavar="local|ADDRESS")
-    workers: int | None = _option(None, "How many Ray workers.", 1, 256, unset="one a node")
+    workers: int | None = _option(None, "How many Ray workers.", (1, 256), unset="one a node")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -166,7 +160,7 @@ class AdaptOptions(CommonOptions):
     valid: StrPath | None = _option(None, "Text to stop by.", metavar="TEXT", unset="some of the new text")
     words: StrPath | None = _option(None, "Words to add, one on each line.", metavar="FILE")
     epochs: int | None = _option(None, *_EPOCHS, unset="6")
-    seed: int = _option(1, *_SEED)
+    seed: int = 1
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -183,7 +177,7 @@ class AdaptOptions(CommonOptions):
 
 
 def declared_options(group: type) -> dict[str, tuple[Any, Option]]:
-    """The type and the `Option` of each field that has one."""
+    """The type and the `Option` of each field that has one. cli/training.py has flags for the others."""
     return {each.name: (each.type, each.metadata[Option]) for each in fields(group) if each.metadata}
 
 

@@ -10,9 +10,11 @@ from morphlm.training.options import TrainOptions
 
 NOISE_SAMPLES = 25  # for a model without classes
 SELF_NORMALISATION = 0.1
+MORPHOLOGY_MARKS = {"both": "++", "context": "+c", "output": "+o", "none": ""}
 
-_SCARCE, _AMPLE = 1_000_000, 10_000_000  # tokens of words
-_LARGE, _VERY_LARGE = 5_000_000, 50_000_000
+_SCARCE, _AMPLE = 1_000_000, 10_000_000  # tokens of words, between which the deep network's numbers glide
+_MIDDLING, _LONG = 200_000, 5_000_000  # tokens from which vectors are longer and epochs fewer
+_LARGE, _VERY_LARGE = _LONG, 50_000_000  # tokens of words from which `at_scale` saves time
 _MANY_WORDS, _VERY_MANY_WORDS = 250_000, 1_000_000
 _LEAST_SCALE = 0.02
 _ORDERS = {"pieces": 8, "letters": 10}
@@ -87,11 +89,6 @@ class Recipe:
         return not (self.averaged or self.cool_down)
 
     @property
-    def least_pair_count(self) -> float:
-        """A history of one word has no pair."""
-        return self.pairs_from if self.order > 2 else math.inf
-
-    @property
     def widths(self) -> list[int]:
         """How many of the first numbers of q̃ each position reads, oldest first."""
         shares = [*self.narrowing, *[self.narrowing[-1] if self.narrowing else 1] * self.order]
@@ -113,8 +110,7 @@ class Recipe:
     @property
     def kind(self) -> str:
         """The model's name in Botha & Blunsom (2014)."""
-        marks = {"both": "++", "context": "+c", "output": "+o", "none": ""}
-        return ("LBL" if self.noise_samples else "CLBL") + marks[self.morphology]
+        return ("LBL" if self.noise_samples else "CLBL") + MORPHOLOGY_MARKS[self.morphology]
 
 
 def recipe_for(options: TrainOptions, unit: Unit, tokens: int, words: int, is_phrase_list: bool) -> Recipe:
@@ -161,7 +157,7 @@ def at_scale(recipe: Recipe, tokens: int, words: int, unit: Unit, epochs: int | 
         pair_l2=20,
         dense_rate=0.0015,
         shuffled_together=16,
-        batch=_batch(tokens, 4000),
+        batch=batch_for(tokens, 4000),
         epochs=3 if tokens < _VERY_LARGE else 2,
         averaged=False,
         cool_down=0.6,
@@ -172,14 +168,14 @@ def at_scale(recipe: Recipe, tokens: int, words: int, unit: Unit, epochs: int | 
     return replace(recipe, dim=96, order=5, hidden=192, dense_rate=0.002)
 
 
-def _batch(tokens: int, most: int) -> int:
+def batch_for(tokens: int, most: int = 3000) -> int:
     return min(max(tokens // 100, 16), most)  # a small text still needs many steps an epoch
 
 
 def _paper(tokens: int) -> Recipe:
     return Recipe(
         dim=100,
-        batch=_batch(tokens, 10_000),
+        batch=batch_for(tokens, 10_000),
         rate=0.06,
         transform_rate=0.06,
         l2=2,
@@ -189,7 +185,7 @@ def _paper(tokens: int) -> Recipe:
         morfessor=True,
         accumulation=0.25,  # these two keep steps that are taken class by class from overshooting
         warm_up=30,
-        unknown_singletons=0.2 if tokens < 5_000_000 else 0.05,
+        unknown_singletons=0.2 if tokens < _LONG else 0.05,
     )
 
 
@@ -206,7 +202,7 @@ def _deep(tokens: int, unit: Unit) -> Recipe:
         order=5 if plenty < 0.7 else 6,
         hidden=256 if plenty < 0.7 else 512,
         pairs_from=5,
-        epochs=linear.epochs if tokens < 5_000_000 else 4,
+        epochs=linear.epochs if tokens < _LONG else 4,
         rate=between(linear.rate, 0.1),
         spread=between(linear.spread, 0.05),
         l2=between(linear.l2, 0.7 * linear.l2 if unit == "words" else 0.2 * linear.l2),
@@ -220,10 +216,10 @@ def _deep(tokens: int, unit: Unit) -> Recipe:
 
 
 def _linear(tokens: int) -> Recipe:
-    size = bisect((200_000, 5_000_000), tokens)
+    size = bisect((_MIDDLING, _LONG), tokens)
     return Recipe(
         dim=(64, 96, 128)[size],
-        batch=_batch(tokens, 3000),
+        batch=batch_for(tokens),
         rate=0.15,
         transform_rate=0.02,
         l2=10 * min(tokens / 100_000, 1) ** 0.5,

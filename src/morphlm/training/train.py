@@ -19,7 +19,7 @@ from morphlm.training.workspace import workspace_for
 @taking_fields_of(TrainOptions)
 def train(options: TrainOptions) -> dict[str, Any]:
     """Train a model and write it to `output`. The options are those of `morphlm train`; so is the summary returned."""
-    checkpoint = Checkpoint.beside(options.output, options.inputs, options.resume)
+    checkpoint = Checkpoint(options)
     connecting = connect(options.ray, options.workers, options.threads) if options.ray else nullcontext()
     with workspace_for(options) as workspace, connecting as cluster:
         text = TrainingText(options)
@@ -30,7 +30,7 @@ def train(options: TrainOptions) -> dict[str, Any]:
             runs = add_counts(runs, workspace, always=options.counts == "yes")
         figures = figures_of_runs(runs, text.valid, workspace)
         of_unseen_words = open_vocabulary(runs, workspace) if plan.is_open else {}
-        workspace.write(runs.final.sections | of_unseen_words)
+        workspace.write(runs.final.sections | of_unseen_words, {"epochs": runs.epochs})
     checkpoint.remove()
     summary = {"kind": plan.recipe.kind, "network": plan.recipe.network, "ngrams": runs.final.ngrams}
     summary |= {"open_vocabulary": plan.is_open, "epochs": runs.epochs, **figures}

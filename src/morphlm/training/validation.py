@@ -22,17 +22,17 @@ class Validation:
     def __init__(self, sentences: Sequence[str], corpus: Corpus, known: Mask | None = None) -> None:
         """The `known` words are those that occur in `corpus`, unless the model has had other text too."""
         known = corpus.counts > 0 if known is None else known
-        tokens = corpus.numbered(sentences)
-        self.sentences, self.corpus = sentences, corpus
-        self._is_known = (tokens >= 0) & known[tokens]
-        self._sentence_of = np.cumsum(tokens == corpus.end) - (tokens == corpus.end)
+        self.sentences, self.corpus, self.tokens = sentences, corpus, corpus.numbered(sentences)
+        self.is_known = (self.tokens >= 0) & known[self.tokens]
 
     def scores(self, model: ClblBackend) -> Floats:
-        return np.asarray(model.score_sentences(list(map(encode, self.sentences))).log10[self._is_known])
+        return np.asarray(model.score_sentences(list(map(encode, self.sentences))).log10[self.is_known])
 
     def is_repeat(self) -> Mask:
         """For each score, whether its sentence is also in the training text."""
-        return np.asarray(LineIndex.of(self.corpus).has(self.sentences)[self._sentence_of[self._is_known]])
+        is_end = self.tokens == self.corpus.end
+        sentence_of = np.cumsum(is_end) - is_end
+        return np.asarray(LineIndex(self.corpus).has(self.sentences)[sentence_of[self.is_known]])
 
 
 def perplexity_of_all(scores: Sequence[Floats]) -> float:
@@ -64,8 +64,7 @@ def figures_of_runs(runs: Runs, valid: Sequence[str], workspace: Workspace) -> d
     figures = figures_of(measured)
     if judged and measured[0][0].shape["self_normalised"]:  # how far its scores are off without the normalisers
         validation = Validation(judged[0].held, judged[0].counted)
-        gaps = validation.scores(workspace.open(judged[0].sections, normalise=False)) - validation.scores(
-            measured[0][0]
-        )
+        unnormalised = workspace.open(judged[0].sections, normalise=False)
+        gaps = validation.scores(unnormalised) - validation.scores(measured[0][0])
         figures["log10_z"] = {"mean": float(gaps.mean()), "deviation": float(gaps.std())}
     return figures

@@ -1,8 +1,10 @@
 """What the stages of `train` and `adapt` share. A model in the making is scored as a file, exactly as users will."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -41,10 +43,12 @@ class Workspace:
         loaded |= {name: np.frombuffer(loaded.model.core.section(name), kind) for name, kind in kinds.items()}
         return loaded
 
-    def write(self, sections: Sections) -> None:
-        """The finished model."""
+    def write(self, sections: Sections, facts: dict[str, Any]) -> None:
+        """The finished model, with more `facts` about its training."""
+        metadata = json.loads(bytes(sections["metadata"]))
+        metadata["training"] |= facts
         with naming_full_disk(self._output), self._draft.open("wb") as stream:
-            write_sections(stream, sections)
+            write_sections(stream, sections | {"metadata": json.dumps(metadata).encode()})
 
     def _written(self, sections: Sections) -> Path:
         self._scratch.unlink(missing_ok=True)  # under MORPHLM_MAP=1, an earlier model may still read it

@@ -45,12 +45,14 @@ def adapt(options: AdaptOptions) -> dict[str, Any]:
         if options.valid is not None:
             check_against_words(tuner.whole.words, settings, raw_valid, options.valid)
         tuned, trial = _fine_tune(tuner, valid)
-        figures = tuner.figures(trial, trial.held) if trial and not valid else tuner.figures(tuned, valid)
+        figures = tuner.figures(tuned, trial, valid)
         new_words = int(tuner.extended.is_new.sum())
         facts = {"tokens": len(tuner.whole.tokens), "new_words": new_words, "epochs": tuned.epochs}
-        metadata = _with_history(json.loads(tuned.sections["metadata"]), facts)
+        metadata = json.loads(bytes(tuned.sections["metadata"]))
+        earlier = metadata["training"].get("adapted", {})  # `info` shows the sums over every time
+        adapted = {name: earlier.get(name, 0) + value for name, value in ({"times": 1} | facts).items()}
         of_unseen_words = tuner.open_vocabulary(tuned, trial) if backend.is_open else {}
-        workspace.write(tuned.sections | {"metadata": json.dumps(metadata).encode()} | of_unseen_words)
+        workspace.write(tuned.sections | of_unseen_words, {"adapted": adapted})
     return facts | {"ngrams": metadata.get("ngrams", 0)} | figures
 
 
@@ -105,18 +107,18 @@ def _fine_tune(tuner: FineTuner, valid: Sequence[str]) -> tuple[Tuned, Tuned | N
     if not len(tuner.whole.tokens):
         return tuner.list_only(), None
     if fresh := without_most_repeats(tuner.whole, valid):
-        return tuner.with_validation(tuner.whole, fresh), None
-    lines = LineIndex.of(tuner.whole)
+        return tuner.run(tuner.whole, fresh), None
+    lines = LineIndex(tuner.whole)
     is_held = _held_out(lines, tuner.workspace.seed)
     corpus = lines.take(~is_held)
     fresh = without_most_repeats(corpus, lines.sentences(is_held))
     if not fresh:
         log.info("there is too little text to validate on, so the number of epochs is fixed")
-        return tuner.without_validation(), None
+        return tuner.run(tuner.whole), None
     log.info(f"{lines.sizes[is_held].sum():,} tokens are held out at first, and learnt afterwards")
-    trial = tuner.with_validation(corpus, fresh)
+    trial = tuner.run(corpus, fresh)
     log.info("training again, with the held-out text")
-    return tuner.without_validation(trial), trial
+    return tuner.run(tuner.whole, trial=trial), trial
 
 
 def _held_out(lines: LineIndex, seed: int) -> Mask:
@@ -128,10 +130,3 @@ def _held_out(lines: LineIndex, seed: int) -> Mask:
     if is_multiplied(lines):  # a line goes with all its copies
         return np.isin(lines.original, np.flatnonzero(is_held & lines.is_first))
     return is_held
-
-
-def _with_history(metadata: dict[str, Any], facts: dict[str, int]) -> dict[str, Any]:
-    """`info` shows the `facts`, summed over every time that the model was adapted."""
-    earlier = metadata["training"].get("adapted", {})
-    adapted = {name: earlier.get(name, 0) + value for name, value in ({"times": 1} | facts).items()}
-    return metadata | {"training": metadata["training"] | {"adapted": adapted}}

@@ -1,9 +1,8 @@
 """Trains an extended model on a text: its frequencies, its network, its counts, and its odds of unseen words."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,6 @@ from morphlm.training.adapting.short_text_counts import counted_with_old_text
 from morphlm.training.adapting.unigram import share_of_text, with_frequencies
 from morphlm.training.adapting.vocabulary import Extended
 from morphlm.training.counts.table import CountsTable, fit_counts
-from morphlm.training.network.network import Weights
 from morphlm.training.recipe import Recipe
 from morphlm.training.sgd.checkpoint import RunState
 from morphlm.training.sgd.early_stopping import train_with_early_stopping
@@ -39,8 +37,7 @@ _FAVOUR_NEW = 0.3  # a power under 1: the new counts were weighed on text of the
 @dataclass(frozen=True)
 class Tuned:
     sections: Sections  # of a closed model
-    corpus: Corpus
-    held: Sequence[str]
+    validation: Validation  # the text that it has learnt, and any sentences that it was held to
     epochs: int
     share: float  # the new text's, of the unigram distribution
     counts: CountsTable | None  # the new text's own
@@ -59,58 +56,52 @@ class FineTuner:
 
     def list_only(self) -> Tuned:
         start = with_frequencies(self.extended, self.whole.counts, self.listed, 0)
-        return self._finished(start, Tuned(sections_of(start.tables), self.whole, [], 0, 0, None))
+        return self._finished(start, Tuned(sections_of(start.tables), self._validation(self.whole, []), 0, 0, None))
 
-    def with_validation(self, corpus: Corpus, held: Sequence[str]) -> Tuned:
-        """Stops by the sentences `held`, and weights the counts on them if the model has counts."""
-        workspace, known, found = self.workspace, self._known(corpus), corpus.numbered(held)
-        share = share_of_text(self.extended, corpus.counts, found[(found >= 0) & known[found]])
-        start, state, counts = with_frequencies(self.extended, corpus.counts, self.listed, share), RunState(), None
-        trainer, validation = self._trainer(start, corpus), Validation(held, corpus, known)
-        train_with_early_stopping(trainer, validation, partial(self._sections, trainer), workspace, state)
-        del trainer
-        if self.stored.ngrams:
-            counts = fit_counts(workspace.open(state.best), corpus, held, workspace, known=known)
-        return self._finished(start, Tuned(state.best, corpus, held, state.best_epoch, share, counts))
+    def run(self, corpus: Corpus, held: Sequence[str] = (), trial: Tuned | None = None) -> Tuned:
+        """Stops by the sentences `held`, and weights any counts on them; or else does what a `trial` found best."""
+        workspace, validation = self.workspace, self._validation(corpus, held)
+        known_tokens = validation.tokens[validation.is_known]
+        share = trial.share if trial else share_of_text(self.extended, corpus.counts, known_tokens)
+        start = with_frequencies(self.extended, corpus.counts, self.listed, share)
+        sections, epochs = self._train(start, validation, trial)
+        counts, of_short_text = None, None
+        if not (held or trial):
+            of_short_text = counted_with_old_text(corpus, self.stored.backend, self.extended)
+        elif self.stored.ngrams:
+            counts = fit_counts(workspace.open(sections), validation, workspace, like=trial.counts if trial else None)
+        return self._finished(start, Tuned(sections, validation, epochs, share, counts), of_short_text)
 
-    def without_validation(self, trial: Tuned | None = None) -> Tuned:
-        """The whole text, in the way that a `trial` on most of it found best."""
-        workspace, whole = self.workspace, self.whole
-        epochs = trial.epochs if trial else self.epochs or _EPOCHS_WITHOUT_VALIDATION
-        share = trial.share if trial else share_of_text(self.extended, whole.counts, whole.tokens[:0])
-        start, counts = with_frequencies(self.extended, whole.counts, self.listed, share), None
-        trainer = self._trainer(start, whole)
-        sections = self._sections(trainer, epochs, trainer.run_epochs(epochs, "training", workspace.progress))
-        del trainer
-        if trial and trial.counts:
-            counts = fit_counts(workspace.open(sections), whole, [], workspace, like=trial.counts)
-        of_short_text = None if trial else counted_with_old_text(whole, self.stored.backend, self.extended)
-        return self._finished(start, Tuned(sections, whole, [], epochs, share, counts), of_short_text)
-
-    def figures(self, tuned: Tuned, held: Sequence[str]) -> dict[str, Any]:
-        validation = Validation(held, tuned.corpus, self._known(tuned.corpus))
-        return figures_of([(self.workspace.open(tuned.sections), validation)] if held else [])
+    def figures(self, tuned: Tuned, trial: Tuned | None, valid: Sequence[str]) -> dict[str, Any]:
+        """Of the model on the sentences `valid`; or with none, of the trial on those that it held out."""
+        if valid:
+            return figures_of([(self.workspace.open(tuned.sections), self._validation(self.whole, valid))])
+        return figures_of([(self.workspace.open(trial.sections), trial.validation)] if trial else [])
 
     def open_vocabulary(self, tuned: Tuned, trial: Tuned | None) -> Sections:
         """What makes the model open again. The odds of an unseen word change only if held-out text vouches for it."""
-        model, judged = self.workspace.open(tuned.sections), trial or tuned
+        model, judged = self.workspace.open(tuned.sections), (trial or tuned).validation
         with one_blas_thread():
-            corpus = judged.corpus if judged.held else None
+            corpus = judged.corpus if judged.sentences else None
             of_judged = self.workspace.open(trial.sections) if trial else model
-            odds = odds_weights(of_judged, corpus, judged.held, self.stored.backend)
+            odds = odds_weights(of_judged, corpus, judged.sentences, self.stored.backend)
         return unseen_word_sections(model, odds, self.workspace.progress)
 
-    def _trainer(self, start: Extended, corpus: Corpus) -> Trainer:
-        network = ContinuedNetwork(start, corpus, self._recipe, self._drawn, self._rehearsed)
-        return Trainer(network, Threads(network, self.workspace.threads), self.workspace.seed)
-
-    def _sections(self, trainer: Trainer, epoch: int, weights: Weights) -> Sections:
-        return sections_of(trainer.network.tables(weights, self.stored.tables.metadata))
+    def _train(self, start: Extended, validation: Validation, trial: Tuned | None) -> tuple[Sections, int]:
+        """The network, and its number of epochs."""
+        workspace, metadata = self.workspace, self.stored.tables.metadata
+        network = ContinuedNetwork(start, validation.corpus, self._recipe, self._drawn, self._rehearsed)
+        trainer, state = Trainer(network, Threads(network, workspace.threads), workspace.seed), RunState()
+        if validation.sentences:
+            train_with_early_stopping(trainer, validation, metadata, workspace, state)
+            return state.best, state.best_epoch
+        epochs = trial.epochs if trial else self.epochs or _EPOCHS_WITHOUT_VALIDATION
+        weights = trainer.run_epochs(epochs, "training", workspace.progress)
+        return sections_of(network.tables(weights, metadata)), epochs
 
     def _finished(self, start: Extended, tuned: Tuned, of_short_text: Ngrams | None = None) -> Tuned:
         """With its unigrams, and with the counts of both texts, each trusted as far as a history is typical of it."""
         sections = tuned.sections | {"unigrams": np.log10(start.unigram).astype(np.float32)}
-        metadata = self.stored.tables.metadata
         ngrams = None
         if self.stored.ngrams:
             ngrams = self.stored.ngrams.renumbered(self.extended.numbers)
@@ -122,19 +113,15 @@ class FineTuner:
                 ngrams = ngrams.under(new.weakened((1 - is_old) ** _FAVOUR_NEW))
         if of_short_text:
             ngrams = ngrams.under(of_short_text) if ngrams else of_short_text
-        if ngrams:
-            table = ngrams.table()
-            sections["ngrams"], metadata = table.section, metadata | {"ngrams": table.ngrams}
-        return replace(tuned, sections=sections | {"metadata": json.dumps(metadata).encode()})
+        return replace(tuned, sections=ngrams.table().added_to(sections) if ngrams else sections)
 
-    def _known(self, corpus: Corpus) -> NDArray[np.bool_]:
-        """The words that either text has. Only those are validated, as in training."""
-        return np.asarray(self.extended.tables.counts + corpus.counts > 0)
+    def _validation(self, corpus: Corpus, held: Sequence[str]) -> Validation:
+        """Only the words that either text has are validated, as in training."""
+        return Validation(held, corpus, known=self.extended.tables.counts + corpus.counts > 0)
 
     @cached_property
     def _recipe(self) -> Recipe:
-        recipe = recipe_for(self.stored.tables, len(self.whole.tokens))
-        return replace(recipe, epochs=self.epochs or recipe.epochs)
+        return recipe_for(self.stored.tables, len(self.whole.tokens), self.epochs)
 
     @cached_property
     def _rehearsed(self) -> int:

@@ -5,7 +5,6 @@ factor that the new text has, and one for each of its words. So decay leads back
 change reaches every word that has it. The other weights start as stored, and decay toward that.
 """
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -17,9 +16,9 @@ from morphlm.aligned_memory import aligned_zeros
 from morphlm.models.clbl_file import ClblTables, Floats
 from morphlm.text.corpus import Corpus
 from morphlm.training.adapting.vocabulary import Extended
-from morphlm.training.network.composition import Side, for_workers, table_rows
+from morphlm.training.network.composition import for_workers, table_rows
 from morphlm.training.network.network import Network, Weights
-from morphlm.training.network.pairs import Pairs
+from morphlm.training.network.pairs import frequent_pairs, pairs_before
 from morphlm.training.network.weights import Weight
 from morphlm.training.recipe import Recipe
 
@@ -38,16 +37,9 @@ class ContinuedNetwork(Network):
         stored = start.tables
         self._start, self._drawn, self.output_layer = stored, drawn, stored.output_layer
         self.corpus, self.recipe, self.end = corpus, recipe, corpus.end
-        self.tokens = np.append(corpus.tokens, np.full(rehearsed, corpus.end, np.int32))
-
-        occurs, counts = corpus.counts > 0, np.maximum(stored.counts + corpus.counts, 1)
+        self._first_counts = np.maximum(stored.counts + corpus.counts, 1)
         expected = corpus.counts + rehearsed * np.maximum(stored.counts, 1) / np.maximum(stored.counts, 1).sum()
-        self.token_weights = np.where(occurs, 1 - recipe.discount / expected, 1).astype(np.float32)
-        self.word_dropout = np.append(occurs * recipe.word_dropout / (recipe.word_dropout + counts), 0).astype(
-            np.float32
-        )
-        self.ln_noise = np.log(max(recipe.noise_samples, 1) * expected / expected.sum()).astype(np.float32)
-        self._first_counts, self.token_losses = counts, None
+        self._weigh_words(expected, self._first_counts)
 
         stiffness = max(_STIFFER_BELOW / len(corpus.tokens), 1)
         seen = stored.counts * stiffness
@@ -56,18 +48,25 @@ class ContinuedNetwork(Network):
             self.weights[name] = _resumed_output(values, recipe, self.output_layer.counts_below(seen))
         self.weights["output_biases"] = _resumed_output(stored.output_biases, recipe, seen + corpus.counts)
         dense = {"transforms": stored.transforms.reshape(-1, stored.transforms.shape[2]), **stored.network}
-        self.pairs = None
+        self.pairs = stored.pairs
         if stored.pairs is not None:
-            pairs = Pairs.of(corpus, recipe.least_pair_count, stored.pairs)
-            self.pairs = Pairs(pairs.words, np.append(pairs.at, np.full(rehearsed, -1, np.int32)))
-            vectors, key = np.zeros((len(pairs.words), recipe.dim), np.float32), [len(counts) + 1, 1]
-            rows, squares = np.searchsorted(pairs.words @ key, stored.pairs @ key), np.zeros(len(vectors))
-            vectors[rows] = dense.pop("pair_vectors")
-            squares[rows] = _SQUARES_OF_VECTORS * recipe.pairs_from * stiffness
-            self.weights["pair_vectors"] = _resumed(vectors, recipe.pair_rate, recipe.pair_l2, squares)
+            self.weights["pair_vectors"] = self._add_pairs(stored.pairs, dense.pop("pair_vectors"), stiffness)
         for name, values in dense.items():
             weight = Weight.by_adam(values.copy(), recipe.dense_rate, recipe.dense_decay)
             self.weights[name] = replace(weight, anchor=values)
+
+        with_room = Corpus(corpus.words, np.append(corpus.tokens, np.full(rehearsed, corpus.end, np.int32)))
+        self.take_tokens(with_room.tokens, pairs_before(with_room, self.pairs))
+
+    def _add_pairs(self, stored: NDArray[np.int64], stored_vectors: Floats, stiffness: float) -> Weight:
+        """Sets the pairs to the `stored` ones and those that the corpus has often, and returns their table."""
+        recipe, key = self.recipe, [len(self.corpus.words) + 1, 1]
+        keys = np.union1d(frequent_pairs(self.corpus, recipe) @ key, stored @ key)
+        self.pairs, rows = np.column_stack(np.divmod(keys, key[0])), np.searchsorted(keys, stored @ key)
+        vectors, squares = np.zeros((len(keys), recipe.dim), np.float32), np.zeros(len(keys))
+        vectors[rows] = stored_vectors
+        squares[rows] = _SQUARES_OF_VECTORS * recipe.pairs_from * stiffness
+        return _resumed(vectors, recipe.pair_rate, recipe.pair_l2, squares)
 
     def _compose(self, start: Extended, seen: NDArray[Any]) -> Weight:
         """Sets how the words are made of the rows of the factor table, and returns that table."""
@@ -78,18 +77,16 @@ class ContinuedNetwork(Network):
         shared.resize((words + 1, shared.shape[1]))
         self._changed = np.unique(shared[used].indices)
         self._factored = [recipe.morphology in (name, "both") for name in ("context", "output")]
-        sides = []
-        for factored in self._factored:
-            of_factors = shared[:, self._changed] if factored else sparse.csr_array((words + 1, len(self._changed)))
-            parts = ([of_factors, own] for own in (each[:, used], sparse.csr_array((words + 1, len(used)))))
-            sides.append(Side(*(sparse.csr_array(sparse.hstack(part), dtype=np.float32) for part in parts)))
-        self._rows = table_rows(sides[0], sides[1], recipe.tying)
-        context, output = (side.known @ rows for side, rows in zip(sides, self._rows, strict=True))
+        changed = shared[:, self._changed]
+        of_factors = [changed if factored else sparse.csr_array(changed.shape) for factored in self._factored]
+        sides = [sparse.csr_array(sparse.hstack([part, each[:, used]]), dtype=np.float32) for part in of_factors]
+        self._rows = table_rows(sides[0].shape[1], sides[1].shape[1], recipe.tying)
+        context, output = (side @ rows for side, rows in zip(sides, self._rows, strict=True))
         self._changes = context, output
 
         unseen = shared[used] @ stored.context_factors
         unseen[~unseen.any(1)] = stored.context_vectors[self.corpus.unknown]
-        moving = sparse.vstack([context, sides[0].unseen @ self._rows[0], output[:-1]])
+        moving = sparse.vstack([context, of_factors[0] @ self._rows[0][: len(self._changed)], output[:-1]])
         whole = sparse.csr_array(sparse.hstack([moving, sparse.block_diag([each, each[:, used], each[:-1, :-1]])]))
         self.context, self.output = for_workers(whole[:-words]), for_workers(whole[-words:])
 
@@ -105,8 +102,7 @@ class ContinuedNetwork(Network):
         room, size = slice(len(self.corpus.tokens), None), len(self.tokens) - len(self.corpus.tokens)
         text = self._drawn.take(np.arange((epoch - 1) * size, epoch * size), mode="wrap")
         self.tokens[room] = text
-        if self.pairs:
-            self.pairs.at[room] = Pairs.of(Corpus(self.corpus.words, text), math.inf, self.pairs.words).at
+        self.pair_at[room] = pairs_before(Corpus(self.corpus.words, text), self.pairs)
 
     def tables(self, values: Weights, metadata: dict[str, Any]) -> ClblTables:
         start, changes = self._start, values["factors"][: self._rows[0].shape[1]]
@@ -126,7 +122,7 @@ class ContinuedNetwork(Network):
             output_factors=output_factors,
             metadata=metadata,
             network={name: values[name] for name in start.network},
-            pairs=self.pairs.words if self.pairs else None,
+            pairs=self.pairs,
         )
 
 

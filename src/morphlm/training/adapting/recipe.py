@@ -4,9 +4,16 @@ import math
 from dataclasses import replace
 
 from morphlm.models.clbl_file import ClblTables
-from morphlm.training.recipe import NOISE_SAMPLES, SELF_NORMALISATION, Recipe, choose_recipe
+from morphlm.training.recipe import (
+    MORPHOLOGY_MARKS,
+    NOISE_SAMPLES,
+    SELF_NORMALISATION,
+    Recipe,
+    batch_for,
+    choose_recipe,
+)
 
-_MORPHOLOGY = {"++": "both", "+c": "context", "+o": "output", "": "none"}
+_MORPHOLOGY = {mark: name for name, mark in MORPHOLOGY_MARKS.items()}
 _FEW, _SCARCE, _AMPLE = 2000, 30_000, 1_000_000  # tokens of new text
 _LEAST_REHEARSED, _REHEARSED_A_TOKEN = 5000, 0.4
 
@@ -16,7 +23,7 @@ def rehearsed_tokens(stored: ClblTables, tokens: int) -> int:
     return max(min(_LEAST_REHEARSED + int(_REHEARSED_A_TOKEN * tokens), int(stored.counts.sum())), 1)
 
 
-def recipe_for(stored: ClblTables, tokens: int) -> Recipe:
+def recipe_for(stored: ClblTables, tokens: int, epochs: int | None) -> Recipe:
     """The more new text there is, the more this is like the default recipe for both texts together.
 
     The network's shape is read from the tables, as version 1 stored no recipe.
@@ -38,8 +45,8 @@ def recipe_for(stored: ClblTables, tokens: int) -> Recipe:
         morphology=_MORPHOLOGY[kind.partition("LBL")[2]],
         noise_samples=0 if kind.startswith("C") else NOISE_SAMPLES,
         self_normalisation=SELF_NORMALISATION if stored.self_normalised else 0,
-        batch=min(max((tokens + rehearsed_tokens(stored, tokens)) // 100, 16), 3000),
-        epochs=6,
+        batch=batch_for(tokens + rehearsed_tokens(stored, tokens)),
+        epochs=epochs or 6,
         warm_up=20,
         rate=between(0.08, base.rate),
         dense_rate=between(0.0003 * min(tokens / _SCARCE, 1) ** 0.5, base.dense_rate / 2),

@@ -13,11 +13,10 @@ from morphlm.models.clbl_file import ClblTables, Floats
 from morphlm.text.factors import Factors, affix_factors
 from morphlm.text.numbering import MAX_WORDS
 from morphlm.text.sentences import END, UNKNOWN, encode
+from morphlm.training.network.clustering import FEWEST_SHARING, endings_of
 from morphlm.training.stored.tables import Stored
 
 _RARE_BELOW = 12  # occurrences
-_LONGEST_ENDING = 4
-_FEWEST_SHARING = 5
 
 
 @dataclass(frozen=True)
@@ -85,19 +84,14 @@ def _parents_by_ending(old: ClblTables, new: Sequence[str]) -> NDArray[np.int32]
     rare = old.counts <= max(_RARE_BELOW - 1, np.median(old.counts))
     for word, number, is_rare in zip(old.words, old.output_layer.parents.tolist(), rare, strict=True):
         if is_rare:
-            for ending in _endings(word):
+            for ending in endings_of(word):
                 votes[ending][number] += 1
     chosen = {
         ending: parents.most_common(1)[0][0]
         for ending, parents in votes.items()
-        if parents.total() >= _FEWEST_SHARING or not ending
+        if parents.total() >= FEWEST_SHARING or not ending
     }
-    return np.array([next(chosen[ending] for ending in _endings(word) if ending in chosen) for word in new], np.int32)
-
-
-def _endings(word: str) -> list[str]:
-    """The longest first, down to the empty one."""
-    return [word[start:] for start in range(max(len(word) - _LONGEST_ENDING, 0), len(word) + 1)]
+    return np.array([next(chosen[ending] for ending in endings_of(word) if ending in chosen) for word in new], np.int32)
 
 
 def _factors(stored: Stored, words: Sequence[str]) -> tuple[Factors, Floats, Floats]:

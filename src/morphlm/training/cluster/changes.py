@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from morphlm.blocks import blocks
 from morphlm.models.clbl_file import Floats, in_eight_bits
 from morphlm.training.network.weights import Weight
 
 _ROWS_AT_ONCE = 1 << 11  # that fit the processor's cache
-_MOST_IN_HALVES = 32767
+_MOST_IN_16_BITS = 32767
 
 
 class Change(NamedTuple):
@@ -35,7 +36,7 @@ def change_of(now: Weight, before: Weight, part: int, parts: int) -> Change:
         squares = now.squares[part::parts] - before.squares[part::parts]
         rows, squares = rows[squares > 0], squares[squares > 0]
     change = _blank(rows, _matrix(now.values).shape[1], squares)
-    for block in _blocks(len(rows)):
+    for block in blocks(len(rows), _ROWS_AT_ONCE):
         new, old = (_matrix(weight.values)[rows[block]] for weight in (now, before))
         change.steps[block], change.scales[block] = in_eight_bits(np.subtract(new, old, dtype=np.float32))
     return change
@@ -50,7 +51,7 @@ def merged(changes: Sequence[Change]) -> Change:
     rows = np.unique(np.concatenate([change.rows for change in changes]))
     places = [np.searchsorted(rows, change.rows) for change in changes]
     total = _blank(rows, changes[0].steps.shape[1], np.zeros(len(rows), np.float32))
-    for block in _blocks(len(rows)):
+    for block in blocks(len(rows), _ROWS_AT_ONCE):
         sums = np.zeros(total.steps[block].shape, np.float32)
         lengths = np.zeros(len(sums), np.float32)
         for change, place in zip(changes, places, strict=True):
@@ -67,11 +68,11 @@ def merged(changes: Sequence[Change]) -> Change:
 def apply(change: Change, weight: Weight) -> None:
     """Every machine comes to the same numbers, so none are ever sent again."""
     values = _matrix(weight.values)
-    for block in _blocks(len(change.rows)):
+    for block in blocks(len(change.rows), _ROWS_AT_ONCE):
         rows = change.steps[block] * change.scales[block, None]
         rows += values[change.rows[block]]
         if values.dtype == np.int16:
-            np.clip(np.rint(rows, out=rows), -_MOST_IN_HALVES, _MOST_IN_HALVES, out=rows)
+            np.clip(np.rint(rows, out=rows), -_MOST_IN_16_BITS, _MOST_IN_16_BITS, out=rows)
         values[change.rows[block]] = rows
     if weight.momentum is None:
         weight.squares[change.rows] += change.squares
@@ -79,10 +80,6 @@ def apply(change: Change, weight: Weight) -> None:
 
 def _matrix(values: NDArray[Any]) -> NDArray[Any]:
     return values if values.ndim == 2 else values[:, None]
-
-
-def _blocks(rows: int) -> list[slice]:
-    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, rows, _ROWS_AT_ONCE)]
 
 
 def _blank(rows: NDArray[np.int32], width: int, squares: Floats) -> Change:

@@ -4,17 +4,12 @@ import logging
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from morphlm.errors import MorphlmError
 from morphlm.local_ray import local_cluster
-from morphlm.training.network.network import Network
 from morphlm.training.options import MOST_DEFAULT_THREADS
-
-if TYPE_CHECKING:
-    from morphlm.training.cluster.rounds import Cluster
 
 _SECONDS_TO_ANSWER = 10
 _QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
@@ -27,15 +22,7 @@ class Connection:
     cores: float  # that each asks for
     cores_in_all: int  # that the workers can keep busy
     is_local: bool
-    bytes_sent: int = 0
-
-    @contextmanager
-    def workers_for(self, network: Network) -> Iterator["Cluster"]:
-        from morphlm.training.cluster.rounds import Cluster
-
-        with closing(Cluster(network, self.workers, self.threads, self.cores)) as cluster:
-            yield cluster
-            self.bytes_sent += cluster.bytes_sent
+    bytes_sent: int = 0  # to or from a worker, but for the start
 
 
 @contextmanager

@@ -9,12 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from morphlm.aligned_memory import aligned_zeros
 from morphlm.training.cluster.changes import Changes, apply, change_of, merged, size_of
-from morphlm.training.cluster.shards import Shard, with_text
+from morphlm.training.cluster.shards import Shard
 from morphlm.training.network.network import Network
 from morphlm.training.network.weights import Weight
 from morphlm.training.sgd.threads import Threads
 
-_WARM_UP = 25  # batches. The rate_scale is one number for a whole round, which may be long.
+_WARM_UP = 25  # batches over which a new worker's steps grow, since a round has one `rate_scale` and may be long
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,16 @@ class Replica:
 
     def restore(self, number: int, bare: Network, shard: Shard, weights: dict[str, Weight], threads: int) -> None:
         """Takes the weights that round `number` starts from."""
-        self._network = with_text(bare, shard)
+        self._network = bare
+        self._network.take_tokens(*shard)
         self._network.weights = {name: _copy_of(weight) for name, weight in weights.items()}
         self._agreed = {name: _copy_of(weight) for name, weight in weights.items()}
         self._threads, self._next = Threads(self._network, threads), number
 
     def learn(self, this: Round, places: NDArray[np.uint32], seed: int, *earlier: Changes) -> list[Any]:
-        """After the merged changes of the `earlier` round. Returns its own in parts, and last the places' token_losses.
+        """Applies the merged changes of the `earlier` round, and learns the tokens at these places.
 
-        All are None if it lacks the weights.
+        Returns its own changes in parts, and then the tokens' losses. All are None if it lacks the weights.
         """
         if self._next != this.number:
             return [None] * (this.parts + 1)

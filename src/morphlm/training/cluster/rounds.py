@@ -10,6 +10,7 @@ from ray.exceptions import RayError
 
 from morphlm.errors import MorphlmError
 from morphlm.training.cluster.changes import Changes, apply, size_of
+from morphlm.training.cluster.connection import Connection
 from morphlm.training.cluster.replica import Replica, Round
 from morphlm.training.cluster.shards import locate, shard_of, without_text
 from morphlm.training.network.network import Network
@@ -25,13 +26,12 @@ _ATTEMPTS = 5  # at one round
 class Cluster:
     """The `Workers` of trainer.py. Its network has the agreed weights, from which a restarted worker gets them back."""
 
-    def __init__(self, network: Network, workers: int, threads: int, cores: float) -> None:
-        """Each worker has so many `threads`, and asks Ray for so many `cores`."""
-        self._network, self.count, self._threads = network, workers, threads
+    def __init__(self, network: Network, connection: Connection) -> None:
+        workers = connection.workers
+        self._network, self._connection, self.count = network, connection, workers
         each = min(max(len(network.tokens) // (_ROUNDS_AN_EPOCH * workers), 2 * network.recipe.batch), _MOST_A_ROUND)
         self.tokens_a_call = each * workers
-        self.bytes_sent = 0  # to or from a worker, but for the start
-        options = {"num_cpus": cores, "max_restarts": _RESTARTS, "max_task_retries": -1}
+        options = {"num_cpus": connection.cores, "max_restarts": _RESTARTS, "max_task_retries": -1}
         remote: Any = ray.remote(Replica).options(scheduling_strategy="SPREAD", **options)
         self._bare = ray.put(without_text(network))
         self._shards = [ray.put(shard_of(network, worker, workers)) for worker in range(workers)]
@@ -67,8 +67,8 @@ class Cluster:
     def _restore(self) -> None:
         self._apply_changes()
         self._merged, self._decay, weights = [], 0, ray.put(self._network.weights)
-        pairs = zip(self._replicas, self._shards, strict=True)
-        ray.get([one.restore.remote(self._number, self._bare, shard, weights, self._threads) for one, shard in pairs])
+        pairs, threads = zip(self._replicas, self._shards, strict=True), self._connection.threads
+        ray.get([one.restore.remote(self._number, self._bare, shard, weights, threads) for one, shard in pairs])
 
     def _run_round(self, places: NDArray[np.uint32], seeds: NDArray[np.int64], rate_scale: float) -> bool:
         """False if a worker has lost its weights."""
@@ -86,7 +86,7 @@ class Cluster:
         if self._network.token_losses is not None:
             for worker, values in enumerate(found):
                 self._network.token_losses[places[owners == worker]] = values
-        self.bytes_sent += sent + (workers + 1) * sum(map(size_of, changes)) + 5 * len(places)
+        self._connection.bytes_sent += sent + (workers + 1) * sum(map(size_of, changes)) + 5 * len(places)
         self._number, self._decay, self._merged, self._unapplied = self._number + 1, 0, list(totals), changes
         return True
 

@@ -1,14 +1,13 @@
 """The stage of `train` that gives each run's network its counts."""
 
-import json
 import logging
 from dataclasses import replace
 
 from morphlm.memory_limit import one_blas_thread
 from morphlm.training.counts.frequent_lines import FEWEST_COPIES, FrequentLines
-from morphlm.training.counts.phrase_list import ListPenalty, PhraseList, least_loss
+from morphlm.training.counts.phrase_list import PhraseList
 from morphlm.training.counts.table import CountsTable, fit_counts, held_out_text, statistics_of, weighted_table
-from morphlm.training.counts.weighting import HeldOut, Objective, TextLoss, Weighting, fitted
+from morphlm.training.counts.weighting import HeldOut, Objective, Weighting, fitted
 from morphlm.training.runs import Run, Runs
 from morphlm.training.validation import Validation, perplexity_of_all
 from morphlm.training.workspace import Workspace
@@ -37,8 +36,8 @@ def _pruned_tables(runs: Runs, workspace: Workspace) -> list[CountsTable]:
     """The first run's is fitted on its held-out text, and any other follows it."""
     copies, tables = _COPIES_ON_PURPOSE if len(runs.each) == 1 else FEWEST_COPIES, list[CountsTable]()
     for run in runs.each:
-        like, losses = tables[0] if tables else None, run.token_losses
-        tables.append(fit_counts(workspace.open(run.sections), run.counted, run.held, workspace, like, losses, copies))
+        model, like = workspace.open(run.sections), tables[0] if tables else None
+        tables.append(fit_counts(model, Validation(run.held, run.counted), workspace, like, run.token_losses, copies))
     return tables
 
 
@@ -50,27 +49,25 @@ def _small_tables(runs: Runs, workspace: Workspace) -> tuple[list[CountsTable], 
         stats = statistics_of(model, run.counted, workspace)
         weightings.append(Weighting(stats, is_small=True))
         if run.held:
-            held_out = HeldOut.of(stats, stats.everything(), *held_out_text(model, run.counted, run.held))
-            objectives.append(TextLoss(weightings[-1], held_out))
+            held_out = HeldOut.of(stats, stats.everything(), *held_out_text(model, Validation(run.held, run.counted)))
+            objectives.append(weightings[-1].loss_of(held_out))
             tokens += len(held_out.network)
     phrases = PhraseList.of(runs.final.counted, model.order)  # `model` and `stats` are now those of the final run
     if phrases:
-        own = HeldOut.of(stats, stats.everything(), *held_out_text(model, runs.final.counted, phrases.sentences))
-        loss = TextLoss(weightings[-1], replace(own, times=phrases.times))
-        objectives.append(ListPenalty(loss, least_loss(stats), phrases.most_loss, tokens))
+        text = held_out_text(model, Validation(phrases.sentences, runs.final.counted))
+        own = replace(HeldOut.of(stats, stats.everything(), *text), times=phrases.times)
+        objectives.append(phrases.penalty(weightings[-1].loss_of(own), stats, tokens))
     tables = []
     with one_blas_thread():
         parameters = fitted(weightings[-1].parameters, objectives, _STEPS_OF_SMALL, _PRIOR_OF_SMALL)
         for run, weighting in zip(runs.each, weightings, strict=True):
             weighting.parameters, stats = parameters, weighting.stats
-            tables.append(weighted_table(weighting, stats.everything(), FrequentLines.of(stats, run.counted)))
+            tables.append(weighted_table(weighting, stats.everything(), FrequentLines(stats, run.counted)))
     return tables, phrases
 
 
 def _with_table(run: Run, table: CountsTable) -> Run:
-    metadata = json.loads(bytes(run.sections["metadata"])) | {"ngrams": table.ngrams}
-    sections = run.sections | {"ngrams": table.section, "metadata": json.dumps(metadata).encode()}
-    return replace(run, sections=sections, token_losses=None, ngrams=table.ngrams)
+    return replace(run, sections=table.added_to(run.sections), token_losses=None, ngrams=table.ngrams)
 
 
 def _perplexity(runs: Runs, workspace: Workspace) -> float:

@@ -4,8 +4,6 @@ Held-out text teaches that an n-gram which comes back within one passage says li
 written out twenty times so that it would be learnt.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,26 +20,20 @@ _DISCOUNT, _DISCOUNT_OF_LIST = 0.5, 1.0  # taken from each line's copies, for th
 _ROUNDS = 8
 
 
-@dataclass(frozen=True)
 class FrequentLines:
-    used: NDArray[np.intp]  # all their n-grams
-    longest: NDArray[np.intp]  # those that have the whole history of their last word
-    least: Doubles  # for each of the longest, its discounted relative frequency
-
-    @classmethod
-    def of(cls, stats: Statistics, corpus: Corpus, fewest: int = FEWEST_COPIES) -> "FrequentLines":
-        lines = LineIndex.of(corpus)
+    def __init__(self, stats: Statistics, corpus: Corpus, fewest: int = FEWEST_COPIES) -> None:
+        lines = LineIndex(corpus)
         is_chosen = lines.is_first & (lines.copies >= fewest)
         text = corpus.with_beginnings(lines.take(is_chosen).tokens)
         uses = np.zeros(len(stats.count) + 1, np.int32)  # the last place takes NONE
         if is_chosen.any():
             for _, ngrams in stats.find(text):
                 np.add.at(uses, ngrams, np.int32(1))
-        used = np.flatnonzero(uses[:-1])
-        longest = used[stats.is_longest(used)]
+        self.used = np.flatnonzero(uses[:-1])  # all their n-grams
+        self.longest = self.used[stats.is_longest(self.used)]  # those that have the whole history of their last word
         discount = _DISCOUNT_OF_LIST if is_phrase_list(lines) else _DISCOUNT
-        discounted = stats.count[longest] - discount * uses[longest]
-        return cls(used, longest, discounted / stats.count[stats.history[longest]])
+        discounted = stats.count[self.longest] - discount * uses[self.longest]
+        self.least = discounted / stats.count[stats.history[self.longest]]  # the probability that each must get
 
     def raised(self, stats: Statistics, g: Floats) -> Floats:
         """`g` has a weight for every n-gram of `stats`. The other words after a history give way in proportion."""

@@ -31,11 +31,26 @@ class PhraseList:
     @classmethod
     def of(cls, corpus: Corpus, order: int) -> "PhraseList | None":
         """None if the text is not a list."""
-        lines = LineIndex.of(corpus)
+        lines = LineIndex(corpus)
         if not is_phrase_list(lines):
             return None
         times = np.repeat(lines.copies[lines.is_first], lines.sizes[lines.is_first]).astype(np.float64)
         return cls(lines.sentences(lines.is_first), times, _kneser_ney_loss(corpus, order))
+
+    def penalty(self, own_loss: Objective, stats: Statistics, held_out: int) -> Objective:
+        """It costs nothing while the loss of the list's own lines is well below the most allowed. So many `held_out`
+        tokens pull the other way."""
+        least, firmness = _least_loss(stats), _FIRMNESS * max(held_out, _FEWEST_PULLING)
+
+        def loss_and_gradient(parameters: Doubles) -> tuple[float, Doubles]:
+            loss, gradient = own_loss(parameters)
+            excess, allowed = loss - least, _MARGIN * (self.most_loss - least)
+            if excess <= allowed or allowed <= 0:
+                return 0, np.zeros_like(gradient)
+            over = math.log(excess / allowed)
+            return firmness * over**2, 2 * firmness * over / excess * gradient
+
+        return loss_and_gradient
 
 
 def _kneser_ney_loss(corpus: Corpus, order: int) -> float:
@@ -49,27 +64,9 @@ def _kneser_ney_loss(corpus: Corpus, order: int) -> float:
     return loss
 
 
-def least_loss(stats: Statistics) -> float:
+def _least_loss(stats: Statistics) -> float:
     """That of the relative frequencies, which no model of this order can beat on the text."""
     ngrams = np.arange(stats.words, len(stats.count))
     longest = ngrams[stats.is_longest(ngrams)]
     counts = stats.count[longest].astype(np.float64)
     return -float(counts @ np.log(counts / stats.count[stats.history[longest]]))
-
-
-@dataclass(frozen=True)
-class ListPenalty:
-    """An objective that costs nothing while the loss of the text's `own` lines is well below the `most` allowed."""
-
-    own: Objective
-    least: float
-    most: float
-    held_out: int  # tokens that pull the other way
-
-    def loss_and_gradient(self, parameters: Doubles) -> tuple[float, Doubles]:
-        loss, gradient = self.own.loss_and_gradient(parameters)
-        excess, allowed = loss - self.least, _MARGIN * (self.most - self.least)
-        if excess <= allowed or allowed <= 0:
-            return 0, np.zeros_like(gradient)
-        over, firmness = math.log(excess / allowed), _FIRMNESS * max(self.held_out, _FEWEST_PULLING)
-        return firmness * over**2, 2 * firmness * over / excess * gradient

@@ -1,5 +1,6 @@
 """From a trained network and its texts to the section "ngrams": gather, weight, prune, and weight again."""
 
+import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -10,14 +11,15 @@ from numpy.typing import NDArray
 from morphlm.memory_limit import one_blas_thread
 from morphlm.models import _core
 from morphlm.models.clbl import ClblBackend
-from morphlm.models.clbl_file import NGRAM, Floats
+from morphlm.models.clbl_file import NGRAM, Floats, Sections
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, encode
 from morphlm.training._trainer import LOSS_STEPS_A_NAT
 from morphlm.training.counts.frequent_lines import FEWEST_COPIES, FrequentLines
 from morphlm.training.counts.statistics import Statistics, gather
-from morphlm.training.counts.weighting import Doubles, HeldOut, TextLoss, Weighting, fitted, totals
+from morphlm.training.counts.weighting import Doubles, HeldOut, Weighting, fitted, totals
 from morphlm.training.ngrams.counting import Numbers
+from morphlm.training.validation import Validation
 from morphlm.training.workspace import Workspace
 
 _STAGE = "weighing counts"
@@ -35,40 +37,42 @@ class CountsTable:
     pruning: tuple[Doubles, float] | None = None  # the parameters that ranked them, and the least worth that stayed
     has_frequent_lines: bool = False
 
+    def added_to(self, sections: Sections) -> Sections:
+        metadata = json.loads(bytes(sections["metadata"])) | {"ngrams": self.ngrams}
+        return sections | {"ngrams": self.section, "metadata": json.dumps(metadata).encode()}
+
 
 def fit_counts(
     network: ClblBackend,
-    corpus: Corpus,
-    held: Sequence[str],
+    validation: Validation,
     workspace: Workspace,
     like: CountsTable | None = None,
     token_losses: NDArray[np.uint8] | None = None,
     fewest_copies: int = FEWEST_COPIES,
-    known: NDArray[np.bool_] | None = None,
 ) -> CountsTable:
-    """The counts of `corpus` that best add to `network` on the sentences `held`, as `Validation` measures it.
+    """The counts of the validation's training text that best add to `network` on its held-out sentences.
 
     With no sentences, they are weighted and pruned as the table `like` was. A line that occurs `fewest_copies` times
     keeps its frequency.
     """
-    stats = statistics_of(network, corpus, workspace, token_losses)
+    stats = statistics_of(network, validation.corpus, workspace, token_losses)
     kept, longer = stats.everything(), np.arange(stats.words, len(stats.count))
     if not len(longer):
         return _table(stats, kept, np.empty(0, np.float32))
-    weighting, frequent = Weighting(stats), FrequentLines.of(stats, corpus, fewest_copies)
+    weighting, frequent = Weighting(stats), FrequentLines(stats, validation.corpus, fewest_copies)
     pruning = like.pruning if like else None
     with one_blas_thread():
-        if held:
+        if validation.sentences:
             workspace.progress(_STAGE, 0.6, "")
-            text = held_out_text(network, corpus, held, known)
+            text = held_out_text(network, validation)
             held_out = HeldOut.of(stats, kept, *text)
-            weighting.parameters = fitted(weighting.parameters, [TextLoss(weighting, held_out)], _STEPS)
+            weighting.parameters = fitted(weighting.parameters, [weighting.loss_of(held_out)], _STEPS)
             g = weighting.weights(longer)
             worth = _worth(stats, g)
             pruning = weighting.parameters, _least_worth(stats, worth, g, held_out)
             kept = worth >= pruning[1]
             workspace.progress(_STAGE, 0.9, "")
-            after_pruning = TextLoss(weighting, HeldOut.of(stats, kept, *text))
+            after_pruning = weighting.loss_of(HeldOut.of(stats, kept, *text))
             weighting.parameters = fitted(weighting.parameters, [after_pruning], _STEPS_AGAIN)
         elif like and like.parameters is not None and pruning:
             weighting.parameters = pruning[0]
@@ -118,17 +122,14 @@ def _score_text(network: ClblBackend, words: Sequence[str], text: Numbers, works
     return loss
 
 
-def held_out_text(
-    network: ClblBackend, corpus: Corpus, held: Sequence[str], known: NDArray[np.bool_] | None = None
-) -> tuple[Numbers, NDArray[np.float64]]:
-    """The sentences as a text, and the network's probability at each place, or 0 if the word is not `known`."""
-    known = corpus.counts > 0 if known is None else known
-    found = corpus.numbered(held)
-    log10 = network.score_sentences([encode(sentence) for sentence in held]).log10.astype(np.float64)
-    probabilities = np.where((found >= 0) & known[found], 10**log10, 0)[:_MOST_HELD_OUT]
-    text = corpus.with_beginnings(np.where(found >= 0, found, corpus.unknown)[:_MOST_HELD_OUT].astype(np.int32))
+def held_out_text(network: ClblBackend, validation: Validation) -> tuple[Numbers, Doubles]:
+    """The sentences as a text, and the network's probability at each place, or 0 if the word is not known."""
+    corpus, tokens = validation.corpus, validation.tokens[:_MOST_HELD_OUT]
+    probabilities = np.zeros(len(validation.tokens))
+    probabilities[validation.is_known] = 10 ** validation.scores(network).astype(np.float64)
+    text = corpus.with_beginnings(np.where(tokens >= 0, tokens, corpus.unknown).astype(np.int32))
     by_place = np.zeros(len(text))
-    by_place[text != len(corpus.words)] = probabilities
+    by_place[text != len(corpus.words)] = probabilities[: len(tokens)]
     return text, by_place
 
 

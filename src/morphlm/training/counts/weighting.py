@@ -7,9 +7,8 @@ units, fitted on held-out text. It stands in for Kneser-Ney's discounts, which c
 A small text has too little to hold out for much correction. There ln g starts from Kneser-Ney's own, and stays near it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +19,7 @@ from morphlm.training.counts.statistics import Statistics
 from morphlm.training.ngrams.counting import NONE, Numbers
 
 Doubles = NDArray[np.float64]
+Objective = Callable[[Doubles], tuple[float, Doubles]]  # from the parameters to a loss and its gradient
 
 _UNITS = 16
 _PRIOR = 1.0  # nats for each squared parameter; it matters only where the held-out text is short
@@ -76,31 +76,26 @@ class Weighting:
         parts = np.split(ngrams, range(_AT_ONCE, len(ngrams), _AT_ONCE))
         return np.concatenate([_forward(self.parameters, self.features(part))[0] for part in parts])
 
+    def loss_of(self, text: "HeldOut") -> Objective:
+        """Of a text whose probability the parameters should raise."""
+        cuts = range(_AT_ONCE, len(text.ngrams), _AT_ONCE)
+        parts = np.split(self.features(text.ngrams), cuts)
 
-class Objective(Protocol):
-    def loss_and_gradient(self, parameters: Doubles) -> tuple[float, Doubles]: ...
+        def loss_and_gradient(parameters: Doubles) -> tuple[float, Doubles]:
+            weights, units = zip(*(_forward(parameters, part) for part in parts), strict=True)
+            loss, by_ln_g = text.loss_and_gradient(np.concatenate(weights))
+            errors = np.split(by_ln_g.astype(np.float32), cuts)
+            gradients = (_backward(parameters, *part) for part in zip(parts, units, errors, strict=True))
+            return loss, np.asarray(sum(gradients))
 
-
-class TextLoss:
-    """A text whose probability the parameters should raise. Each may have statistics of its own."""
-
-    def __init__(self, weighting: Weighting, text: "HeldOut") -> None:
-        self._text = text
-        self._parts = np.split(weighting.features(text.ngrams), range(_AT_ONCE, len(text.ngrams), _AT_ONCE))
-
-    def loss_and_gradient(self, parameters: Doubles) -> tuple[float, Doubles]:
-        weights, units = zip(*(_forward(parameters, part) for part in self._parts), strict=True)
-        loss, by_ln_g = self._text.loss_and_gradient(np.concatenate(weights))
-        errors = np.split(by_ln_g.astype(np.float32), range(_AT_ONCE, len(by_ln_g), _AT_ONCE))
-        gradients = (_backward(parameters, *part) for part in zip(self._parts, units, errors, strict=True))
-        return loss, np.asarray(sum(gradients))
+        return loss_and_gradient
 
 
 def fitted(start: Doubles, objectives: Sequence[Objective], steps: int, prior: float = _PRIOR) -> Doubles:
     def total(parameters: Doubles) -> tuple[float, Doubles]:
         loss, gradient = prior * float(parameters @ parameters), 2 * prior * parameters
         for objective in objectives:
-            own_loss, own_gradient = objective.loss_and_gradient(parameters)
+            own_loss, own_gradient = objective(parameters)
             loss, gradient = loss + own_loss, gradient + own_gradient
         return loss, gradient
 

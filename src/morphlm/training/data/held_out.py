@@ -46,7 +46,7 @@ def lines_to_learn(lines: LineIndex, is_counted: bool) -> Mask:
 
 def trials_of(lines: LineIndex, small: bool, seed: int) -> list[Mask]:
     """What each trial holds out. A small text may need several, and a single line allows none."""
-    units = lines.is_first if is_multiplied(lines) else np.ones(len(lines), np.bool_)
+    units = lines_to_learn(lines, is_counted=True)  # in a multiplied text, a line goes with all its copies
     sizes = lines.sizes[units]
     if small:
         trials = _folds(sizes, is_phrase_list(lines), seed)
@@ -72,7 +72,7 @@ def without_most_repeats(corpus: Corpus, held: Sequence[str]) -> list[str]:
     if not held:
         return []
     sizes = np.array([len(split_words(sentence)) + 1 for sentence in held])
-    repeated = LineIndex.of(corpus).has(held)
+    repeated = LineIndex(corpus).has(held)
     kept = ~repeated | (np.cumsum(sizes * repeated) <= sizes[~repeated].sum())
     return list(compress(held, kept)) if sizes[kept].sum() >= _FEWEST_HELD_OUT else []
 

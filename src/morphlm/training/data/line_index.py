@@ -1,7 +1,6 @@
 """A text line by line, and which of its lines are copies of each other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -15,18 +14,13 @@ Mask = NDArray[np.bool_]
 _LONGEST = 500  # tokens
 
 
-@dataclass(frozen=True)
 class LineIndex:
     """A longer line counts as several, so that a text without line ends can be divided too."""
 
-    corpus: Corpus
-    bounds: NDArray[np.int64]  # where each line starts, and the text's end
-    fingerprints: NDArray[np.uint64]
-
-    @classmethod
-    def of(cls, corpus: Corpus) -> "LineIndex":
-        bounds = _bounds(corpus.tokens, corpus.end)
-        return cls(corpus, bounds, _fingerprints(corpus.tokens, bounds, len(corpus.words)))
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus = corpus
+        self.bounds = _bounds(corpus.tokens, corpus.end)  # where each line starts, and the text's end
+        self.fingerprints = _fingerprints(corpus.tokens, self.bounds, len(corpus.words))
 
     def __len__(self) -> int:
         return len(self.fingerprints)

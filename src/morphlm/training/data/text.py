@@ -53,7 +53,7 @@ class TrainingText:
         if options.segmentation is not None:
             self.morphs = read_segmentation(options.segmentation, options.segmentation_encoding)
         self.class_names = None if options.class_file is None else read_classes(options.class_file)
-        self.lines = LineIndex.of(read_tokens(options, self.settings, layout))
+        self.lines = LineIndex(read_tokens(options, self.settings, layout))
         self.unit = unit_of(self.lines, self.settings.units != "words")
         self.usable_valid = without_most_repeats(self.corpus, self.valid)  # the sentences that training goes by
         if options.valid is not None and not self.usable_valid:
@@ -70,7 +70,7 @@ class TrainingText:
         options, counts = self._options, self.corpus.counts
         by_chance = np.random.default_rng(options.seed).random(len(counts)) < share_of_singletons
         pruned = self.corpus.prune((counts < options.min_count) | (by_chance & (counts == 1)))
-        self.lines = LineIndex(pruned, self.lines.bounds, self.lines.fingerprints)
+        self.lines.corpus = pruned  # lines that differed still count as different
         log.info(f"read {len(pruned.tokens):,} tokens; the vocabulary has {len(pruned.words):,} {self.unit}")
         self._check_coverage(options.segmentation, self.morphs, "stay whole")
         self._check_coverage(options.class_file, self.class_names, "get classes of their own")

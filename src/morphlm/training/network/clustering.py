@@ -17,7 +17,7 @@ _PASSES = 10
 _HEAVY_ONE_IN = 4  # of as many units as there are classes, the commonest change a class too much for proposals
 _UNITS_A_CLASS = 8  # moved before the table of proposals is renewed
 _LONGEST_ENDING = 4
-_FEWEST_SHARING = 5  # rare words with one ending that make a group
+FEWEST_SHARING = 5  # rare words with one ending that make a group
 
 
 def exchange_classes(
@@ -46,6 +46,11 @@ def exchange_classes(
     return class_of[unit_of]
 
 
+def endings_of(word: str) -> list[str]:
+    """The longest first, down to the empty one."""
+    return [word[start:] for start in range(max(len(word) - _LONGEST_ENDING, 0), len(word) + 1)]
+
+
 def _units(corpus: Corpus, classes: int, recipe: Recipe) -> NDArray[np.intp]:
     """Numbers the groups of words that share a class, most frequent first.
 
@@ -53,13 +58,12 @@ def _units(corpus: Corpus, classes: int, recipe: Recipe) -> NDArray[np.intp]:
     placed together with the others of the same ending.
     """
     rare = corpus.counts < recipe.clustered_from
-    lengths = range(_LONGEST_ENDING, 0, -1)
     words = [word for word, is_rare in zip(corpus.words, rare, strict=True) if is_rare]
-    sharing = Counter(word[-length:] for word in words for length in lengths if length <= len(word))
+    sharing = Counter(ending for word in words for ending in endings_of(word))
     endings: dict[str, int] = {}
     unit_of = np.arange(len(rare))
     for number, word in zip(np.flatnonzero(rare).tolist(), words, strict=True):
-        ending = next((word[-length:] for length in lengths if sharing[word[-length:]] >= _FEWEST_SHARING), "")
+        ending = next((each for each in endings_of(word) if sharing[each] >= FEWEST_SHARING), "")
         unit_of[number] = endings.setdefault(ending, number)
     unit_of = np.unique(unit_of, return_inverse=True)[1]
     if unit_of.max() < 2 * classes:

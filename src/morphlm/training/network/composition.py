@@ -1,7 +1,6 @@
 """Which rows of the factor table make up each word's two vectors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
@@ -24,39 +23,35 @@ def choose_factors(words: Sequence[str], segmentation: Segmentation | None, reci
     return affix_factors(words, recipe.prefix_lengths, recipe.suffix_lengths)
 
 
-@dataclass(frozen=True)
 class Side:
     """The context or the output vectors, as sums of that side's factors: the shared ones, then words' identities."""
 
-    known: sparse.csr_array  # a row per word and one for `<s>`, a column per factor
-    unseen: sparse.csr_array  # the same words as the core would compose them had they not been seen
-
-    @classmethod
-    def of(cls, factors: Factors | None, corpus: Corpus, identity_from: int) -> "Side":
+    def __init__(self, factors: Factors | None, corpus: Corpus, identity_from: int) -> None:
         """A word with no other factor has its identity, however rare it is."""
         counts = np.append(corpus.counts, 0)
         shared = sparse.csr_array((0, 0), dtype=np.float32) if factors is None else factors.weights.copy()
         shared.resize((len(counts), shared.shape[1]))
         bare = np.diff(shared.indptr) == 0
         identities = sparse.identity(len(counts), np.float32, "csc")[:, bare | (counts >= identity_from)]
-        known = sparse.csr_array(sparse.hstack([shared, identities]))
-        shared.resize(known.shape)
-        return cls(known, shared + sparse.csr_array(bare[:, None].astype(np.float32)) @ known[[corpus.unknown]])
+        self.known = sparse.csr_array(sparse.hstack([shared, identities]))  # a row per word and one for `<s>`
+        shared.resize(self.known.shape)
+        as_unknown = sparse.csr_array(bare[:, None].astype(np.float32)) @ self.known[[corpus.unknown]]
+        self.unseen = shared + as_unknown  # the same words as the core would compose them had they not been seen
 
 
-def table_rows(context: Side, output: Side, tying: float) -> list[sparse.csr_array]:
+def table_rows(context_factors: int, output_factors: int, tying: float) -> list[sparse.csr_array]:
     """For each side, its factors as sums of rows of the one table that is trained.
 
     A factor has a row of its own. A share `tying` of its variance comes from a second row that it has in common with
     the same factor of the other side, so what is learnt of a word as context also helps to predict it.
     """
-    first, second = (sparse.identity(side.known.shape[1], np.float32) for side in (context, output))
+    first, second = sparse.identity(context_factors, np.float32), sparse.identity(output_factors, np.float32)
     if tying:
         own, common = first * (1 - tying) ** 0.5, first * tying**0.5
         both = sparse.csr_array(sparse.bmat([[own, None, common], [None, own, common]]), dtype=np.float32)
     else:
         both = sparse.csr_array(sparse.block_diag([first, second]))
-    return [both[: first.shape[0]], both[first.shape[0] :]]
+    return [both[:context_factors], both[context_factors:]]
 
 
 def for_workers(matrix: sparse.csr_array) -> sparse.csr_array:
@@ -80,4 +75,7 @@ class _Product:
         return len(self._rows)
 
     def __getitem__(self, rows: slice | NDArray[np.intp]) -> Floats:
-        return sum_rows(self._matrix, self._table, self._rows[rows])
+        wanted = self._rows[rows]
+        sums = np.empty((len(wanted), self.shape[1]), np.float32)
+        sum_rows(self._matrix, self._table, wanted, sums)
+        return sums

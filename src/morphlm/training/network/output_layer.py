@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from morphlm.aligned_memory import aligned_zeros
+from morphlm.blocks import blocks
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Floats
 from morphlm.progress import Progress
@@ -88,18 +89,20 @@ class ClassSoftmax:
         }
 
     def worker_arrays(self, counts: NDArray[np.int64], recipe: Recipe) -> dict[str, NDArray[Any]]:
-        """What the loss reads by name. The `shared_vectors` are room for r̃ of the classes that are not sampled."""
+        """What the loss reads by name. All threads keep r̃ of the `shared_words`, which are those of the softmaxes
+        that are not sampled, in the same `shared_vectors`."""
         chances = np.ones(len(counts), np.float32)
         for first, last in pairwise(self.starts.tolist()):
             if 0 < recipe.negative_samples < last - first:
                 chances[first:last] = sampling_chances(counts[first:last], recipe.negative_samples)
-        is_whole = chances[self.starts[1:] - 1] == 1
-        shared_starts = np.append(0, np.cumsum(np.diff(self.starts) * is_whole)).astype(np.int32)
+        is_shared = (chances[self.starts[1:] - 1] == 1) & (recipe.noise_samples == 0)
+        shared_starts = np.append(0, np.cumsum(np.diff(self.starts) * is_shared)).astype(np.int32)
         return {
             "class_starts": self.starts,
             "class_of": self.parents,
             "sampling_chances": chances,
             "shared_starts": shared_starts,
+            "shared_words": np.flatnonzero(is_shared[self.parents]).astype(np.int32),
             "shared_vectors": aligned_zeros(shared_starts[-1], recipe.dim),
         }
 
@@ -188,7 +191,7 @@ def sampling_chances(counts: NDArray[np.int64], samples: int) -> Doubles:
 def second_moment(rows: NDArray[np.floating], weights: NDArray[np.floating] | None = None) -> Doubles:
     """Σ weight · row rowᵀ. Without weights, the mean."""
     weights = np.full(len(rows), 1 / len(rows)) if weights is None else weights
-    parts = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(rows), _ROWS_AT_ONCE))
+    parts = blocks(len(rows), _ROWS_AT_ONCE)
     return np.asarray(sum((rows[part].T * weights[part]) @ rows[part] for part in parts), np.float64)
 
 

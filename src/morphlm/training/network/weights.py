@@ -4,7 +4,6 @@ The workers find them by name. A new one for the context network is declared her
 context_network.cc of src/core/training and of src/core/neural. The file and the checkpoint take it as it is.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.aligned_memory import aligned_zeros
+from morphlm.blocks import blocks
 from morphlm.models.clbl_file import Floats
-from morphlm.training._trainer import HALF_STEP
+from morphlm.training._trainer import INT16_STEP
 from morphlm.training.network.output_layer import OutputLayer
 from morphlm.training.recipe import Recipe
 
@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 1 << 10
 
 @dataclass
 class Weight:
-    values: NDArray[Any]  # floats, or 16-bit multiples of HALF_STEP
+    values: NDArray[Any]  # floats, or 16-bit multiples of INT16_STEP
     rate: float
     decay: float
     squares: Floats
@@ -50,7 +50,7 @@ class Weight:
         else:
             kept = np.asarray(np.exp(-self.decay * share), np.float32)
         if self.values.dtype == np.int16:
-            for rows in _blocks(len(self.values)):
+            for rows in blocks(len(self.values), _ROWS_AT_ONCE):
                 self.values[rows] = np.rint(self.values[rows] * kept[rows])
             return
         self.values *= kept
@@ -63,9 +63,9 @@ def word_weights(
 ) -> dict[str, Weight]:
     """The factors' vectors, and the output layer's vectors and biases. Biases have no decay."""
     table = _table(factors, recipe)
-    for rows in _blocks(factors):
+    for rows in blocks(factors, _ROWS_AT_ONCE):
         drawn = rng.standard_normal(table[rows].shape, np.float32) * np.float32(recipe.spread)
-        table[rows] = np.rint(drawn / HALF_STEP) if recipe.sixteen_bits else drawn
+        table[rows] = np.rint(drawn / INT16_STEP) if recipe.sixteen_bits else drawn
     first = {"factors": table, **layer.first_weights(counts, recipe.spread, rng)}
     return {name: Weight.by_adagrad(v, recipe.rate, recipe.l2 if v.ndim > 1 else 0) for name, v in first.items()}
 
@@ -89,7 +89,3 @@ def context_weights(recipe: Recipe, pairs: int, rng: np.random.Generator) -> dic
 
 def _table(rows: int, recipe: Recipe) -> NDArray[Any]:
     return aligned_zeros(rows, recipe.dim, np.int16 if recipe.sixteen_bits else np.float32)
-
-
-def _blocks(rows: int) -> Iterator[slice]:
-    return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, rows, _ROWS_AT_ONCE))

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,8 +15,8 @@ from numpy.lib.npyio import NpzFile
 
 from morphlm.errors import InputError, MorphlmError
 from morphlm.models.clbl_file import Sections
-from morphlm.text.files import StrPath
 from morphlm.text.outputs import check_output, replacing
+from morphlm.training.options import TrainOptions
 from morphlm.training.sgd.trainer import Trainer
 
 log = logging.getLogger(__name__)
@@ -42,26 +42,22 @@ class RunState:
         return int(np.argmin(self.perplexities)) + 1
 
 
-@dataclass(frozen=True)
 class Checkpoint:
     """With `resume`, the user expects one, and may have changed the most epochs since it was taken."""
 
-    path: Path | None  # None if the output is a pipe or a device
-    resume: bool
-
-    @classmethod
-    def beside(cls, output: StrPath, inputs: Sequence[StrPath | None], resume: bool) -> "Checkpoint":
+    def __init__(self, options: TrainOptions) -> None:
         """A damaged one is refused here, before any work."""
-        if Path(output).exists() and not Path(output).is_file():
-            return cls(None, resume)
-        path = Path(f"{output}.checkpoint")
-        check_output(path, inputs=inputs)
-        if path.exists():
-            with _opened(path):
+        self.path: Path | None = None
+        self.resume = options.resume
+        if Path(options.output).exists() and not Path(options.output).is_file():
+            return  # a pipe or a device has none
+        self.path = Path(f"{options.output}.checkpoint")
+        check_output(self.path, inputs=options.inputs)
+        if self.path.exists():
+            with _opened(self.path):
                 pass
-        elif resume:
-            log.warning(f"there is no {path} to resume from: starting anew")
-        return cls(path, resume)
+        elif self.resume:
+            log.warning(f"there is no {self.path} to resume from: starting anew")
 
     def start_run(self, trainer: Trainer, options: str) -> RunState:
         """The run in the checkpoint, whose state then fills the trainer's arrays; or with none, a new run."""

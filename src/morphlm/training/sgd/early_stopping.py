@@ -3,11 +3,11 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 from morphlm.errors import ModelError, MorphlmError
-from morphlm.models.clbl_file import Sections
-from morphlm.training.network.network import Weights
+from morphlm.models.clbl_file import sections_of
 from morphlm.training.recipe import Recipe
 from morphlm.training.sgd.checkpoint import RunState, save_checkpoint
 from morphlm.training.sgd.trainer import Trainer
@@ -30,13 +30,14 @@ def last_epoch(perplexities: Sequence[float], recipe: Recipe) -> int:
 def train_with_early_stopping(
     trainer: Trainer,
     validation: Validation,
-    sections_after: Callable[[int, Weights], Sections],
+    metadata: dict[str, Any],
     workspace: Workspace,
     run: RunState,
     fewest: int = 1,
 ) -> None:
     """Brings `run` to its end. Epochs before the `fewest` are not measured, and cannot be the best."""
-    recipe, tokens, saved = trainer.network.recipe, len(trainer.network.tokens), time.monotonic()
+    network, saved = trainer.network, time.monotonic()
+    recipe, tokens = network.recipe, len(network.tokens)
 
     def save(stretches: int) -> None:
         nonlocal saved
@@ -54,7 +55,7 @@ def train_with_early_stopping(
         return (done - skipped) / (time.monotonic() - start)
 
     if run.perplexities and not run.best:
-        run.best = sections_after(len(run.perplexities), trainer.network.values)
+        run.best = sections_of(network.tables(network.values, metadata))
     while len(run.perplexities) < last_epoch(run.perplexities, recipe):
         epoch, start = len(run.perplexities) + 1, time.monotonic()
         skipped = tokens * run.stretches // trainer.stretches
@@ -62,7 +63,7 @@ def train_with_early_stopping(
         if epoch < fewest:
             run.perplexities.append(math.inf)
             continue
-        rate, sections = speed(tokens), sections_after(epoch, weights)
+        rate, sections = speed(tokens), sections_of(network.tables(weights, metadata))
         try:
             sections = workspace.loaded(sections)
             perplexity = perplexity_of_all([validation.scores(workspace.open(sections))])

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.blas import saxpy
 
+from morphlm.blocks import blocks
 from morphlm.memory_limit import one_blas_thread
 from morphlm.models.clbl_file import Floats
 from morphlm.progress import Progress
@@ -114,5 +115,5 @@ class Trainer:
 
 
 def _add_share(values: Floats, share: float, total: Floats) -> None:
-    for start in range(0, len(values), _MOST_FOR_BLAS):
-        saxpy(values[start : start + _MOST_FOR_BLAS], total[start : start + _MOST_FOR_BLAS], a=share)
+    for block in blocks(len(values), _MOST_FOR_BLAS):
+        saxpy(values[block], total[block], a=share)

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -96,7 +96,7 @@ class _Runner:
             else:  # on texts that are too short for a cluster to save time
                 trainer = Trainer(network, Threads(network, self.workspace.threads), self.workspace.seed)
                 weights = trainer.run_epochs(epochs, "training again", self.workspace.progress)
-                sections = self._sections(network, weights, counted, epochs)
+                sections = self._sections(network, weights, counted)
             runs.append(Run(sections, network.corpus, counted, sentences))
         return Runs(runs, epochs, small)
 
@@ -120,7 +120,7 @@ class _Runner:
         else:
             trial = replace(trial, counted=lines.take(~held).renumbered(words), token_losses=None)
             counted, losses = lines.corpus.renumbered(words), None
-        sections = self._sections(network, network.values, counted, state.best_epoch)
+        sections = self._sections(network, network.values, counted)
         return Runs([trial, Run(sections, whole, counted, (), losses)], state.best_epoch, is_small=False)
 
     def _network(self, corpus: Corpus) -> Network:
@@ -133,24 +133,21 @@ class _Runner:
         """The run that is measured after each epoch, and that has checkpoints."""
         validation = Validation(held[:MOST_WITHOUT_CLASSES] if self.plan.recipe.noise_samples else held, network.corpus)
         fewest = self._fewest_epochs(len(network.tokens))
-
-        def sections_after(epoch: int, weights: Weights) -> Sections:
-            return self._sections(network, weights, network.corpus, epoch)
-
         with self._workers(network) as workers:
             trainer = Trainer(network, workers, self.workspace.seed, goes_on)
             state = self.checkpoint.start_run(trainer, f"{self.plan.metadata} {held}")
-            train_with_early_stopping(trainer, validation, sections_after, self.workspace, state, fewest)
+            train_with_early_stopping(trainer, validation, self.plan.metadata, self.workspace, state, fewest)
         return state
 
-    def _sections(self, network: Network, weights: Weights, counted: Corpus, epochs: int) -> Sections:
-        facts = self.plan.metadata["training"] | {"epochs": epochs}
-        tables = network.tables(weights, self.plan.metadata | {"training": facts, "recipe": self.plan.recipe.stored()})
+    def _sections(self, network: Network, weights: Weights, counted: Corpus) -> Sections:
+        tables = network.tables(weights, self.plan.metadata)
         return sections_of(replace(tables, counts=counted.counts, unknown_tokens=counted.counts[counted.unknown]))
 
     def _workers(self, network: Network) -> AbstractContextManager[Workers]:
         if self.cluster:
-            return self.cluster.workers_for(network)
+            from morphlm.training.cluster.rounds import Cluster  # which needs Ray
+
+            return closing(Cluster(network, self.cluster))
         return nullcontext(Threads(network, self.workspace.threads))
 
     def _fewest_epochs(self, tokens: int) -> int:

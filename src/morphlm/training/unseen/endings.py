@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
+from morphlm.blocks import blocks
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import Floats
 from morphlm.training.network.output_layer import read_output_layer
@@ -44,7 +45,7 @@ def _means(groups: NDArray[np.integer], weights: NDArray[np.float64], totals: ND
 
 
 def _times_outputs(matrix: csr_array, model: ClblBackend) -> NDArray[np.float64]:
-    parts = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, matrix.shape[1], _ROWS_AT_ONCE))
+    parts = blocks(matrix.shape[1], _ROWS_AT_ONCE)
     return np.asarray(sum(matrix[:, part] @ model.rows("output_vectors", part) for part in parts))
 
 
