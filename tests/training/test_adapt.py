@@ -73,7 +73,7 @@ def test_what_was_held_out_is_learnt_however_little_it_is(tmp_path, monkeypatch)
     morphlm.adapt(STORED / "deep-v2.mlm", saved(tmp_path / "t", lines), tmp_path / "new.mlm", threads=1, epochs=2)
     old, new = (open_clbl(path) for path in (STORED / "deep-v2.mlm", tmp_path / "new.mlm"))
     assert new.counts.sum() - old.counts.sum() == sum(len(line.split()) + 1 for line in lines)
-    assert new.score("zapni kotel", True, True) > -4
+    assert morphlm.load(tmp_path / "new.mlm").score("zapni kotel") > -4
 
 
 @pytest.mark.parametrize(("distinct", "copies"), [(3, 300), (400, 1), (400, 2)])
