@@ -63,7 +63,8 @@ class ServedSource : public ScoreSource {
   }
 
   float estimate(const Lexeme& word) override {
-    if (const size_t announced = std::exchange(announced_, 0)) {  // after a failure, `score` sends them anew
+    const size_t announced = std::exchange(announced_, 0);
+    if (announced) {  // after a failure, `score` sends them anew
       receive();
       early_.assign(answer_.log10().begin(), answer_.log10().begin() + announced);
     }

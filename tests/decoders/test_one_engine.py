@@ -139,6 +139,13 @@ CASES = {
         lambda m: m.described(training={"perplexity": float("inf"), "gap": float("nan"), "file": "\udcff😀NaN"}),
         None,
     ),
+    **{
+        f"weight {weight}": (
+            lambda m, weight=weight: listing(f'{{"model": "{m.models / "kn2"}", "weight": {weight}}}'),
+            None,
+        )
+        for weight in ('".5"', '" +1. "', "true")
+    },
     "options beside none": (lambda m: m.mix("kn2", arpa_of("a", settings=LOWER)), None),
     "options of two revisions": (
         lambda m: m.mix(arpa_of("a", settings=LOWER), arpa_of("w1", settings={"lowercase": True})),
@@ -204,7 +211,7 @@ CASES = {
             lambda _, weight=weight: listing(*[f'{{"model": "a", "weight": {weight}}}'] * 2),
             "weight",
         )
-        for weight in ("-1", "0", "NaN", "1e308", '"much"', "9" * 400)
+        for weight in ("-1", "0", "NaN", "1e308", '"much"', '"1 kg"', '"1e999"', "9" * 400)
     },
     **{
         f"model {model}": (lambda _, model=model: listing(f'{{"model": {model}, "weight": 1}}'), MISSHAPEN)

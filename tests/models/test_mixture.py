@@ -85,3 +85,18 @@ def test_models_of_different_text_settings_are_not_mixed(corpus, tmp_path):
     with pytest.raises(morphlm.MorphlmError, match="different text settings"):
         morphlm.mix([tmp_path / "a.arpa", tmp_path / "b.arpa"], tmp_path / "m.mix", valid=corpus / "test.txt")
     assert not (tmp_path / "m.mix").exists()
+
+
+def test_links_to_one_mixture_each_have_their_own_parts(mlm, arpa, sentences, tmp_path):
+    """So it is with two snapshots in Hugging Face's cache."""
+    listing = {"format": "morphlm-mix", "version": 1, "components": [{"model": "part", "weight": 1}]}
+    (tmp_path / "blob").write_text(json.dumps(listing))
+    links = [tmp_path / "old/m.mix", tmp_path / "new/m.mix"]
+    for link, part in zip(links, (mlm, arpa), strict=True):
+        link.parent.mkdir()
+        link.symlink_to(tmp_path / "blob")
+        link.with_name("part").symlink_to(part)
+    morphlm.mix(links, tmp_path / "linked.mix", weights=[1, 1])
+    morphlm.mix([mlm, arpa], tmp_path / "plain.mix", weights=[1, 1])
+    linked, plain = (morphlm.load(tmp_path / name).score(sentences[1]) for name in ("linked.mix", "plain.mix"))
+    assert linked == plain

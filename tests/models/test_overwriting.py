@@ -12,6 +12,7 @@ import pytest
 import morphlm
 from morphlm.errors import ModelError
 from morphlm.models import loading
+from morphlm.models.pickling import unpickled
 
 STORED = Path(__file__).parents[1] / "stored"
 MODEL, OTHER, ARPA = STORED / "affixes-v1.mlm", STORED / "morphs-v1.mlm", STORED / "small.arpa"
@@ -90,6 +91,16 @@ def test_a_pickle_follows_the_contents(live, first, second, name):
         pickle.loads(stored)
     shutil.copy(first, live)
     assert pickle.loads(stored).score(SENTENCE) == expected
+
+
+def test_a_pickle_that_lists_checksums_follows_the_contents(tmp_path):
+    for name in ("mixture-v1.mix", MODEL.name, ARPA.name):
+        shutil.copy(STORED / name, tmp_path)
+    stored = morphlm.Model, bytes(tmp_path / "mixture-v1.mix"), {}, "83328:e4884608 2537:8695a2ab 196:cc80e0df"
+    assert unpickled(*stored).score(SENTENCE) == morphlm.load(STORED / "mixture-v1.mix").score(SENTENCE)
+    shutil.copy(OTHER, tmp_path / MODEL.name)
+    with pytest.raises(ModelError, match="has changed since"):
+        unpickled(*stored)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -16,6 +16,7 @@ from morphlm.client.protocol import MAX_BATCH, split_into_messages
 from morphlm.models.loading import open_backend
 from morphlm.text.mixture_file import write_mixture
 from morphlm.v1 import language_model_pb2 as messages
+from morphlm_server import service
 
 ODD = ["", "  ", "NA Bez", "<unk> .", b"na caf\xe9 .", "a\u00a0b\vc"]
 
@@ -147,3 +148,16 @@ def test_a_model_in_use_survives_fork_and_spawn(server, mlm, sentences, tmp_path
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (result.returncode, result.stderr) == (0, "")
     assert json.loads(result.stdout) == [morphlm.load(mlm).score_batch(sentences[:6]).tolist()] * 7
+
+
+@pytest.mark.parametrize("field", ["token_log10", "token_oov"])
+def test_a_mixture_refuses_a_short_answer_of_its_served_part(in_python, serve, files, tmp_path, monkeypatch, field):
+    def one_too_few(model, request):
+        answer = service.score_sentences(model, request)
+        del getattr(answer, field)[-1]
+        return answer
+
+    monkeypatch.setitem(service.ANSWERS, "ScoreSentences", one_too_few)
+    morphlm.mix([files["kn"], serve({"m": files["small"]}).addresses["m"]], tmp_path / "m.mix", weights=[1, 1])
+    with pytest.raises(morphlm.MorphlmError, match="another number of answers"):
+        morphlm.load(tmp_path / "m.mix").score("na hradu .")

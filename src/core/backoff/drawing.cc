@@ -31,7 +31,8 @@ BackoffFollowers::BackoffFollowers(const BackoffModel& model)
   for (Node ngram = 0; ngram < empty_; ++ngram) {
     const auto [history, word] = entries[ngram];
     if (history == kNoNode) continue;
-    const uint32_t at = next[history]++;
+    const uint32_t at = next[history];
+    ++next[history];
     words_[at] = word;
     running_[at] = (at == starts_[history] ? 0 : running_[at - 1]) + std::exp(M_LN10 * table_[ngram].as_target);
   }
@@ -41,7 +42,10 @@ BackoffFollowers::BackoffFollowers(const BackoffModel& model)
 BackoffFollowers::Listed BackoffFollowers::split(Node ngram) const {
   uint32_t older[kMaxBackoffOrder];
   size_t count = 0, length;
-  for (; table_[ngram].suffix != kNoNode; ngram = table_[ngram].suffix) older[count++] = table_[ngram].oldest;
+  for (; table_[ngram].suffix != kNoNode; ++count) {
+    older[count] = table_[ngram].oldest;
+    ngram = table_[ngram].suffix;
+  }
   return {count ? longest(older, count, length) : empty_, ngram};
 }
 

@@ -28,7 +28,8 @@ uint32_t BackoffWords::add(std::string_view word) {
   slots_[probe(hash)] = {hash, size_};
   spellings_ += '\n';
   spellings_ += word;
-  return size_++;
+  ++size_;
+  return size_ - 1;
 }
 
 void BackoffModel::start(bool bos, BackoffState& state) const {

@@ -46,7 +46,8 @@ class NgramTable {
   Node probe(uint64_t hash, Node suffix, uint32_t oldest) const {
     size_t at = home(hash);
     while (slots_[at].suffix != kNoNode && (slots_[at].suffix != suffix || slots_[at].oldest != oldest)) {
-      if (++at == words_ + places_) at = words_;
+      ++at;
+      if (at == words_ + places_) at = words_;
     }
     return at;
   }

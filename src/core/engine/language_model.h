@@ -64,7 +64,7 @@ class LanguageModel {
  public:
   struct Facts {
     std::string kind;  // no two classes share one, so it tells which class a model is of
-    size_t order;
+    size_t order = 0;
     bool is_open;
     bool is_listable;  // false if `vocabulary` fails, as for a KenLM binary that was built without its words
     TextSettings text;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <sstream>
 
 #include "core/engine/json.h"
 #include "core/file/mapping.h"
@@ -46,10 +47,19 @@ std::vector<ListedModel> beside(const fs::path& file, const std::vector<ListedMo
   return only_here ? here : there;
 }
 
-// A weight may be in quotes. What is not a number is 0.
+// A weight may be in quotes. It is 0 if they hold no number.
 double weight_of(const Json& stored) {
-  if (stored.is_string()) return weight_of(Json::parse(stored.get<std::string>(), nullptr, false));
-  return stored.is_number() ? stored.get<double>() : 0;
+  if (stored.is_null()) return 0;  // as NaN is read
+  if (stored.is_boolean()) return stored.get<bool>();
+  if (stored.is_number()) return stored.get<double>();
+  std::istringstream text(stored.get<std::string>());
+  text.imbue(std::locale::classic());
+  double weight = 0;
+  std::string rest;
+  text >> weight;
+  const bool is_number = !text.fail();
+  text >> rest;
+  return is_number && rest.empty() ? weight : 0;
 }
 
 std::vector<ListedModel> listed_in(const std::string& path, const Json& stored) {

@@ -53,9 +53,7 @@ class Opener {
   Opener(Host& host, const OpenOptions& options) : host_(host), options_(options) {}
 
   SharedModel open(const std::string& name, size_t depth) try {
-    std::error_code ignored;
-    const std::string real = fs::canonical(name, ignored);
-    const auto [entry, is_new] = opened_.try_emplace(real.empty() ? name : real);
+    const auto [entry, is_new] = opened_.try_emplace(name);
     host_.notice(name, depth > 0);
     if (is_new) entry->second = name.find("://") == name.npos ? open_steady_file(name, depth) : open_address(name, depth);
     if (!entry->second) refuse(name, "is a component of itself. Correct it, or run `morphlm mix` again.");
@@ -157,7 +155,8 @@ class Opener {
 
   Host& host_;
   const OpenOptions& options_;
-  std::map<std::string, SharedModel> opened_;  // by real path; null while the file is being read
+  // Null while the file is being read. Links to one mixture stay apart, as each may have other parts beside it.
+  std::map<std::string, SharedModel> opened_;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ struct OpenOptions {
   bool normalise = true;                    // false only for self-normalised ones
 };
 
-// Each file is read once, however often a mixture names it. Throws FileError.
+// Each name is opened once, however often mixtures list it. Throws FileError.
 SharedModel open(const std::string& name, Host& host, const OpenOptions& options);
 
 // One of the kinds of core/engine/host.h, by the start of a file, decompressed. It is empty if that is no model's.

@@ -16,7 +16,7 @@ bool is_one_character(std::string_view token) {
   return token.empty();
 }
 
-// Han and kana, Thai, Lao, Burmese and Khmer, as in morphlm.text.spacing.
+// Han and kana, Thai, Lao, Burmese and Khmer, as in morphlm.text.detection.unspaced_scripts.
 bool is_written_without_spaces(std::string_view token) {
   constexpr std::pair<uint32_t, uint32_t> kScripts[] = {{0x3040, 0x30FF},   {0x3400, 0x9FFF}, {0xF900, 0xFAFF},
                                                         {0x20000, 0x3FFFF}, {0x0E00, 0x0EFF}, {0x1000, 0x109F},

@@ -33,14 +33,16 @@ void Forecast::observe(const SpanItem* items, size_t count) {
   if (unvaried_.size() == kMaxUnvaried) unvaried_.erase(unvaried_.begin(), unvaried_.begin() + kMaxUnvaried / 2);
 
   const Join before = std::exchange(latest_, {});
-  same_spans_ = same_rule_ = false;
+  same_spans_ = false;
+  same_rule_ = false;
   Join join;
   rule_.clear();
   for (const SpanItem* item = items; item != items + count; ++item) {
     rule_.push_back(item->state ? 0 : item->word);
     if (!item->state) continue;
     if (join.gaps == kMostGaps) return;
-    join.spans[join.gaps++] = number(item->state, state_words_, false);
+    join.spans[join.gaps] = number(item->state, state_words_, false);
+    ++join.gaps;
   }
   if (!join.gaps) return;
   join.rule = number(rule_.data(), count, true);
@@ -57,8 +59,9 @@ void Forecast::observe(const SpanItem* items, size_t count) {
     same_rule_ = true;
     link(last.span, {now.span});
   }
-  is_fresh(join);
-  unvaried_.push_back(latest_ = join);
+  note_join(join);
+  latest_ = join;
+  unvaried_.push_back(join);
 }
 
 void Forecast::foresee_next(const Visit& visit) {
@@ -87,8 +90,9 @@ uint32_t Forecast::number(const void* words, size_t size, bool is_rule) {
   WordNumber* const copy = &words_[part.start];
   std::memcpy(copy, words, size * sizeof *copy);
   for (size_t side = 0; side < 2; ++side) part.edges[side] = hash_words(copy + side * (size / 2), size / 2);
+  found = parts_.size();
   parts_.push_back(part);
-  return found = parts_.size() - 1;
+  return found;
 }
 
 void Forecast::link(uint32_t from, Link to) {
@@ -101,17 +105,20 @@ void Forecast::link(uint32_t from, Link to) {
 
 // The followers of `start`, then theirs, and so on.
 const std::vector<Forecast::Link>& Forecast::walk(uint32_t start, size_t limit) {
-  parts_[0].last_walk = parts_[start].last_walk = ++walks_;
+  ++walks_;
+  parts_[0].last_walk = walks_;
+  parts_[start].last_walk = walks_;
   walked_.clear();
-  size_t expanded = 0;
-  for (Link from{start};; from = walked_[expanded++]) {
+  for (size_t expanded = 0; expanded <= walked_.size(); ++expanded) {
+    const Link from = expanded ? walked_[expanded - 1] : Link{start};
     for (const Link& next : parts_[from.part].followers) {
-      if (std::exchange(parts_[next.part].last_walk, walks_) == walks_) continue;
+      if (parts_[next.part].last_walk == walks_) continue;
+      parts_[next.part].last_walk = walks_;
       walked_.push_back({next.part, next.reversed != from.reversed});
       if (walked_.size() == limit) return walked_;
     }
-    if (expanded == walked_.size()) return walked_;
   }
+  return walked_;
 }
 
 void Forecast::vary_spans(Join join, size_t limit, const Visit& visit) {
@@ -126,7 +133,7 @@ void Forecast::vary_spans(Join join, size_t limit, const Visit& visit) {
 }
 
 // Notes the join, and says whether its n-grams are new to the notes. An edge at either end of a rule is in none of them.
-bool Forecast::is_fresh(const Join& join) {
+bool Forecast::note_join(const Join& join) {
   const Part& rule = parts_[join.rule];
   const bool starts_with_gap = !words_[rule.start], ends_with_gap = !words_[rule.start + rule.size - 1];
   uint64_t hash = rule.hash;
@@ -135,17 +142,21 @@ bool Forecast::is_fresh(const Join& join) {
     const uint64_t left = gap == 0 && starts_with_gap ? 0 : edges[0];
     hash = mix(hash, left << 32 | (gap + 1 == join.gaps && ends_with_gap ? 0 : edges[1]));
   }
-  return std::exchange(recent_joins_[hash % kSlots], hash >> 32) != hash >> 32;
+  const uint64_t before = std::exchange(recent_joins_[hash % kSlots], hash >> 32);
+  return before != hash >> 32;
 }
 
 void Forecast::offer(const Join& join, const Visit& visit) {
-  if (!is_fresh(join)) return;
+  if (!note_join(join)) return;
   const Part& rule = parts_[join.rule];
   items_.resize(rule.size);
   auto span = join.spans.begin();
   for (size_t at = 0; at < rule.size; ++at) {
     const WordNumber word = words_[rule.start + at];
-    items_[at] = {word ? nullptr : &words_[parts_[*span++].start], word};
+    items_[at] = {nullptr, word};
+    if (word) continue;
+    items_[at].state = &words_[parts_[*span].start];
+    ++span;
   }
   visit(items_.data(), items_.size());
 }

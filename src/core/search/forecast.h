@@ -62,7 +62,7 @@ class Forecast {
   void link(uint32_t from, Link to);
   const std::vector<Link>& walk(uint32_t start, size_t limit);
   void vary_spans(Join join, size_t limit, const Visit& visit);
-  bool is_fresh(const Join& join);
+  bool note_join(const Join& join);
   void offer(const Join& join, const Visit& visit);
 
   size_t state_words_;

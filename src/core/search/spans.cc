@@ -176,7 +176,7 @@ double SpanSearch::ask() {
   const auto visit = [this](const SpanItem* items, size_t count) { guess(items, count); };
   const size_t needed = wanted_.size();
   if (needed && is_distant()) {
-    for (const uint64_t key : wanted_.keys) is_unasked(key);
+    for (const uint64_t key : wanted_.keys) note_asked(key);
     if (forecast_) forecast_->foresee_next(visit);
     sift_guesses();
     for (size_t i = 0; i < later_.size(); ++i) wanted_.add(later_[i], later_.keys[i]);
@@ -219,14 +219,17 @@ void SpanSearch::expect(const SpanItem* items, size_t count) {
 }
 
 // Notes the key, and says whether it is new to the notes.
-bool SpanSearch::is_unasked(uint64_t key) { return std::exchange(asked_[key % kAskedSlots], key >> 32) != key >> 32; }
+bool SpanSearch::note_asked(uint64_t key) {
+  const uint64_t before = std::exchange(asked_[key % kAskedSlots], key >> 32);
+  return before != key >> 32;
+}
 
 // Gathers guesses before the known ones are dropped, so that the reads of the large cache overlap.
 void SpanSearch::guess(const SpanItem* items, size_t count) {
   lay_out(items, count);
   for (const uint32_t start : targets_) {
     const uint64_t guessed = key(&run_[start]);
-    if (!is_unasked(guessed)) continue;
+    if (!note_asked(guessed)) continue;
     sources_->scores.prefetch(guessed);
     guesses_.add(&run_[start], guessed);
   }

@@ -59,7 +59,7 @@ class SpanSearch {
   void receive();
   double ask();
   double take_known();
-  bool is_unasked(uint64_t key);
+  bool note_asked(uint64_t key);
   void guess(const SpanItem* items, size_t count);
   void sift_guesses();
 

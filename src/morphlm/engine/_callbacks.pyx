@@ -19,7 +19,7 @@ cdef extern from "core/engine/callbacks.h" namespace "morphlm" nogil:
     TextSettings parse_settings "morphlm::TextSettings::parse"(string_view, string) except +raise_error
 
     cdef struct ModelCallbacks:
-        void (*release)(void*) noexcept nogil
+        int (*release)(void*) noexcept nogil
         int (*order)(void*, size_t&) except -1 nogil
         int (*vocabulary)(void*, WordList&) except -1 nogil
         int (*score_ngrams)(void*, const Runs&, TokenScores&) except -1 nogil
@@ -64,12 +64,15 @@ cdef list runs_in(const Runs& runs):
 
 
 cdef int copy_scores(scores, TokenScores& out) except -1:
-    out.log10, out.oov, out.ends = scores.log10.tolist(), scores.oov.tolist(), scores.ends.tolist()
+    out.log10 = scores.log10.tolist()
+    out.oov = scores.oov.tolist()
+    out.ends = scores.ends.tolist()
     return 0
 
 
-cdef void release(void* callee) noexcept with gil:
+cdef int release(void* callee) noexcept with gil:
     Py_DECREF(<object>callee)
+    return 0
 
 
 cdef int order(void* callee, size_t& out) except -1 with gil:

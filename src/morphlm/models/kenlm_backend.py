@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from morphlm.errors import ModelError
 from morphlm.models._calls import KenlmWordScorer, WordScorer
 from morphlm.models.backend import Ngram, PythonBackend, TokenScores
 from morphlm.models.kenlm_api import Config
-from morphlm.models.kenlm_file import fingerprint_of, kenlm_package, load_binary
+from morphlm.models.kenlm_file import kenlm_package, load_binary, sampled_checksum
 from morphlm.text.sentences import encode
 from morphlm.text.settings import TextSettings
 
@@ -34,7 +35,7 @@ class KenlmBackend(PythonBackend):
         self._model, self._words = load_binary(self._kenlm, path, config)
         self.order, self.settings = self._model.order, TextSettings()
         self.listable = self._words is not None
-        self.fingerprint = fingerprint_of(path)
+        self.fingerprint = sampled_checksum(path) + Path(path).stat().st_size
 
     def word_scorer(self) -> WordScorer:
         return KenlmWordScorer(self, self._kenlm, self._model)

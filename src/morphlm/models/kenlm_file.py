@@ -59,10 +59,9 @@ def load_binary(kenlm: Any, path: str, config: Config) -> tuple[Any, bytes | Non
         return model, _words_of(file)
 
 
-def fingerprint_of(path: str) -> int:
-    """Of the file's size, and of evenly spread blocks that cover a small one."""
-    size = Path(path).stat().st_size
-    checksum = zlib.crc32(str(size).encode())
+def sampled_checksum(path: str) -> int:
+    """A checksum of evenly spread blocks that cover a small file."""
+    size, checksum = Path(path).stat().st_size, 0
     with Path(path).open("rb") as file:
         for offset in range(0, size, max(size // _BLOCKS, _BLOCK_BYTES)):
             checksum = zlib.crc32(os.pread(file.fileno(), _BLOCK_BYTES, offset), checksum)

@@ -1,7 +1,7 @@
 """One spelling for text that reads the same.
 
 A stored model depends on these rules, so a change is a new revision of the text settings.
-src/core/engine/clean_text.cc tells the text that they leave alone, and decoder_feature/respelling.cc applies them to a
+src/core/engine/clean_text.cc tells the text that they leave alone, and decoder_feature/unicode.cc applies them to a
 decoder's words.
 """
 

@@ -27,7 +27,7 @@ def merge(parts: Sequence[Backoff], shares: Sequence[float], progress: Progress)
     for done, (part, its_numbers, share) in enumerate(zip(parts, numbers, shares, strict=True)):
         progress("merging", (1 + done / len(parts)) / 2, "")
         spread = part.spread(trie, trie.locate(part.trie, its_numbers))
-        spread.probability[unknown] *= (len(part.words) / len(words)) ** 2  # as src/core/engine/mixture_rule.h explains
+        spread.probability[unknown] *= (len(part.words) / len(words)) ** 2  # as src/core/engine/mixture.h explains
         probability += share * spread.probability
         expected += np.float32(share) * spread.expected
     return Backoff.normalised(words, trie, probability, expected)
