@@ -12,6 +12,14 @@ constexpr std::string_view kMagic{"\x89MORPHLM", 8};
 constexpr uint32_t kByteOrder = 0x01020304;
 constexpr uint64_t kMaxSections = 256;
 
+// An older reader would ignore these sections, and give wrong scores.
+constexpr std::string_view kSinceVersion4[] = {"ngram_weights"};
+
+uint32_t version_for(std::string_view section) {
+  if (std::count(std::begin(kSinceVersion4), std::end(kSinceVersion4), section)) return 4;
+  return section == ModelFile::kPacked ? ModelFile::kPackedVersion : ModelFile::kPlainVersion;
+}
+
 struct Header {
   char magic[8];
   uint32_t version, byte_order;
@@ -42,7 +50,7 @@ std::string ModelFile::header(const Sections& sections) {
     SectionRecord entry{{}, offset, content.size(), checksum(content)};
     name.copy(entry.name, sizeof entry.name - 1);
     table += bytes_of(entry);
-    if (name == kPacked) version = kVersion;
+    version = std::max(version, version_for(name));
     offset += aligned(content.size());
   }
   Header header{{}, version, kByteOrder, sections.size(), checksum(table)};

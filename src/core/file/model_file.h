@@ -16,8 +16,8 @@ using Sections = std::vector<std::pair<std::string, std::string_view>>;
 
 class ModelFile {
  public:
-  static constexpr uint32_t kPlainVersion = 2, kVersion = 3;
-  static constexpr const char* kPacked = "packed.words";  // the section that makes a file one of version 3
+  static constexpr uint32_t kPlainVersion = 2, kPackedVersion = 3, kVersion = 4;
+  static constexpr const char* kPacked = "packed.words";  // the section that marks a packed file
   static constexpr size_t kAlignment = 64;
 
   // Loads the file and verifies its header and every checksum. Throws FileError.
