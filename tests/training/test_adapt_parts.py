@@ -87,7 +87,7 @@ def table_of(weights, words=4):
 
 def contents(table):
     """α of each n-gram and γ of each history, after a trip through the core's hash table."""
-    table = Ngrams.of(table.table().section, len(table.gamma))
+    table = Ngrams.of_weights(table.table().section, len(table.gamma))
     shorter = [(word,) for word in range(len(table.gamma))]
     alpha, gamma = {}, dict(zip(shorter, table.gamma, strict=True))
     for level in table.levels:

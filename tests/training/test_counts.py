@@ -10,13 +10,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reference import random_tables
 from support import invented_text
 
 import morphlm
-from morphlm.models.clbl_file import NGRAM
+from morphlm.models import _core
+from morphlm.models.clbl_file import NGRAM, sections_of, write_sections
 from morphlm.models.loading import open_clbl
 from morphlm.text.corpus import Corpus
 from morphlm.training.counts import statistics, weighting
+from morphlm.training.counts.table import CountsTable
 from morphlm.training.network.pairs import frequent_pairs, pairs_before
 from morphlm.training.ngrams import counting
 from morphlm.training.recipe import choose_recipe
@@ -100,7 +103,8 @@ def test_counts_beat_both_the_network_and_kneser_ney_on_formulaic_text(trained):
 
 def test_the_core_puts_the_counts_over_the_network_as_the_equation_says(trained):
     both, network = open_clbl(trained / "auto"), open_clbl(trained / "no")
-    slots, words = np.frombuffer(both.core.section("ngrams"), NGRAM), [*both.vocabulary, b"<s>"]
+    words = [*both.vocabulary, b"<s>"]
+    slots = _core.count_slots(both.core.section("ngram_weights"), len(words)).view(NGRAM)
 
     def spelling(node):
         return (words[node],) if node < len(words) else (words[slots[node]["oldest"]], *spelling(slots[node]["suffix"]))
@@ -115,6 +119,58 @@ def test_the_core_puts_the_counts_over_the_network_as_the_equation_says(trained)
                 if history in table:
                     p = table.get((*history, tokens[at]), {"alpha": 0})["alpha"] + table[history]["gamma"] * p
             assert found.log10[at - 1] == pytest.approx(np.log10(p), abs=1e-4)
+
+
+def random_weights(words, order, rng):
+    """g of each n-gram of a random text, by length. `<s>` is the last of the words."""
+    lines = [(words - 1, *rng.integers(0, words - 1, 12).tolist()) for _ in range(300)]
+    ngrams = (line[at : at + n] for n in range(2, order + 1) for line in lines for at in range(len(line) - n + 1))
+    return {ngram: float(np.exp(rng.normal(0, 3))) for ngram in ngrams}
+
+
+def table_of(weights, words):
+    places = {ngram: at for at, ngram in enumerate([*((word,) for word in range(words)), *weights])}
+    history, last = np.array([(places[ngram[:-1]], ngram[-1]) for ngram in weights]).T
+    return CountsTable.of(history, last, np.array([*weights.values()], np.float32), words)
+
+
+def opened(sections, path):
+    with path.open("wb") as stream:
+        write_sections(stream, sections)
+    return open_clbl(path)
+
+
+def test_a_table_gives_each_ngram_its_weight_and_sums_to_one(tmp_path):
+    rng, tables = np.random.default_rng(0), random_tables(0, order=4, words=30)
+    weights, words = random_weights(31, 4, rng), [*map(str.encode, tables.words), b"<s>"]
+    network = opened(sections_of(tables), tmp_path / "network")
+    both = opened(table_of(weights, 31).added_to(sections_of(tables)), tmp_path / "both")
+    assert np.frombuffer(both.core.contents(), np.uint32)[2] == 4  # the format's version
+    histories = [ngram for ngram in weights if len(ngram) == 3][:100]
+    histories += map(tuple, rng.integers(0, 30, (100, 3)))
+    spelt = [[words[word] for word in history] for history in histories]
+    for history, p, found in zip(histories, *(10.0 ** m.distributions(spelt)[1] for m in (network, both)), strict=True):
+        for end in (history[2:], history[1:], history):
+            g = np.array([weights.get((*end, word), 0) for word in range(30)])
+            p = (g + p) / (1 + g.sum())
+        assert found == pytest.approx(p, rel=2e-3)
+        assert found.sum() == pytest.approx(1, abs=1e-5)
+
+
+def test_a_wrongly_written_table_is_refused_or_safe_to_use(tmp_path):
+    rng, tables = np.random.default_rng(0), random_tables(0, order=4, words=30)
+    sections, refused = table_of(random_weights(31, 3, rng), 31).added_to(sections_of(tables)), 0
+    for _ in range(100):
+        table = sections["ngram_weights"].copy()
+        table[rng.integers(len(table), size=2)] = rng.integers(256, size=2)
+        try:
+            model = opened(sections | {"ngram_weights": table}, tmp_path / "m")
+        except morphlm.MorphlmError as error:
+            refused += "is not a table of counts" in str(error)
+            continue
+        assert np.isfinite(model.distributions([[word] for word in model.vocabulary])[1]).all()
+        assert len(_core.count_slots(table, 31))
+    assert 0 < refused < 100
 
 
 def test_counts_that_do_not_pay_are_left_out_unless_asked_for(tmp_path):

@@ -2,6 +2,8 @@
 """Bindings of what is particular to the neural model: its tables, and what writes them."""
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+from libcpp.memory cimport unique_ptr
 from libcpp.pair cimport pair
 from libcpp.string cimport string
 from libcpp.vector cimport vector
@@ -27,7 +29,17 @@ cdef extern from "core/neural/model.h" namespace "morphlm" nogil:
     cdef cppclass NgramSlot:
         pass
 
-    vector[NgramSlot] build_counts "morphlm::Counts::build"(const NgramSlot*, size_t, size_t) except +
+    cdef cppclass CountBucket:
+        pass
+
+    cdef cppclass WeightedNgram "morphlm::CountTable::Ngram":
+        pass
+
+    cdef cppclass CountTable:
+        CountTable(const CountBucket*, size_t, size_t) except +
+        vector[NgramSlot] slots() except +
+
+    vector[CountBucket] build_counts "morphlm::CountTable::build"(const WeightedNgram*, size_t, size_t) except +
 
     cdef cppclass SpellerNode:
         pass
@@ -93,9 +105,18 @@ cdef index_of(vector[uint64_t]& hashes):
     return array_of(slots.data(), 8 * slots.size(), np.uint64)
 
 
-def ngram_table(ngrams, size_t words):
+def count_table(ngrams, size_t words):
     cdef const unsigned char[::1] raw = ngrams.view(np.uint8)
-    cdef vector[NgramSlot] slots = build_counts(<const NgramSlot*>&raw[0], len(raw) // sizeof(NgramSlot), words)
+    cdef size_t count = len(raw) // sizeof(WeightedNgram)
+    cdef vector[CountBucket] buckets = build_counts(<const WeightedNgram*>&raw[0], count, words)
+    return array_of(buckets.data(), sizeof(CountBucket) * buckets.size(), np.uint8)
+
+
+def count_slots(const unsigned char[::1] section, size_t words):
+    cdef vector[CountBucket] aligned = vector[CountBucket](len(section) // sizeof(CountBucket))
+    memcpy(aligned.data(), &section[0], sizeof(CountBucket) * aligned.size())
+    cdef unique_ptr[CountTable] table = unique_ptr[CountTable](new CountTable(aligned.data(), aligned.size(), words))
+    cdef vector[NgramSlot] slots = table.get().slots()
     return array_of(slots.data(), sizeof(NgramSlot) * slots.size(), np.uint8)
 
 

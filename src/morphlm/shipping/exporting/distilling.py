@@ -37,8 +37,8 @@ class Distiller:
 
         # The search looks only where the network or the order below expects something, so these are shown to it.
         self._hints = Trie.of_words(len(words))
-        if model.core.has("ngrams"):
-            self._hints = Trie.of_table(Ngrams.of(model.core.section("ngrams"), len(words)))[0]
+        if counts := Ngrams.of_model(model):
+            self._hints = Trie.of_table(counts)[0]
         self._text_share = 0.0 if text is None else _TEXT_SHARE
         self._in_text = np.zeros(len(self._hints), np.float32)
         if text is not None:

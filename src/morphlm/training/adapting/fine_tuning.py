@@ -109,7 +109,7 @@ class FineTuner:
             if tuned.share:
                 ngrams = ngrams.weakened(is_old)
             if tuned.counts:
-                new = Ngrams.of(tuned.counts.section, len(is_old))
+                new = Ngrams.of_weights(tuned.counts.section, len(is_old))
                 ngrams = ngrams.under(new.weakened((1 - is_old) ** _FAVOUR_NEW))
         if of_short_text:
             ngrams = ngrams.under(of_short_text) if ngrams else of_short_text

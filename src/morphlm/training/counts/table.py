@@ -1,4 +1,4 @@
-"""From a trained network and its texts to the section "ngrams": gather, weight, prune, and weight again."""
+"""From a trained network and its texts to the section "ngram_weights": gather, weight, prune, and weight again."""
 
 import json
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from morphlm.memory_limit import one_blas_thread
 from morphlm.models import _core
 from morphlm.models.clbl import ClblBackend
-from morphlm.models.clbl_file import NGRAM, Floats, Sections
+from morphlm.models.clbl_file import Floats, Sections
 from morphlm.text.corpus import Corpus
 from morphlm.text.sentences import END, encode
 from morphlm.training._trainer import LOSS_STEPS_A_NAT
@@ -23,10 +23,11 @@ from morphlm.training.validation import Validation
 from morphlm.training.workspace import Workspace
 
 _STAGE = "weighing counts"
-_PRICE = 1e-8  # the nats a token that an n-gram must gain: 1% of perplexity for a million, which take 24 MB
+_PRICE = 1e-8  # the nats a token that an n-gram must gain: 1% of perplexity for a million, which take 7.5 MB
 _STEPS, _STEPS_AGAIN = 100, 40
 _MOST_HELD_OUT = 150_000  # tokens
 _TOKENS_AT_ONCE = 1 << 17
+_WEIGHTED_NGRAM = np.dtype([("history", np.uint32), ("last", np.uint32), ("weight", np.float32)])
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,16 @@ class CountsTable:
     pruning: tuple[Doubles, float] | None = None  # the parameters that ranked them, and the least worth that stayed
     has_frequent_lines: bool = False
 
+    @classmethod
+    def of(cls, history: NDArray[np.integer], last: NDArray[np.integer], g: Floats, words: int) -> "CountsTable":
+        """Of n-grams in order of length, from 2. A history is a word, or `words` plus a place in this list."""
+        ngrams = np.empty(len(g), _WEIGHTED_NGRAM)
+        ngrams["history"], ngrams["last"], ngrams["weight"] = history, last, g
+        return cls(_core.count_table(ngrams, words), len(g))
+
     def added_to(self, sections: Sections) -> Sections:
         metadata = json.loads(bytes(sections["metadata"])) | {"ngrams": self.ngrams}
-        return sections | {"ngrams": self.section, "metadata": json.dumps(metadata).encode()}
+        return sections | {"ngram_weights": self.section, "metadata": json.dumps(metadata).encode()}
 
 
 def fit_counts(
@@ -163,10 +171,4 @@ def _table(stats: Statistics, kept: NDArray[np.bool_], g: Floats) -> CountsTable
     """`g` is of the n-grams that are kept, from length 2."""
     place = np.cumsum(kept, dtype=np.int32) - 1
     rows = np.flatnonzero(kept)[stats.words :]
-    ngrams = np.zeros(stats.words + len(rows), NGRAM)
-    z = totals(place[stats.history[rows]], g, len(ngrams))
-    ngrams["suffix"] = np.append(stats.suffix[: stats.words], place[stats.suffix[rows]]).view(np.uint32)
-    ngrams["oldest"] = stats.oldest[kept]
-    ngrams["alpha"][stats.words :] = g / z[place[stats.history[rows]]]
-    ngrams["gamma"] = 1 / z
-    return CountsTable(_core.ngram_table(ngrams, stats.words), len(rows))
+    return CountsTable.of(place[stats.history[rows]], stats.last[rows], g, stats.words)

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models import _core
+from morphlm.models.clbl import ClblBackend
 from morphlm.models.clbl_file import NGRAM
 from morphlm.training.counts.table import CountsTable
 
 Places = NDArray[np.int64]
 Numbers = NDArray[Any]
 
-_NO_NODE = 0xFFFFFFFF
-_LEAST_GAMMA = 1e-14  # the core refuses less, which a product of many tables could reach
+_LEAST_GAMMA = 2.0**-31  # which keeps α / γ within what a table holds; a product of many tables could be less
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,21 @@ class Ngrams:
     levels: list[Level]  # from length 2
 
     @classmethod
+    def of_model(cls, model: ClblBackend) -> "Ngrams | None":
+        """None if it has no counts."""
+        words = int(model.shape["words"]) + 1
+        if model.core.has("ngram_weights"):
+            return cls.of_weights(model.core.section("ngram_weights"), words)
+        return cls.of(model.core.section("ngrams"), words) if model.core.has("ngrams") else None
+
+    @classmethod
+    def of_weights(cls, section: memoryview | NDArray[np.uint8], words: int) -> "Ngrams":
+        """Of the table of src/core/neural/count_table.h."""
+        return cls.of(_core.count_slots(section, words), words)
+
+    @classmethod
     def of(cls, section: bytes | memoryview | NDArray[np.uint8], words: int) -> "Ngrams":
-        """`words` includes `<s>`."""
+        """Of the slots of src/core/backoff/ngram_table.h. `words` includes `<s>`."""
         slots = np.frombuffer(section, NGRAM)
         nodes, left = np.arange(words), np.flatnonzero(slots["suffix"] < len(slots))
         levels: list[Level] = []
@@ -106,13 +119,13 @@ class Ngrams:
             yield history
 
     def table(self) -> CountsTable:
-        words = len(self.gamma)
-        starts = np.cumsum([0, words, *(len(level.oldest) for level in self.levels)])
-        ngrams = np.zeros(starts[-1], NGRAM)
-        ngrams["suffix"][:words], ngrams["oldest"][:words], ngrams["gamma"][:words] = _NO_NODE, range(words), self.gamma
-        for level, shorter, start, stop in zip(self.levels, starts, starts[1:], starts[2:], strict=False):
-            part = ngrams[start:stop]
-            part["suffix"], part["oldest"] = shorter + level.suffix, level.oldest
-            part["alpha"], part["gamma"] = np.minimum(level.alpha, 1), level.gamma
-        ngrams["gamma"] = np.maximum(ngrams["gamma"], _LEAST_GAMMA)
-        return CountsTable(_core.ngram_table(ngrams, words), len(ngrams) - words)
+        words, count = len(self.gamma), sum(len(level.oldest) for level in self.levels)
+        history, last = np.empty((2, count), np.uint32)
+        g = np.empty(count, np.float32)
+        shorter, start, last_words, gamma = 0, 0, np.arange(words), self.gamma
+        for level, places in zip(self.levels, self.histories(), strict=True):
+            span, last_words = slice(start, start + len(places)), last_words[level.suffix]
+            history[span], last[span] = shorter + places, last_words
+            g[span] = level.alpha / np.maximum(gamma[places], _LEAST_GAMMA)
+            shorter, start, gamma = words + start, span.stop, level.gamma
+        return CountsTable.of(history, last, g, words)

@@ -62,7 +62,7 @@ def read_stored(backend: ClblBackend) -> Stored:
     factors = bytes(backend.core.section("factors")).split(b"\n") if backend.shape["factors"] else []
     prefixes, suffixes = ([n for n in range(32) if mask >> n & 1] for mask in numbers("factor_scheme", np.uint32))
     columns = backend.rows("transforms").reshape(backend.order - 1, -1, dim)
-    ngrams = Ngrams.of(backend.core.section("ngrams"), len(words) + 1) if facts["ngrams"] else None
+    ngrams = Ngrams.of_model(backend) if facts["ngrams"] else None
     network, pairs = {}, None
     if columns.shape[1] > width:
         pairs = _pairs_of(backend, ngrams)
