@@ -1,20 +1,25 @@
 """What `filter` keeps and drops.
 
-python benchmarks/filtering.py [quality] [constants] [captions] [scaling]
+python benchmarks/filtering.py [quality] [constants] [captions] [speed] [scaling]
+
+`speed` needs MORPHLM_KENLM, the folder of KenLM's programs.
 """
 
 import argparse
 import random
 import re
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from corpora import default_model, kneser_ney, text
+from corpora import default_model, kneser_ney, probing, text
 from damage import DAMAGE, ODD_STRINGS, RUBBISH, with_line, with_string
-from measuring import chosen, cost_of, data, made, peer, print_table
+from measuring import WORK, best_seconds, chosen, cost_of, data, made, peer, print_table, save
 
 import morphlm
 from morphlm.evaluation.entropy_corrections import Corrections, Floats, Scored
@@ -144,6 +149,31 @@ def recovered() -> Iterator[tuple[str, str, str]]:
         yield name, *(f"{(np.argsort(m)[: len(CAPTIONS)] >= len(NEWS)).mean():.1%}" for m in measures)
 
 
+KENLM_LOOP = """import sys, kenlm
+model = kenlm.Model(sys.argv[1])
+sys.stdout.writelines(line for line in open(sys.argv[2], encoding="utf-8") if model.perplexity(line) < 2000)"""
+
+
+def speed() -> Iterator[tuple[str, str, str]]:
+    """Whole commands, on Czech lines that the models have not seen. What each takes for one line is left out."""
+    if not (programs := peer("MORPHLM_KENLM")):
+        return
+    lines = [*NEWS, *read_corpus(text("cs", "valid")), *read_corpus(text("multi30k", "train"))]
+    files = save(WORK / "new-lines.txt", lines), save(WORK / "one-line.txt", lines[:1])
+    ours = [sys.executable, "-m", "morphlm", "filter", "--below", "2000"]
+    commands = {
+        "a loop over `kenlm.Model.perplexity`": [sys.executable, "-c", KENLM_LOOP, probing(programs, kneser_ney("cs"))],
+        "`filter`": [*ours, default_model("cs")],
+        "`filter --plain`": [*ours, "--plain", default_model("cs")],
+        "`filter` with the Kneser-Ney model": [*ours, probing(programs, kneser_ney("cs"))],
+    }
+    run = partial(subprocess.run, check=True, capture_output=True)
+    jobs = {f"{name} {file}": partial(run, [*command, file]) for name, command in commands.items() for file in files}
+    times = np.reshape([*best_seconds(jobs).values()], (-1, 2)) @ [1, -1]
+    for name, seconds in zip(commands, times, strict=True):
+        yield name, f"{len(lines) / seconds:,.0f}", f"{seconds / times[0]:.1f}"
+
+
 def scaling() -> Iterator[tuple[str, str, str]]:
     lines = "\n".join(read_corpus(text("cs", "train"))) + "\n"
     for copies in (1, 10):
@@ -158,6 +188,7 @@ if __name__ == "__main__":
         "quality": quality,
         "constants": constants,
         "captions": lambda: print_table(("models", "by one model", "by Moore-Lewis"), recovered()),
+        "speed": lambda: print_table(("program", "lines a second", "ratio of times"), speed()),
         "scaling": lambda: print_table(("lines", "seconds", "peak MiB of a process"), scaling()),
     }
     for part in chosen(parts, argparse.ArgumentParser(description=__doc__))[0]:

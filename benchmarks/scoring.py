@@ -25,8 +25,7 @@ from morphlm.models import _core
 from morphlm.text.sentences import read_corpus
 
 TEST = list(read_corpus(text("cs", "test")))
-WORDS = [[*sentence.split(), "</s>"] for sentence in TEST]
-TOKENS = sum(map(len, WORDS))
+TOKENS = sum(len(sentence.split()) + 1 for sentence in TEST)
 ROUNDS = 5
 
 Rows = Iterator[tuple[str, str, str]]
@@ -46,29 +45,32 @@ def cold(work: Callable[[morphlm.Model], object], path: Path, **options: bool) -
     return lambda: work(models[next(turns)])
 
 
-def rate(seconds: float) -> str:
-    return f"{TOKENS / seconds:,.0f} tokens/s"
+def rate(seconds: float, tokens: int = TOKENS) -> str:
+    return f"{tokens / seconds:,.0f} tokens/s"
 
 
-def against_kenlm(label: str, model: Callable[[str], Path], **options: bool) -> Rows:
+def against_kenlm(label: str, model: Callable[[str], Path], corpus: str = "cs", **options: bool) -> Rows:
     import kenlm
 
-    path, peer_model = model("cs"), kenlm.Model(str(kneser_ney("cs")))
+    path, peer_model = model(corpus), kenlm.Model(str(kneser_ney(corpus)))
+    test = list(read_corpus(text(corpus, "test")))
+    words = [[*sentence.split(), "</s>"] for sentence in test]
+    speed = partial(rate, tokens=sum(map(len, words)))
     jobs = {
-        "kenlm": lambda: [peer_model.score(sentence) for sentence in TEST],
-        "`score_batch`": cold(lambda ours: ours.score_batch(TEST), path, **options),
-        "`score` in a loop": cold(lambda ours: [ours.score(sentence) for sentence in TEST], path, **options),
+        "kenlm": lambda: [peer_model.score(sentence) for sentence in test],
+        "`score_batch`": cold(lambda ours: ours.score_batch(test), path, **options),
+        "`score` in a loop": cold(lambda ours: [ours.score(sentence) for sentence in test], path, **options),
     }
     seconds = best_seconds(jobs, ROUNDS)
     base = seconds.pop("kenlm")
     for name, taken in seconds.items():
-        yield f"{name}, {label}, {rate(taken)}", f"`kenlm.Model.score` in a loop, {rate(base)}", f"{taken / base:.2f}"
+        yield f"{name}, {label}, {speed(taken)}", f"`kenlm.Model.score` in a loop, {speed(base)}", f"{taken / base:.2f}"
     jobs = {
-        "kenlm": lambda: word_by_word(kenlm, peer_model, WORDS),
-        "ours": cold(lambda ours: word_by_word(morphlm, ours, WORDS), path, **options),
+        "kenlm": lambda: word_by_word(kenlm, peer_model, words),
+        "ours": cold(lambda ours: word_by_word(morphlm, ours, words), path, **options),
     }
     base, taken = best_seconds(jobs, ROUNDS).values()
-    yield f"`BaseScore` word by word, {label}, {rate(taken)}", f"KenLM's, {rate(base)}", f"{taken / base:.2f}"
+    yield f"`BaseScore` word by word, {label}, {speed(taken)}", f"KenLM's, {speed(base)}", f"{taken / base:.2f}"
 
 
 def on_arpa() -> Rows:
@@ -167,6 +169,7 @@ def file_size() -> Rows:
 PARTS = {
     "default": partial(against_kenlm, "the default model", default_model),
     "linear": partial(against_kenlm, "the linear model without counts", linear_model),
+    "polish": partial(against_kenlm, "the default Polish model", default_model, "pl"),
     "self-normalised": partial(against_kenlm, "self-normalised", self_normalised_model, normalise=False),
     "arpa": on_arpa,
     "portable": portable,

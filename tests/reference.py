@@ -3,11 +3,25 @@
 import numpy as np
 from scipy.special import log_softmax
 
-from morphlm.models.clbl_file import ClblTables, sections_of, write_sections
-from morphlm.training.network.output_layer import ClassSoftmax
+from morphlm.models.clbl_file import CLASS, CLASSES, GROUP, ClblTables, most_frequent, sections_of, write_sections
+from morphlm.training.network.output_layer import ClassSoftmax, SoftmaxTree
+from morphlm.training.network.tree import Branch, Tree
 
 
-def random_tables(seed, order=3, dim=20, words=150, classes=11, hidden=0):
+def random_tree(rng, words, most_children):
+    def branch(kind, size):
+        if size <= most_children:
+            return Branch(kind, [0] * size)
+        nodes = rng.integers(2, min(most_children, size // 2) + 1)
+        own = rng.integers(min(most_children, size // 2) - nodes + 1)
+        sizes = 1 + rng.multinomial(size - own - nodes, np.ones(nodes) / nodes)
+        return Branch(kind, [0] * own, [branch(CLASS if kind == CLASSES else GROUP, each) for each in sizes])
+
+    return Tree.of(branch(CLASSES, words))[0]
+
+
+def random_tables(seed, order=3, dim=20, words=150, classes=11, hidden=0, children=None, wide=70):
+    """With at most so many `children` a node, the output layer is a tree."""
     rng = np.random.default_rng(seed)
 
     def normal(*shape):
@@ -41,6 +55,10 @@ def random_tables(seed, order=3, dim=20, words=150, classes=11, hidden=0):
             "hidden_outputs": normal(hidden, dim) * hidden**-0.5,
             "pair_vectors": normal(len(tables.pairs), dim),
         }
+    if children:
+        tree = random_tree(rng, words, children)
+        tables.output_layer = SoftmaxTree(tree, normal(len(tree), dim), normal(len(tree)))
+        tables.wide_words = most_frequent(tables.counts, wide)
     return tables
 
 
@@ -66,21 +84,45 @@ def log_probabilities(p, class_starts, class_vectors, class_biases, output_vecto
     return np.concatenate([by_class[c] + log_softmax(members) for c, members in enumerate(logits)])
 
 
+def tree_log_probabilities(p, root, node_vectors, node_biases, output_vectors, output_biases):
+    of_words, of_nodes = output_vectors @ p + output_biases, node_vectors @ p + node_biases
+    found, waiting = np.empty(len(of_words)), [(root, 0)]
+    for branch, above in waiting:
+        ln = above + log_softmax(np.append(of_words[branch.words], of_nodes[[each.number for each in branch.branches]]))
+        found[branch.words] = ln[: len(branch.words)]
+        waiting.extend(zip(branch.branches, ln[len(branch.words) :], strict=True))
+    return found
+
+
+def narrowed(q, wide_words):
+    """All but the wide words keep only their first 32 numbers."""
+    if wide_words is None:
+        return q
+    return q * (np.isin(np.arange(len(q)), wide_words)[:, None] | (np.arange(q.shape[1]) < 32))
+
+
 def token_scores(t, sentence):
     numbers = {word: number for number, word in enumerate([*t.words, "<s>"])}
+    vectors, layer = narrowed(t.context_vectors, t.wide_words), t.output_layer
 
     def q(word):
         if word in numbers:
-            return t.context_vectors[numbers[word]]
+            return vectors[numbers[word]]
         rows = [n for n, f in enumerate(t.factors) if (word.startswith if f[0] == "<" else word.endswith)(f[1:])]
-        return t.context_factors[rows].sum(0) / np.sqrt(len(rows)) if rows else q("<unk>")
+        composed = t.context_factors[rows].sum(0) / np.sqrt(len(rows)) if rows else q("<unk>")
+        return narrowed(composed[None], None if t.wide_words is None else [])[0]
+
+    def of_all_words(p):
+        if isinstance(layer, ClassSoftmax):
+            return log_probabilities(p, layer.starts, layer.s, layer.t, t.output_vectors, t.output_biases)
+        root = layer.tree.branches()[0]
+        return tree_log_probabilities(p, root, layer.vectors, layer.biases, t.output_vectors, t.output_biases)
 
     history = ["<s>"] * len(t.transforms)
     pairs = {} if t.pairs is None else {tuple(pair): row for row, pair in enumerate(t.pairs.tolist())}
     for word in [*sentence.split(), "</s>"]:
         z = sum(q(earlier).astype(float) @ transform for earlier, transform in zip(history, t.transforms, strict=True))
         p = predicted(z, t.network, pairs.get(tuple(map(numbers.get, history[-2:]))))
-        layer = t.output_layer
-        ln = log_probabilities(p, layer.starts, layer.s, layer.t, t.output_vectors, t.output_biases)
+        ln = of_all_words(p)
         yield (ln[numbers[word]] if word in numbers else ln[numbers["<unk>"]] - np.log(t.unknown_tokens)) / np.log(10)
         history = [*history[1:], word]

@@ -23,7 +23,7 @@ function(morphlm_kernels target source)
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS backoff/*.cc engine/*.cc file/*.cc neural/*.cc search/*.cc)
-add_library(morphlm_core STATIC ${sources} kernels/isa.cc)
+add_library(morphlm_core STATIC ${sources} kernels/isa.cc kernels/bytes/panel_table.cc)
 set_target_properties(morphlm_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_compile_features(morphlm_core PUBLIC cxx_std_17)
 target_compile_options(morphlm_core PRIVATE -Wall -Wextra)
@@ -34,9 +34,12 @@ target_include_directories(morphlm_core SYSTEM PRIVATE ${NLOHMANN_JSON})
 find_package(Threads REQUIRED)
 target_link_libraries(morphlm_core PUBLIC Threads::Threads)
 morphlm_kernels(morphlm_core kernels/kernels.cc vnni)
+morphlm_kernels(morphlm_core kernels/bytes/byte_kernels.cc vnni)
 # One translation unit, because reading those headers is most of the time that these take.
 set_target_properties(morphlm_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(engine/json.cc engine/mix_file.cc engine/text_settings.cc PROPERTIES UNITY_GROUP json)
-# A fused multiply-add would round a packed model's weights differently from one processor to the next.
-set_source_files_properties(file/packed/unpack.cc neural/unseen/speller_estimate.cc
+# A fused multiply-add would round a tree's activations and a packed model's weights differently from one processor to
+# the next.
+set_source_files_properties(kernels/bytes/byte_kernels.cc neural/tree/context_tables.cc neural/tree/predictor.cc
+                            file/packed/unpack.cc neural/unseen/speller_estimate.cc
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -65,4 +65,4 @@ def test_a_trained_model_scores_as_it_does_here(on_arm, sentences, request, kind
     path = request.getfixturevalue(kind)
     model = morphlm.load(path)
     here = [log10 for sentence in sentences for log10, _, _ in model.full_scores(sentence)]
-    assert np.concatenate(on_arm(path, sentences)) == pytest.approx(here, abs=0.001)
+    assert np.concatenate(on_arm(path, sentences)) == pytest.approx(here, abs=2e-5)

@@ -63,11 +63,14 @@ def test_a_changed_byte_is_refused_or_is_padding(good, data):
     assert changed.predict("w1 w917", 99) == morphlm.load(good).predict("w1 w917", 99)
 
 
-@pytest.fixture(scope="module", params=["linear", "deep"])
+@pytest.fixture(scope="module", params=["linear", "deep", "tree"])
 def sound(request, good):
     """A file's sections, and sentences for it."""
     if request.param == "linear":
         return clbl_file.sections_of(random_tables(0, words=30)), ["w1 w917 kůň w3", "w27"]
+    if request.param == "tree":
+        tables = random_tables(0, dim=40, words=30, hidden=32, children=4, wide=10)
+        return clbl_file.sections_of(tables), ["w1 w917 kůň w3", " ".join(tables.words)]
     stored = Path(__file__).parents[1] / "stored" / "deep-v2.mlm"
     names = [*clbl_file.sections_of(random_tables(0, words=30, hidden=32)), "ngrams"]
     backend = open_clbl(stored)

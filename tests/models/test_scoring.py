@@ -39,6 +39,33 @@ def test_core_agrees_with_numpy(tmp_path, monkeypatch, order, dim, classes, hidd
     assert np.abs(found - expected).max() < 0.15
 
 
+TREES = [(2, 1, 32, 0), (3, 20, 3, 0), (5, 96, 32, 128), (4, 100, 17, 0), (16, 33, 5, 96)]
+
+
+@pytest.mark.parametrize(("order", "dim", "children", "hidden"), TREES)
+@pytest.mark.parametrize("wide", [1, 70, 1000])
+def test_a_tree_agrees_with_numpy(tmp_path, order, dim, children, hidden, wide):
+    tables = random_tables(order, order, dim, hidden=hidden, children=children, wide=wide)
+    model = morphlm.load(save(tables, tmp_path / "m.mlm"))
+    sentences = random_sentences(30)
+    found = np.array([log10 for sentence in sentences for log10, _, _ in model.full_scores(sentence)])
+    expected = np.array([log10 for sentence in sentences for log10 in token_scores(tables, sentence)])
+    assert np.abs(found - expected).mean() < 0.025 * expected.std()  # what rounding to 8 and 7 bits costs
+    assert np.abs(found - expected).max() < 0.15 * expected.std()
+
+
+@pytest.mark.parametrize("scale", [1e-9, 30, 3000])
+def test_a_tree_sums_to_one_however_large_its_weights(tmp_path, scale):
+    """Sums of 16 bits saturate, and no exponential overflows."""
+    tables = random_tables(0, dim=64, hidden=32, children=20)
+    tables.context_vectors *= scale
+    tables.output_vectors *= min(scale, 30)
+    model = morphlm.load(save(tables, tmp_path / "m.mlm"))
+    for sentence in random_sentences(20):
+        log10 = model.score_ngrams(["<s>", *sentence.split(), word] for word in tables.words)
+        assert np.isfinite(log10).all() and (10.0**log10).sum() == pytest.approx(1, abs=1e-4)
+
+
 def test_core_is_exact_on_the_stored_numbers(tmp_path, monkeypatch):
     monkeypatch.setattr(clbl_file, "PROJECTED_WORDS", 1)
     tables = random_tables(1)
@@ -54,14 +81,18 @@ def test_core_is_exact_on_the_stored_numbers(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("isa", ["avx2", "avx512bw", "avx512"])
-@pytest.mark.parametrize(("dim", "hidden"), [(20, 0), (160, 96)])
-def test_each_instruction_set_agrees_with_the_portable_one(tmp_path, isa, dim, hidden):
-    path, text = save(random_tables(2, dim=dim, hidden=hidden), tmp_path / "m.mlm"), "\n".join(random_sentences(50))
+@pytest.mark.parametrize(("dim", "hidden", "children"), [(20, 0, None), (160, 96, None), (20, 0, 7), (160, 96, 32)])
+def test_each_instruction_set_agrees_with_the_portable_one(tmp_path, isa, dim, hidden, children):
+    """A tree has the same logits on all, and only the exponentials differ."""
+    path = save(random_tables(2, dim=dim, hidden=hidden, children=children), tmp_path / "m.mlm")
+    text = "\n".join(random_sentences(50))
     result = run("score", path, stdin=text, env={"MORPHLM_ISA": isa})
     if "lacks that instruction set" in result.stderr:
         pytest.skip(f"this processor lacks {isa}")
     portable = output_of("score", path, stdin=text, env={"MORPHLM_ISA": "portable"})
-    np.testing.assert_allclose(np.array(result.stdout.split(), float), np.array(portable.split(), float), atol=2e-3)
+    np.testing.assert_allclose(
+        np.array(result.stdout.split(), float), np.array(portable.split(), float), atol=2e-4 if children else 2e-3
+    )
 
 
 def test_the_instruction_set_can_be_forced(mlm):
@@ -100,11 +131,11 @@ def test_every_way_to_score_agrees(request, sentences, kind):
 
 
 @pytest.mark.parametrize(("dim", "classes"), [(20, 1), (100, 3), (64, 17), (33, 41)])
-@pytest.mark.parametrize("hidden", [0, 64])
-def test_a_batch_gives_the_very_scores_of_single_calls(tmp_path, monkeypatch, dim, classes, hidden):
-    """A batch computes many normalisers in one pass, with a kernel of its own."""
+@pytest.mark.parametrize(("hidden", "children"), [(0, None), (64, None), (0, 5), (64, 32)])
+def test_a_batch_gives_the_very_scores_of_single_calls(tmp_path, monkeypatch, dim, classes, hidden, children):
+    """A batch takes many queries through each step, in another order."""
     monkeypatch.setattr(clbl_file, "PROJECTED_WORDS", 40)
-    path = save(random_tables(3, 3, dim, classes=classes, hidden=hidden), tmp_path / "m.mlm")
+    path = save(random_tables(3, 3, dim, classes=classes, hidden=hidden, children=children), tmp_path / "m.mlm")
     ngrams = [words for sentence in random_sentences(300) if (words := sentence.split()[:3])]
     alone = morphlm.load(path, cache_mb=0)
     for count in (3, 4, 7, len(ngrams)):

@@ -94,8 +94,11 @@ def test_the_result_can_be_adapted_mixed_and_exported(small, arpa, corpus, sente
     assert exported.evaluate(sentences).perplexity < kneser_ney.evaluate(sentences).perplexity
 
 
-def test_only_a_packed_file_is_of_version_3(small, mlm):
-    assert [struct.unpack_from("=I", path.read_bytes(), 8)[0] for path in (mlm, small[0])] == [2, 3]
+def test_a_file_has_the_lowest_version_that_can_hold_it(small, mlm, tmp_path):
+    stored = STORED / "affixes-v1.mlm"
+    morphlm.shrink(stored, tmp_path / "m.mlm", size=stored.stat().st_size // 2)
+    versions = [struct.unpack_from("=I", path.read_bytes(), 8)[0] for path in (tmp_path / "m.mlm", mlm, small[0])]
+    assert versions == [3, 4, 4]
 
 
 def test_a_model_that_fits_is_copied(mlm, tmp_path):

@@ -7,17 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from reference import log_probabilities, predicted
+from reference import log_probabilities, narrowed, predicted, random_tree, tree_log_probabilities
 from scipy.special import logsumexp
 from support import invented_text
 
 from morphlm.models import _core
+from morphlm.models.clbl_file import GROUP
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import affix_factors
 from morphlm.text.settings import TextSettings
 from morphlm.training._trainer import INT16_STEP, LOSS_STEPS_A_NAT
 from morphlm.training.network.network import Network
-from morphlm.training.network.output_layer import ClassSoftmax
+from morphlm.training.network.output_layer import ClassSoftmax, SoftmaxTree
 from morphlm.training.recipe import choose_recipe
 from morphlm.training.sgd.threads import Threads
 
@@ -33,6 +34,8 @@ def small_network(tmp_path, network="linear", **changes):
         plain |= {"hidden": 32, "hidden_dropout": 0, "pair_dropout": 0, "pairs_from": 1}
     recipe = replace(choose_recipe("default", 100, "words", network), batch=len(corpus.tokens), **(plain | changes))
     layer = ClassSoftmax.untrained(class_of, recipe.dim)
+    if recipe.has_tree:
+        layer = SoftmaxTree.untrained(random_tree(np.random.default_rng(0), len(corpus.words), 4), recipe.dim)
     network = Network(corpus, layer, affix_factors(corpus.words, [2], [1, 2]), recipe, seed=0)
     rng = np.random.default_rng(0)
     for weight in network.weights.values():
@@ -55,7 +58,7 @@ def gradients_of_one_step(network, seed=0):
 
 
 def predictions(network, v):
-    q, begin = network.context @ v["factors"], [len(network.corpus.words)] * 2
+    q, begin = narrowed(network.context @ v["factors"], network.wide_words), [len(network.corpus.words)] * 2
     history, pairs = begin, [] if network.pairs is None else network.pairs.tolist()
     for word in network.tokens:
         pair = pairs.index(history) if history in pairs else None
@@ -74,6 +77,20 @@ def softmax_loss(network, v):
         )
         total += network.token_weights[word] * (network.recipe.self_normalisation * np.square(ln_z).sum() - ln)
     return total
+
+
+def tree_loss(network, v):
+    r, root = network.output @ v["factors"], network.output_layer.tree.branches()[0]
+    vectors, counts = v["node_vectors"].copy(), np.maximum(network.corpus.counts, 1)
+    for branch in root.by_level():
+        if branch.kind == GROUP:
+            words = list(branch.all_words())
+            vectors[branch.number] += np.average(r[words], 0, counts[words])
+    return -sum(
+        network.token_weights[word]
+        * tree_log_probabilities(p, root, vectors, v["node_biases"], r, v["output_biases"])[word]
+        for p, word in predictions(network, v)
+    )
 
 
 def expected_noise_contrast_loss(network, v):
@@ -121,33 +138,19 @@ def test_numbers_that_a_position_does_not_read_get_no_gradient(tmp_path):
     assert_agree(network, gradients, softmax_loss, gradients.keys() - {"transforms"}, 1e-3)
 
 
-@pytest.mark.parametrize("dim", [19, 72])
-def test_drawn_classes_give_the_gradient_on_average(tmp_path, dim):
-    exact = gradients_of_one_step(small_network(tmp_path, dim=dim))
-    network = small_network(tmp_path, dim=dim, class_draws=2)
-    steps = [gradients_of_one_step(network, seed) for seed in range(200)]
-    for name in ("class_vectors", "class_biases", "transforms"):
-        errors = [
-            np.linalg.norm(np.mean([step[name] for step in some], 0) - exact[name]) for some in (steps[:1], steps)
-        ]
-        assert errors[1] < errors[0] / 4
+@pytest.mark.parametrize("kind", ["linear", "deep"])
+@pytest.mark.parametrize("changes", [{}, {"accumulation": 100}, {"dim": 72, "wide_words": 10}])
+def test_the_gradients_of_a_tree(tmp_path, kind, changes):
+    """Groups within groups pass their gradients on to their words, and a narrow word's other numbers get none."""
+    network = small_network(tmp_path, kind, has_tree=True, **changes)
+    assert len(network.output_layer.tree.levels) > 2
+    assert_agree(network, gradients_of_one_step(network), tree_loss, network.values, 1e-3)
 
 
-def test_the_sampled_softmax_comes_near_the_gradient(tmp_path):
-    """With all biases where they belong, no word may be pushed for being seldom drawn."""
-    exact, sampled = (
-        small_network(tmp_path, discount=0),
-        small_network(tmp_path, discount=0, negative_samples=8, cool_down=1),
-    )
-    assert sampled.worker_arrays()["sampling_chances"].min() < 0.6
-    for network in (exact, sampled):
-        network.values["output_biases"][:] = np.log(np.maximum(network.corpus.counts, 1))
-    mean = np.mean([gradients_of_one_step(sampled, seed)["transforms"] for seed in range(100)], 0)
-    truth = gradients_of_one_step(exact)["transforms"]
-    assert np.linalg.norm(mean - truth) < 0.1 * np.linalg.norm(truth)
-    assert (sampled.token_losses / LOSS_STEPS_A_NAT).mean() == pytest.approx(
-        softmax_loss(exact, exact.values) / len(exact.tokens), rel=0.05
-    )
+def test_the_recorded_losses_are_those_of_the_tokens(tmp_path):
+    network = small_network(tmp_path, has_tree=True, discount=0, cool_down=1)
+    gradients_of_one_step(network)
+    assert network.token_losses.sum() / LOSS_STEPS_A_NAT == pytest.approx(tree_loss(network, network.values), rel=0.01)
 
 
 @pytest.mark.parametrize("size", [0.2, 300])

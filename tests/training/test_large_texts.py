@@ -13,7 +13,6 @@ from morphlm.text.corpus import Corpus
 from morphlm.text.settings import TextSettings
 from morphlm.training import cost, recipe
 from morphlm.training.network import pairs
-from morphlm.training.network.output_layer import ClassSoftmax
 from morphlm.training.sgd import early_stopping
 
 
@@ -37,7 +36,7 @@ def test_the_cheaper_recipe_learns_about_as_well(train, monkeypatch, sentences, 
     monkeypatch.setattr(recipe, "_LARGE", 0)
     assert train(**options)["validation_perplexity"] < 1.15 * usual
     model = morphlm.load(tmp_path / "m.mlm")
-    assert model.info()["recipe"]["halves"] and len(model.vocabulary()) > 3 * model.info()["recipe"]["rivals"]
+    assert model.info()["recipe"]["halves"]
     np.testing.assert_allclose((10.0 ** model.next_scores(sentences[:5])).sum(1), 1, atol=1e-3)
 
 
@@ -80,11 +79,11 @@ def test_steps_fade_also_in_a_run_that_stops_early():
     )
 
 
-def test_a_large_vocabulary_is_sampled_however_short_the_text(train, monkeypatch, tmp_path):
+def test_a_large_vocabulary_takes_fewer_steps_however_short_the_text(train, monkeypatch, tmp_path):
     usual = train()["validation_perplexity"]
     monkeypatch.setattr(recipe, "_MANY_WORDS", 100)
     assert train()["validation_perplexity"] < 1.1 * usual
-    assert morphlm.load(tmp_path / "m.mlm").info()["recipe"]["rivals"]
+    assert morphlm.load(tmp_path / "m.mlm").info()["recipe"]["patience"] == 1
 
 
 def test_the_plan_comes_before_the_work(train, caplog, monkeypatch, tmp_path):
@@ -116,12 +115,3 @@ def test_only_the_commonest_pairs_get_vectors(monkeypatch, tmp_path):
     some, uses = pairs.frequent_pairs(corpus, from_two), np.bincount(pairs.pairs_before(corpus, every) + 1)[1:]
     assert 0 < len(some) <= 50 < len(every)
     assert np.count_nonzero(pairs.pairs_before(corpus, some) >= 0) == np.sort(uses)[-len(some) :].sum()
-
-
-def test_a_class_has_as_many_negative_samples_as_asked():
-    counts = np.r_[10**6 // np.arange(1, 501), 9, 5, 1]
-    layer = ClassSoftmax.untrained(np.repeat([0, 1], [500, 3]), 8)
-    chances = layer.worker_arrays(counts, replace(recipe.choose_recipe("default", 100), negative_samples=40))[
-        "sampling_chances"
-    ]
-    assert chances[:500].sum() == pytest.approx(40, rel=1e-4) and chances[0] == 1 and (chances[500:] == 1).all()

@@ -96,9 +96,9 @@ def test_a_closed_models_unseen_word_and_an_open_ones_unk_are_about_as_likely_as
     full, pruned = open_clbl(tmp_path / "all"), open_clbl(tmp_path / "frequent")
     counts = dict(zip(full.vocabulary, full.counts, strict=True))
     assert set(pruned.vocabulary) == {word for word, count in counts.items() if count >= 3} | {b"<unk>"}
-    once = np.median(full.score_ngrams([[b"<s>", word] for word, count in counts.items() if count == 1]).log10)
+    once = full.score_ngrams([[b"<s>", word] for word, count in counts.items() if count == 1]).log10
     for backend, word in ((full, b"qq"), (pruned, b"<unk>")):
-        assert backend.score_ngrams([[b"<s>", word]]).log10[0] == pytest.approx(once, abs=1.3)
+        assert np.median(once) - 1 < backend.score_ngrams([[b"<s>", word]]).log10[0] < np.log10(np.mean(10**once)) + 0.5
 
 
 def test_self_normalisation_brings_log_z_near_zero(train, sentences, tmp_path):

@@ -1,16 +1,13 @@
-// Floats by 64-bit key: normalisers (log Z) for the scorer, and whole scores for a decoder. Its size is fixed, and any
-// number of threads and models may share it without locks.
+// Floats by 64-bit key: whole scores, or the log Z of wide softmaxes. Its size is fixed, and any number of threads and
+// models may share it without locks.
 #pragma once
-
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <cstring>
-#include <new>
 
-#include "core/file/mapping.h"
+#include "core/file/pages.h"
 
 namespace morphlm {
 
@@ -19,14 +16,7 @@ class FloatCache {
   static constexpr size_t kDefaultBytes = size_t{4} << 20;
 
   explicit FloatCache(size_t bytes = kDefaultBytes)
-      : size_(std::clamp<size_t>(bytes / sizeof(Slot), 1, UINT32_MAX)),
-        // Untouched pages stay unallocated, so a short job does not pay for a large cache.
-        slots_(static_cast<Slot*>(mmap(nullptr, this->bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
-    if (slots_ == MAP_FAILED) throw std::bad_alloc();
-    prefer_huge_pages(slots_, this->bytes());
-  }
-  FloatCache(const FloatCache&) = delete;
-  ~FloatCache() { munmap(slots_, bytes()); }
+      : size_(std::clamp<size_t>(bytes / sizeof(Slot), 1, UINT32_MAX)), pages_(zeroed_pages(this->bytes())) {}
 
   bool find(uint64_t key, float& value) const {
     const Slot& slot = slot_of(key);
@@ -49,7 +39,7 @@ class FloatCache {
   void prefetch(uint64_t key) const { __builtin_prefetch(&slot_of(key)); }
   size_t bytes() const { return size_ * sizeof(Slot); }
 
-  // Of normalisers, as scorers report them. They have a cache line to themselves, as every lookup reads `slots_`.
+  // As scorers report them. They have a cache line to themselves, as every lookup reads `pages_`.
   alignas(64) std::atomic<uint64_t> hits = 0;
   std::atomic<uint64_t> misses = 0;
 
@@ -59,10 +49,10 @@ class FloatCache {
     std::atomic<uint64_t> seal, payload;
   };
 
-  Slot& slot_of(uint64_t key) const { return slots_[(key >> 32) * size_ >> 32]; }
+  Slot& slot_of(uint64_t key) const { return reinterpret_cast<Slot*>(pages_.get())[(key >> 32) * size_ >> 32]; }
 
   alignas(64) const size_t size_;
-  Slot* const slots_;
+  const Pages pages_;  // a short job touches few of them
 };
 
 }  // namespace morphlm

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/neural/forward_pass.h"
+
 namespace morphlm {
 namespace {
 
@@ -12,14 +14,14 @@ constexpr int kBackoffRounds = 3;
 
 }  // namespace
 
-FollowerSearch::FollowerSearch(const Model& model, const LowerOrders& lower, float least_gain, float least_weight)
-    : model_(model),
-      output_(*model.output),
+FollowerSearch::FollowerSearch(const std::shared_ptr<const Model>& model, const LowerOrders& lower, float least_gain, float least_weight)
+    : model_(*model),
+      output_(model->output),
       lower_(lower),
       least_gain_(least_gain),
       least_weight_(least_weight),
-      positions_(model.shape.order - 1),
-      projections_(model),
+      positions_(model->shape.order - 1),
+      scorer_(model->network->new_scorer(model, std::make_shared<FloatCache>(0), true)),
       suffixes_(kMaxOrder, {-1, std::vector<float>(output_.size())}) {}
 
 float FollowerSearch::search(const BackoffContext& context, std::vector<Follower>& found) {
@@ -67,7 +69,7 @@ void FollowerSearch::set_histories(const BackoffContext& context) {
       const WordId id = ids[j] < 0 ? -2 - ids[j] : ids[j];
       history[j] = ids[j] == -1 ? Word{} : Word{id, mix(1, id), {}};
     }
-    ps_[i] = predict(model_, projections_, history, &p_values_[i * model_.shape.width]);
+    ps_[i] = scorer_->predict(history, &p_values_[i * model_.shape.width]).p;
     for (size_t j = 0; j < positions_; ++j) history[j].id = ids[j] < -1 ? Word::kUnseen : history[j].id;
   }
   for (Level& level : levels_) level.softmax = nullptr;
@@ -99,12 +101,11 @@ float FollowerSearch::share_out_histories() {
 void FollowerSearch::open(SoftmaxId node, Level& level) {
   if (level.softmax == &output_[node]) return;
   level.softmax = &output_[node];
-  const Affine& map = level.softmax->logits;
-  const size_t count = ps_.size();
-  level.logits.resize(std::max(level.logits.size(), count * map.count));
+  const size_t count = ps_.size(), children = level.softmax->children;
+  level.logits.resize(std::max(level.logits.size(), count * children));
   level.log_z.resize(count);
-  for (size_t i = 0; i < count; i += kMostOperands) kernels().affine(map, &ps_[i], std::min(kMostOperands, count - i), level.row(i));
-  for (size_t i = 0; i < count; ++i) level.log_z[i] = kernels().log_sum_exp(level.row(i), map.count);
+  for (size_t i = 0; i < count; i += kMostOperands) output_.logits(node, children, &ps_[i], std::min(kMostOperands, count - i), level.row(i));
+  for (size_t i = 0; i < count; ++i) level.log_z[i] = kernels().log_sum_exp(level.row(i), children);
 }
 
 // Gathers the node's own words, and goes on to each child that has a wanted word, or a T or Q large enough to gain.

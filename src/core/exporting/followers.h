@@ -10,7 +10,7 @@
 
 #include <vector>
 
-#include "core/neural/forward_pass.h"
+#include "core/neural/scorer.h"
 
 namespace morphlm {
 
@@ -42,8 +42,8 @@ struct Follower {
 class FollowerSearch {
  public:
   // A word is reported if it gains `least_gain`, or if W·T reaches `least_weight`, so that it may become a context.
-  // The model and the arrays must outlive this.
-  FollowerSearch(const Model& model, const LowerOrders& lower, float least_gain, float least_weight);
+  // The arrays must outlive this.
+  FollowerSearch(const std::shared_ptr<const Model>& model, const LowerOrders& lower, float least_gain, float least_weight);
 
   // Appends the context's followers to `found`, and returns ν: the probability of a word outside the vocabulary.
   float search(const BackoffContext& context, std::vector<Follower>& found);
@@ -69,7 +69,7 @@ class FollowerSearch {
     std::vector<float> children;  // that part for each child node, over all histories
     const Softmax* softmax = nullptr;
 
-    float* row(size_t i) { return &logits[i * softmax->logits.count]; }
+    float* row(size_t i) { return &logits[i * softmax->children]; }
   };
 
   void set_suffixes(int32_t node);
@@ -86,7 +86,7 @@ class FollowerSearch {
   const LowerOrders lower_;
   const float least_gain_, least_weight_;
   const size_t positions_;
-  ProjectionCache projections_;
+  const std::unique_ptr<Scorer> scorer_;
   std::vector<Suffix> suffixes_;
   size_t depth_ = 0;
 

@@ -20,8 +20,6 @@ struct Opened {
   ~Opened() { close(descriptor); }
 };
 
-constexpr size_t kHugePageBytes = 2 << 20;
-
 bool maps_files() {
   const char* const setting = std::getenv("MORPHLM_MAP");
   return setting && std::string_view(setting) == "1";
@@ -53,13 +51,6 @@ void read_into(char* pages, size_t size, int descriptor, const std::string& path
 
 }  // namespace
 
-void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] size_t size) {
-#ifdef MADV_HUGEPAGE
-  const size_t into_page = reinterpret_cast<uintptr_t>(block) % getpagesize();
-  if (size >= kHugePageBytes) madvise(static_cast<char*>(block) - into_page, size + into_page, MADV_HUGEPAGE);
-#endif
-}
-
 Mapping::Mapping(const std::string& path) {
   const Opened file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
   struct stat status;
@@ -73,7 +64,5 @@ Mapping::Mapping(const std::string& path) {
   pages_ = {static_cast<char*>(address), Unmap{size}};
   if (!mapped) read_into(pages_.get(), size, file.descriptor, path);
 }
-
-void Mapping::Unmap::operator()(char* address) const { munmap(address, size); }
 
 }  // namespace morphlm

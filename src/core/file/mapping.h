@@ -4,11 +4,11 @@
 // child shares those pages. Under MORPHLM_MAP=1 the file itself is mapped, so that all processes share it.
 #pragma once
 
-#include <cstddef>
-#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "core/file/pages.h"
 
 namespace morphlm {
 
@@ -17,9 +17,6 @@ struct FileError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// For a large block that is yet to be written: fewer faults then, and fewer TLB misses later.
-void prefer_huge_pages(void* block, size_t size);
-
 class Mapping {
  public:
   explicit Mapping(const std::string& path);  // throws FileError
@@ -27,12 +24,7 @@ class Mapping {
   std::string_view bytes() const { return {pages_.get(), pages_.get_deleter().size}; }
 
  private:
-  struct Unmap {
-    size_t size;
-    void operator()(char* address) const;
-  };
-
-  std::unique_ptr<char, Unmap> pages_{nullptr, Unmap{0}};
+  Pages pages_{nullptr, Unmap{0}};
 };
 
 }  // namespace morphlm

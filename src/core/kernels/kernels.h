@@ -10,6 +10,7 @@
 namespace morphlm {
 
 constexpr size_t kWidthStep = 32;   // rows are padded with zeros to a multiple of this
+constexpr size_t kNarrowWidth = 32;  // the numbers of q̃ that a rare word has, in a model with a tree
 constexpr size_t kMaxWidth = 1024;  // past this a dot product could overflow 32 bits
 constexpr size_t kPanel = 16;        // rows that are multiplied at once
 constexpr size_t kRowsAhead = 64;    // `affine` prefetches rows this far ahead, and leaves the first to its caller

@@ -17,7 +17,7 @@ inline Floats load_first(const float* at, size_t count, float filler) { return l
 inline float lane_sum(Floats x) { return sum_of(x); }
 inline float lane_peak(Floats x) { return peak_of(x); }
 
-// e^x for x <= 0.
+// e^x for x <= 80.
 inline Floats exponential(Floats x) { return exp_of(x); }
 
 // Lists the lanes that are above 0, numbered from `first`. May write kLanes entries, and returns how many count.

@@ -19,6 +19,7 @@ constexpr size_t kLanes = 4;
 
 typedef float Floats __attribute__((vector_size(4 * kLanes), aligned(4), may_alias));
 typedef int32_t Ints __attribute__((vector_size(4 * kLanes), aligned(4), may_alias));
+typedef int16_t Shorts __attribute__((vector_size(4 * kLanes), aligned(2), may_alias));
 
 inline Floats load(const float* at) { return *reinterpret_cast<const Floats*>(at); }
 inline void store(float* at, Floats x) { *reinterpret_cast<Floats*>(at) = x; }
@@ -53,7 +54,7 @@ inline float maximum(const float* x, size_t count) {
   return peak_of(best);
 }
 
-// e^x for x <= 0, to a relative 4e-6, and no lower than e^-60 so that no product of it is denormal.
+// e^x for x <= 80, to a relative 4e-6, and no lower than e^-60 so that no product of it is denormal.
 inline Floats exp_of(Floats x) {
   constexpr float kRound = 12582912.0f;  // 1.5 * 2^23: adding it leaves the nearest integer in the low bits
   const Floats power = larger(x, broadcast(-60.0f)) * 1.44269504f;

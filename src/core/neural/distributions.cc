@@ -3,7 +3,7 @@
 #include <functional>
 #include <queue>
 
-#include "core/kernels/prefetch.h"
+#include "core/neural/forward_pass.h"
 
 namespace morphlm {
 namespace {
@@ -18,15 +18,15 @@ void add_to_each(const float* values, size_t count, float shift, float* out) {
 
 // A row of ln P_network(w | h) for each p, from the root down.
 void score_by_network(const Scorer& scorer, const Quantised* ps, size_t many, float* rows) {
-  const OutputLayer& output = *scorer.model().output;
+  const OutputLayer& output = scorer.model().output;
   const size_t words = scorer.model().shape.words;
   std::vector<float> ln_nodes(many * output.size()), all_logits;
   for (SoftmaxId node = 0; node < output.size(); ++node) {
     const Softmax& softmax = output[node];
-    const size_t children = softmax.logits.count;
+    const size_t children = softmax.children;
     all_logits.resize(std::max(all_logits.size(), many * children));
-    kernels().affine(softmax.logits, ps, many, all_logits.data());
-    if (many <= 2 && node + 1 < output.size()) prefetch_start(output[node + 1].logits);  // for more, `affine` has done so
+    output.logits(node, children, ps, many, all_logits.data());
+    if (many <= 2 && node + 1 < output.size()) output.prefetch_node(node + 1);  // for more, `logits` has done so
     for (size_t i = 0; i < many; ++i) {
       const float* const logits = &all_logits[i * children];
       float* const ln_node = &ln_nodes[i * output.size()];
@@ -66,19 +66,16 @@ class Bounds {
     if (std::isnan(least_log_z_[parent])) {
       for (const Path::Step step : output_.path(w)) open(step.node);
     }
-    const Softmax& softmax = output_[parent];
-    return ln_[parent] + std::min(logit(softmax.logits, w - softmax.first_word, p_) - least_log_z_[parent], 0.0f);
+    return ln_[parent] + std::min(output_.logit(w, p_) - least_log_z_[parent], 0.0f);
   }
 
  private:
   void open(SoftmaxId node) {
     if (!std::isnan(least_log_z_[node])) return;
     const Softmax& softmax = output_[node];
-    Affine leading = softmax.logits;
-    if (!softmax.nodes()) leading.count = std::min(leading.count, kLeadingWords);
-    logits_.resize(leading.count);
-    kernels().affine(leading, &p_, 1, logits_.data());
-    least_log_z_[node] = kernels().log_sum_exp(logits_.data(), leading.count);
+    logits_.resize(softmax.nodes() ? softmax.children : std::min<size_t>(softmax.children, kLeadingWords));
+    output_.logits(node, logits_.size(), &p_, 1, logits_.data());
+    least_log_z_[node] = kernels().log_sum_exp(logits_.data(), logits_.size());
     if (!softmax.nodes()) return;
     add_to_each(&logits_[softmax.words], softmax.nodes(), ln_[node] - least_log_z_[node], &ln_[softmax.first_node]);
   }
@@ -129,11 +126,11 @@ void score_likeliest(Scorer& scorer, const Word* history, const WordId* candidat
   const float ln_rest = std::log(model.rest(history));
   const float shift = model.unseen ? ln_known(0, model.unseen->odds(prediction.p, ln_rest)) : 0;
 
-  Bounds network(*model.output, prediction.p);
+  Bounds network(model.output, prediction.p);
   using Bound = std::pair<float, uint32_t>;  // with its candidate's place
   std::vector<Bound> bounds(count);
   for (size_t i = 0; i < count; ++i) {
-    if (i + kAhead < count) model.output->prefetch(candidates[i + kAhead]);
+    if (i + kAhead < count) model.output.prefetch(candidates[i + kAhead]);
     const WordId w = candidates[i];
     const float ln = network.of(w);
     const float closed = counted[w] ? ln_closed(ln, model.counts.blend(history, positions, w)) : ln + ln_rest;

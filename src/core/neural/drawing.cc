@@ -7,13 +7,13 @@ namespace morphlm {
 namespace {
 
 WordId draw_from_network(const OutputLayer& output, Quantised p, Uniform& uniform) {
-  const Softmax* softmax = &output[kRoot];
-  while (true) {
-    std::vector<float> logits(softmax->logits.count);
-    kernels().affine(softmax->logits, &p, 1, logits.data());
+  for (SoftmaxId node = kRoot;;) {
+    const Softmax& softmax = output[node];
+    std::vector<float> logits(softmax.children);
+    output.logits(node, logits.size(), &p, 1, logits.data());
     const size_t child = place_by_logs(logits, 1, uniform());
-    if (child < softmax->words) return softmax->first_word + child;
-    softmax = &output[softmax->first_node + child - softmax->words];
+    if (child < softmax.words) return softmax.first_word + child;
+    node = softmax.first_node + child - softmax.words;
   }
 }
 
@@ -43,7 +43,7 @@ WordId draw_word(Scorer& scorer, const Word* history, uint64_t seed) {
       if (left < 0) return w;
     }
   }
-  return draw_from_network(*model.output, p, uniform);
+  return draw_from_network(model.output, p, uniform);
 }
 
 }  // namespace morphlm

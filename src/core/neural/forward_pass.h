@@ -12,36 +12,16 @@
 //     ν(h) = (u(h) + odds(h)) / (1 + odds(h))                for all others together, which unseen/unseen.h divides up
 //
 // In a closed model the odds are 0, and an unseen word gets a fixed share of u(h).
+//
+// classes/forward_pass.cc follows these equations for wide softmaxes, and tree/scorer.cc for a tree.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 
-#include "core/neural/model.h"
-#include "core/neural/normalisers.h"
-#include "core/neural/projection_cache.h"
+#include "core/neural/counts.h"
 
 namespace morphlm {
-
-// q̃(w) and p point into `storage`, which has room for one row. `factors` is scratch space.
-Quantised context_vector(const Model& model, const Word& word, std::vector<uint32_t>& factors, int16_t* storage);
-Quantised predict(const Model& model, ProjectionCache& projections, const Word* history, int16_t* storage);
-
-// log10 P(word | history).
-float score_word(const Model& model, Normalisers& normalisers, const Word* history, Prediction& prediction, const Word& word);
-
-// The two halves of `score_word`, for a caller that subtracts the normalisers itself.
-struct Terms {
-  float network = 0;       // the logits along the path, and then ln P_network
-  float ending_shift = 0;  // -log Z of the endings, for a word that is spelt
-  Blend blend;
-};
-Terms unnormalised_terms(const Model& model, const Word* history, Quantised p, WordId w, const Path& path);
-float log10_of(const Model& model, const Terms& terms, Quantised p, const Word& word);
-
-inline float logit(const Affine& map, size_t row, Quantised p) {
-  return kernels().dot(*map.matrix, map.first + row, p) + map.biases[map.first + row];
-}
 
 constexpr float kLog10OfE = 0.4342944819f;
 

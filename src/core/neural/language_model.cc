@@ -14,8 +14,7 @@ namespace {
 
 using Loan = ScorerPool::Loan;
 
-constexpr size_t kFlushAt = Scorer::kBlock - 200;  // targets; a sentence more still fits the block
-constexpr size_t kSentence = 64;                    // words for which there is room from the start
+constexpr size_t kSentence = 64;  // words for which there is room from the start
 constexpr int kEndingsTried = 10, kWordsTried = 2000;
 
 // Writes the order - 1 words that a Scorer takes. `word_at(i)` is word i of the `count` that are known, oldest first.
@@ -69,7 +68,7 @@ class Queue {
 
   void end_item() {
     scores_.ends.push_back(scores_.oov.size());
-    if (targets_.size() >= kFlushAt) flush();
+    if (targets_.size() >= loan_.scorer().best_batch()) flush();
   }
 
   TokenScores finish() {

@@ -2,19 +2,19 @@
 
 #include "core/file/packed/unpack.h"
 #include "core/file/tables.h"
+#include "core/neural/classes/network.h"
 #include "core/neural/forward_pass.h"
+#include "core/neural/tree/network.h"
 
 namespace morphlm {
+namespace {
 
-Shape Shape::read(const ModelFile& file) {
-  const Shape shape = *file.array<Shape>("shape", 1);
-  if (shape.order < 2 || shape.order > kMaxOrder || !shape.width || shape.width % kWidthStep || shape.width > kMaxWidth ||
-      shape.words >= Word::kUnseen - 1 || shape.factors >= StringIndex::kAbsent || !shape.parents ||
-      shape.parents > shape.words || !sane(shape.unseen_log10)) {
-    file.damaged("its sizes are impossible");
-  }
-  return shape;
+std::unique_ptr<const Network> read_network(const ModelFile& file, const Shape& shape, const Unseen* unseen) {
+  if (file.has("tree")) return std::make_unique<TreeNetwork>(file, shape, unseen);
+  return std::make_unique<ClassNetwork>(file, shape);
 }
+
+}  // namespace
 
 Model::Model(const std::string& path)
     : file(unpacked(ModelFile(path))),
@@ -24,19 +24,11 @@ Model::Model(const std::string& path)
       end(word("</s>")),
       unknown(word("<unk>")),
       factors(file, shape.factors),
-      network(read_context_network(file, shape.width)),
-      output(read_output_layer(file)),
       counts(file, shape.words + 1, unknown.id),
       unseen(file.has("speller") ? std::make_unique<Unseen>(file, shape.width) : nullptr),
-      unigrams(read_numbers(file, "unigrams", shape.words)),
-      context_vectors(read_matrix(file, "context_vectors", shape.words + 1, shape.width)),
-      context_factors(read_matrix(file, "context_factors", shape.factors, shape.width)),
-      projected_row(file.array<uint32_t>("projected_row", shape.words + 1)),
-      projected(read_matrix(file, "projected", size_t{shape.projected_words} * (shape.order - 1), network->span)),
-      projection(read_matrix(file, "transforms", (shape.order - 1) * network->span, shape.width), nullptr,
-                 (shape.order - 1) * network->span) {
-  const auto is_a_row = [&](uint32_t row) { return row < shape.projected_words || row == kNotProjected; };
-  file.check_references(std::all_of(projected_row, projected_row + shape.words + 1, is_a_row));
+      network(read_network(file, shape, unseen.get())),
+      output(network->output()),
+      unigrams(read_numbers(file, "unigrams", shape.words)) {
   file.check_references(begin.id == shape.words && !is_oov(end) && !is_oov(unknown));
 }
 

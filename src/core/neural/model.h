@@ -6,33 +6,15 @@
 #include <string>
 #include <string_view>
 
-#include "core/kernels/panels.h"
-#include "core/neural/context_network.h"
 #include "core/neural/counts.h"
 #include "core/neural/factors.h"
-#include "core/neural/output_layer.h"
+#include "core/neural/network.h"
 #include "core/neural/unseen/unseen.h"
 
 namespace morphlm {
 
-constexpr uint32_t kMaxOrder = 16;
-
-// The section "shape".
-struct Shape {
-  uint32_t order, width;
-  uint32_t words;    // those that can be predicted, in the order of the output layer; `<s>` follows them
-  uint32_t parents;  // the nodes of the output layer that have words as children
-  uint32_t projected_words, factors;
-  uint32_t self_normalised;
-  float unseen_log10;  // log10 of the share of P(<unk>) that a word seen once gets
-
-  static Shape read(const ModelFile& file);  // throws FileError
-};
-
 class Model {
  public:
-  static constexpr uint32_t kNotProjected = UINT32_MAX;
-
   // Throws FileError.
   explicit Model(const std::string& path);
 
@@ -58,9 +40,6 @@ class Model {
   // Whether the word's score is that of its spelling.
   bool is_spelt(const Word& word) const { return unseen && is_oov(word) && word.id != Word::kNone; }
 
-  // Whether `projected` has rows for the word.
-  bool is_projected(const Word& word) const { return word.id < Word::kUnseen && projected_row[word.id] != kNotProjected; }
-
   // The share that the counts leave to the network, after a history of order - 1 words.
   double rest(const Word* history) const { return counts.blend(history, shape.order - 1, unknown.id).rest; }
 
@@ -72,19 +51,11 @@ class Model {
   const StringIndex index;
   const Word begin, end, unknown;  // <s>, </s>, <unk>
   const Factors factors;
-  const std::unique_ptr<const ContextNetwork> network;
-  const std::unique_ptr<const OutputLayer> output;
   const Counts counts;
   const std::unique_ptr<const Unseen> unseen;  // null if the vocabulary is closed
-
+  const std::unique_ptr<const Network> network;
+  const OutputLayer& output;
   const float* const unigrams;
-  const Matrix context_vectors;  // q̃(w)
-  const Matrix context_factors;  // q_f
-
-  // q̃(w) W_j of the frequent words: row projected_row[w] * (order - 1) + j.
-  const uint32_t* const projected_row;
-  const Matrix projected;
-  const Panels projection;  // for the other words: row j * network->span + k is column k of W_j; j = 0 is the oldest word
 };
 
 }  // namespace morphlm

@@ -4,11 +4,9 @@
 // the product of the choices on the path to w. Scoring, whole distributions, drawing and export only walk that tree.
 #pragma once
 
-#include <memory>
 #include <vector>
 
-#include "core/file/model_file.h"
-#include "core/kernels/kernels.h"
+#include "core/file/tables.h"
 #include "core/neural/word.h"
 
 namespace morphlm {
@@ -19,24 +17,24 @@ constexpr SoftmaxId kRoot = 0;
 
 // A node. Its children are some consecutive words, and then some consecutive nodes. Word ids ascend in that order.
 struct Softmax {
-  Affine logits;                // a row for each child
+  uint32_t children;
   WordId first_word, end_word;  // the range of all words below it
   uint32_t words;               // how many of them are its own children
   SoftmaxId first_node;
 
-  size_t nodes() const { return logits.count - words; }
+  size_t nodes() const { return children - words; }
 
   // A lone word is certain, so its logit and its log Z need not be computed.
-  bool has_choice() const { return logits.count > 1 || words == 0; }
+  bool has_choice() const { return children > 1 || words == 0; }
 };
 
 // The choices that lead from the root to a word.
 struct Path {
-  static constexpr size_t kLongest = 8;
+  static constexpr size_t kLongest = 16;
 
   struct Step {
     SoftmaxId node;
-    uint32_t child;  // a row of the node's logits
+    uint32_t child;
   };
 
   size_t length;
@@ -53,17 +51,26 @@ class OutputLayer {
   virtual Path path(WordId w) const = 0;
   virtual SoftmaxId parent(WordId w) const = 0;  // the last node of that path
 
-  // Starts the loads that `path` and the word's own logit will wait for.
+  // For each of up to kMostOperands vectors p, a row of `out` with the logits of the node's first `count` children.
+  virtual void logits(SoftmaxId node, size_t count, const Quantised* ps, size_t many, float* out) const = 0;
+
+  // That of a word, in its parent's softmax.
+  float logit(WordId w, Quantised p) const { return kernels().dot(r_, w, p) + b_[w]; }
+
+  // Start the loads that `logits`, and that `parent` and `logit`, will wait for.
+  virtual void prefetch_node(SoftmaxId node) const = 0;
   virtual void prefetch(WordId w) const = 0;
 
   const Softmax& operator[](SoftmaxId node) const { return nodes_[node]; }
   size_t size() const { return nodes_.size(); }
 
  protected:
+  OutputLayer(const ModelFile& file, size_t words, size_t width)
+      : r_(read_matrix(file, "output_vectors", words, width)), b_(read_numbers(file, "output_biases", words)) {}
+
+  const Matrix r_;
+  const float* const b_;
   std::vector<Softmax> nodes_;
 };
-
-// The layer whose sections the file has. Throws FileError.
-std::unique_ptr<const OutputLayer> read_output_layer(const ModelFile& file);
 
 }  // namespace morphlm

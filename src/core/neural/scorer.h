@@ -1,73 +1,68 @@
-// log10 P(w | h). It runs forward_pass.h with its caches, and in the order that is quickest. Not thread-safe: one Scorer
-// a thread.
+// log10 P(w | h), by the equations of forward_pass.h. Not thread-safe: one Scorer a thread.
 //
 // A history is order - 1 words, oldest first, padded on the left with `<s>` at the start of a sentence and with
 // Word{} where the words are not known. With no known word at all, the answer is the unigram probability.
 #pragma once
 
+#include <cmath>
 #include <memory>
-#include <vector>
+#include <utility>
 
-#include "core/neural/buckets.h"
-#include "core/neural/forward_pass.h"
+#include "core/neural/model.h"
 
 namespace morphlm {
 
+// The p of a history.
+struct Prediction {
+  Quantised p;
+  uint64_t key;            // stands for the model and the history
+  float root_log_z = NAN;  // a scorer may keep it here, as every word after the history needs it
+};
+
+// In the FloatCache.
+struct Lookups {
+  uint64_t hits = 0, misses = 0;
+};
+
 class Scorer {
  public:
-  static constexpr size_t kBlock = 12'000;  // words of a batch that are sorted by softmax at a time
+  virtual ~Scorer() = default;
 
-  // Without `normalise`, log Z is taken to be 0, which suits only a self-normalised model.
-  Scorer(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, bool normalise = true);
-
-  float score(const Word* history, const Word& word);
+  virtual float score(const Word* history, const Word& word) = 0;
 
   // out[i] is the score of words[targets[i]] after the order - 1 words before it; the targets ascend. Gives the same
-  // numbers as one call a word, but visits each softmax once, while its rows are in the processor's cache.
-  void score(const Word* words, const uint32_t* targets, size_t count, float* out);
+  // numbers as one call a word, more quickly.
+  virtual void score(const Word* words, const uint32_t* targets, size_t count, float* out) = 0;
+  size_t best_batch() const { return best_batch_; }  // targets
 
   // For several words after one history, which is not empty. p points into `storage`, which has room for one row.
-  Prediction predict(const Word* history, int16_t* storage) {
-    return {morphlm::predict(*model_, projections_, history, storage), key_of(history)};
-  }
-  float score(const Word* history, Prediction& prediction, const Word& word) {
-    return score_word(*model_, normalisers_, history, prediction, word);
-  }
+  virtual Prediction predict(const Word* history, int16_t* storage) = 0;
+  virtual float score(const Word* history, Prediction& prediction, const Word& word) = 0;
 
   bool is_empty(const Word* history) const { return history[positions_ - 1].id == Word::kNone; }
-  bool normalises() const { return normalisers_.normalise; }
+  bool normalises() const { return normalises_; }
   const Model& model() const { return *model_; }
 
-  // Lookups in the normaliser cache since the last call.
-  Normalisers::Lookups take_lookups() { return normalisers_.take_lookups(); }
+  // Those since the last call.
+  Lookups take_lookups() { return std::exchange(lookups_, {}); }
 
- private:
-  static constexpr size_t kRecent = 256;
+ protected:
+  Scorer(std::shared_ptr<const Model> model, bool normalises, size_t best_batch)
+      : model_(std::move(model)), normalises_(normalises), best_batch_(best_batch) {}
 
-  // A query of a block whose normalisers are still to come.
-  struct Pending {
-    Prediction prediction;
-    Terms terms;
-    uint32_t place;
-  };
-
-  void score_block(const Word* words, const uint32_t* targets, size_t count, float* out);
-  void start_query(const Word* history, const Word& word, uint32_t place);
-  void normalise_below_root();
-  uint64_t key_of(const Word* history) const;
+  uint64_t key_of(const Word* history) const {
+    uint64_t key = model_->file.fingerprint();
+    for (size_t j = 0; j < positions_; ++j) key = mix(key, history[j].key);
+    return key;
+  }
 
   const std::shared_ptr<const Model> model_;
-  const size_t positions_, width_;
-  ProjectionCache projections_;
-  Normalisers normalisers_;
+  const size_t positions_ = model_->shape.order - 1, width_ = model_->shape.width;
+  Lookups lookups_;
 
-  std::vector<Prediction> recent_;  // by key, as a decoder tries many words after one history
-  std::vector<int16_t> recent_values_;
-
-  std::vector<Pending> pending_;
-  std::vector<int16_t> pending_values_;
-  std::vector<Buckets::Item> visits_;  // a softmax, and a pending query that needs its log Z
-  Buckets visitors_;
+ private:
+  const bool normalises_;
+  const size_t best_batch_;
 };
 
 }  // namespace morphlm

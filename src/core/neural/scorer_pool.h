@@ -18,7 +18,7 @@ class ScorerPool {
   ScorerPool(std::shared_ptr<const Model> model, std::shared_ptr<FloatCache> cache, bool normalise)
       : model_(std::move(model)), cache_(std::move(cache)), normalise_(normalise) {}
 
-  std::unique_ptr<Scorer> new_scorer() const { return std::make_unique<Scorer>(model_, cache_, normalise_); }
+  std::unique_ptr<Scorer> new_scorer() const { return model_->network->new_scorer(model_, cache_, normalise_); }
 
   // A scorer, for as long as this lives.
   class Loan {
@@ -35,7 +35,7 @@ class ScorerPool {
 
     // Adds what the scorer has asked of the cache to the cache's counts.
     void report_lookups() {
-      const Normalisers::Lookups lookups = scorer().take_lookups();
+      const Lookups lookups = scorer().take_lookups();
       pool_.cache_->hits += lookups.hits;
       pool_.cache_->misses += lookups.misses;
     }

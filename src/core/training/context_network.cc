@@ -36,7 +36,7 @@ class Deep final : public TrainableContextNetwork {
       const size_t count = kernels().rectify(z + dim_, a_.values, units_, reinterpret_cast<uint32_t*>(active), h);
       starts_[i + 1] = starts_[i] + count;
       if (dropout_) kernels_.drop(h, count, mix(~batch.dropout_seed, i), dropout_, h);
-      kernels_.sum_rows(u_.values, active, h, count, dim_, p);
+      kernels_.sum_rows(u_.values, dim_, active, h, count, dim_, p);
       kernels_.add(z, 1, dim_, p);
       prefetch_pair(batch, i + 2);
       if (batch.pairs[i] < 0) continue;

@@ -1,5 +1,5 @@
 // The context networks: from z = x W, the sum of what each word of a history contributes, to the predicted vector p.
-// core/neural/context_network.h is their counterpart in scoring.
+// core/neural/tree/predictor.h and core/neural/classes/context_network.h are their counterparts in scoring.
 #pragma once
 
 #include <cstdint>

@@ -53,7 +53,7 @@ void Exchange::propose(size_t first, size_t last) {
         weights.push_back(profile.counts[d]);
       }
     }
-    row_kernels().sum_rows(logs_.data(), rows.data(), weights.data(), rows.size(), classes_, gains.data());
+    row_kernels().sum_rows(logs_.data(), classes_, rows.data(), weights.data(), rows.size(), classes_, gains.data());
     for (size_t c = 0; c < classes_; ++c) gains[c] -= size_cost(unit, c);
     std::iota(order.begin(), order.end(), 0);
     std::partial_sort(order.begin(), order.begin() + proposals_, order.end(), [&](int32_t a, int32_t b) { return gains[a] > gains[b]; });

@@ -4,9 +4,8 @@
 
 namespace morphlm {
 
-void compose(const Composition& composition, const Parameter& table, const int32_t* words, size_t count, float* vectors) {
+void compose(const Composition& composition, const RowTable& factors, const int32_t* words, size_t count, float* vectors) {
   const auto& [starts, rows, weights] = composition;
-  const RowTable factors(table);
   for (size_t i = 0; i < count; ++i) {
     if (i + 6 < count) __builtin_prefetch(starts + words[i + 6]);
     if (i + 4 < count) {
@@ -17,7 +16,7 @@ void compose(const Composition& composition, const Parameter& table, const int32
       for (int32_t at = starts[words[i + 2]]; at < starts[words[i + 2] + 1]; ++at) factors.prefetch(rows[at]);
     }
     const int32_t first = starts[words[i]];
-    factors.sum(rows + first, weights + first, starts[words[i] + 1] - first, vectors + i * table.columns);
+    factors.sum(rows + first, weights + first, starts[words[i] + 1] - first, vectors + i * factors.width);
   }
 }
 
@@ -50,12 +49,10 @@ void FactorSums::update(const std::vector<int32_t>& words, const float* gradient
   constexpr size_t kLookAhead = 6;
   transpose(words);
   const std::vector<int32_t>& factors = touched_.values();
-  const size_t dim = network_.dim;
+  const size_t dim = factors_.width;
   const float rate = network_.rate_of(factors_.parameter());
   mean_squares_.resize(words.size());
-  for (size_t i = 0; i < words.size(); ++i) {
-    mean_squares_[i] = kernels_.dot(gradients + i * dim, gradients + i * dim, dim) / dim;
-  }
+  for (size_t i = 0; i < words.size(); ++i) mean_squares_[i] = factors_.mean_square(gradients + i * dim);
   size_t first = 0;
   for (size_t f = 0; f < factors.size(); ++f) {
     if (f + kLookAhead < factors.size()) {
@@ -65,7 +62,7 @@ void FactorSums::update(const std::vector<int32_t>& words, const float* gradient
     if (ends_[f] - first == 1) {  // as for most factors, whose step then takes one pass and not three
       factors_.step(factors[f], gradients + users_[first] * dim, weights_[first], mean_squares_[users_[first]], rate);
     } else {
-      kernels_.sum_rows(gradients, &users_[first], &weights_[first], ends_[f] - first, dim, gradient_.data());
+      kernels_.sum_rows(gradients, dim, &users_[first], &weights_[first], ends_[f] - first, dim, gradient_.data());
       factors_.step(factors[f], gradient_.data(), rate);
     }
     first = ends_[f];

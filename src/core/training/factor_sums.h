@@ -35,14 +35,16 @@ class Distinct {
 };
 
 // Row i of `vectors` becomes the vector of words[i].
-void compose(const Composition& composition, const Parameter& table, const int32_t* words, size_t count, float* vectors);
+void compose(const Composition& composition, const RowTable& factors, const int32_t* words, size_t count, float* vectors);
 
 class FactorSums {
  public:
-  FactorSums(const Network& network, const Composition& composition) : network_(network), composition_(composition) {}
+  // The words' vectors have the first `width` numbers of the factors'.
+  FactorSums(const Network& network, const Composition& composition, size_t width)
+      : network_(network), composition_(composition), factors_(network.weights.at("factors"), width) {}
 
   void compose(const std::vector<int32_t>& words, float* vectors) const {
-    morphlm::compose(composition_, factors_.parameter(), words.data(), words.size(), vectors);
+    morphlm::compose(composition_, factors_, words.data(), words.size(), vectors);
   }
 
   // Row i of `gradients` is that of the vector of words[i]. Each factor of these words takes one step.
@@ -53,7 +55,7 @@ class FactorSums {
 
   const Network& network_;
   const Composition composition_;
-  const RowTable factors_{network_.weights.at("factors")};
+  const RowTable factors_;
   const RowKernels& kernels_ = row_kernels();
 
   // The composition of the words in hand, by factor. The words of touched factor f end at ends_[f] in `users_`.

@@ -38,6 +38,7 @@ using Sgemm = void (*)(char*, char*, int*, int*, int*, float*, float*, int*, flo
 
 struct Network {
   size_t positions, dim, words, token_count, batch;
+  size_t worker, workers;  // which of how many has this copy
   int32_t end;          // `</s>`; `<s>` is numbered `words`
   Composition context;  // of each word and `<s>`, and then of each again as it would be composed if unseen
   Composition output;

@@ -9,44 +9,45 @@ namespace morphlm {
 void TrainableProjections::predict(const std::vector<int32_t>& histories, uint64_t dropout_seed, float* z) {
   dropout_seed_ = dropout_seed;
   find_uses(histories);
-  sums_.compose(words_.values(), q_.data());
-  for (size_t j = 0; j < positions_; ++j) {
-    const size_t first = starts_[j], count = starts_[j + 1] - first, width = widths_[j];
+  for (Words* const words : {&wide_, &narrow_}) {
+    make_room(words->q, words->numbers.values().size() * words->width);
+    words->sums.compose(words->numbers.values(), words->q.data());
+  }
+  for (const Product& product : products_) {
+    const auto [words, position, width, first, count] = product;
     float* const x = &x_[first * dim_];
-    for (size_t i = 0; i < count; ++i) {
-      const float* const q = &q_[word_of_use_[first + i] * dim_];
-      kernels_.drop(q, width, mix(dropout_seed_, first + i), dropout_, x + i * width);
-    }
-    net_.multiply(x, 'N', w_.values + j * dim_ * span_, 'N', count, span_, width, 0, &y_[first * span_]);
+    for (size_t i = 0; i < count; ++i) kernels_.drop(q_of(product, first + i), width, mix(dropout_seed_, first + i), dropout_, x + i * width);
+    net_.multiply(x, 'N', w_of(product), 'N', count, span_, width, 0, &y_[first * span_]);
   }
   for (size_t i = 0; i * positions_ < uses_.size(); ++i) {
-    kernels_.sum_rows(y_.data(), &uses_[i * positions_], ones_.data(), positions_, span_, z + i * span_);
+    kernels_.sum_rows(y_.data(), span_, &uses_[i * positions_], ones_.data(), positions_, span_, z + i * span_);
   }
 }
 
 // y, x and q come to hold their own gradients.
 void TrainableProjections::learn(const float* z_gradients) {
-  std::fill_n(q_.begin(), words_.values().size() * dim_, 0.0f);
-  for (size_t j = 0; j < positions_; ++j) {
-    const size_t first = starts_[j], count = starts_[j + 1] - first, width = widths_[j];
+  for (Words* const words : {&wide_, &narrow_}) std::fill_n(words->q.begin(), words->numbers.values().size() * words->width, 0.0f);
+  std::fill(w_gradient_.begin(), w_gradient_.end(), 0.0f);
+  for (const Product& product : products_) {
+    const auto [words, position, width, first, count] = product;
     float* const x = &x_[first * dim_];
-    float* const dy = y_.data();  // each position in the same, cached, memory
-    sum_by_use(j, z_gradients, dy);
-    net_.multiply(x, 'T', dy, 'N', width, span_, count, 0, &w_gradient_[j * dim_ * span_]);
-    net_.multiply(dy, 'N', w_.values + j * dim_ * span_, 'T', count, width, span_, 0, x);
+    float* const dy = y_.data();  // each product in the same, cached, memory
+    sum_by_use(product, z_gradients, dy);
+    net_.multiply(x, 'T', dy, 'N', width, span_, count, 1, &w_gradient_[position * dim_ * span_]);
+    net_.multiply(dy, 'N', w_of(product), 'T', count, width, span_, 0, x);
     for (size_t i = 0; i < count; ++i) {
-      float* const dq = &q_[word_of_use_[first + i] * dim_];
-      kernels_.add_dropped(x + i * width, width, mix(dropout_seed_, first + i), dropout_, dq);
+      kernels_.add_dropped(x + i * width, width, mix(dropout_seed_, first + i), dropout_, q_of(product, first + i));
     }
   }
   net_.step(w_, w_gradient_.data());
-  sums_.update(words_.values(), q_.data());
+  for (Words* const words : {&wide_, &narrow_}) words->sums.update(words->numbers.values(), words->q.data());
 }
 
-void TrainableProjections::sum_by_use(size_t position, const float* z_gradients, float* dy) const {
+void TrainableProjections::sum_by_use(const Product& product, const float* z_gradients, float* dy) const {
   size_t written = 0;  // uses are numbered as they first come
   for (size_t i = 0; i * positions_ < uses_.size(); ++i) {
-    const size_t use = uses_[i * positions_ + position] - starts_[position];
+    const size_t use = uses_[i * positions_ + product.position] - product.first;
+    if (use >= product.count) continue;  // a word of the other width
     if (use < written) {
       kernels_.add(z_gradients + i * span_, 1, span_, dy + use * span_);
     } else {
@@ -57,19 +58,24 @@ void TrainableProjections::sum_by_use(size_t position, const float* z_gradients,
 }
 
 void TrainableProjections::find_uses(const std::vector<int32_t>& histories) {
-  words_.clear();
+  for (Words* const words : {&wide_, &narrow_}) words->numbers.clear();
+  products_.clear();
   word_of_use_.clear();
   uses_.resize(histories.size());
   for (size_t j = 0; j < positions_; ++j) {
-    at_position_.clear();
-    for (size_t at = j; at < histories.size(); at += positions_) {
-      const int32_t word = words_.add(histories[at]);
-      uses_[at] = starts_[j] + at_position_.add(word);
+    for (Words* const words : {&wide_, &narrow_}) {
+      const size_t first = word_of_use_.size();
+      at_position_.clear();
+      for (size_t at = j; at < histories.size(); at += positions_) {
+        if (bool(is_wide_[histories[at]]) != (words == &wide_)) continue;
+        const int32_t word = words->numbers.add(histories[at]);
+        uses_[at] = first + at_position_.add(word);
+      }
+      word_of_use_.insert(word_of_use_.end(), at_position_.values().begin(), at_position_.values().end());
+      const size_t width = std::min<size_t>(widths_[j], words->width), count = word_of_use_.size() - first;
+      if (count) products_.push_back({words, j, width, first, count});
     }
-    word_of_use_.insert(word_of_use_.end(), at_position_.values().begin(), at_position_.values().end());
-    starts_[j + 1] = word_of_use_.size();
   }
-  make_room(q_, words_.values().size() * dim_);
   make_room(x_, word_of_use_.size() * dim_);
   make_room(y_, word_of_use_.size() * span_);
 }

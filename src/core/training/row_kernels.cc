@@ -30,12 +30,12 @@ constexpr float kStepOf = sizeof(T) == sizeof(float) ? 1 : kInt16Step;
 
 // Sums kVectors * kLanes columns at a time in registers, from column k on. Returns the first column left over.
 template <size_t kVectors, class T>
-size_t sum_columns(const T* table, const int32_t* rows, const float* weights, size_t count, size_t dim, size_t k,
+size_t sum_columns(const T* table, size_t step, const int32_t* rows, const float* weights, size_t count, size_t dim, size_t k,
                    float* out) {
   for (; k + kVectors * kLanes <= dim; k += kVectors * kLanes) {
     Floats sums[kVectors] = {};
     for (size_t i = 0; i < count; ++i) {
-      for (size_t v = 0; v < kVectors; ++v) sums[v] += weights[i] * widened(table + rows[i] * dim + k + v * kLanes);
+      for (size_t v = 0; v < kVectors; ++v) sums[v] += weights[i] * widened(table + rows[i] * step + k + v * kLanes);
     }
     for (size_t v = 0; v < kVectors; ++v) store(out + k + v * kLanes, kStepOf<T> * sums[v]);
   }
@@ -43,16 +43,17 @@ size_t sum_columns(const T* table, const int32_t* rows, const float* weights, si
 }
 
 template <class T>
-void sum_rows(const T* table, const int32_t* rows, const float* weights, size_t count, size_t dim, float* out) {
-  size_t k = sum_columns<12>(table, rows, weights, count, dim, 0, out);
-  k = sum_columns<8>(table, rows, weights, count, dim, k, out);
-  k = sum_columns<6>(table, rows, weights, count, dim, k, out);
-  k = sum_columns<4>(table, rows, weights, count, dim, k, out);
-  k = sum_columns<1>(table, rows, weights, count, dim, k, out);
-  if (k < dim && dim >= kLanes) k = sum_columns<1>(table, rows, weights, count, dim, dim - kLanes, out);  // overlaps
+void sum_rows(const T* table, size_t step, const int32_t* rows, const float* weights, size_t count, size_t dim, float* out) {
+  size_t k = sum_columns<12>(table, step, rows, weights, count, dim, 0, out);
+  k = sum_columns<8>(table, step, rows, weights, count, dim, k, out);
+  k = sum_columns<6>(table, step, rows, weights, count, dim, k, out);
+  k = sum_columns<4>(table, step, rows, weights, count, dim, k, out);
+  k = sum_columns<2>(table, step, rows, weights, count, dim, k, out);
+  k = sum_columns<1>(table, step, rows, weights, count, dim, k, out);
+  if (k < dim && dim >= kLanes) k = sum_columns<1>(table, step, rows, weights, count, dim, dim - kLanes, out);  // overlaps
   for (; k < dim; ++k) {
     out[k] = 0;
-    for (size_t i = 0; i < count; ++i) out[k] += kStepOf<T> * weights[i] * table[rows[i] * dim + k];
+    for (size_t i = 0; i < count; ++i) out[k] += kStepOf<T> * weights[i] * table[rows[i] * step + k];
   }
 }
 
@@ -158,39 +159,6 @@ float softmax_gradient(float* __restrict logits, const float* biases, size_t cou
   return ln_z - of_target;
 }
 
-// The mass is taken lane by lane, so that its running sums need no addition across a register.
-float draw(float* logits, const float* biases, size_t count, size_t draws, float start, float* sums, int32_t* drawn) {
-  add(biases, 1, count, logits);
-  const float peak = maximum(logits, count);
-  const size_t whole = count / kLanes * kLanes;
-  Floats of_lanes = {};
-  for (size_t i = 0; i < whole; i += kLanes) {
-    of_lanes += exp_of(load(logits + i) - peak);
-    store(sums + i, of_lanes);
-  }
-  of_lanes += exp_of(load_tail(logits + whole, count - whole, kLowest) - peak);
-  store(sums + whole, of_lanes);
-  float before[kLanes];
-  float total = 0;
-  for (size_t lane = 0; lane < kLanes; ++lane) {
-    before[lane] = total;
-    total += of_lanes[lane];
-  }
-  for (size_t k = 0; k < draws; ++k) {
-    float mass = (k + start) * (total / draws);
-    size_t at = 0;  // first the lane, and then by bisection its row
-    for (size_t lane = 1; lane < kLanes; ++lane) at += mass >= before[lane];
-    mass -= before[at];
-    for (size_t rows = whole / kLanes + 1; rows > 1; rows -= rows / 2) {
-      const size_t half = rows / 2 * kLanes;
-      const bool is_beyond = sums[at + half - kLanes] <= mass;
-      at += is_beyond * half;  // a branch would be mispredicted half of the time
-    }
-    drawn[k] = at < count ? at : count - 1;
-  }
-  return peak + __builtin_logf(total);
-}
-
 void step_each(const float* gradient, size_t count, float rate, float* __restrict squares, float* __restrict values) {
   for (size_t i = 0; i < count; ++i) {
     squares[i] += gradient[i] * gradient[i];
@@ -211,6 +179,6 @@ void step_adam(const float* gradient, size_t count, float rate, float* __restric
 }  // namespace
 
 const RowKernels row_kernels = {sum_rows<float>, sum_rows<int16_t>, sum_rows_back,    add,  add_to_int16, dot,
-                                drop<false>,     drop<true>,        softmax_gradient, draw, step_each,    step_adam};
+                                drop<false>,     drop<true>,        softmax_gradient, step_each, step_adam};
 
 }  // namespace morphlm::MORPHLM_ISA

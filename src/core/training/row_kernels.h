@@ -8,13 +8,13 @@
 
 namespace morphlm {
 
-constexpr size_t kMostLanes = 16;
 constexpr float kInt16Step = 1.0f / 4096;  // of a 16-bit number, which so reaches from -8 to 8
 
 struct RowKernels {
-  // out = Σ_i weights[i] * row rows[i] of `table`
-  void (*sum_rows)(const float* table, const int32_t* rows, const float* weights, size_t count, size_t dim, float* out);
-  void (*sum_int16_rows)(const int16_t* table, const int32_t* rows, const float* weights, size_t count, size_t dim, float* out);
+  // out = Σ_i weights[i] * the first `dim` numbers of row rows[i] of `table`, whose rows are `step` apart
+  void (*sum_rows)(const float* table, size_t step, const int32_t* rows, const float* weights, size_t count, size_t dim, float* out);
+  void (*sum_int16_rows)(const int16_t* table, size_t step, const int32_t* rows, const float* weights, size_t count, size_t dim,
+                         float* out);
   // `sum_rows` backwards, from the gradient of `out`: writes that of each weight, and adds to that of the table.
   void (*sum_rows_back)(const float* table, const int32_t* rows, const float* weights, size_t count, size_t dim,
                         const float* gradient, float* weight_gradients, float* table_gradient);
@@ -30,9 +30,6 @@ struct RowKernels {
   // alpha * (ln Z)²), and adds that to `bias_gradient`. Returns -ln softmax[target].
   float (*softmax_gradient)(float* logits, const float* biases, size_t count, size_t target, float weight, float alpha,
                             float* bias_gradient);
-  // `draws` places, evenly spaced through the mass of softmax(logits + biases) from a `start` in [0, 1). Equal ones are
-  // neighbours. The biases stay added, and `sums` is scratch memory for count + kMostLanes. Returns ln Z.
-  float (*draw)(float* logits, const float* biases, size_t count, size_t draws, float start, float* sums, int32_t* drawn);
   // One AdaGrad step for `count` numbers with an accumulator each.
   void (*step_each)(const float* gradient, size_t count, float rate, float* squares, float* values);
   // The same by Adam. The warm-up stands in for its correction of the first steps.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/training/context_network.h"
-#include "core/training/loss.h"
+#include "core/training/losses/loss.h"
 #include "core/training/projections.h"
 
 namespace morphlm {
@@ -14,6 +14,9 @@ namespace morphlm {
 class Worker {
  public:
   explicit Worker(const Network& network) : net_(network) {}
+
+  // Reads the weights afresh. All workers do so together.
+  void begin() { loss_->begin(); }
 
   // Learns to predict the tokens at these places of the text, a batch at a time.
   void learn(const uint32_t* places, size_t count, uint64_t seed);

@@ -27,7 +27,7 @@ def serve(
     listen: Annotated[
         str, typer.Option(metavar="HOST:PORT|unix:PATH", help="Where to listen. Port 0 takes a free one.")
     ] = "127.0.0.1:50051",
-    cache_mb: Annotated[float, typer.Option(metavar="N", help="MiB of the normaliser cache that all share.")] = 64,
+    cache_mb: Annotated[float, typer.Option(metavar="N", help="MiB of the cache of scores that all share.")] = 64,
     max_requests: Annotated[int, typer.Option(metavar="N", help="Requests at once; more are refused.")] = 128,
     token_file: Annotated[
         Path | None,

@@ -11,7 +11,7 @@ def cleaned(texts: Iterable[str | bytes], prepare: Callable[[str | bytes], bytes
     """The bytes of each text, or what `prepare` makes of it if it is not surely clean."""
 
 class Cache:
-    """A normaliser cache of `size` bytes, which models and threads may share."""
+    """A cache of scores and normalisers, of `size` bytes, which models and threads may share."""
 
     size: int
     hits: int

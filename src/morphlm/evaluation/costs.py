@@ -31,7 +31,7 @@ def _parts(name: str, backend: Backend) -> Iterator[tuple[Hashable, int | None]]
 
 
 def seconds_to_score(backend: Backend, sentences: Sequence[bytes]) -> float:
-    """Call this before `backend` has scored any of the text, as a second pass finds its normalisers in the cache."""
+    """Call this before `backend` has scored any of the text, as a second pass finds its scores in the cache."""
     backend.totals([_UNSEEN])  # a mixture finishes loading when it first meets an unseen word
     start = time.perf_counter()
     backend.totals(sentences)

@@ -12,7 +12,7 @@ from morphlm.engine._language_model import LanguageModel
 from morphlm.errors import ModelError
 from morphlm.models import _core
 from morphlm.models.backend import CoreBackend, Ngram, joined
-from morphlm.models.clbl_file import SHAPE, SPELLER_NODE
+from morphlm.models.clbl_file import CLASS, CLASSES, NARROW_WIDTH, SHAPE, SPELLER_NODE, TREE_NODE
 
 
 class ClblBackend(CoreBackend):
@@ -61,7 +61,7 @@ class ClblBackend(CoreBackend):
             "dim": self.dim,
             "network": "deep" if self._recipe.get("hidden") else "linear",
             "ngrams": self._ngrams,
-            "classes": int(self.shape["classes"]),
+            "classes": self._classes,
             "factors": int(self.shape["factors"]),
             "self_normalised": bool(self.shape["self_normalised"]),
             "bytes": len(self.core.contents()),
@@ -74,11 +74,43 @@ class ClblBackend(CoreBackend):
         """How often each word of `vocabulary` occurred in training."""
         return np.frombuffer(self.core.section("counts"), np.uint32)
 
-    def rows(self, table: str, rows: Sequence[int] | slice = slice(None)) -> NDArray[np.float32]:
-        """Rows of a stored matrix, as the numbers that they stand for."""
-        values = np.frombuffer(self.core.section(table), np.int8).reshape(-1, self.shape["width"])
+    @property
+    def _classes(self) -> int:
+        """In a tree, a class of one word is just that word."""
+        if not self.has_tree:
+            return int(self.shape["classes"])
+        nodes = np.frombuffer(self.core.section("tree"), TREE_NODE)
+        return int(np.count_nonzero(nodes["kind"] == CLASS) + nodes["words"][nodes["kind"] == CLASSES].sum())
+
+    @property
+    def has_tree(self) -> bool:
+        return self.core.has("tree")
+
+    @property
+    def wide_words(self) -> NDArray[np.intp] | None:
+        """Those that have all of q̃, if the others do not."""
+        return np.frombuffer(self.core.section("wide_words"), np.uint32).astype(np.intp) if self.has_tree else None
+
+    def rows(self, table: str, rows: Sequence[int] | NDArray[np.intp] | slice = slice(None)) -> NDArray[np.float32]:
+        """Rows of a stored matrix, as the numbers that they stand for. A narrow one goes on with zeros."""
+        is_narrow = self.has_tree and table in ("context_vectors", "context_factors")
+        width = NARROW_WIDTH if is_narrow else self.shape["width"]
+        values = np.frombuffer(self.core.section(table), np.int8).reshape(-1, width)
         scales = np.frombuffer(self.core.section(f"{table}.scales"), np.float32)
-        return np.asarray(values[rows, : self.dim] * scales[rows, None])
+        found = np.asarray(values[rows, : self.dim] * scales[rows, None])
+        if is_narrow:
+            found = np.pad(found, ((0, 0), (0, self.dim - found.shape[1])))
+        if is_narrow and table == "context_vectors":
+            wide_rows = self._wide_rows[rows]
+            found[wide_rows >= 0] = self.rows("wide_vectors", wide_rows[wide_rows >= 0])
+        return found
+
+    @cached_property
+    def _wide_rows(self) -> NDArray[np.intp]:
+        """Each word's row of "wide_vectors", or -1."""
+        rows = np.full(self.shape["words"] + 1, -1)
+        rows[self.wide_words] = np.arange(self.shape["projected_words"])
+        return rows
 
     def vector(self, word: bytes, side: Literal["context", "output"]) -> NDArray[np.float32] | None:
         """q̃ or r̃ of a word. An unseen word's is composed from its known factors, and is None if it has none."""

@@ -26,7 +26,12 @@ SPELLER_NODE = np.dtype(
     [("children", np.uint32), ("suffix", np.uint32), ("letter", np.uint16), ("cost", np.uint8), ("back_off", np.uint8)]
 )
 
-PROJECTED_WORDS = 30_000  # the most frequent words, whose q̃·W_j are stored ready-made
+# Of a node of a tree: how many of its children are words, how many are nodes, and what it stands for.
+TREE_NODE = np.dtype([("words", np.uint8), ("nodes", np.uint8), ("kind", np.uint8)])
+CLASSES, CLASS, GROUP = range(3)  # a group is some of the words of a class
+
+NARROW_WIDTH = _core.WIDTH_STEP  # the numbers of q̃ that a rare word has, in a model with a tree
+PROJECTED_WORDS = 30_000  # in any other model, the most frequent words, whose q̃·W_j are stored ready-made
 _PROJECTED_BYTES = 6_000_000  # or as many of them as fit this
 _NOT_PROJECTED = 0xFFFFFFFF
 _ROWS_AT_ONCE = 1 << 10
@@ -54,6 +59,7 @@ class ClblTables:
     metadata: dict[str, Any]
     network: dict[str, Floats] = field(default_factory=dict)  # the context network's other weights, by section
     pairs: NDArray[np.int64] | None = None  # the two words of each row of "pair_vectors"
+    wide_words: NDArray[np.intp] | None = None  # with a tree: those whose q̃ counts beyond NARROW_WIDTH, in any order
 
 
 def write_sections(stream: BinaryIO, sections: Sections) -> None:
@@ -73,11 +79,10 @@ def sections_of(tables: ClblTables) -> Sections:
     layer = tables.output_layer
 
     transforms = np.insert(tables.transforms, [dim] * (width - dim), 0, axis=2)  # p is padded like any row
-    span = transforms.shape[2]
-    projected = min(PROJECTED_WORDS, _PROJECTED_BYTES // (positions * span))
-    frequent = np.argsort(-np.append(tables.counts, tables.counts.max() + 1), kind="stable")[:projected]
-    projected_row = np.full(len(words) + 1, _NOT_PROJECTED, np.uint32)
-    projected_row[frequent] = np.arange(len(frequent))
+    frequent = tables.wide_words
+    if frequent is None:
+        fitting = _PROJECTED_BYTES // (positions * transforms.shape[2])
+        frequent = most_frequent(tables.counts, min(PROJECTED_WORDS, fitting))
     unigrams = np.maximum(tables.counts, 1.0)  # a word may occur only in the held-out text
     unknown_tokens = max(tables.unknown_tokens, 1)
     unigrams[tables.words.index(UNKNOWN)] = unknown_tokens
@@ -95,7 +100,6 @@ def sections_of(tables: ClblTables) -> Sections:
         **layer.layout,
         **layer.arrays,
         "output_biases": tables.output_biases.copy(),
-        "projected_row": projected_row,
         "factors": b"\n".join(factors),
         "factor_index": _core.string_index(factors, labelled=True),
         "factor_scheme": np.array(masks, np.uint32),
@@ -104,26 +108,47 @@ def sections_of(tables: ClblTables) -> Sections:
     matrices = {
         **layer.matrices,
         "output_vectors": tables.output_vectors,
-        "context_vectors": tables.context_vectors,
         "transforms": transforms.transpose(0, 2, 1).reshape(-1, dim),
-        "projected": (tables.context_vectors[frequent] @ np.hstack(list(transforms))).reshape(-1, span),
-        "context_factors": tables.context_factors,
         "output_factors": tables.output_factors,
     }
     if tables.pairs is not None:
         sections["pair_index"] = _core.pair_index(tables.pairs)
         sections["pair_words"] = tables.pairs.astype(np.uint32, order="C").reshape(-1)
+    sections |= _whole_contexts(tables, transforms, frequent) if tables.wide_words is None else _narrow_contexts(tables)
     return sections | weight_sections(matrices | tables.network)
 
 
-def weight_sections(weights: dict[str, Floats]) -> Sections:
+def most_frequent(counts: NDArray[np.int64], many: int) -> NDArray[np.intp]:
+    """`<s>`, and then words by falling count."""
+    return np.argsort(-np.append(counts, counts.max() + 1), kind="stable")[:many]
+
+
+def _narrow_contexts(tables: ClblTables) -> Sections:
+    wide_words = np.asarray(tables.wide_words)
+    sections = weight_sections({"wide_vectors": tables.context_vectors[wide_words]})
+    narrow = {"context_vectors": tables.context_vectors, "context_factors": tables.context_factors}
+    return sections | weight_sections(narrow, NARROW_WIDTH) | {"wide_words": wide_words.astype(np.uint32)}
+
+
+def _whole_contexts(tables: ClblTables, transforms: Floats, frequent: NDArray[np.intp]) -> Sections:
+    projected_row = np.full(len(tables.words) + 1, _NOT_PROJECTED, np.uint32)
+    projected_row[frequent] = np.arange(len(frequent))
+    projected = tables.context_vectors[frequent] @ np.hstack(list(transforms))
+    matrices = {"context_vectors": tables.context_vectors, "context_factors": tables.context_factors}
+    matrices["projected"] = projected.reshape(-1, transforms.shape[2])
+    return weight_sections(matrices) | {"projected_row": projected_row}
+
+
+def weight_sections(weights: dict[str, Floats], most_columns: int | None = None) -> Sections:
     """A vector is stored as it is, and a matrix in eight bits with its scales."""
     sections: Sections = {}
     for name, values in weights.items():
         if values.ndim == 1:
             sections[name] = values.astype(np.float32)
         else:
-            sections[name], sections[f"{name}.scales"] = _quantise(values)
+            sections[name], sections[f"{name}.scales"] = _quantise(
+                values, min(values.shape[1], most_columns or values.shape[1])
+            )
     return sections
 
 
@@ -131,13 +156,13 @@ def padded(length: int) -> int:
     return length + -length % _core.WIDTH_STEP
 
 
-def _quantise(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
-    """Eight bits a number and one scale a row."""
-    values = np.zeros((len(matrix), padded(matrix.shape[1])), np.int8)
+def _quantise(matrix: Floats, columns: int) -> tuple[NDArray[np.int8], Floats]:
+    """Eight bits for each number of the first `columns`, and one scale a row."""
+    values = np.zeros((len(matrix), padded(columns)), np.int8)
     scales = np.empty(len(matrix), np.float32)
     for start in range(0, len(matrix), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        values[rows, : matrix.shape[1]], scales[rows] = in_eight_bits(matrix[rows])
+        values[rows, :columns], scales[rows] = in_eight_bits(matrix[rows][:, :columns])
     return values.reshape(-1), scales
 
 

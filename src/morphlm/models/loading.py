@@ -38,7 +38,7 @@ def open_clbl(path: StrPath, cache: Cache | None = None, normalise: bool = True)
 
 
 class Loader(Host):
-    """Neural models keep their normalisers in `cache`, or in a new one. With `follow`, a served model moves on to each
+    """Neural models keep what they work out in `cache`, or in a new one. With `follow`, a served model moves on to each
     new version.
     """
 

@@ -29,7 +29,7 @@ class Model(Calls):
     """A .mlm, ARPA, KenLM binary or .mix file, or a server's address. All scores are log10.
 
     It has the interface of `kenlm.Model`, and threads may share one. Sentences go through the model's text
-    settings; single words are only cleaned. `cache_mb` bounds the normaliser cache. `normalise=False` skips the
+    settings; single words are only cleaned. `cache_mb` bounds the cache of scores. `normalise=False` skips the
     normalisers of a self-normalised model, whose scores are then only near to probabilities. `tokenize`, `lowercase`
     and `language` prepare raw sentences for a model that does not do so itself.
     """

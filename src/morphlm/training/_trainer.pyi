@@ -17,8 +17,12 @@ def sum_rows(matrix: csr_array, table: NDArray[Any], rows: NDArray[np.int32], su
 class Worker:
     """One thread's share of training. Every method releases the GIL."""
 
-    def __init__(self, network: Network, arrays: dict[str, NDArray[Any]], batch: int) -> None:
-        """All workers of a machine share one result of `Network.worker_arrays`."""
+    def __init__(
+        self, network: Network, arrays: dict[str, NDArray[Any]], batch: int, worker: int, workers: int
+    ) -> None:
+        """All `workers` of a machine share one result of `Network.worker_arrays`. This one's number is `worker`."""
+    def begin(self) -> None:
+        """Reads the weights afresh. All workers do so together, as they do `finish`."""
     def learn(self, places: NDArray[np.uint32], seed: int, rate_scale: float) -> None:
         """Steps are `rate_scale` times the recipe's."""
     def finish(self) -> None: ...

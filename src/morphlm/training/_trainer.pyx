@@ -28,7 +28,7 @@ cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
         const float* weights
 
     cdef cppclass Network:
-        size_t positions, dim, words, token_count, batch
+        size_t positions, dim, words, token_count, batch, worker, workers
         int32_t end
         Composition context, output
         map[string, Parameter] weights
@@ -39,11 +39,15 @@ cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
         float rate_scale
         Sgemm sgemm
 
-    void compose(Composition&, Parameter&, const int32_t*, size_t, float*)
+    cdef cppclass RowTable:
+        RowTable(Parameter&)
+
+    void compose(Composition&, RowTable&, const int32_t*, size_t, float*)
 
     cdef cppclass CWorker "morphlm::Worker":
         CWorker(Network&) except +
         void learn(const uint32_t*, size_t, uint64_t) except +
+        void begin() except +
         void finish() except +
 
 cdef extern from "core/training/exchange.h" namespace "morphlm" nogil:
@@ -99,7 +103,7 @@ def sum_rows(matrix, table, const int32_t[::1] rows, sums):
     cdef Parameter factors = parameter(table)
     cdef float* out = floats(sums)
     with nogil:
-        compose(parts, factors, &rows[0], rows.shape[0], out)
+        compose(parts, RowTable(factors), &rows[0], rows.shape[0], out)
 
 
 cdef class Worker:
@@ -107,11 +111,12 @@ cdef class Worker:
     cdef unique_ptr[CWorker] worker
     cdef object held
 
-    def __init__(self, network, arrays, size_t batch):
+    def __init__(self, network, arrays, size_t batch, size_t worker, size_t workers):
         self.held = (network, arrays)
         cdef Network* net = &self.net
         net.positions, net.dim, net.batch = network.recipe.order - 1, network.recipe.dim, batch
         net.words, net.token_count, net.end = network.output.shape[0], len(network.tokens), network.end
+        net.worker, net.workers = worker, workers
         net.context, net.output = composition(network.context), composition(network.output)
         for name, weight in network.weights.items():
             net.weights[name.encode()] = parameter(weight.values, weight.squares, weight.momentum, weight.rate)
@@ -127,6 +132,10 @@ cdef class Worker:
                 net.recipe[name.encode()] = value
         net.sgemm = <Sgemm>sgemm
         self.worker.reset(new CWorker(self.net))
+
+    def begin(self):
+        with nogil:
+            self.worker.get().begin()
 
     def learn(self, const uint32_t[::1] places, uint64_t seed, float rate_scale):
         self.net.rate_scale = rate_scale

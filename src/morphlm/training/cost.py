@@ -10,6 +10,7 @@ from morphlm.cores import usable_cores
 from morphlm.errors import MorphlmError
 from morphlm.memory_limit import one_blas_thread, usable_memory
 from morphlm.models._core import MOST_SPELT
+from morphlm.models.clbl_file import NARROW_WIDTH
 from morphlm.text.corpus import Corpus
 from morphlm.training.cluster.connection import Connection
 from morphlm.training.data.text import TrainingText
@@ -29,6 +30,7 @@ _WEIGHING = 400e6  # the counts, from some millions of tokens on
 _SURELY_NEEDED = 0.75  # of the estimate, which can be too high by a quarter
 _DISTINCT = 0.45  # the share of a batch's words at one position that differ
 _ROW_WORK = 4500  # all that is no matrix product, as operations for each dimension
+_LOGITS_OF_A_TREE = 100  # on the way to a word
 _BESIDE_EPOCHS = 400_000  # operations a token
 _WITH_MERGING = 2.5  # times the work, on a cluster
 
@@ -67,20 +69,28 @@ def _memory(corpus: Corpus, plan: Plan, classes: int, threads: int) -> tuple[flo
     tables, span = dim * rows * (2 if recipe.sixteen_bits else 4), dim + recipe.hidden
     dense = 4 * (4 + threads) * (recipe.order - 1) * dim * span
     batches = 4 * min(threads, 2) * recipe.batch * (recipe.order + 1) * span
-    candidates = min(recipe.negative_samples or math.inf, words / classes)
-    waiting = 4 * threads * classes * min(candidates * recipe.accumulation, 512) * (2 * dim + candidates)
-    steps = dense + batches + (0 if recipe.noise_samples else waiting + 4 * classes * candidates * dim)
-    file = (2 * (words + affixes) + pairs) * (dim + 20)
+    steps = dense + batches + _output_layer_memory(recipe, words, classes, threads)
+    file = (words + affixes) * (dim + (NARROW_WIDTH if recipe.has_tree else dim) + 40) + pairs * (dim + 20)
+    file += words * (dim + 12) if recipe.has_tree else 0  # its rows as the scorer lays them out
     learning = tables * (1 + recipe.averaged) + steps + min(recipe.epochs, 2) * file + _A_TOKEN * tokens
     counting = file + _A_COUNTED_TOKEN * tokens + _WEIGHING * min(tokens / 2e6, 1) if plan.tries_counts else 0
     spelling = file + _A_SPELT_WORD * min(words, MOST_SPELT) if plan.is_open else 0
     return _PROGRAM + _A_WORD * words + max(learning, counting, spelling), _PROGRAM + 3 * tables + steps
 
 
+def _output_layer_memory(recipe: Recipe, words: int, classes: int, threads: int) -> float:
+    """The words' r̃, and the gradients that wait for their step."""
+    if recipe.has_tree:
+        return 2.2 * 4 * words * recipe.dim
+    in_class = words / classes
+    waiting = threads * classes * min(in_class * recipe.accumulation, 512) * (2 * recipe.dim + in_class)
+    return 0 if recipe.noise_samples else 4 * (waiting + words * recipe.dim)
+
+
 def _operations_a_token(recipe: Recipe, words: int, classes: int) -> float:
     projections = 6 * min(_DISTINCT, words / recipe.batch) * sum(recipe.widths) * (recipe.dim + recipe.hidden)
-    in_class = recipe.noise_samples or min(recipe.negative_samples or math.inf, words / classes)
-    return projections + recipe.dim * ((2 if recipe.class_draws else 6) * classes + 6 * in_class + _ROW_WORK)
+    logits = _LOGITS_OF_A_TREE if recipe.has_tree else classes + (recipe.noise_samples or words / classes)
+    return projections + recipe.dim * (6 * logits + _ROW_WORK)
 
 
 def _operations_a_second() -> float:

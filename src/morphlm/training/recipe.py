@@ -21,7 +21,6 @@ _ORDERS = {"pieces": 8, "letters": 10}
 _TIMES_AS_AMPLE = {"words": 1, "pieces": 4, "letters": 20}  # a token of a small vocabulary is harder to learn by heart
 _STORED_AS = {
     "word_dropout": "forgetting",
-    "negative_samples": "rivals",
     "shuffled_together": "run",
     "accumulation": "patience",
     "cool_down": "fading",
@@ -43,6 +42,9 @@ class Recipe:
     least_gain: float  # training stops after an epoch that lowers validation perplexity by less than this share
     order: int = 4
     morphology: str = "both"
+
+    has_tree: bool = False  # or else two wide softmaxes, over the classes and over the words of one
+    wide_words: int = 8000  # with a tree, only so many of the most frequent words have all of q̃ in a history
 
     hidden: int = 0  # units beside the linear path; with none, the network is linear
     pairs_from: int = 0  # occurrences that earn two words a vector of their own
@@ -67,11 +69,9 @@ class Recipe:
     prediction_dropout: float = 0
     word_dropout: float = 0  # a history's word seen n times is taken as unseen with odds of this to n
     discount: float = 0  # taken from each word's count, as rare words recur less often than their counts suggest
-    class_draws: int = 0  # classes that stand for all in a gradient
-    negative_samples: int = 0  # words that stand for a larger class, in a sampled softmax
     narrowing: tuple[float, ...] = ()  # the share of q̃ that each position reads, newest first; the last goes for older
     shuffled_together: int = 1  # neighbouring tokens that go into one batch
-    accumulation: float = 0  # tokens for each word of its softmax that a class gathers before they take a step
+    accumulation: float = 0  # tokens for each word of its softmax that a node gathers before they take a step
     warm_up: int = 0  # batches over which the steps grow to their full size
     cool_down: float = 0  # the last share of the run, over which the steps shrink to nearly nothing
     sixteen_bits: bool = False  # whether the tables of factors and pairs have 16 bits a number
@@ -122,6 +122,7 @@ def recipe_for(options: TrainOptions, unit: Unit, tokens: int, words: int, is_ph
         recipe = replace(recipe, discount=0)
     return replace(
         recipe,
+        has_tree=not options.is_basic,
         morphology=options.morphology,
         noise_samples=NOISE_SAMPLES if options.classes == "none" else 0,
         self_normalisation=SELF_NORMALISATION if options.self_normalise else 0,
@@ -144,7 +145,7 @@ def at_scale(recipe: Recipe, tokens: int, words: int, unit: Unit, epochs: int | 
     """The default for a large text or vocabulary, where time is scarce: steps are cheaper, and passes few."""
     is_large = unit == "words" and tokens >= _LARGE and recipe.hidden > 0  # the linear network loses by it
     if is_large or words >= _MANY_WORDS:
-        recipe = replace(recipe, class_draws=12, negative_samples=96, accumulation=1)
+        recipe = replace(recipe, accumulation=1)
     if words >= _VERY_MANY_WORDS:
         recipe = replace(recipe, tying=0)  # which saves a third of the table, and half of the lists of its rows
     if not is_large:
@@ -200,7 +201,7 @@ def _deep(tokens: int, unit: Unit) -> Recipe:
     return replace(
         linear,
         order=5 if plenty < 0.7 else 6,
-        hidden=256 if plenty < 0.7 else 512,
+        hidden=128 if plenty < 0.7 else 256,
         pairs_from=5,
         epochs=linear.epochs if tokens < _LONG else 4,
         rate=between(linear.rate, 0.1),

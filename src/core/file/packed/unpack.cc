@@ -4,6 +4,7 @@
 
 #include "core/file/packed/parts.h"
 #include "core/file/tables.h"
+#include "core/neural/classes/network.h"
 #include "core/neural/model.h"
 #include "core/neural/unseen/speller_estimate.h"
 
@@ -22,15 +23,20 @@ class Unpacker {
     words();
     biases();
     factors();
-    matrix("context_factors", shape_.factors);
-    matrix("output_factors", shape_.factors);
-    const Factors finder(file_, shape_.factors);
-    matrix("context_vectors", shape_.words + 1, &finder, "context_factors");
-    matrix("output_vectors", shape_.words, &finder, "output_factors");
-    matrix("transforms", (shape_.order - 1) * span_);
-    projections();
+    const bool has_tree = file_.has("tree");
+    const size_t context_width = has_tree ? kNarrowWidth : width_;
+    matrix("context_factors", shape_.factors, context_width);
+    matrix("output_factors", shape_.factors, width_);
+    word_vectors("context", shape_.words + 1, context_width);
+    word_vectors("output", shape_.words, width_);
+    matrix("transforms", (shape_.order - 1) * span_, width_);
+    if (has_tree) {
+      wide_vectors();
+    } else {
+      projections();
+    }
     if (span_ > width_) {
-      matrix("hidden_outputs", span_ - width_);
+      matrix("hidden_outputs", span_ - width_, width_);
       pairs();
     }
     if (file_.has("packed.ngrams")) counts();
@@ -78,7 +84,7 @@ class Unpacker {
       const size_t stem = name.rfind("_biases");
       if (stem == std::string::npos) continue;
       const std::string vectors = name.substr(0, stem) + "_vectors";
-      if (file_.has("packed." + vectors)) matrix(vectors, content.size() / sizeof(float));
+      if (file_.has("packed." + vectors)) matrix(vectors, content.size() / sizeof(float), width_);
     }
   }
 
@@ -158,44 +164,66 @@ class Unpacker {
     add("factor_index", StringIndex::build(hashes));
   }
 
-  // A row is its coded numbers, times the basis if there is one. A word's also has the sum of its factors.
-  void matrix(const std::string& name, size_t rows, const Factors* finder = nullptr, const char* of_factors = nullptr) {
+  // A row is its coded numbers, times the basis if there is one, plus whatever `add_rest(row, x)` adds.
+  template <class AddRest>
+  void matrix(const std::string& name, size_t rows, size_t width, AddRest add_rest) {
     const std::string basis_name = "packed." + name + ".basis";
-    const Matrix basis = file_.has(basis_name) ? read_matrix(file_, basis_name, width_, width_) : Matrix{};
-    const Panels turning(basis, nullptr, basis.values ? width_ : 0);
-    const Matrix factors = finder ? read_matrix(file_, of_factors, shape_.factors, width_) : Matrix{};
-    const Rows out = add_matrix(name, rows, width_);
+    const Matrix basis = file_.has(basis_name) ? read_matrix(file_, basis_name, width, width) : Matrix{};
+    const Panels turning(basis, nullptr, basis.values ? width : 0);
+    const Rows out = add_matrix(name, rows, width);
     Coder coder = reader(name);
     RowCoder row_coder;
-    std::vector<uint32_t> found;
     alignas(64) int16_t numbers[kMaxWidth] = {};
     alignas(64) float x[kMaxWidth];
     for (size_t row = 0; row < rows; ++row) {
-      const int level = row_coder.code(coder, 0, numbers, width_);
+      const int level = row_coder.code(coder, 0, numbers, width);
       const Quantised coded{numbers, level ? RowCoder::step(level) : 0};
       if (level && basis.values) {
         kernels().affine(turning.map, &coded, 1, x);
       } else {
-        for (size_t k = 0; k < width_; ++k) x[k] = coded.scale * numbers[k];
+        for (size_t k = 0; k < width; ++k) x[k] = coded.scale * numbers[k];
       }
-      float weight = 0;
-      if (finder) weight = finder->find(spellings_[row], found);
-      for (const uint32_t factor : found) {
-        const float scale = weight * factors.scales[factor];
-        const int8_t* const values = factors.values + factor * width_;
-        for (size_t k = 0; k < width_; ++k) x[k] += scale * values[k];
-      }
+      add_rest(row, x);
       out.set(row, x);
     }
   }
+  void matrix(const std::string& name, size_t rows, size_t width) {
+    matrix(name, rows, width, [](size_t, float*) {});
+  }
+
+  static void add_row(const Matrix& matrix, size_t row, float weight, float* x) {
+    const float scale = weight * matrix.scales[row];
+    const int8_t* const values = matrix.values + row * matrix.width;
+    for (size_t k = 0, stop = matrix.width; k < stop; ++k) x[k] += scale * values[k];
+  }
+
+  // The rest of a word's vector is the sum of its factors.
+  void word_vectors(const std::string& side, size_t rows, size_t width) {
+    const Factors finder(file_, shape_.factors);
+    const Matrix factors = read_matrix(file_, side + "_factors", shape_.factors, width);
+    std::vector<uint32_t> found;
+    matrix(side + "_vectors", rows, width, [&](size_t row, float* x) {
+      const float weight = finder.find(spellings_[row], found);
+      for (const uint32_t factor : found) add_row(factors, factor, weight, x);
+    });
+  }
+
+  // The rest of a wide word's vector is its narrow one.
+  void wide_vectors() {
+    const WordId* const words = file_.array<WordId>("wide_words", shape_.projected_words);
+    const Matrix narrow = read_matrix(file_, "context_vectors", shape_.words + 1, kNarrowWidth);
+    matrix("wide_vectors", shape_.projected_words, width_, [&](size_t row, float* x) {
+      require(words[row] <= shape_.words);
+      add_row(narrow, words[row], 1, x);
+    });
+  }
 
   void projections() {
-    require(shape_.projected_words <= shape_.words + 1);
     const size_t positions = shape_.order - 1;
     const Matrix q = read_matrix(file_, "context_vectors", shape_.words + 1, width_);
     const Panels projection(read_matrix(file_, "transforms", positions * span_, width_), nullptr, positions * span_);
     const Rows out = add_matrix("projected", shape_.projected_words * positions, span_);
-    std::vector<uint32_t> row_of(shape_.words + 1, Model::kNotProjected);
+    std::vector<uint32_t> row_of(shape_.words + 1, ClassNetwork::kNotProjected);
     std::vector<float> z(positions * span_);
     alignas(64) int16_t values[kMaxWidth];
     for (uint32_t row = 0; row < shape_.projected_words; ++row) {
@@ -222,7 +250,7 @@ class Unpacker {
     }
     add("pair_words", words);
     add("pair_index", StringIndex::build(hashes));
-    matrix("pair_vectors", hashes.size());
+    matrix("pair_vectors", hashes.size(), width_);
   }
 
   void counts() {

@@ -25,7 +25,7 @@ Unseen::Unseen(const ModelFile& file, size_t width)
       ending_shares(read_numbers(file, "ending_shares", endings)),
       ending_logits(read_matrix(file, "ending_vectors", endings, width), read_numbers(file, "ending_biases", endings), endings),
       speller(read_speller(file, endings)),
-      odds_vector_(read_matrix(file, "odds_vector", 1, width)),
+      odds_vector(read_matrix(file, "odds_vector", 1, width)),
       odds_terms_(read_numbers(file, "odds_terms", 3)),
       ln_totals_(read_numbers(file, "ending_totals", endings)) {}
 

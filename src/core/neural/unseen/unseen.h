@@ -20,8 +20,9 @@ class Unseen {
 
   // ln of the odds that are set aside for unseen words, where the counts leave `rest` to the network.
   float odds(Quantised p, float ln_rest) const {
-    return kernels().dot(odds_vector_, 0, p) + odds_terms_[0] + odds_terms_[1] * ln_rest;
+    return odds(kernels().dot(odds_vector, 0, p), ln_rest);
   }
+  float odds(float p_times_vector, float ln_rest) const { return p_times_vector + odds_terms_[0] + odds_terms_[1] * ln_rest; }
   float odds_without_history() const { return odds_terms_[2]; }
 
   // The word's ending, and ln S(w) / Z_g. The empty string is no word, and has no share in Z_g.
@@ -37,9 +38,9 @@ class Unseen {
   const float* const ending_shares;  // ln of the softmax where there is no history
   const Panels ending_logits;
   const Speller speller;
+  const Matrix odds_vector;
 
  private:
-  const Matrix odds_vector_;
   const float *const odds_terms_, *const ln_totals_;
 };
 

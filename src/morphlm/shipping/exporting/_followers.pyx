@@ -1,9 +1,8 @@
 # cython: boundscheck=False, wraparound=False
 """Bindings of src/core/exporting."""
 
-from cython.operator cimport dereference
 from libc.stdint cimport int32_t, int64_t
-from libcpp.memory cimport unique_ptr
+from libcpp.memory cimport shared_ptr, unique_ptr
 from libcpp.vector cimport vector
 
 from morphlm.models._core cimport CoreModel, Model
@@ -30,7 +29,7 @@ cdef extern from "core/exporting/followers.h" namespace "morphlm" nogil:
         pass
 
     cdef cppclass FollowerSearch:
-        FollowerSearch(const Model&, const LowerOrders&, float, float) except +
+        FollowerSearch(const shared_ptr[Model]&, const LowerOrders&, float, float) except +
         float search(const BackoffContext&, vector[Follower]&) except +
 
 FOLLOWER = np.dtype([("context", np.int32), ("word", np.int32), ("probability", np.float32), ("gains", np.int32)])
@@ -44,7 +43,7 @@ def find_followers(CoreModel core not None, lower, const int32_t[::1] children, 
     cdef const float[::1] expected = lower.expected
     cdef LowerOrders orders = LowerOrders(&children[0], &suffix[0], &last[0], &probability[0], &backoff[0])
     cdef unique_ptr[FollowerSearch] search
-    search.reset(new FollowerSearch(dereference(core.model), orders, least_gain, least_weight))
+    search.reset(new FollowerSearch(core.neural.model, orders, least_gain, least_weight))
     result = np.empty(nodes.shape[0], np.float32)
     cdef float[::1] novelty = result
     cdef vector[Follower] found

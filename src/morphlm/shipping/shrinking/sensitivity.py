@@ -10,7 +10,7 @@ from morphlm.models.backend import Backend, Ngram, histories_of
 from morphlm.models.clbl_file import Floats
 from morphlm.models.sampling import draw_tokens
 from morphlm.shipping.trie import Doubles
-from morphlm.training.network.output_layer import second_moment
+from morphlm.training.network.row_statistics import second_moment
 from morphlm.training.stored.tables import Stored
 
 _HISTORIES, _SENTENCES_AT_ONCE = 2500, 16

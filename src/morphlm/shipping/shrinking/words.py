@@ -25,7 +25,7 @@ class Vocabulary:
         spelt = _by_bytes(words)
         by_id = spelt[np.lexsort((-counts[spelt].astype(np.int64), parents[spelt]))]
         self.order = np.append(by_id, len(words))  # the old number of each new one, with `<s>`
-        self.counts, self._parents = counts[by_id], parents[by_id]
+        self.counts, self.parents = counts[by_id], parents[by_id]
         by_rank = np.append(by_id[np.argsort(-self.counts.astype(np.int64), kind="stable")], len(words))
         self.ranks = np.argsort(by_rank)  # by old number
 
@@ -46,12 +46,13 @@ class Vocabulary:
         weights = np.repeat(np.array([weight for _, weight in found], np.float32), sizes)
         self.factors = csr_array((weights, columns, np.append(0, sizes.cumsum())), shape=(len(found), len(factors)))
 
-    def pack_biases(self, biases: Floats, shares: Doubles, price: float, may_shift: bool) -> bytes:
-        """By new number. Where `may_shift`, the words of each softmax move so that like counts get like biases."""
-        if may_shift:
-            over = biases - np.log(np.maximum(self.counts, 1))
-            means = np.bincount(self._parents, over) / np.bincount(self._parents)
-            biases = np.asarray(biases - means[self._parents])
+    def shifts(self, biases: Floats) -> Doubles:
+        """For each parent, what to add to its words' biases so that like counts get like biases. By new number."""
+        over = biases - np.log(np.maximum(self.counts, 1))
+        return np.asarray(-np.bincount(self.parents, over) / np.bincount(self.parents))
+
+    def pack_biases(self, biases: Floats, shares: Doubles, price: float) -> bytes:
+        """By new number."""
         of_one = step_for(np.array(shares.sum() / max(self.counts.sum(dtype=np.float64), 1)), price)
         fineness = int(np.clip(2 * 1024 / of_one, 1, 1 << 20))
         return pack_biases(fineness, biases, self.counts)
@@ -74,10 +75,11 @@ class Side:
         self.unseen = novelty * is_rare / max(is_rare.sum(), 1)  # the share of tokens that are unseen words like each
         self.basis = Basis(sensitivity.metric, self.vectors)
 
-    def rounded(self, price: float) -> tuple[Rounded, Rounded, Floats]:
+    def rounded(self, price: float, left_out: Order | None = None) -> tuple[Rounded, Rounded, Floats]:
         """The factors, what they leave of the words, and the error that remains in the words.
 
         A frequent word's own row makes up for any error in its factors, so they answer only to the rarer words.
+        The words `left_out` get no row of their own.
         """
         spread = float(np.mean((self.vectors[:: 1 + len(self.vectors) // 10_000] @ self.basis.into) ** 2)) + 1e-12
         weights = np.minimum(self.weights, _CODED_FROM * price / self.basis.scale / spread) + self.unseen
@@ -85,5 +87,7 @@ class Side:
         factors = Rounded(self.factor_vectors, of_factors, self.basis, price)
         left = self.vectors - self.factors @ factors.values()
         own = Rounded(left, self.weights, self.basis, price)
+        if left_out is not None:
+            own.levels[left_out] = 0
         left -= own.values()
         return factors, own, left

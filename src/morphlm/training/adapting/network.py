@@ -17,7 +17,7 @@ from morphlm.models.clbl_file import ClblTables, Floats
 from morphlm.text.corpus import Corpus
 from morphlm.training.adapting.vocabulary import Extended
 from morphlm.training.network.composition import for_workers, table_rows
-from morphlm.training.network.network import Network, Weights
+from morphlm.training.network.network import Network, Weights, choose_wide_words
 from morphlm.training.network.pairs import frequent_pairs, pairs_before
 from morphlm.training.network.weights import Weight
 from morphlm.training.recipe import Recipe
@@ -27,6 +27,7 @@ _SQUARES_OF_VECTORS = 0.2
 _SQUARES_OF_BIASES = 0.3
 _STIFFER_BELOW = 5000  # tokens: a shorter text has more to lose from noise in what is known than to teach it
 _L2_OF_BIASES = 1
+_WIDE_FROM = 10  # occurrences in the new text
 
 
 class ContinuedNetwork(Network):
@@ -44,11 +45,11 @@ class ContinuedNetwork(Network):
         stiffness = max(_STIFFER_BELOW / len(corpus.tokens), 1)
         seen = stored.counts * stiffness
         self.weights = {"factors": self._compose(start, seen)}
-        for name, values in self.output_layer.weights.items():
+        for name, values in self.output_layer.weights(stored.output_vectors, self._first_counts).items():
             self.weights[name] = _resumed_output(values, recipe, self.output_layer.counts_below(seen))
         self.weights["output_biases"] = _resumed_output(stored.output_biases, recipe, seen + corpus.counts)
         dense = {"transforms": stored.transforms.reshape(-1, stored.transforms.shape[2]), **stored.network}
-        self.pairs = stored.pairs
+        self.pairs, self.wide_words = stored.pairs, _widened(stored.wide_words, corpus, recipe)
         if stored.pairs is not None:
             self.weights["pair_vectors"] = self._add_pairs(stored.pairs, dense.pop("pair_vectors"), stiffness)
         for name, values in dense.items():
@@ -110,10 +111,11 @@ class ContinuedNetwork(Network):
         for table, rows, used in zip((context_factors, output_factors), self._rows, self._factored, strict=True):
             if used:
                 table[self._changed] += rows[: len(self._changed)] @ changes
+        r = start.output_vectors + self._changes[1][:-1] @ changes
         return replace(
             start,
-            output_layer=self.output_layer.with_weights(values),
-            output_vectors=start.output_vectors + self._changes[1][:-1] @ changes,
+            output_layer=self.output_layer.with_weights(values, r, self._first_counts),
+            output_vectors=r,
             output_biases=values["output_biases"],
             context_vectors=start.context_vectors + self._changes[0] @ changes,
             counts=start.counts + self.corpus.counts,
@@ -123,7 +125,16 @@ class ContinuedNetwork(Network):
             metadata=metadata,
             network={name: values[name] for name in start.network},
             pairs=self.pairs,
+            wide_words=self.wide_words,
         )
+
+
+def _widened(wide: NDArray[np.intp] | None, corpus: Corpus, recipe: Recipe) -> NDArray[np.intp] | None:
+    """The new text's frequent words become wide too, up to twice as many words in all as `train` makes wide."""
+    if wide is None:
+        return None
+    frequent = choose_wide_words(corpus, int(np.count_nonzero(corpus.counts >= _WIDE_FROM)) + 1)
+    return np.append(wide, frequent[~np.isin(frequent, wide)])[: max(2 * recipe.wide_words, len(wide))]
 
 
 def _resumed_output(values: Floats, recipe: Recipe, occurrences: NDArray[Any]) -> Weight:

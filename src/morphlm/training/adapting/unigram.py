@@ -27,7 +27,7 @@ def with_frequencies(
     gained = sum(gain / max(gain.sum() / _MOST_GAINED, 1) for gain in gains)
     after = (1 - share) * (before + gained) + share * counts / max(counts.sum(), 1)
     after /= after.sum()
-    layer, from_layer = tables.output_layer.reweighted(before, after)
+    layer, from_layer = tables.output_layer.reweighted(extended.unigram, after, new)
     by_word = np.log(after / extended.unigram) - from_layer
     moved = replace(tables, output_layer=layer, output_biases=(tables.output_biases + by_word).astype(np.float32))
     return replace(extended, tables=moved, unigram=after)

@@ -1,5 +1,6 @@
 """Makes room for new words in a stored model: each gets a place in the output layer, vectors and a bias."""
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from morphlm.text.factors import Factors, affix_factors
 from morphlm.text.numbering import MAX_WORDS
 from morphlm.text.sentences import END, UNKNOWN, encode
 from morphlm.training.network.clustering import FEWEST_SHARING, endings_of
+from morphlm.training.network.row_statistics import NewWords
 from morphlm.training.stored.tables import Stored
 
 _RARE_BELOW = 12  # occurrences
@@ -38,9 +40,7 @@ def extend(stored: Stored, new: Sequence[str]) -> Extended:
     old, words = stored.tables, [*stored.tables.words, *new]
     if len(words) > MAX_WORDS:
         raise MorphlmError(f"the new words would take the model past the limit of {MAX_WORDS:,} word types")
-    old_parents, parents = old.output_layer.parents, _parents_by_ending(old, new)
-    layer, order = old.output_layer.with_words(parents)
-    numbers = np.append(np.argsort(order)[: len(old.words)], len(words))
+    old_parents, parents = old.output_layer.parents, _parents_of(old, new)
 
     factors, context_factors, output_factors = _factors(stored, words)
     composition = factors.weights[len(old.words) :]
@@ -53,45 +53,61 @@ def extend(stored: Stored, new: Sequence[str]) -> Extended:
     output = _or_else(composition @ output_factors, (typical @ old.output_vectors)[parents])
     once = stored.unigram.min()
     biases = (typical @ (old.output_biases - np.log(stored.unigram / once)))[parents]
+    counts, unigram = np.pad(old.counts, (0, len(new))), np.pad(stored.unigram, (0, len(new)), constant_values=once)
+    r, b = np.vstack([old.output_vectors, output]), np.append(old.output_biases, biases.astype(np.float32))
 
+    layer, order = old.output_layer.with_words(NewWords(parents, words, counts, unigram, r, b))
+    numbers = np.append(np.argsort(order)[: len(old.words)], len(words))
     tables = replace(
         old,
         words=[words[number] for number in order],
-        counts=np.append(old.counts, np.zeros(len(new), np.int64))[order],
+        counts=counts[order],
         output_layer=layer,
-        output_vectors=np.vstack([old.output_vectors, output])[order],
-        output_biases=np.append(old.output_biases, biases.astype(np.float32))[order],
+        output_vectors=r[order],
+        output_biases=b[order],
         context_vectors=np.insert(old.context_vectors, -1, context, 0)[np.append(order, len(words))],
         factors=factors.names,
         context_factors=context_factors,
         output_factors=output_factors,
         pairs=None if old.pairs is None else numbers[old.pairs],
+        wide_words=None if old.wide_words is None else numbers[old.wide_words],
     )
-    unigram = np.append(stored.unigram, np.full(len(new), once))[order]
     as_unseen = np.zeros(len(words))
     if new:
         as_unseen[len(old.words) :] = 10.0 ** stored.backend.score_ngrams([(encode(word),) for word in new]).log10
-    return Extended(tables, replace(factors, weights=factors.weights[order]), unigram, numbers, as_unseen[order])
+    factors = replace(factors, weights=factors.weights[order])
+    return Extended(tables, factors, unigram[order], numbers, as_unseen[order])
 
 
 def _or_else(vectors: Floats, fallback: Floats) -> Floats:
     return np.where(vectors.any(1, keepdims=True), vectors, fallback)
 
 
-def _parents_by_ending(old: ClblTables, new: Sequence[str]) -> NDArray[np.int32]:
-    """The commonest parent of the rare words that share the longest ending, of those endings that several have."""
+def _parents_of(old: ClblTables, new: Sequence[str]) -> NDArray[np.int32]:
+    """A word joins the class of its ending, beside the rare word there that is next to it in alphabetical order."""
+    classes, parents = old.output_layer.classes, old.output_layer.parents
+    rare = np.flatnonzero((classes >= 0) & (old.counts <= max(_RARE_BELOW - 1, np.median(old.counts[classes >= 0]))))
+    members = defaultdict[int, list[tuple[str, int]]](list)
+    for word, number, parent in sorted((old.words[w], int(classes[w]), int(parents[w])) for w in rare.tolist()):
+        members[number].append((word, parent))
+    chosen = _classes_by_ending(members)
+    neighbours = (members[next(chosen[ending] for ending in endings_of(word) if ending in chosen)] for word in new)
+    places = zip(neighbours, new, strict=True)
+    return np.array([known[max(bisect(known, (word,)) - 1, 0)][1] for known, word in places], np.int32)
+
+
+def _classes_by_ending(members: dict[int, list[tuple[str, int]]]) -> dict[str, int]:
+    """The commonest class of each ending that several words have."""
     votes = defaultdict[str, Counter[int]](Counter)
-    rare = old.counts <= max(_RARE_BELOW - 1, np.median(old.counts))
-    for word, number, is_rare in zip(old.words, old.output_layer.parents.tolist(), rare, strict=True):
-        if is_rare:
+    for number, words in sorted(members.items()):
+        for word, _ in words:
             for ending in endings_of(word):
                 votes[ending][number] += 1
-    chosen = {
-        ending: parents.most_common(1)[0][0]
-        for ending, parents in votes.items()
-        if parents.total() >= FEWEST_SHARING or not ending
+    return {
+        ending: classes.most_common(1)[0][0]
+        for ending, classes in votes.items()
+        if classes.total() >= FEWEST_SHARING or not ending
     }
-    return np.array([next(chosen[ending] for ending in endings_of(word) if ending in chosen) for word in new], np.int32)
 
 
 def _factors(stored: Stored, words: Sequence[str]) -> tuple[Factors, Floats, Floats]:

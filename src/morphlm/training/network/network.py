@@ -1,6 +1,6 @@
 """The weights being trained, and all else that the workers read.
 
-Training lowers the loss of src/core/training/loss.cc, summed over the tokens of the text. A token w weighs
+Training lowers the loss of its output layer, summed over the tokens of the text. A token w weighs
 1 − discount / count(w). The loss is an expectation: over dropout of x, of the hidden units, of E and of p, and over
 rare words of a history taken as unseen. Weight decay is no part of the gradient, but is applied a few times an epoch.
 """
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from morphlm.models.clbl_file import ClblTables
+from morphlm.models.clbl_file import ClblTables, most_frequent
 from morphlm.text.corpus import Corpus
 from morphlm.text.factors import Factors
 from morphlm.training.network.composition import Side, for_workers, lazy_product, table_rows
@@ -21,6 +21,12 @@ from morphlm.training.network.weights import context_weights, word_weights
 from morphlm.training.recipe import Recipe
 
 Weights = dict[str, NDArray[Any]]
+
+
+def choose_wide_words(corpus: Corpus, many: int) -> NDArray[np.intp]:
+    """The most frequent. `<unk>` is never wide, as it stands in for unseen words, which are not."""
+    frequent = most_frequent(corpus.counts, many + 1)
+    return np.asarray(frequent[frequent != corpus.unknown][:many])
 
 
 class Network:
@@ -35,6 +41,7 @@ class Network:
         self.output = for_workers(output.known[:-1] @ self._rows[1])
 
         self._first_counts = np.maximum(corpus.counts, 1)
+        self.wide_words = choose_wide_words(corpus, recipe.wide_words) if recipe.has_tree else None
         self.pairs = frequent_pairs(corpus, recipe) if recipe.hidden else None
         self.read(corpus)
 
@@ -79,8 +86,15 @@ class Network:
             "word_dropout": self.word_dropout,  # how often each word of a history is taken as unseen
             "ln_noise": self.ln_noise,  # of noise_samples times each word's unigram probability
             "widths": np.array(self.recipe.widths, np.int32),
+            "is_wide": self._is_wide(),
             **self.output_layer.worker_arrays(self._first_counts, self.recipe),
         }
+
+    def _is_wide(self) -> NDArray[np.uint8]:
+        """For each row of `context`, whether all of its q̃ is read."""
+        is_wide = np.zeros(self.context.shape[0], np.uint8)
+        is_wide[slice(None) if self.wide_words is None else self.wide_words] = 1
+        return is_wide
 
     @property
     def values(self) -> Weights:
@@ -103,11 +117,12 @@ class Network:
         if self.pairs is not None:
             count = len(self.pairs)
             network["pair_vectors"] = lazy_product(sparse.eye_array(count), network["pair_vectors"], count)
+        r = lazy_product(self.output, table, words)
         return ClblTables(
             words=self.corpus.words,
             counts=self.corpus.counts,
-            output_layer=self.output_layer.with_weights(values),
-            output_vectors=lazy_product(self.output, table, words),
+            output_layer=self.output_layer.with_weights(values, r, self._first_counts),
+            output_vectors=r,
             output_biases=values["output_biases"],
             context_vectors=lazy_product(self.context, table, words + 1),
             transforms=values["transforms"].reshape(self.recipe.order - 1, dim, -1),
@@ -122,4 +137,5 @@ class Network:
             metadata=metadata | {"recipe": self.recipe.stored()},
             network=network,
             pairs=self.pairs,
+            wide_words=self.wide_words,
         )

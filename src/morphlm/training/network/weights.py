@@ -1,7 +1,8 @@
 """Every table that training changes: its shape, where it starts, and how it moves.
 
-The workers find them by name. A new one for the context network is declared here, and is trained and applied in the
-context_network.cc of src/core/training and of src/core/neural. The file and the checkpoint take it as it is.
+The workers find them by name. A new one for the context network is declared here, trained in
+src/core/training/context_network.cc, and applied in src/core/neural/tree/predictor.cc. The file and the checkpoint
+take it as it is.
 """
 
 from dataclasses import dataclass

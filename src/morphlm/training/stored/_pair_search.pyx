@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 import numpy as np
 
-cdef extern from "core/neural/context_network.h" namespace "morphlm":
+cdef extern from "core/neural/network.h" namespace "morphlm":
     const uint32_t kAbsent "morphlm::StringIndex::kAbsent"
     size_t probe "morphlm::StringIndex::probe"(const uint64_t*, size_t, uint64_t)
     uint64_t pair_hash(uint32_t, uint32_t)

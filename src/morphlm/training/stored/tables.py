@@ -92,6 +92,7 @@ def read_stored(backend: ClblBackend) -> Stored:
         metadata=json.loads(bytes(backend.core.section("metadata"))),
         network=network,
         pairs=pairs,
+        wide_words=backend.wide_words,
     )
     return Stored(backend, tables, expected_unigram(backend), ngrams)
 

@@ -28,7 +28,7 @@ def ending_weights(model: ClblBackend, ending_of: NDArray[np.int64], totals: NDA
     layer = read_output_layer(model)
     by_ending = _means(ending_of, likeness, sizes)
     by_parent = _means(layer.parents, counts, np.bincount(layer.parents, counts))
-    slopes = layer.slopes(_times_outputs(by_parent, model))
+    slopes = layer.slopes(_times_outputs(by_parent, model), counts)
     has_parent = _means(layer.parents, np.ones(len(counts)), np.ones(len(slopes))).T
     vectors = _SHARPNESS * (by_ending @ has_parent @ slopes + _times_outputs(by_ending, model))
 

@@ -7,14 +7,15 @@
 #include <memory>
 #include <vector>
 
+#include "core/neural/classes/network.h"
 #include "core/neural/model.h"
 
 namespace morphlm {
 
 class ProjectionCache {
  public:
-  // The model must outlive this.
-  explicit ProjectionCache(const Model& model);
+  // Both must outlive this.
+  ProjectionCache(const Model& model, const ClassNetwork& network);
 
   // A row for each j, end to end. They last until the next call.
   const float* of(const Word& word) {
@@ -42,6 +43,7 @@ class ProjectionCache {
   void grow_or_wrap();
 
   const Model& model_;
+  const ClassNetwork& network_;
   const size_t slot_size_;
   const std::unique_ptr<float[]> slots_;
   std::vector<uint64_t> keys_;  // of the slots; odd, so that an empty slot matches no word

@@ -20,7 +20,7 @@ class OutputWeights {
  private:
   const Network& net_;
   const Parameter b_ = net_.weights.at("output_biases");
-  FactorSums sums_{net_, net_.output};
+  FactorSums sums_{net_, net_.output, net_.dim};
 };
 
 // Words that one batch needs. Add them, compose them, add to their gradients, and take the step.

@@ -4,13 +4,9 @@
 
 #include <memory>
 
-#include "core/file/hash.h"
-#include "core/file/model_file.h"
-#include "core/neural/word.h"
+#include "core/neural/network.h"
 
 namespace morphlm {
-
-constexpr size_t kMaxHidden = 1024;
 
 // This one is the linear network: W = C, and p = z.
 class ContextNetwork {
@@ -27,10 +23,7 @@ class ContextNetwork {
   const size_t span;  // the length of z
 };
 
-// What the section "pair_index" holds for two words.
-inline uint64_t pair_hash(WordId older, WordId last) { return mix(1, uint64_t{older} << 32 | last); }
-
-// The network whose sections the file has, for a p of `width` numbers. Throws FileError.
-std::unique_ptr<const ContextNetwork> read_context_network(const ModelFile& file, size_t width);
+// The network whose sections the file has. Throws FileError.
+std::unique_ptr<const ContextNetwork> read_context_network(const ModelFile& file, const Shape& shape);
 
 }  // namespace morphlm

@@ -1,4 +1,4 @@
-#include "core/training/output_words.h"
+#include "core/training/losses/output_words.h"
 
 namespace morphlm {
 

@@ -1,5 +1,5 @@
 // Compiled once per instruction set, into the namespace MORPHLM_ISA.
-#include "core/training/thin_products.h"
+#include "core/training/losses/thin_products.h"
 
 #include "core/kernels/simd.h"
 

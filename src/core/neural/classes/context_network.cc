@@ -1,4 +1,4 @@
-#include "core/neural/context_network.h"
+#include "core/neural/classes/context_network.h"
 
 #include "core/kernels/prefetch.h"
 #include "core/file/tables.h"
@@ -39,12 +39,10 @@ class Deep final : public ContextNetwork {
 
 }  // namespace
 
-std::unique_ptr<const ContextNetwork> read_context_network(const ModelFile& file, size_t width) {
-  if (!file.has("hidden_biases")) return std::make_unique<ContextNetwork>(width);
-  const size_t units = file.count<float>("hidden_biases");
-  const size_t pairs = file.count<int8_t>("pair_vectors") / width;
-  if (units % kWidthStep || units > kMaxHidden || pairs >= StringIndex::kAbsent) file.damaged("its sizes are impossible");
-  return std::make_unique<Deep>(file, width, units, pairs);
+std::unique_ptr<const ContextNetwork> read_context_network(const ModelFile& file, const Shape& shape) {
+  if (!file.has("hidden_biases")) return std::make_unique<ContextNetwork>(shape.width);
+  const auto [units, pairs] = HiddenShape::read(file, shape);
+  return std::make_unique<Deep>(file, shape.width, units, pairs);
 }
 
 }  // namespace morphlm

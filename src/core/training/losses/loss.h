@@ -20,11 +20,20 @@ class Loss {
  public:
   virtual ~Loss() = default;
 
-  // Writes the gradients by p. The output layer's own weights take their step now, or at the latest in `finish`.
+  // All workers call this together, before they learn from weights that have been changed from outside.
+  virtual void begin() {}
+
+  // Writes the gradients by p. The output layer's own weights take their step now, or at the latest in `finish`, which
+  // all workers call together.
   virtual void learn(const Predictions& batch, Random& random) = 0;
   virtual void finish() {}
 };
 
-std::unique_ptr<Loss> make_loss(const Network& network);
+std::unique_ptr<Loss> make_tree_loss(const Network& network);
+std::unique_ptr<Loss> make_class_loss(const Network& network);
+
+inline std::unique_ptr<Loss> make_loss(const Network& network) {
+  return network.bytes.count("tree") ? make_tree_loss(network) : make_class_loss(network);
+}
 
 }  // namespace morphlm

@@ -1,4 +1,4 @@
-#include "core/neural/normalisers.h"
+#include "core/neural/classes/normalisers.h"
 
 #include <algorithm>
 

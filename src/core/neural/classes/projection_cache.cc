@@ -1,13 +1,14 @@
-#include "core/neural/projection_cache.h"
+#include "core/neural/classes/projection_cache.h"
 
 #include "core/kernels/prefetch.h"
-#include "core/neural/forward_pass.h"
+#include "core/neural/classes/forward_pass.h"
 
 namespace morphlm {
 
-ProjectionCache::ProjectionCache(const Model& model)
+ProjectionCache::ProjectionCache(const Model& model, const ClassNetwork& network)
     : model_(model),
-      slot_size_(model.projection.map.count),
+      network_(network),
+      slot_size_(network.projection.map.count),
       slots_(new float[kLargestRing * slot_size_]),
       keys_(kLargestRing),
       places_(kPlaces),
@@ -19,8 +20,8 @@ void ProjectionCache::expect(const Word* words, size_t count) {
     size_t waiting = 0;
     for (const Word* word = words; word != words + count; ++word) {
       const bool has_its_turn = unseen ? word->id == Word::kUnseen : word->id < Word::kUnseen;
-      if (!has_its_turn || model_.is_projected(*word) || find(*word)) continue;
-      if (!unseen) prefetch_rows(model_.context_vectors, word->id, 1);
+      if (!has_its_turn || network_.is_projected(*word) || find(*word)) continue;
+      if (!unseen) prefetch_rows(network_.context_vectors, word->id, 1);
       rare[waiting] = word;
       ++waiting;
       if (waiting < kMostAtOnce) continue;
@@ -37,7 +38,7 @@ const float* ProjectionCache::project(const Word* const* words, size_t count) {
   float* const first = &slots_[next_ * slot_size_];
   Quantised q[kMostAtOnce];
   for (size_t i = 0; i < count; ++i) {
-    q[i] = context_vector(model_, *words[i], factors_, &q_values_[i * model_.shape.width]);
+    q[i] = context_vector(model_, network_, *words[i], factors_, &q_values_[i * model_.shape.width]);
     const uint64_t key = words[i]->key;
     const uint16_t tag = key >> 48;
     Place& place = places_[key % kPlaces];
@@ -46,7 +47,7 @@ const float* ProjectionCache::project(const Word* const* words, size_t count) {
     keys_[next_] = key | 1;
     ++next_;
   }
-  kernels().affine(model_.projection.map, q, count, first);
+  kernels().affine(network_.projection.map, q, count, first);
   return first;
 }
 
