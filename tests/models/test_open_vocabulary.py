@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.cluster.hierarchy import fcluster, ward
 from scipy.stats import chisquare
 from support import error_of, invented_text, output_of
 
 import morphlm
 from morphlm.models import _core
 from morphlm.models.model import backend_of
-from morphlm.training.unseen.speller import estimate_speller
+from morphlm.training.unseen.ending_groups import merged
+from morphlm.training.unseen.speller import estimate_speller, total_weights
 from morphlm_server import Server
 
 LONGEST = 16
@@ -167,6 +169,76 @@ def test_a_speller_that_leads_out_of_bounds_is_refused(field):
         nodes[field][at] = 60_000
         with pytest.raises(ValueError, match="not an automaton"):
             _core.Speller(nodes, _AUTOMATON.alphabet, _AUTOMATON.endings)
+
+
+def walked(automaton, word):
+    """The cost of a word and its ending, by following the automaton. `None` is a foreign letter."""
+    nodes, numbers = automaton.nodes.tolist(), {chr(code // 2): at + 1 for at, code in enumerate(automaton.alphabet)}
+    node, total = len(numbers) + 2, 0
+    for letter in [*map(numbers.get, word), 0]:
+        while True:
+            first, suffix, _, _, back_off = nodes[node]
+            found = [child for child in range(first, nodes[node + 1][0]) if nodes[child][2] == letter]
+            total += nodes[found[0]][3] if found else back_off
+            node, was_empty = found[0] if found else suffix, node == 0
+            if found or was_empty:
+                break
+    return total, nodes[node][1]
+
+
+@pytest.mark.parametrize("least_worth", [0, 0.1])
+def test_a_word_costs_what_its_walk_through_the_automaton_does(least_worth):
+    known, later = (sorted({word for line in invented_text(60, seed) for word in line.split()}) for seed in (0, 1))
+    automaton = estimate_speller(known, least_worth)
+    words = [*later, "", "#", *("".join(known[:n]) for n in range(30)), *("#".join(later[n : n + 9]) for n in range(9))]
+    ln, endings = _core.Speller(automaton.nodes, automaton.alphabet, automaton.endings).spell(map(str.encode, words))
+    costs, expected = np.array([walked(automaton, word) for word in words]).T
+    foreign = 9 * np.log(2) * np.array([word.count("#") for word in words])
+    assert ln == pytest.approx(-costs / _core.COSTS_PER_NAT - foreign, abs=1e-9)
+    assert np.array_equal(endings, expected)
+
+
+def test_endings_are_grouped_by_wards_method():
+    rng = np.random.default_rng(0)
+    points, copies = rng.normal(size=(60, 4)), rng.integers(1, 4, 60)
+    found = merged(points, copies.astype(float), 7)
+    expected = fcluster(ward(points.repeat(copies, 0)), 7, "maxclust")[np.cumsum(copies) - 1]
+    assert np.array_equal(found[:, None] == found, expected[:, None] == expected)
+
+
+def test_a_tree_gives_its_nodes_back():
+    automaton = estimate_speller(sorted({word for line in invented_text(40, 0) for word in line.split()}))
+    tree = _core.speller_tree(automaton.nodes)
+    assert _core.nodes_of_tree(tree).tobytes() == automaton.nodes.tobytes()
+    assert len(tree) == 4 * (len(automaton.nodes) - 1)
+
+
+def test_a_wrongly_written_tree_is_refused_or_safe_to_use():
+    tree, refused = _core.speller_tree(_AUTOMATON.nodes), 0
+    for at, bit in product(range(len(tree)), range(8)):
+        changed = tree.copy()
+        changed[at] ^= 1 << bit
+        try:
+            speller = _core.Speller(_core.nodes_of_tree(changed), _AUTOMATON.alphabet, _AUTOMATON.endings)
+        except ValueError:
+            refused += 1
+            continue
+        ln, endings = speller.spell([word.encode() for word in ("kůň", "koně€", "a😀až", "")])
+        assert np.isfinite(ln).all() and (endings < _AUTOMATON.endings).all()
+    assert 0 < refused < 8 * len(tree)
+
+
+def test_pruning_drops_many_ngrams_and_changes_unseen_words_little():
+    known, later = ({word for line in invented_text(400, seed) for word in line.split()} for seed in (0, 1))
+    unseen = [word.encode() for word in later - known]
+
+    def cost(automaton):
+        ln, _ = _core.Speller(automaton.nodes, automaton.alphabet, automaton.endings).spell(unseen)
+        return np.log(total_weights(automaton).sum()) - ln.mean()
+
+    whole, pruned = estimate_speller(sorted(known), least_worth=0), estimate_speller(sorted(known))
+    assert len(pruned.nodes) < 0.7 * len(whole.nodes) and pruned.endings == whole.endings
+    assert cost(pruned) < 1.03 * cost(whole)
 
 
 def test_mix_fits_an_open_mixture_on_unseen_words_too(tiny, tmp_path):

@@ -42,7 +42,7 @@ def test_it_says_what_it_cost(small, mlm, sentences):
 
 def assert_same_speller(*paths):
     first, second = (open_clbl(path) for path in paths)
-    assert first.core.section("speller") == second.core.section("speller")
+    assert np.array_equal(first.speller_nodes(), second.speller_nodes())
     words = [[b"hradum"], ["hradům".encode()], ["я".encode()]]
     assert first.score_ngrams(words).log10 == pytest.approx(second.score_ngrams(words).log10, abs=1e-4)
 

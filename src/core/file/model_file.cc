@@ -13,7 +13,7 @@ constexpr uint32_t kByteOrder = 0x01020304;
 constexpr uint64_t kMaxSections = 256;
 
 // An older reader would ignore these sections, and give wrong scores.
-constexpr std::string_view kSinceVersion4[] = {"ngram_weights", "tree"};
+constexpr std::string_view kSinceVersion4[] = {"ngram_weights", "speller_recipe", "tree"};
 
 uint32_t version_for(std::string_view section) {
   if (std::count(std::begin(kSinceVersion4), std::end(kSinceVersion4), section)) return 4;

@@ -25,7 +25,7 @@ Model::Model(const std::string& path)
       unknown(word("<unk>")),
       factors(file, shape.factors),
       counts(file, shape.words + 1, unknown.id),
-      unseen(file.has("speller") ? std::make_unique<Unseen>(file, shape.width) : nullptr),
+      unseen(file.has("alphabet") ? std::make_unique<Unseen>(file, shape.width) : nullptr),
       network(read_network(file, shape, unseen.get())),
       output(network->output()),
       unigrams(read_numbers(file, "unigrams", shape.words)) {

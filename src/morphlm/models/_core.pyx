@@ -62,7 +62,17 @@ cdef extern from "core/neural/unseen/speller_estimate.h" namespace "morphlm" nog
         vector[SpellerNode] nodes
         size_t endings
 
-    SpellerEstimate estimate_speller(vector[string]&, const uint32_t*, size_t) except +
+    cdef cppclass SpellerRecipe:
+        pass
+
+    SpellerEstimate estimate_speller(vector[string]&, const uint32_t*, size_t, SpellerRecipe) except +
+
+cdef extern from "core/neural/unseen/speller_tree.h" namespace "morphlm" nogil:
+    cdef cppclass SpellerTwig:
+        pass
+
+    vector[SpellerTwig] build_tree "morphlm::speller_tree"(const SpellerNode*, size_t) except +
+    vector[SpellerNode] linked_nodes(const SpellerTwig*, size_t) except +
 
 LONGEST_SPELT, MOST_SPELT = kLongestSpelt, kMostSpelt
 COSTS_PER_NAT = kCostsPerNat
@@ -120,9 +130,21 @@ def count_slots(const unsigned char[::1] section, size_t words):
     return array_of(slots.data(), sizeof(NgramSlot) * slots.size(), np.uint8)
 
 
-def speller_nodes(vector[string] words, const uint32_t[::1] alphabet):
-    cdef SpellerEstimate found = estimate_speller(words, &alphabet[0], len(alphabet))
+def speller_nodes(vector[string] words, const uint32_t[::1] alphabet, recipe):
+    cdef const unsigned char[::1] raw = recipe.view(np.uint8)
+    cdef SpellerEstimate found = estimate_speller(words, &alphabet[0], len(alphabet), (<SpellerRecipe*>&raw[0])[0])
     return array_of(found.nodes.data(), sizeof(SpellerNode) * found.nodes.size(), np.uint8), found.endings
+
+
+def speller_tree(nodes):
+    cdef const unsigned char[::1] raw = nodes.view(np.uint8)
+    cdef vector[SpellerTwig] tree = build_tree(<const SpellerNode*>&raw[0], len(raw) // sizeof(SpellerNode))
+    return array_of(tree.data(), sizeof(SpellerTwig) * tree.size(), np.uint8)
+
+
+def nodes_of_tree(const unsigned char[::1] tree):
+    cdef vector[SpellerNode] nodes = linked_nodes(<const SpellerTwig*>&tree[0], len(tree) // sizeof(SpellerTwig))
+    return array_of(nodes.data(), sizeof(SpellerNode) * nodes.size(), np.uint8)
 
 
 def file_header(dict sections):

@@ -42,10 +42,16 @@ class ClblBackend(CoreBackend):
         """A row for each: p, and then ln of the share that the counts leave to the network."""
         return np.delete(self.core.describe(*joined(histories)), np.s_[self.dim : -1], 1)
 
+    def speller_nodes(self) -> NDArray[np.void]:
+        """Of an open model."""
+        if self.core.has("speller_tree"):
+            return _core.nodes_of_tree(self.core.section("speller_tree")).view(SPELLER_NODE)
+        return np.frombuffer(self.core.section("speller"), SPELLER_NODE)
+
     @cached_property
     def speller(self) -> _core.Speller:
         """Of an open model."""
-        nodes = np.frombuffer(self.core.section("speller"), SPELLER_NODE)
+        nodes = self.speller_nodes()
         alphabet = np.frombuffer(self.core.section("alphabet"), np.uint32)
         return _core.Speller(nodes, alphabet, len(np.frombuffer(self.core.section("ending_biases"), np.float32)))
 

@@ -25,6 +25,7 @@ NGRAM = np.dtype([("suffix", np.uint32), ("oldest", np.uint32), ("alpha", np.flo
 SPELLER_NODE = np.dtype(
     [("children", np.uint32), ("suffix", np.uint32), ("letter", np.uint16), ("cost", np.uint8), ("back_off", np.uint8)]
 )
+SPELLER_RECIPE = np.dtype([("most_endings", np.uint32), ("least_worth", np.float32)])
 
 # Of a node of a tree: how many of its children are words, how many are nodes, and what it stands for.
 TREE_NODE = np.dtype([("words", np.uint8), ("nodes", np.uint8), ("kind", np.uint8)])

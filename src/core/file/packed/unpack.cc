@@ -131,7 +131,14 @@ class Unpacker {
   void speller(const std::vector<std::string>& words) {
     const size_t letters = file_.count<uint32_t>("alphabet"), endings = file_.count<float>("ending_totals");
     const uint32_t* const alphabet = file_.array<uint32_t>("alphabet", letters);
-    std::vector<SpellerNode> nodes = estimate_speller(words, alphabet, letters).nodes;
+    const SpellerRecipe recipe = file_.has("speller_recipe") ? *file_.array<SpellerRecipe>("speller_recipe", 1) : SpellerRecipe{};
+    std::vector<SpellerNode> nodes = estimate_speller(words, alphabet, letters, recipe).nodes;
+    if (file_.has("ending_groups")) {
+      const std::string_view groups = file_.section("ending_groups");
+      for (size_t at = 1; at + 1 < nodes.size(); ++at) {
+        if (!nodes[at].letter) nodes[at].suffix = static_cast<uint8_t>(groups.at(nodes[at].suffix));
+      }
+    }
     if (std::any_of(alphabet, alphabet + letters, [](uint32_t letter) { return letter % 2; })) {
       nodes[0].cost = kPackedUnflaggedCost;
     } else {

@@ -10,7 +10,7 @@
 namespace morphlm {
 namespace {
 
-constexpr uint32_t kEnd = 0, kForeign = UINT32_MAX;
+constexpr uint32_t kEnd = 0, kForeign = SpellerIndex::kForeign;
 constexpr size_t kMostLettersDrawn = 20'000'000;
 
 int following_bytes(uint32_t code) { return (code >= 0x80) + (code >= 0x800) + (code >= 0x10000); }
@@ -31,7 +31,8 @@ double ln_of_foreign(uint32_t code) {
 
 Speller::Speller(const SpellerNode* nodes, size_t size, const uint32_t* alphabet, size_t letters, size_t endings)
     : nodes_(nodes), alphabet_(alphabet), letters_(letters) {
-  bool sound = size > start() + 1 && nodes[0].children == 1 && nodes[1].children == start() + 1;
+  bool sound = size > start() + 1 && nodes[0].children == 1 && nodes[1].children == start() + 1 &&
+               endings <= SpellerIndex::kMostEndings;
   for (size_t at = 1; sound && at + 1 < size; ++at) {
     const SpellerNode& node = nodes[at];
     sound = node.children <= nodes[at + 1].children && nodes[at + 1].children < size &&
@@ -39,6 +40,23 @@ Speller::Speller(const SpellerNode* nodes, size_t size, const uint32_t* alphabet
             (node.letter == kEnd ? node.suffix < endings : node.suffix < at && (!node.suffix || nodes[node.suffix].letter));
   }
   if (!sound) throw std::invalid_argument("its speller is not an automaton");
+  letter_by_code_.resize(kLeastCode[2]);
+  for (size_t at = 0; at < letters; ++at) {
+    if (alphabet[at] / 2 < letter_by_code_.size()) letter_by_code_[alphabet[at] / 2] = at + 1;
+  }
+  index_ = SpellerIndex(nodes, size, start());
+}
+
+Speller::Speller(std::vector<SpellerNode> nodes, const uint32_t* alphabet, size_t letters, size_t endings)
+    : Speller(nodes.data(), nodes.size(), alphabet, letters, endings) {
+  own_nodes_ = std::move(nodes);
+}
+
+// 0 for a foreign letter.
+uint32_t Speller::letter_of(uint32_t code) const {
+  if (code < letter_by_code_.size()) return letter_by_code_[code];
+  const uint32_t* const found = std::lower_bound(alphabet_, alphabet_ + letters_, 2 * code);
+  return found != alphabet_ + letters_ && *found / 2 == code ? found - alphabet_ + 1 : 0;
 }
 
 // The longest n-gram that is the end of `node` and then `letter`. For a foreign letter, the empty one.
@@ -59,21 +77,26 @@ uint32_t Speller::step(uint32_t node, uint32_t letter, uint64_t& cost) const {
 Speller::Walk Speller::walk(std::string_view text) const {
   Walk at{start()};
   while (!text.empty()) {
-    const uint32_t code = take_character(text);
-    const uint32_t* const found = std::lower_bound(alphabet_, alphabet_ + letters_, 2 * code);
-    const bool known = found != alphabet_ + letters_ && *found / 2 == code;
-    at.flagged |= known && *found % 2;
-    if (!known) at.foreign += ln_of_foreign(code);
-    at.node = step(at.node, known ? found - alphabet_ + 1 : kForeign, at.cost);
+    const uint32_t code = take_character(text), letter = letter_of(code);
+    if (!letter) at.foreign += ln_of_foreign(code);
+    at.node = step(at.node, letter ? letter : kForeign, at.cost);
   }
   return at;
 }
 
 Spelling Speller::spell(std::string_view word) const {
-  auto [node, flagged, cost, foreign] = walk(word);
-  node = step(node, kEnd, cost);
-  if (!flagged) cost += nodes_[0].cost;
-  return {foreign - static_cast<double>(cost) / kCostsPerNat, nodes_[node].suffix};
+  SpellerIndex::Walk walk(index_);
+  uint32_t flagged = 0;
+  double foreign = 0;
+  while (!word.empty()) {
+    const uint32_t code = take_character(word), letter = letter_of(code);
+    if (letter) flagged |= alphabet_[letter - 1] % 2;
+    if (!letter) foreign += ln_of_foreign(code);
+    walk.add(letter ? letter : kForeign);
+  }
+  walk.finish();
+  const int64_t cost = walk.cost + (flagged ? 0 : nodes_[0].cost);
+  return {foreign - static_cast<double>(cost) / kCostsPerNat, walk.ending};
 }
 
 double Speller::begin(std::string_view prefix) const {

@@ -10,8 +10,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/engine/utf8.h"
+#include "core/neural/unseen/speller_index.h"
 
 namespace morphlm {
 
@@ -37,6 +39,8 @@ class Speller {
   // `alphabet` ascends, and has twice each letter's code point, plus 1 if it is flagged. Both arrays are borrowed.
   // Throws std::invalid_argument unless every walk stays within them.
   Speller(const SpellerNode* nodes, size_t size, const uint32_t* alphabet, size_t letters, size_t endings);
+  Speller(std::vector<SpellerNode> nodes, const uint32_t* alphabet, size_t letters, size_t endings);
+  Speller(const Speller&) = delete;
 
   // Takes time in proportion to the word's length.
   Spelling spell(std::string_view word) const;
@@ -49,19 +53,23 @@ class Speller {
 
  private:
   uint32_t start() const { return letters_ + 2; }
+  uint32_t letter_of(uint32_t code) const;
   uint32_t step(uint32_t node, uint32_t letter, uint64_t& cost) const;
 
   // Where the letters of a text lead from the start of a word.
   struct Walk {
-    uint32_t node, flagged = 0;
+    uint32_t node;
     uint64_t cost = 0;
     double foreign = 0;  // ln of which foreign letters they were
   };
   Walk walk(std::string_view text) const;
 
+  std::vector<SpellerNode> own_nodes_;
   const SpellerNode* nodes_;
   const uint32_t* alphabet_;
   size_t letters_;
+  std::vector<uint16_t> letter_by_code_;  // for the codes of one or two bytes; 0 if foreign
+  SpellerIndex index_;
 };
 
 }  // namespace morphlm

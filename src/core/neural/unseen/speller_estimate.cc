@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 #include <stdexcept>
 
 namespace morphlm {
 namespace {
 
-constexpr size_t kOrder = 8, kLongestEnding = 5, kMostEndings = 512;
+constexpr size_t kOrder = SpellerIndex::kOrder, kLongestEnding = 5;
 constexpr uint32_t kFewestSharing = 8;  // words that make an ending
 
 // Each word is its start, its letters and its end, as SpellerNode numbers them.
@@ -43,15 +44,22 @@ uint8_t cost_of(double probability) {
 
 class Estimator {
  public:
-  Estimator(const std::vector<uint16_t>& text, size_t letters) : start_(letters + 2) {
-    list(text);
-    weigh();
-  }
+  Estimator(const std::vector<uint16_t>& text, size_t letters) : start_(letters + 2) { list(text); }
 
-  SpellerEstimate finish() {
-    const size_t endings = mark_endings();
-    nodes_.push_back({static_cast<uint32_t>(nodes_.size()), 0, 0, 0, 0});
-    return {std::move(nodes_), endings};
+  SpellerEstimate estimate(SpellerRecipe recipe) {
+    const std::vector<uint32_t> endings = choose_endings(recipe.most_endings);
+    kept_.assign(nodes_.size(), true);
+    count();
+    for (size_t length = 1; length <= kOrder; ++length) discounts_[length] = discounts(length);
+    weigh();
+    if (recipe.least_worth > 0) {
+      prune(recipe.least_worth, endings);
+      count();
+      weigh();
+    }
+    mark(endings);
+    drop_pruned();
+    return {std::move(nodes_), endings.size() + 1};
   }
 
  private:
@@ -60,9 +68,9 @@ class Estimator {
   // The places of the text stay sorted by the n-gram that ends at each. A node's are sorted again by the next letter.
   void list(const std::vector<uint16_t>& text) {
     std::vector<uint32_t> firsts(start_ + 2), places(text.size());
-    counts_.assign(start_ + 1, 0);
-    for (const uint16_t letter : text) ++counts_[letter + 1];
-    std::partial_sum(counts_.begin(), counts_.end(), firsts.begin() + 1);
+    occurrences_.assign(start_ + 1, 0);
+    for (const uint16_t letter : text) ++occurrences_[letter + 1];
+    std::partial_sum(occurrences_.begin(), occurrences_.end(), firsts.begin() + 1);
     firsts.pop_back();
     std::vector<uint32_t> next = firsts;
     for (uint32_t place = 0; place < text.size(); ++place) {
@@ -79,7 +87,7 @@ class Estimator {
       for (uint32_t node = first; node < last; ++node) {
         nodes_[node].children = nodes_.size();
         if (!nodes_[node].letter || starts_.size() == kOrder + 2) continue;
-        const auto begin = places.begin() + firsts[node], end = begin + counts_[node];
+        const auto begin = places.begin() + firsts[node], end = begin + occurrences_[node];
         for (auto place = begin; place != end; ++place) ++*place;
         std::sort(begin, end, [&](uint32_t a, uint32_t b) { return text[a] < text[b]; });
         uint32_t suffix = nodes_[nodes_[node].suffix].children;
@@ -89,16 +97,21 @@ class Estimator {
           while (nodes_[suffix].letter != letter) ++suffix;
           nodes_.push_back({0, suffix, letter, 0, 0});
           firsts.push_back(place - places.begin());
-          counts_.push_back(others - place);
+          occurrences_.push_back(others - place);
           place = others;
         }
       }
     }
+  }
 
-    // An n-gram counts the different letters before it. One that starts a word, or is of the highest order, has none.
-    std::vector<uint32_t> leaders(nodes_.size());
-    for (const SpellerNode& node : nodes_) ++leaders[node.suffix];
-    for (size_t node = 1; node < nodes_.size(); ++node) counts_[node] = leaders[node] ? leaders[node] : counts_[node];
+  // An n-gram counts the different letters before it. One that starts a word, or is of the highest order, has none.
+  // One that is pruned leaves its whole count to its suffix.
+  void count() {
+    counts_.assign(nodes_.size(), 0);
+    for (uint32_t node = nodes_.size() - 1; node; --node) {
+      if (!counts_[node]) counts_[node] = occurrences_[node];
+      counts_[nodes_[node].suffix] += kept_[node] ? 1 : counts_[node];
+    }
     counts_[start_] = 0;
   }
 
@@ -116,28 +129,41 @@ class Estimator {
 
   void weigh() {
     std::vector<double> probability(nodes_.size(), 1.0 / (start_ - 1));
+    worth_.assign(nodes_.size(), 0);
     for (size_t length = 1; length <= kOrder; ++length) {
-      const std::array<double, 4> taken = discounts(length);
+      const auto taken = [&](uint32_t node) { return kept_[node] ? discounts_[length][std::min(counts_[node], 3u)] : counts_[node]; };
       for (uint32_t node = starts_[length - 1]; node < starts_[length]; ++node) {
         double total = 0, freed = 0, once = 0;
         for (uint32_t child = nodes_[node].children; child < children_end(node); ++child) {
           total += counts_[child];
-          freed += taken[std::min(counts_[child], 3u)];
+          freed += taken(child);
           once += counts_[child] == 1 && nodes_[child].letter;
         }
         for (uint32_t child = nodes_[node].children; child < children_end(node); ++child) {
-          const double own = counts_[child] - taken[std::min(counts_[child], 3u)];
-          probability[child] = own / total + freed / total * probability[nodes_[child].suffix];
+          const double own = counts_[child] - taken(child), lower = probability[nodes_[child].suffix];
+          probability[child] = own / total + freed / total * lower;
           nodes_[child].cost = cost_of(probability[child]);
+          const double change = std::sqrt(probability[child]) - std::sqrt((freed + own) / total * lower);
+          worth_[child] = total * change * change;
         }
         if (total) nodes_[node].back_off = cost_of(node ? freed / total : std::min((once + 1e-4) / total, 0.02));
       }
     }
   }
 
-  // Gives each n-gram that ends a word its ending: its longest end that many words share. Ending 0 takes all others.
-  size_t mark_endings() {
-    std::vector<uint32_t> sharing(nodes_.size()), chosen, ending(nodes_.size());  // by words that differ in their last letters
+  // Single letters and endings stay, and so do the history and the suffix of an n-gram that stays.
+  void prune(float least_worth, const std::vector<uint32_t>& endings) {
+    for (uint32_t node = start_ + 1; node < nodes_.size(); ++node) kept_[node] = worth_[node] >= least_worth;
+    for (const uint32_t node : endings) kept_[node] = true;
+    for (uint32_t node = nodes_.size() - 1; node > start_; --node) {
+      for (uint32_t child = nodes_[node].children; child < children_end(node); ++child) kept_[node] |= kept_[child];
+      kept_[nodes_[node].suffix] |= kept_[node];
+    }
+  }
+
+  // The n-grams that end the most words.
+  std::vector<uint32_t> choose_endings(size_t most) const {
+    std::vector<uint32_t> sharing(nodes_.size()), chosen;  // by words that differ in their last letters
     for (uint32_t node = nodes_.size() - 1; node > 1; --node) {
       if (!nodes_[node].letter) sharing[nodes_[node].suffix] += std::max(sharing[node], 1u);
     }
@@ -145,26 +171,51 @@ class Estimator {
       if (sharing[node] >= kFewestSharing) chosen.push_back(node);
     }
     std::stable_sort(chosen.begin(), chosen.end(), [&](uint32_t a, uint32_t b) { return sharing[a] > sharing[b]; });
-    chosen.resize(std::min(chosen.size(), kMostEndings - 1));
+    chosen.resize(std::min(chosen.size(), most - 1));
+    return chosen;
+  }
+
+  // Gives each n-gram that ends a word its ending: the longest of its ends that was chosen. Ending 0 takes all others.
+  void mark(const std::vector<uint32_t>& chosen) {
+    std::vector<uint32_t> ending(nodes_.size());
     for (size_t i = 0; i < chosen.size(); ++i) ending[chosen[i]] = i + 1;
     for (uint32_t node = 1; node < nodes_.size(); ++node) {
       if (nodes_[node].letter) continue;
       if (!ending[node]) ending[node] = ending[nodes_[node].suffix];
       nodes_[node].suffix = ending[node];
     }
-    return chosen.size() + 1;
+  }
+
+  // Also adds the node that closes the last range.
+  void drop_pruned() {
+    std::vector<uint32_t> place(nodes_.size() + 1);
+    for (uint32_t node = 0; node < nodes_.size(); ++node) place[node + 1] = place[node] + kept_[node];
+    for (uint32_t node = 0; node < nodes_.size(); ++node) {
+      SpellerNode moved = nodes_[node];
+      moved.children = place[moved.children];
+      if (moved.letter) moved.suffix = place[moved.suffix];
+      if (kept_[node]) nodes_[place[node]] = moved;
+    }
+    nodes_.resize(place.back());
+    nodes_.push_back({place.back(), 0, 0, 0, 0});
   }
 
   const uint32_t start_;  // the node of a word's start
   std::vector<SpellerNode> nodes_;
-  std::vector<uint32_t> counts_, starts_;  // the second has the first node of each length, from 0
+  std::vector<uint32_t> starts_;  // the first node of each length, from 0
+  std::array<double, 4> discounts_[kOrder + 1];
+  std::vector<uint32_t> occurrences_, counts_;
+  std::vector<float> worth_;
+  std::vector<uint8_t> kept_;
 };
 
 }  // namespace
 
-SpellerEstimate estimate_speller(const std::vector<std::string>& words, const uint32_t* alphabet, size_t letters) {
+SpellerEstimate estimate_speller(const std::vector<std::string>& words, const uint32_t* alphabet, size_t letters,
+                                 SpellerRecipe recipe) {
   if (!letters || letters > UINT16_MAX - 2) throw std::invalid_argument("an alphabet has too many letters, or none");
-  return Estimator(as_letters(words, alphabet, letters), letters).finish();
+  if (!recipe.most_endings) throw std::invalid_argument("a speller needs an ending");
+  return Estimator(as_letters(words, alphabet, letters), letters).estimate(recipe);
 }
 
 }  // namespace morphlm

@@ -4,15 +4,18 @@
 #include <stdexcept>
 
 #include "core/file/tables.h"
+#include "core/neural/unseen/speller_tree.h"
 
 namespace morphlm {
 namespace {
 
 Speller read_speller(const ModelFile& file, size_t endings) {
-  const size_t size = file.count<SpellerNode>("speller");
+  const size_t size = file.count<SpellerNode>("speller"), twigs = file.count<SpellerTwig>("speller_tree");
   const size_t letters = file.count<uint32_t>("alphabet");
+  const uint32_t* const alphabet = file.array<uint32_t>("alphabet", letters);
   try {
-    return {file.array<SpellerNode>("speller", size), size, file.array<uint32_t>("alphabet", letters), letters, endings};
+    if (twigs) return {linked_nodes(file.array<SpellerTwig>("speller_tree", twigs), twigs), alphabet, letters, endings};
+    return {file.array<SpellerNode>("speller", size), size, alphabet, letters, endings};
   } catch (const std::invalid_argument& error) {
     file.damaged(error.what());
   }

@@ -2,7 +2,8 @@
 //
 //     P(w | h) = ν(h) · softmax over the endings of (p·e_g + f_g) · S(w) / Z_g
 //
-// where Z_g is the sum of S over all strings with that ending that are outside the vocabulary. Immutable.
+// where Z_g is the sum of S over all strings with that ending that are outside the vocabulary. From format version 4,
+// what is called an ending here is a group of them. Immutable.
 #pragma once
 
 #include <vector>

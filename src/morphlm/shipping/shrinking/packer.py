@@ -4,9 +4,10 @@ import json
 
 import numpy as np
 
-from morphlm.models._core import COSTS_PER_NAT, CoreModel
+from morphlm.models._core import COSTS_PER_NAT
 from morphlm.models.backend import Ngram
-from morphlm.models.clbl_file import NARROW_WIDTH, SPELLER_NODE, Floats, Sections
+from morphlm.models.clbl import ClblBackend
+from morphlm.models.clbl_file import NARROW_WIDTH, Floats, Sections
 from morphlm.progress import Progress
 from morphlm.shipping.shrinking._packing import UNFLAGGED_COST, pack_trie
 from morphlm.shipping.shrinking.counts import Counts
@@ -16,7 +17,8 @@ from morphlm.shipping.shrinking.words import Side, Vocabulary
 from morphlm.shipping.trie import Trie
 from morphlm.training.stored.tables import Stored
 
-_OF_UNSEEN_WORDS = ("odds_vector", "odds_vector.scales", "odds_terms", "alphabet", "ending_biases", "ending_shares")
+_OF_ODDS = ("odds_vector", "odds_vector.scales", "odds_terms")
+_OF_UNSEEN_WORDS = (*_OF_ODDS, "alphabet", "speller_recipe", "ending_groups", "ending_biases", "ending_shares")
 
 
 class Packer:
@@ -38,7 +40,7 @@ class Packer:
         matrices = (*tables.output_layer.matrices, "transforms", "hidden_outputs", "ending_vectors")
         self._matrices = {name: model.rows(name) for name in matrices if name in self._of}
         if model.is_open:
-            self._fixed["ending_totals"] = _packed_totals(model.core)
+            self._fixed["ending_totals"] = _packed_totals(model)
 
     def sections(self, price: float) -> Sections:
         sections, ngrams = self._counts.packed(price) if self._counts else ({}, 0)
@@ -79,10 +81,10 @@ class Packer:
         return {"packed.pairs": pack_trie(trie)} | rounded.sections("pair_vectors", kept)
 
 
-def _packed_totals(core: CoreModel) -> Floats:
+def _packed_totals(model: ClblBackend) -> Floats:
     """They count UNFLAGGED_COST, which a speller with flagged letters has already. Without any, every word pays it."""
-    lacking = UNFLAGGED_COST - int(np.frombuffer(core.section("speller"), SPELLER_NODE)["cost"][0])
-    return np.frombuffer(core.section("ending_totals"), np.float32) - np.float32(lacking / COSTS_PER_NAT)
+    lacking = UNFLAGGED_COST - int(model.speller_nodes()["cost"][0])
+    return np.frombuffer(model.core.section("ending_totals"), np.float32) - np.float32(lacking / COSTS_PER_NAT)
 
 
 def _rounded(rows: Floats, sensitivity: Sensitivity, price: float) -> Rounded:

@@ -32,7 +32,7 @@ def ending_weights(model: ClblBackend, ending_of: NDArray[np.int64], totals: NDA
     has_parent = _means(layer.parents, np.ones(len(counts)), np.ones(len(slopes))).T
     vectors = _SHARPNESS * (by_ending @ has_parent @ slopes + _times_outputs(by_ending, model))
 
-    logits, biases = _typical_p(model) @ vectors.T, np.log(shares)
+    logits, biases = typical_p(model) @ vectors.T, np.log(shares)
     for _ in range(5):  # until each ending has its share, over all histories
         biases += np.log(shares / softmax(logits + biases, 1).mean(0))
     return {"ending_vectors": vectors, "ending_biases": biases, "ending_shares": np.log(shares)}
@@ -49,7 +49,7 @@ def _times_outputs(matrix: csr_array, model: ClblBackend) -> NDArray[np.float64]
     return np.asarray(sum(matrix[:, part] @ model.rows("output_vectors", part) for part in parts))
 
 
-def _typical_p(model: ClblBackend) -> Floats:
+def typical_p(model: ClblBackend) -> Floats:
     """Of histories whose words are drawn by their frequency."""
     words, counts = [b"<s>" if word == b"</s>" else word for word in model.vocabulary], model.counts + 1e-3
     drawn = np.random.default_rng(0).choice(len(words), (_HISTORIES, model.order - 1), p=counts / counts.sum())

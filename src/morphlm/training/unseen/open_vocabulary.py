@@ -9,6 +9,7 @@ from morphlm.models.clbl_file import Floats, Sections, weight_sections
 from morphlm.progress import Progress
 from morphlm.text.sentences import END, UNKNOWN, decode
 from morphlm.training.runs import Runs
+from morphlm.training.unseen.ending_groups import ending_groups
 from morphlm.training.unseen.endings import ending_weights
 from morphlm.training.unseen.odds import odds_from_trials, odds_weights
 from morphlm.training.unseen.speller import estimate_speller, total_weights
@@ -38,5 +39,8 @@ def unseen_word_sections(model: ClblBackend, odds: dict[str, Floats], progress: 
     totals = total_weights(speller) - np.bincount(ending_of, np.exp(ln), speller.endings)
     progress(_STAGE, 0.7, "")
     with one_blas_thread():
-        endings = ending_weights(model, ending_of[:-1], totals) | {"ending_totals": np.log(totals)}
-    return weight_sections(endings | odds) | {"speller": speller.nodes, "alphabet": speller.alphabet}
+        groups = ending_groups(model, ending_of[:-1], totals)
+        group_of = groups[ending_of[:-1]].astype(np.int64)
+        totals = np.bincount(groups, totals).astype(np.float64)
+        endings = ending_weights(model, group_of, totals) | {"ending_totals": np.log(totals)}
+    return weight_sections(endings | odds) | speller.sections(groups)

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from morphlm.models import _core
-from morphlm.models.clbl_file import SPELLER_NODE
+from morphlm.models.clbl_file import SPELLER_NODE, SPELLER_RECIPE, Sections
 from morphlm.text.sentences import encode
 
-_MOST_LETTERS = 60_000
+_MOST_LETTERS = 16_000  # as many as src/core/neural/unseen/speller_tree.h has room for
+_MOST_ENDINGS = 2048
+_LEAST_WORTH = 0.025  # which keeps about half of the n-grams
 _LEFT_OVER = 1e-10  # the weight of the strings that are too long to follow
 _LONGEST = 5000
 
@@ -22,14 +24,24 @@ class Automaton:
     nodes: NDArray[np.void]
     alphabet: NDArray[np.uint32]  # as src/core/neural/unseen/speller.h has it
     endings: int
+    recipe: NDArray[np.void]
+
+    def sections(self, groups: NDArray[np.uint8]) -> Sections:
+        """The stored speller gives each word the group of its ending."""
+        nodes = self.nodes.copy()
+        last = np.flatnonzero(nodes["letter"] == 0)[1:-1]
+        nodes["suffix"][last] = groups[nodes["suffix"][last]]
+        tree = _core.speller_tree(nodes)
+        return {"speller_tree": tree, "alphabet": self.alphabet, "speller_recipe": self.recipe, "ending_groups": groups}
 
 
-def estimate_speller(words: Sequence[str]) -> Automaton:
+def estimate_speller(words: Sequence[str], least_worth: float = _LEAST_WORTH) -> Automaton:
     counts = Counter("".join(word for word in words if len(word) <= _core.LONGEST_SPELT) or "a")
     letters = sorted(letter for letter, _ in counts.most_common(_MOST_LETTERS))
     alphabet = np.array([2 * ord(letter) for letter in letters], np.uint32)
-    nodes, endings = _core.speller_nodes(sorted(map(encode, words)), alphabet)
-    return Automaton(nodes.view(SPELLER_NODE), alphabet, endings)
+    recipe = np.array([(_MOST_ENDINGS, least_worth)], SPELLER_RECIPE)
+    nodes, endings = _core.speller_nodes(sorted(map(encode, words)), alphabet, recipe)
+    return Automaton(nodes.view(SPELLER_NODE), alphabet, endings, recipe)
 
 
 def total_weights(speller: Automaton) -> NDArray[np.float64]:
