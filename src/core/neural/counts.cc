@@ -73,8 +73,8 @@ Blend Counts::blend(const Word* history, size_t length, WordId w) const {
 
 void Counts::blend(const Word* words, const uint32_t* targets, size_t count, size_t length, Blend* out) const {
   if (!table_) {
-    for (size_t i = 0; i < count; ++i) prefetch(words + targets[i] - length, length, counted_as(words[targets[i]]));
-    for (size_t i = 0; i < count; ++i) out[i] = blend(words + targets[i] - length, length, counted_as(words[targets[i]]));
+    for (size_t i = 0; i < count; ++i) prefetch(words + targets[i] - length, length, predicted_as(words[targets[i]]));
+    for (size_t i = 0; i < count; ++i) out[i] = blend(words + targets[i] - length, length, predicted_as(words[targets[i]]));
     return;
   }
   Blend blends[kStretch + 1];
@@ -82,7 +82,11 @@ void Counts::blend(const Word* words, const uint32_t* targets, size_t count, siz
     const size_t first = targets[done] - length;
     const size_t end = std::lower_bound(targets + done, targets + count, first + kStretch) - targets;
     blend_stretch(words + first, targets[end - 1] + 1 - first, length, blends);
-    for (; done < end; ++done) out[done] = blends[targets[done] - first];
+    for (; done < end; ++done) {
+      const Word* const word = words + targets[done];
+      const bool is_as_in_a_history = predicted_as(*word) == counted_as(*word);
+      out[done] = is_as_in_a_history ? blends[targets[done] - first] : blend(word - length, length, unknown_);
+    }
   }
 }
 

@@ -38,7 +38,7 @@ class Counts {
   void prefetch(const Word* history, size_t length, WordId w) const;
 
   // The same for running text, more quickly and with its own prefetching. `targets` ascend. Each is a place in `words`
-  // with `length` words before it, and an unseen one counts as `<unk>`.
+  // with `length` words before it, and one that cannot be predicted counts as `<unk>`.
   void blend(const Word* words, const uint32_t* targets, size_t count, size_t length, Blend* out) const;
 
   // The words to which a history that ends in `last` may give counts. The first call makes a pass over the table.
@@ -52,6 +52,7 @@ class Counts {
   void read_floats(const ModelFile& file);
   void list_followers() const;
   WordId counted_as(const Word& word) const { return word.id == Word::kUnseen ? unknown_ : word.id; }
+  WordId predicted_as(const Word& word) const { return word.id < words_ - 1 ? word.id : unknown_; }
 
   const WordId unknown_;
   const size_t words_;
