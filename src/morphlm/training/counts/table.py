@@ -23,7 +23,7 @@ from morphlm.training.validation import Validation
 from morphlm.training.workspace import Workspace
 
 _STAGE = "weighing counts"
-_PRICE = 1e-8  # the nats a token that an n-gram must gain: 1% of perplexity for a million, which take 7.5 MB
+_PRICE = 1.1e-8  # the nats a token that an n-gram must gain: 1.1% of perplexity for a million, which take 7.5 MB
 _STEPS, _STEPS_AGAIN = 100, 40
 _MOST_HELD_OUT = 150_000  # tokens
 _TOKENS_AT_ONCE = 1 << 17
@@ -164,7 +164,7 @@ def _least_worth(stats: Statistics, worth: Doubles, g: Floats, held_out: HeldOut
         weights = np.where(worth[held_out.ngrams] >= least, g[held_out.ngrams - stats.words], 0)
         return held_out.loss(weights) / len(held_out.network) + _PRICE * int(np.count_nonzero(worth >= least))
 
-    return float(min(np.quantile(worth[stats.words :], 1 - 0.75 ** np.arange(20)), key=cost))
+    return float(min(np.quantile(worth[stats.words :], 1 - 0.9 ** np.arange(53)), key=cost))
 
 
 def _table(stats: Statistics, kept: NDArray[np.bool_], g: Floats) -> CountsTable:
