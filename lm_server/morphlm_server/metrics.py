@@ -38,9 +38,9 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from self._requests()
         cache = self.cache
-        yield CounterMetricFamily("morphlm_cache_hits", "Normalisers found in the cache.", cache.hits)
-        yield CounterMetricFamily("morphlm_cache_misses", "Normalisers computed.", cache.misses)
-        yield GaugeMetricFamily("morphlm_cache_bytes", "The size of the normaliser cache.", cache.size)
+        yield CounterMetricFamily("morphlm_cache_hits", "Lookups that the cache answered.", cache.hits)
+        yield CounterMetricFamily("morphlm_cache_misses", "Lookups that missed the cache.", cache.misses)
+        yield GaugeMetricFamily("morphlm_cache_bytes", "The size of the cache of scores.", cache.size)
         requests, streams, vocabularies, pulls = self.gate.admitted()
         yield GaugeMetricFamily("morphlm_requests_active", "Requests being answered.", requests)
         yield GaugeMetricFamily("morphlm_streams_open", "Open streams.", streams)

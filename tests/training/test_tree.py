@@ -1,5 +1,6 @@
 """The tree of softmaxes: how it is built, and how it grows."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from morphlm.training.adapting.vocabulary import _parents_of
 from morphlm.training.network.row_statistics import NewWords
 from morphlm.training.network.tree_building import build_tree
 from morphlm.training.stored.tables import read_stored
+from morphlm.training.validation import MOST_WITHOUT_CLASSES
 
 
 def probabilities(layer, p, r, b):
@@ -86,3 +88,25 @@ def test_a_rare_word_of_a_history_has_32_numbers(corpus, tmp_path, monkeypatch):
     tables = read_stored(open_clbl(tmp_path / "m.mlm")).tables
     is_wide = tables.context_vectors[:-1, 32:].any(1)
     assert is_wide.sum() == 19 and tables.counts[is_wide].min() >= tables.counts[~is_wide].max()
+
+
+def test_a_class_for_every_word_takes_no_table_of_all_pairs_of_classes():
+    words = 4000
+    names = [*(f"w{n}" for n in range(words - 2)), "</s>", "<unk>"]
+    corpus = Corpus(names, np.random.default_rng(0).integers(words, size=20_000, dtype=np.int32))
+    tracemalloc.start()
+    try:
+        build_tree(corpus, np.arange(words, dtype=np.int32))
+        assert tracemalloc.get_traced_memory()[1] < words**2
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_tree_of_one_node_is_validated_on_every_line(tmp_path):
+    text, valid = tmp_path / "train.txt", tmp_path / "valid.txt"
+    text.write_text("a b c\n" * 50 + "d\n")
+    lines = ["a b"] * MOST_WITHOUT_CLASSES + ["d c b a d"] * MOST_WITHOUT_CLASSES
+    valid.write_text("\n".join(lines))
+    summary = morphlm.train(text, tmp_path / "m.mlm", valid=valid, classes=1, dim=8, epochs=1, as_is=True)
+    measured = morphlm.load(tmp_path / "m.mlm").evaluate(lines).perplexity
+    assert summary["validation_perplexity"] == pytest.approx(measured, rel=1e-3)

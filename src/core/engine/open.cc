@@ -118,7 +118,7 @@ class Opener {
       refuse(path, "its normalisers cannot be skipped, as it was trained without --self-normalise");
     }
     const TextSettings text = with_whole_pieces(TextSettings::of(model->file, path), path);
-    return std::make_shared<NeuralLanguageModel>(model, text, options_.normalisers, options_.normalise);
+    return std::make_shared<NeuralLanguageModel>(model, text, options_.cache, options_.normalise);
   }
 
   SharedModel open_arpa(const std::string& path, const std::string& head) {

@@ -10,8 +10,8 @@
 namespace morphlm {
 
 struct OpenOptions {
-  std::shared_ptr<FloatCache> normalisers;  // of all neural models in it
-  bool normalise = true;                    // false only for self-normalised ones
+  std::shared_ptr<FloatCache> cache;  // of all neural models in it
+  bool normalise = true;              // false only for self-normalised ones
 };
 
 // Each name is opened once, however often mixtures list it. Throws FileError.

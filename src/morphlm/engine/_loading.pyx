@@ -27,7 +27,7 @@ cdef extern from "core/engine/callbacks.h" namespace "morphlm" nogil:
 
 cdef extern from "core/engine/open.h" namespace "morphlm" nogil:
     cdef cppclass OpenOptions:
-        shared_ptr[FloatCache] normalisers
+        shared_ptr[FloatCache] cache
         bint normalise
 
     SharedModel core_open "morphlm::open"(string, CallbackHost&, OpenOptions&) except +raise_error
@@ -109,7 +109,7 @@ cdef class Host:
     def open_model(self, name, Cache cache not None, bint normalise):
         cdef string path = os.fsencode(name)
         cdef OpenOptions options
-        options.normalisers = cache.cache
+        options.cache = cache.cache
         options.normalise = normalise
         cdef SharedModel model
         with nogil:

@@ -59,7 +59,8 @@ def figures_of_runs(runs: Runs, valid: Sequence[str], workspace: Workspace) -> d
     measured = []
     for run in judged:
         model = workspace.open(run.sections)
-        held = run.held[:MOST_WITHOUT_CLASSES] if model.shape["classes"] == 1 else run.held
+        has_one_wide_softmax = not model.has_tree and model.shape["classes"] == 1
+        held = run.held[:MOST_WITHOUT_CLASSES] if has_one_wide_softmax else run.held
         measured.append((model, Validation(held, run.counted)))
     figures = figures_of(measured)
     if judged and measured[0][0].shape["self_normalised"]:  # how far its scores are off without the normalisers

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
 from morphlm.memory_limit import one_blas_thread
-from morphlm.models.clbl_file import CLASS, CLASSES, GROUP, Floats
+from morphlm.models.clbl_file import CLASS, CLASSES, GROUP
 from morphlm.text.corpus import CHUNK, Corpus
 from morphlm.text.sentences import encode
+from morphlm.training.network.row_statistics import Doubles
 from morphlm.training.network.tree import MOST_CHILDREN, Branch, Numbers, Tree
 
 _PANEL = 16  # children that are scored at once, so that a node of 17 costs as much as one of 32
@@ -62,7 +63,7 @@ def _branch_of_words(kind: int, words: Sequence[int], ranks: Ranks) -> Branch:
     return Branch(kind, words[:own], [_branch_of_words(GROUP, part.tolist(), ranks) for part in parts])
 
 
-def _branch_of_classes(classes: list[Branch], features: Floats, counts: NDArray[np.float64], ranks: Ranks) -> Branch:
+def _branch_of_classes(classes: list[Branch], features: csr_array, counts: Doubles, ranks: Ranks) -> Branch:
     """Classes that follow the same ones go together. A class of one word is just that word."""
     if len(classes) > MOST_CHILDREN:
         room = _PANEL if len(classes) <= _PANEL * MOST_CHILDREN else MOST_CHILDREN
@@ -82,7 +83,7 @@ def _is_one_word(branch: Branch) -> bool:
     return len(branch.words) == 1 and not branch.branches
 
 
-def _predecessors(corpus: Corpus, class_of: NDArray[np.int32]) -> Floats:
+def _predecessors(corpus: Corpus, class_of: NDArray[np.int32]) -> csr_array:
     """For each class, the square roots of its shares of the classes one word before it, and then two words before."""
     shape, parts = (class_of.max() + 1,) * 2, []
     for distance in (1, 2):
@@ -92,13 +93,14 @@ def _predecessors(corpus: Corpus, class_of: NDArray[np.int32]) -> Floats:
             later, earlier = classes[distance:], classes[:-distance]
             pairs += csr_array((np.ones(len(later), np.float32), (later, earlier)), shape=shape)
         parts.append(pairs.multiply(1 / np.maximum(pairs.sum(1), 1)[:, None]))
-    return np.asarray(hstack(parts, dtype=np.float32).sqrt().toarray())
+    return csr_array(hstack(parts, dtype=np.float32)).sqrt()
 
 
-def _balanced_k_means(points: Floats, weights: NDArray[np.float64], clusters: int, room: int) -> Numbers:
+def _balanced_k_means(points: csr_array, weights: Doubles, clusters: int, room: int) -> Numbers:
     """The cluster of each point. None has more than `room`. The heaviest points are the first centres."""
-    centres = points[np.argsort(-weights, kind="stable")[:clusters]]
-    cluster_of = np.zeros(len(points), np.intp)
+    points = points[:, np.unique(points.indices)]  # centres are dense, and a file can have a class for every word
+    centres = points[np.argsort(-weights, kind="stable")[:clusters]].toarray()
+    cluster_of = np.zeros(len(weights), np.intp)
     for _ in range(_ROUNDS):
         distances = (centres**2).sum(1) - 2 * points @ centres.T  # squared, less what is the same for all centres
         regrets = weights * (np.median(distances, 1) - distances.min(1))
