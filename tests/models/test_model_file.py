@@ -78,6 +78,17 @@ def sound(request, good):
     return {name: bytes(backend.core.section(name)) for name in names if backend.core.has(name)}, [words, "kůň"]
 
 
+def test_a_tree_must_have_as_many_parents_as_the_shape_says(tmp_path):
+    """`shrink` copies the shape, and would write a file that cannot be unpacked."""
+    sections = clbl_file.sections_of(random_tables(0, words=30, children=4))
+    shape = np.frombuffer(bytes(sections["shape"]), clbl_file.SHAPE).copy()
+    shape["classes"] -= 1
+    with (tmp_path / "m.mlm").open("wb") as stream:
+        clbl_file.write_sections(stream, sections | {"shape": shape.tobytes()})
+    with pytest.raises(morphlm.MorphlmError, match="damaged"):
+        morphlm.load(tmp_path / "m.mlm")
+
+
 @settings(max_examples=400, derandomize=True, deadline=None)
 @given(data=st.data())
 def test_a_wrongly_written_file_is_refused_or_safe_to_use(good, sound, data):

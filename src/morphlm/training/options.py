@@ -133,7 +133,7 @@ class TrainOptions(NewModelOptions):
 
     @property
     def is_basic(self) -> bool:
-        """Whether "auto" means linear and without counts: for the paper's models, and those meant to be quick."""
+        """Whether there is no tree, and "auto" means linear and without counts, as in the paper's models."""
         return self.preset == "paper" or self.classes == "none" or self.self_normalise
 
 

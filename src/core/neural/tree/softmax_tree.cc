@@ -28,6 +28,8 @@ SoftmaxTree::SoftmaxTree(const ModelFile& file, const Shape& shape, TreeShape tr
     : OutputLayer(file, shape.words, shape.width), table_(count_panels(tree), shape.width, kSignedZero) {
   nodes_ = std::move(tree.nodes);
   parent_of_word_ = std::move(tree.parent_of_word);
+  const auto has_words = [](const Softmax& softmax) { return softmax.words > 0; };
+  file.check_references(std::count_if(nodes_.begin(), nodes_.end(), has_words) == shape.parents);
   const Matrix vectors = read_matrix(file, "node_vectors", size(), shape.width);
   const float* const biases = read_numbers(file, "node_biases", size());
   uint32_t next = 0;
