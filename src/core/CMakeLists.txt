@@ -1,14 +1,18 @@
 # The scoring core. It stands alone, so that the decoder plug-ins can build it without Python.
 
 # Adds `source` to `target` once per instruction set, with MORPHLM_ISA naming the namespace of each copy.
-# A further argument, vnni, adds a copy for AVX-512 with VNNI.
+# The further arguments vnni and sdot add a copy for those dot products of bytes, on x86 and on ARM.
 function(morphlm_kernels target source)
   set(sets portable)
   set(flags_avx2 -mavx2 -mfma)
   set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
   set(flags_vnni ${flags_avx512} -mavx512vnni)
+  set(flags_sdot -march=armv8.2-a+dotprod)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(APPEND sets avx2 avx512 ${ARGN})
+    list(REMOVE_ITEM sets sdot)
+  elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND "sdot" IN_LIST ARGN)
+    list(APPEND sets sdot)
   endif()
   cmake_path(GET source STEM stem)
   foreach(isa IN LISTS sets)
@@ -34,7 +38,7 @@ target_include_directories(morphlm_core SYSTEM PRIVATE ${NLOHMANN_JSON})
 find_package(Threads REQUIRED)
 target_link_libraries(morphlm_core PUBLIC Threads::Threads)
 morphlm_kernels(morphlm_core kernels/kernels.cc vnni)
-morphlm_kernels(morphlm_core kernels/bytes/byte_kernels.cc vnni)
+morphlm_kernels(morphlm_core kernels/bytes/byte_kernels.cc vnni sdot)
 # One translation unit, because reading those headers is most of the time that these take.
 set_target_properties(morphlm_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(engine/json.cc engine/mix_file.cc engine/text_settings.cc PROPERTIES UNITY_GROUP json)

@@ -35,10 +35,10 @@ def on_arm(tmp_path_factory):
     subprocess.run([cmake, "-S", Path(__file__).parent, "-B", folder, *options], check=True)
     subprocess.run([cmake, "--build", folder], check=True)
 
-    def score(path, sentences):
+    def score(path, sentences, processor="max"):
         text = b"".join(line + b"\n" for line in backend_of(morphlm.load(path)).prepare_all(sentences))
         env = os.environ | {"MORPHLM_ISA": ""}
-        output = subprocess.check_output([EMULATOR, folder / "score", path], input=text, env=env)
+        output = subprocess.check_output([EMULATOR, "-cpu", processor, folder / "score", path], input=text, env=env)
         return [list(map(float, line.split())) for line in output.splitlines()]
 
     return score
@@ -60,9 +60,10 @@ def test_core_agrees_with_numpy(on_arm, tmp_path, order, dim, classes):
     assert errors.mean() < 0.025 and errors.max() < 0.15  # what rounding the tables to 8 bits costs
 
 
-@pytest.mark.parametrize("kind", ["mlm", "arpa"])
-def test_a_trained_model_scores_as_it_does_here(on_arm, sentences, request, kind):
+@pytest.mark.parametrize(("kind", "processor"), [("mlm", "max"), ("mlm", "cortex-a53"), ("arpa", "max")])
+def test_a_trained_model_scores_as_it_does_here(on_arm, sentences, request, kind, processor):
+    """The Cortex-A53 has no dot product of bytes."""
     path = request.getfixturevalue(kind)
     model = morphlm.load(path)
     here = [log10 for sentence in sentences for log10, _, _ in model.full_scores(sentence)]
-    assert np.concatenate(on_arm(path, sentences)) == pytest.approx(here, abs=2e-5)
+    assert np.concatenate(on_arm(path, sentences, processor)) == pytest.approx(here, abs=2e-5)

@@ -4,6 +4,10 @@
 #include <stdexcept>
 #include <string>
 
+#if defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
 namespace morphlm {
 namespace {
 
@@ -44,10 +48,12 @@ Isa isa() {
   return chosen;
 }
 
-bool has_vnni() {
+bool has_byte_dot() {
 #if defined(__x86_64__)
   static const bool usable = isa() == Isa::kAvx512 && __builtin_cpu_supports("avx512vnni") && asked_for() != kWithoutVnni;
   return usable;
+#elif defined(__aarch64__) && defined(__linux__)
+  return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
 #else
   return false;
 #endif

@@ -64,6 +64,6 @@ struct Kernels {
   void (*add_exponentials)(const float* x, size_t count, float shift, float* sum);
 };
 
-MORPHLM_DECLARE_KERNELS_WITH(Kernels, kernels, has_vnni() ? vnni::kernels : avx512::kernels)
+MORPHLM_DECLARE_KERNELS_WITH(Kernels, kernels, has_byte_dot() ? vnni::kernels : avx512::kernels, portable::kernels)
 
 }  // namespace morphlm

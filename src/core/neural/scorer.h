@@ -52,8 +52,8 @@ class Scorer {
 
   uint64_t key_of(const Word* history) const {
     uint64_t key = model_->file.fingerprint();
-    for (size_t j = 0; j < positions_; ++j) key = mix(key, history[j].key);
-    return key;
+    for (size_t j = 0; j < positions_; ++j) key = (key + history[j].key) * 0x9E3779B97F4A7C15;  // they are hashes already
+    return key ^ key >> 32;
   }
 
   const std::shared_ptr<const Model> model_;

@@ -44,12 +44,20 @@ void sum_rows(const int16_t* start, const ScaledRow* rows, size_t count, size_t 
   }
 }
 
-// The rows of kCount panels times x, with both scales.
-template <size_t kCount>
-[[gnu::always_inline]] inline void multiply(const Panel* first, size_t width, Bytes x, Floats* out) {
+// The rows of kCount panels times x, with both scales. Line by line, it may prefetch as many panels at `next`: all at
+// once, they would hold the processor up.
+template <size_t kCount, bool kPrefetches = false>
+[[gnu::always_inline]] inline void multiply(const Panel* first, size_t width, Bytes x, Floats* out, const Panel* next = nullptr) {
   constexpr size_t kSums = kCount * kVectors, kChains = (kSumsAtOnce + kSums - 1) / kSums;
   const Panel* panels[kCount];
   for (size_t n = 0; n < kCount; ++n) panels[n] = after(first, n, width);
+  const char* line = reinterpret_cast<const char*>(next);
+  const auto prefetch = [&](size_t bytes) {
+#pragma GCC unroll 8
+    for (size_t at = 0; kPrefetches && at < bytes; at += 64) __builtin_prefetch(line + at, 0, 2);
+    line += kPrefetches ? bytes : 0;
+  };
+  prefetch(kCount * sizeof(Panel));
   Ints sums[kChains][kSums] = {};
 #pragma GCC unroll 32
   for (size_t v = 0; v < kSums; ++v) sums[0][v] = reinterpret_cast<const Ints*>(panels[v / kVectors]->offsets)[v % kVectors];
@@ -57,6 +65,7 @@ template <size_t kCount>
 #pragma GCC unroll 8
     for (size_t k = 0; k < kWidthStep; k += 4) {
       const Quad quad = quad_at(x.values + start + k);
+      prefetch(kCount * 4 * kPanel);
 #pragma GCC unroll 32
       for (size_t v = 0; v < kSums; ++v) {
         const int8_t* const weights = reinterpret_cast<const int8_t*>(panels[v / kVectors] + 1) + start * kPanel;
@@ -110,34 +119,46 @@ int32_t dot(const int8_t* row, const uint8_t* values, size_t length) {
   return sum;
 }
 
-template <size_t kCount>
-[[gnu::always_inline]] inline void logits_of(const Panel* first, size_t width, Bytes x, float* out) {
+template <size_t kCount, bool kPrefetches = false>
+[[gnu::always_inline]] inline void logits_of(const Panel* first, size_t width, Bytes x, float* out, const Panel* next = nullptr) {
   Floats products[kCount * kVectors];
-  multiply<kCount>(first, width, x, products);
+  multiply<kCount, kPrefetches>(first, width, x, products, next);
 #pragma GCC unroll 32
   for (size_t v = 0; v < kCount * kVectors; ++v) {
     store(out + v * kLanes, products[v] + load(after(first, v / kVectors, width)->biases + v % kVectors * kLanes));
   }
 }
 
-[[gnu::always_inline]] inline void logits(PanelRange panels, Bytes x, float* out) {
+void logits(PanelRange panels, Bytes x, float* out) {
   size_t done = 0;
   for (; done + 2 <= panels.count; done += 2) logits_of<2>(after(panels.first, done, panels.width), panels.width, x, out + done * kPanel);
   if (done < panels.count) logits_of<1>(after(panels.first, done, panels.width), panels.width, x, out + done * kPanel);
 }
 
-float reciprocal_chance(PanelRange panels, Bytes x, size_t chosen, float* out) {
-  logits(panels, x, out);
-  Floats sums = {};
-  for (size_t k = 0; k < panels.count * kPanel; k += kLanes) {
-    const Floats exponent = load(out + k) - out[chosen];
-    sums += exponential(exponent < kHighestExponent ? exponent : broadcast(kHighestExponent));
+// The products and the exponentials are long chains of instructions. In loops of their own, those of several choices overlap.
+template <size_t kCount>
+void divide_by_chances_in(const Choice* choices, size_t count, size_t width) {
+  constexpr size_t kAtOnce = 16;
+  alignas(64) float all[kAtOnce][kCount * kPanel];
+  for (const Choice* const end = choices + count; choices < end; choices += count) {
+    count = end - choices < ptrdiff_t{kAtOnce} ? end - choices : kAtOnce;
+    for (size_t i = 0; i < count; ++i) logits_of<kCount, true>(choices[i].panels, width, choices[i].x, all[i], choices[i + kChoicesAhead].panels);
+    for (size_t i = 0; i < count; ++i) {
+      Floats sums = {};
+      for (size_t k = 0; k < kCount * kPanel; k += kLanes) {
+        sums += exponential(-larger(all[i][choices[i].chosen] - load(all[i] + k), broadcast(-kHighestExponent)));
+      }
+      *choices[i].product *= lane_sum(sums);
+    }
   }
-  return lane_sum(sums);
+}
+
+void divide_by_chances(const Choice* choices, size_t count, size_t panels, size_t width) {
+  (panels == 1 ? divide_by_chances_in<1> : divide_by_chances_in<2>)(choices, count, width);
 }
 
 }  // namespace
 
-const ByteKernels byte_kernels = {sum_rows, add_products, round_to_bytes<true>, round_to_bytes<false>, dot, logits, reciprocal_chance};
+const ByteKernels byte_kernels = {sum_rows, add_products, round_to_bytes<true>, round_to_bytes<false>, dot, logits, divide_by_chances};
 
 }  // namespace morphlm::MORPHLM_ISA

@@ -34,6 +34,15 @@ struct PanelRange {
   uint32_t count, width;
 };
 
+// One row of a softmax over the logits of x.
+struct Choice {
+  const Panel* panels;
+  Bytes x;
+  uint32_t chosen;
+  double* product;
+};
+constexpr size_t kChoicesAhead = 4;
+
 // Lengths are multiples of kWidthStep. Sums of 16 bits saturate.
 struct ByteKernels {
   // sum = start + the rows, in their order. `start` may be `sum`.
@@ -47,10 +56,15 @@ struct ByteKernels {
   int32_t (*dot)(const int8_t* row, const uint8_t* values, size_t length);
   // Each row times x, plus its bias.
   void (*logits)(PanelRange panels, Bytes x, float* out);
-  // 1 / softmax(logits)[chosen], or about e^80 if it is more. `logits` is written.
-  float (*reciprocal_chance)(PanelRange panels, Bytes x, size_t chosen, float* logits);
+  // For softmaxes of one or two `panels`. Multiplies each choice's product by 1 / softmax(logits)[chosen], or by about
+  // e^80 if that is more. Reads kChoicesAhead past the last choice, only to prefetch.
+  void (*divide_by_chances)(const Choice* choices, size_t count, size_t panels, size_t width);
 };
 
-MORPHLM_DECLARE_KERNELS_WITH(ByteKernels, byte_kernels, has_vnni() ? vnni::byte_kernels : avx512::byte_kernels)
+#if defined(__aarch64__) && defined(__linux__)
+MORPHLM_DECLARE_KERNELS_WITH(ByteKernels, byte_kernels, , has_byte_dot() ? sdot::byte_kernels : portable::byte_kernels)
+#else
+MORPHLM_DECLARE_KERNELS_WITH(ByteKernels, byte_kernels, has_byte_dot() ? vnni::byte_kernels : avx512::byte_kernels, portable::byte_kernels)
+#endif
 
 }  // namespace morphlm

@@ -49,17 +49,26 @@ inline void store_bytes(uint8_t* at, Shorts x) {
 }
 
 // Four activations. `add_quads` adds to each lane their products with its four weights.
-using Quad = const uint8_t*;
+struct Quad {
+  Shorts low, high;  // the bytes of each pair
+};
 constexpr size_t kSumsAtOnce = 1;  // that it takes to cover the latency of `add_quads`
 
-inline Quad quad_at(const uint8_t* values) { return values; }
+typedef uint16_t ShortBits __attribute__((vector_size(4 * kLanes)));
+typedef uint32_t IntBits __attribute__((vector_size(4 * kLanes)));
+
+inline Quad split(Shorts pairs) { return {Shorts(ShortBits(pairs) << 8) >> 8, pairs >> 8}; }
+
+inline Quad quad_at(const uint8_t* values) {
+  int32_t four;
+  __builtin_memcpy(&four, values, sizeof four);
+  return split(Shorts(Ints{} + four));
+}
 
 inline Ints add_quads(Ints sums, const int8_t* weights, Quad x) {
-  Ints quads;
-  __builtin_memcpy(&quads, weights, sizeof quads);
-  typedef uint32_t Bits __attribute__((vector_size(4 * kLanes)));
-  for (size_t k = 0; k < 4; ++k) sums += (Ints(Bits(quads) << (24 - 8 * k)) >> 24) * int32_t{x[k]};
-  return sums;
+  const Quad rows = split(*reinterpret_cast<const Shorts*>(weights));
+  const Ints pairs = Ints(rows.low * x.low + rows.high * x.high);
+  return sums + (Ints(IntBits(pairs) << 16) >> 16) + (pairs >> 16);
 }
 
 }  // namespace

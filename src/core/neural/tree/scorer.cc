@@ -13,7 +13,7 @@ TreeScorer::TreeScorer(std::shared_ptr<const Model> model, const TreeNetwork& ne
     : Scorer(std::move(model), true, kBestBatch),
       network_(network),
       cache_(std::move(cache)),
-      logits_(kMostChildren + (network.endings ? network.endings->all().count * kPanel : 0)) {}
+      ending_logits_(network.endings ? network.endings->all().count * kPanel : 0) {}
 
 float TreeScorer::score(const Word* history, const Word& word) {
   const Model& model = *model_;
@@ -87,12 +87,10 @@ void TreeScorer::score_block(const Word* words, const uint32_t* all_targets, siz
   model.counts.blend(words, targets, count, positions_, blends);
   predictor_.sum();
   Bytes ps[kBlock];
-  for (size_t i = 0; i < count; ++i) {
-    tree_.prefetch_node(tree_.parent(model.target(words[targets[i]])));
-    ps[i] = predictor_.finish(i);
-  }
+  for (size_t i = 0; i < count; ++i) ps[i] = predictor_.finish(i);
   double reciprocals[kBlock];
-  for (size_t i = 0; i < count; ++i) reciprocals[i] = reciprocal_chance(model.target(words[targets[i]]), ps[i]);
+  for (size_t i = 0; i < count; ++i) list_choices(model.target(words[targets[i]]), ps[i], &reciprocals[i]);
+  work_out_choices();
   for (size_t i = 0; i < count; ++i) {
     out[places[i]] = log10_of(words[targets[i]], ps[i], reciprocals[i], blends[i]);
     cache_->insert(keys[places[i]], out[places[i]]);
@@ -116,10 +114,27 @@ Bytes TreeScorer::predict_one(const Word* history) {
   return predictor_.finish(0);
 }
 
-// 1 / P_network(w | h)
+// `work_out_choices` will leave 1 / P_network(w | h) there.
+void TreeScorer::list_choices(WordId w, Bytes p, double* reciprocal_chance) {
+  *reciprocal_chance = 1;
+  tree_.climb(w, [&](SoftmaxId node, uint32_t child) {
+    const PanelRange panels = tree_.panels(node);
+    Choices& choices = choices_[panels.count - 1];
+    choices.list[choices.count++] = {panels.first, p, child, reciprocal_chance};
+  });
+}
+
+void TreeScorer::work_out_choices() {
+  for (const size_t panels : {1, 2}) {
+    Choices& choices = choices_[panels - 1];
+    kernels_.divide_by_chances(choices.list, std::exchange(choices.count, 0), panels, width_);
+  }
+}
+
 double TreeScorer::reciprocal_chance(WordId w, Bytes p) {
-  double product = 1;
-  tree_.climb(w, [&](SoftmaxId node, uint32_t child) { product *= kernels_.reciprocal_chance(tree_.panels(node), p, child, logits_.data()); });
+  double product;
+  list_choices(w, p, &product);
+  work_out_choices();
   return product;
 }
 
@@ -136,8 +151,9 @@ float TreeScorer::log10_of(const Word& word, Bytes p, double reciprocal_chance, 
   const double novelty = (closed + odds) / (1 + odds);
   if (!model.is_spelt(word)) return kLog10OfE * std::log(novelty);
   const Spelling spelling = model.unseen->spell(word.spelling);
-  const float ending = kernels_.reciprocal_chance(network_.endings->all(), p, spelling.ending, logits_.data());
-  return kLog10OfE * (std::log(novelty / ending) + spelling.ln);
+  kernels_.logits(network_.endings->all(), p, ending_logits_.data());
+  const float ending = ending_logits_[spelling.ending] - kernels().log_sum_exp(ending_logits_.data(), ending_logits_.size());
+  return kLog10OfE * (std::log(novelty) + ending + spelling.ln);
 }
 
 }  // namespace morphlm

@@ -30,6 +30,8 @@ class TreeScorer final : public Scorer {
 
   void score_block(const Word* words, const uint32_t* targets, size_t count, float* out);
   Bytes predict_one(const Word* history);
+  void list_choices(WordId w, Bytes p, double* reciprocal_chance);
+  void work_out_choices();
   double reciprocal_chance(WordId w, Bytes p);
   float log10_of(const Word& word, Bytes p, double reciprocal_chance, const Blend& blend);
 
@@ -38,7 +40,14 @@ class TreeScorer final : public Scorer {
   const ByteKernels& kernels_ = byte_kernels();
   const std::shared_ptr<FloatCache> cache_;
   Predictor predictor_{*model_, network_.context};
-  std::vector<float> logits_;
+  std::vector<float> ending_logits_;
+
+  // Those that are waiting, in softmaxes of one panel and of two.
+  struct Choices {
+    size_t count = 0;
+    Choice list[kBlock * Path::kLongest + kChoicesAhead] = {};
+  } choices_[2];
+
   std::vector<Recent> recent_ = std::vector<Recent>(kRecent);  // by key
   std::vector<uint8_t> recent_values_ = std::vector<uint8_t>(kRecent * width_);
 };
