@@ -83,7 +83,7 @@ def test_a_large_vocabulary_takes_fewer_steps_however_short_the_text(train, monk
     usual = train()["validation_perplexity"]
     monkeypatch.setattr(recipe, "_MANY_WORDS", 100)
     assert train()["validation_perplexity"] < 1.1 * usual
-    assert morphlm.load(tmp_path / "m.mlm").info()["recipe"]["patience"] == 1
+    assert morphlm.load(tmp_path / "m.mlm").info()["recipe"]["patience"] == 0.5
 
 
 def test_the_plan_comes_before_the_work(train, caplog, monkeypatch, tmp_path):

@@ -145,13 +145,15 @@ def at_scale(recipe: Recipe, tokens: int, words: int, unit: Unit, epochs: int | 
     """The default for a large text or vocabulary, where time is scarce: steps are cheaper, and passes few."""
     is_large = unit == "words" and tokens >= _LARGE and recipe.hidden > 0  # the linear network loses by it
     if is_large or words >= _MANY_WORDS:
-        recipe = replace(recipe, accumulation=1)
+        recipe = replace(recipe, accumulation=0.5)
     if words >= _VERY_MANY_WORDS:
         recipe = replace(recipe, tying=0)  # which saves a third of the table, and half of the lists of its rows
     if not is_large:
         return recipe
     recipe = replace(
         recipe,
+        hidden=384,
+        wide_words=16_000,
         narrowing=(1, 0.75, 0.5, 0.25),
         sixteen_bits=True,
         l2=14,
