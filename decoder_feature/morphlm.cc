@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/engine/open.h"
+#include "core/search/memory_sources.h"
 #include "core/search/spans.h"
 #include "library_host.h"
 #include "served.h"
@@ -14,6 +15,8 @@
 
 struct morphlm_model {
   std::shared_ptr<morphlm::ScoreSources> sources;
+  morphlm::Document* document = nullptr;  // the sources hold it
+  morphlm::TextSettings text = {};        // of the words that go into it
 };
 
 struct morphlm_search : morphlm::SpanSearch {
@@ -62,6 +65,26 @@ morphlm_model* morphlm_open(const char* model) {
 void morphlm_close(morphlm_model* model) { delete model; }
 
 size_t morphlm_state_size(const morphlm_model* model) { return morphlm::SpanSearch::state_size(model->sources->order()); }
+
+morphlm_model* morphlm_with_memory(morphlm_model* model) {
+  return guarded([&] {
+    const auto sources = std::make_shared<morphlm::MemorySources>(model->sources);
+    return new morphlm_model{sources, &sources->document, sources->current_version()->text()};
+  });
+}
+
+int morphlm_remember(morphlm_model* model, const char* sentence, size_t length) {
+  return guarded([&] {
+    if (!model->document) throw std::invalid_argument("the model has no memory. Make one with morphlm_with_memory.");
+    std::string words;
+    std::string_view rest(sentence, length);
+    for (auto word = morphlm::take_word(rest); !word.empty(); word = morphlm::take_word(rest)) {
+      words += morphlm::respell(word, model->text) + ' ';
+    }
+    model->document->remember(words);
+    return 1;
+  });
+}
 
 morphlm_search* morphlm_begin(morphlm_model* model) {
   return guarded([&] { return new morphlm_search(model->sources, morphlm::respell); });

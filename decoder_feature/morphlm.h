@@ -40,6 +40,11 @@ morphlm_model* morphlm_open(const char* model);
 void morphlm_close(morphlm_model* model);
 size_t morphlm_state_size(const morphlm_model* model);
 
+/* A model that favours what it is told to remember. Close it like any other; `model` may be closed first. */
+morphlm_model* morphlm_with_memory(morphlm_model* model);
+/* Adds a sentence of words between spaces to the memory, and returns 1. Call it between the model's searches. */
+int morphlm_remember(morphlm_model* model, const char* sentence, size_t length);
+
 /* Begin a search for each sentence. It keeps to the version of a served model that is current when it begins. */
 morphlm_search* morphlm_begin(morphlm_model* model);
 /* Takes NULL too. */

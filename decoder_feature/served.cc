@@ -27,6 +27,7 @@ struct Vocabulary {
   std::unordered_map<uint64_t, float> unigrams;  // by the hash of the word
   float unseen = 0;  // NaN if the model is open
   TextSettings text = {};
+  std::vector<std::string> words = {};
 };
 
 // These append in the encoding of Protocol Buffers. A field is a string or a packed list.
@@ -154,6 +155,13 @@ class ServedSources : public ScoreSources {
   size_t order() const override { return order_; }
   bool is_distant() const override { return true; }
 
+  Distributions unigrams() override {
+    const std::shared_ptr<const Vocabulary> vocabulary = current();
+    const Distributions all({vocabulary, &vocabulary->words}, 1);
+    for (size_t w = 0; w < all.words->size(); ++w) all.row(0)[w] = vocabulary->unigrams.at(hash_bytes(vocabulary->words[w]));
+    return all;
+  }
+
   std::unique_ptr<ScoreSource> current_version() override {
     std::shared_ptr<const Vocabulary> vocabulary = current();
     if (vocabulary->order > order_) connection_.fail("the model was replaced by one of a higher order. Start again.");
@@ -199,6 +207,7 @@ class ServedSources : public ScoreSources {
         vocabulary->unseen = description.open_vocabulary() ? NAN : chunk.unseen_log10();
         for (int i = 0; i < std::min(chunk.words_size(), chunk.log10_size()); ++i) {
           vocabulary->unigrams.emplace(hash_bytes(chunk.words(i)), chunk.log10(i));
+          vocabulary->words.push_back(chunk.words(i));
         }
       }
       const grpc::Status status = chunks->Finish();

@@ -20,7 +20,7 @@ class Library:
     def __init__(self, folder):
         self.folder = Path(folder)
         self._c = ctypes.CDLL(self.folder / "libmorphlm.so")
-        self._c.morphlm_open.restype = self._c.morphlm_begin.restype = c_void_p
+        self._c.morphlm_open.restype = self._c.morphlm_begin.restype = self._c.morphlm_with_memory.restype = c_void_p
         self._c.morphlm_error.restype = c_char_p
 
     def _call(self, name, *arguments):
@@ -30,6 +30,12 @@ class Library:
 
     def open(self, name):
         return c_void_p(self._call("open", str(name).encode()))
+
+    def with_memory(self, model):
+        return c_void_p(self._call("with_memory", model))
+
+    def remember(self, model, sentence):
+        self._call("remember", model, sentence.encode(), c_size_t(len(sentence.encode())))
 
     def search(self, name):
         """`begin`, in a model that only the search keeps open."""

@@ -13,6 +13,7 @@ PAGES = [
     "training",
     "text",
     "scoring",
+    "memory",
     "adapting",
     "comparing",
     "completion",

@@ -47,6 +47,24 @@ def test_pyctcdecode_decodes_an_arpa_file_as_with_kenlm(labels, utterances, arpa
     assert [beam[-1] for beam in ours] == pytest.approx([beam[-1] for beam in theirs])
 
 
+@pytest.mark.parametrize("kind", ["mlm", "arpa"])
+def test_pyctcdecode_writes_a_name_once_it_is_remembered(labels, request, tmp_path, kind):
+    pytest.importorskip("pyctcdecode")
+    from morphlm.integrations.pyctcdecode import build_ctcdecoder
+
+    document = morphlm.load(request.getfixturevalue(kind)).with_memory()
+    said, heard = (
+        np.eye(len(labels))[[n for letter in text for n in (labels.index(letter), 0)]]
+        for text in ("na hlmkpitou", "na hamapitou")
+    )
+    decoder, logits = build_ctcdecoder(labels, document), np.log(0.4 * said + 0.6 * heard + 1e-12)
+    assert decoder.decode(logits) != "na hlmkpitou"
+    document.remember("hlmkpitou .")
+    assert decoder.decode(logits) == "na hlmkpitou"
+    with pytest.raises(morphlm.MorphlmError, match="saved without terms or a memory"):
+        decoder.save_to_dir(str(tmp_path))
+
+
 def test_pyctcdecode_charges_an_open_models_unseen_word_once(labels, mlm, arpa):
     pytest.importorskip("pyctcdecode")
     from morphlm.integrations.pyctcdecode import build_ctcdecoder

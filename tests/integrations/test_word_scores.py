@@ -136,3 +136,12 @@ def test_a_model_of_other_pieces_is_refused(request, cutter, lowercase, byte_lev
     morphlm.train_kn(tmp_path / "t.txt", tmp_path / "m.arpa", lowercase=lowercase)
     with pytest.raises(morphlm.MorphlmError, match="neither words nor"):
         scores_of(tmp_path / "m.arpa", byte_level)
+
+
+def test_the_pieces_follow_a_memory_as_it_grows(mlm, tokenizer):
+    document, text = morphlm.load(mlm).with_memory(), "na halůpitou"
+    scores, ids = scores_of(document, tokenizer, -2), ids_of(tokenizer, text)
+    before, unfinished = summed(scores, ids)[0], summed(scores, ids[:-2])[0]
+    document.remember(text)
+    assert summed(scores, ids)[0] == pytest.approx(of_words(document, text), abs=1e-3)
+    assert summed(scores, ids)[0] > before + 3 and summed(scores, ids[:-2])[0] > unfinished + 2

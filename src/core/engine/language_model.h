@@ -98,6 +98,7 @@ class LanguageModel {
 
   // The vocabulary, and a row of its scores for each history.
   virtual Distributions distributions(const Runs& histories) const;
+  Distributions unigrams() const { return distributions({{}, {0}}); }
 
   // The next word after each history, by its probability and a seed. An open model makes up words.
   virtual std::vector<std::string> draw(const Runs& histories, const std::vector<uint64_t>& seeds) const;

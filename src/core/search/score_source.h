@@ -8,6 +8,8 @@
 
 #include "core/engine/cache.h"
 #include "core/engine/language_model.h"
+#include "core/engine/lazy.h"
+#include "core/engine/memory/word_facts.h"
 
 namespace morphlm {
 
@@ -81,10 +83,14 @@ class ScoreSources {
   // Whether a call of ScoreSource::score costs so much that it pays to ask for more than is needed.
   virtual bool is_distant() const = 0;
 
+  // The vocabulary, with one row of scores for no history. That of `<unk>` may be missing.
+  virtual Distributions unigrams() = 0;
+
   // The source must not outlive this.
   virtual std::unique_ptr<ScoreSource> current_version() = 0;
 
   FloatCache scores;  // of whole n-grams, in front of every source
+  Lazy<WordFacts> word_facts;  // for all memories of this model
 };
 
 std::shared_ptr<ScoreSources> sources_of(SharedModel model);

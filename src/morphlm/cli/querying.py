@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import asdict
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 
 app = command_group()
 
+Memory = Annotated[
+    bool, typer.Option("--memory", help="Favour the words of the lines before. A blank line starts a new document.")
+]
+
 
 @app.command()
 @with_options(TextFlags)
@@ -39,11 +43,13 @@ def score(
     unnormalised: Annotated[
         bool, typer.Option("--unnormalised", help="Skip a self-normalised model's normalisers: quick, and not exact.")
     ] = False,
+    memory: Memory = False,
     line_buffered: LineBuffered = False,
     **flags: Any,
 ) -> None:
     """Print the log10 probability of each line of TEXT."""
     from morphlm.models.loading import open_backend
+    from morphlm.models.memory import MemoryBackend
     from morphlm.models.mismatch import MismatchCheck
 
     backend = open_backend(model, normalise=not unnormalised)
@@ -52,11 +58,16 @@ def score(
     backend.settings = options.settings_for(backend.settings)
     check = MismatchCheck.of(backend, model, text)
     check.is_quiet = options.as_is
+    document = MemoryBackend(backend) if memory else None
     size = 1 if is_interactive(text, line_buffered) else BATCH_SIZE
     for texts in batches(read_texts(text, layout, min(size, LINES_SAMPLED)), size):
         raw = [sentence for line in texts for sentence in line]
         check.observe(raw)
-        _print_scores(backend, backend.prepare_all(raw), list(map(len, texts)), words)
+        if document:
+            for line in document.reading(map(backend.prepare_all, texts)):
+                _print_scores(document, line, [len(line)], words)
+        else:
+            _print_scores(backend, backend.prepare_all(raw), list(map(len, texts)), words)
         sys.stdout.flush()
 
 
@@ -77,7 +88,9 @@ def _print_scores(backend: "Backend", sentences: list[bytes], per_line: list[int
 
 @app.command()
 @with_options(TextFlags)
-def perplexity(model: ModelArgument, text: TextArgument = STDIN, json: JsonOption = False, **flags: Any) -> None:
+def perplexity(
+    model: ModelArgument, text: TextArgument = STDIN, json: JsonOption = False, memory: Memory = False, **flags: Any
+) -> None:
     """Measure how well MODEL predicts TEXT."""
     from morphlm.models.loading import open_backend
     from morphlm.models.perplexity import evaluate
@@ -85,8 +98,9 @@ def perplexity(model: ModelArgument, text: TextArgument = STDIN, json: JsonOptio
     backend = open_backend(model)
     options = TextOptions(**flags)
     backend.settings = options.settings_for(backend.settings)
-    corpus = read_corpus(text, layout=options.layout_for(backend.settings))
-    show(asdict(evaluate(backend, corpus, model, text, refuses=not options.as_is)), as_json=json)
+    layout = options.layout_for(backend.settings)
+    corpus = chain.from_iterable(read_texts(text, layout)) if memory else read_corpus(text, layout=layout)
+    show(asdict(evaluate(backend, corpus, model, text, refuses=not options.as_is, memory=memory)), as_json=json)
 
 
 @app.command()

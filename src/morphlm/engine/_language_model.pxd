@@ -61,6 +61,7 @@ cdef extern from "core/engine/language_model.h" namespace "morphlm" nogil:
         vector[FullScore] full_scores(string_view, bint, bint) except +raise_error
         vector[float] novelty(Runs&, WordList&) except +raise_error
         Distributions distributions(Runs&) except +raise_error
+        Distributions unigrams() except +raise_error
         vector[string] draw(Runs&, vector[uint64_t]&) except +raise_error
         string draw_unseen(Words&, uint64_t) except +raise_error
 

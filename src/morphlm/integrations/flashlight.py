@@ -5,6 +5,7 @@ from flashlight.lib.text.dictionary import Dictionary
 
 from morphlm.integrations.word_scorer import WordScorer
 from morphlm.models.kenlm_api import State
+from morphlm.models.model import Model
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import END
 
@@ -17,7 +18,7 @@ class MorphLM(LM):  # type: ignore[misc]
     `word_dict` must be the decoder's own. torchaudio's `ctc_decoder` makes `create_word_dict(load_words(lexicon))`.
     """
 
-    def __init__(self, model: StrPath, word_dict: Dictionary) -> None:
+    def __init__(self, model: Model | StrPath, word_dict: Dictionary) -> None:
         LM.__init__(self)
         self._scorer = WordScorer(model)
         self._words = [word_dict.get_entry(number) for number in range(word_dict.index_size())]

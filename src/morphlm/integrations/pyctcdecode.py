@@ -6,6 +6,7 @@ import os
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,13 @@ from morphlm.evaluation.metrics import MetricName
 from morphlm.integrations.model_folder import SETTINGS, ModelSource, read_folder
 from morphlm.integrations.tuning import TRIALS, Tuning, compass_search
 from morphlm.integrations.word_scorer import WordScorer
+from morphlm.models.derived import DerivedBackend
 from morphlm.models.kenlm_api import State
 from morphlm.models.mismatch import unknown_to
+from morphlm.models.model import Model
 from morphlm.models.prefixes.probabilities import PrefixProbabilities
 from morphlm.text.files import StrPath
-from morphlm.text.sentences import END, UNKNOWN, encode
+from morphlm.text.sentences import END, UNKNOWN, decode, encode
 from morphlm.text.units import SPACE
 
 __all__ = ["Tuning", "build_ctcdecoder", "load_from_dir", "tune"]
@@ -35,7 +38,7 @@ _SAMPLE = 3000  # words
 
 def build_ctcdecoder(
     labels: Sequence[str],
-    kenlm_model_path: StrPath | None = None,
+    kenlm_model_path: Model | StrPath | None = None,
     unigrams: Collection[str] | None = None,
     alpha: float = defaults.DEFAULT_ALPHA,
     beta: float = defaults.DEFAULT_BETA,
@@ -77,14 +80,14 @@ def tune(
         raise MorphlmError("the decoder has no language model to tune")
     plain = BeamSearchDecoderCTC(decoder._alphabet)
 
-    def decode(weight: float, word_bonus: float) -> list[str]:
+    def decoded(weight: float, word_bonus: float) -> list[str]:
         decoder.reset_params(alpha=float(weight), beta=float(weight * word_bonus))
         return [(decoder if weight else plain).decode(np.asarray(each), **options) for each in logits]
 
     alpha, beta = model.alpha, model.beta
     try:
         start = (alpha, beta / alpha) if alpha > 0 else (defaults.DEFAULT_ALPHA, 0.0)
-        result = compass_search(decode, len(logits), references, metric, start, trials, may_be_off=False)
+        result = compass_search(decoded, len(logits), references, metric, start, trials, may_be_off=False)
         alpha, beta = result.weight, result.weight * result.word_bonus
     finally:
         decoder.reset_params(alpha=float(alpha), beta=float(beta))
@@ -118,7 +121,7 @@ class _DecoderModel(AbstractLanguageModel):  # type: ignore[misc]
 
     def __init__(
         self,
-        model: StrPath,
+        model: Model | StrPath,
         unigrams: Collection[str] | None,
         alpha: float,
         beta: float,
@@ -134,6 +137,13 @@ class _DecoderModel(AbstractLanguageModel):  # type: ignore[misc]
         self._prefixes: PrefixProbabilities | None = None
         if self.scorer.backend.is_open and unigrams is None and self.words:
             self._prefixes = PrefixProbabilities(self.scorer.backend)
+        self._take_revision()
+
+    def _take_revision(self) -> None:
+        """Sets all that depends on the model's memory."""
+        self._revision = self.scorer.backend.revision
+        self._unlisted = sorted(map(decode, self.scorer.backend.unlisted_words()))
+        if self._prefixes is not None:
             [self._unigram] = self._prefixes.rows([()])
             self._sum_over_prefix("a")  # builds its tree now, and not in each process that is forked later
         self._advance = lru_cache(1 << 16)(self.scorer.advance)
@@ -163,6 +173,10 @@ class _DecoderModel(AbstractLanguageModel):  # type: ignore[misc]
                 setattr(self, name, value)
 
     def save_to_dir(self, filepath: str) -> None:
+        if isinstance(self.scorer.backend, DerivedBackend):
+            raise MorphlmError(
+                "a decoder is saved without terms or a memory. Build one from the model's file for that."
+            )
         settings = {
             "alpha": float(self.alpha),
             "beta": float(self.beta),
@@ -173,6 +187,8 @@ class _DecoderModel(AbstractLanguageModel):  # type: ignore[misc]
         self._source.save(filepath, settings)
 
     def get_start_state(self) -> State:
+        if self._revision != self.scorer.backend.revision:
+            self._take_revision()
         return self.scorer.start(self.score_boundary)
 
     def score_partial_token(self, partial_token: str) -> float:
@@ -196,17 +212,19 @@ class _DecoderModel(AbstractLanguageModel):  # type: ignore[misc]
 
     def _sum_over_prefix(self, letters: str) -> float:
         assert self._prefixes is not None
-        masses = (self._prefixes.masses(self._unigram, encode(p)) for p in self.scorer.settings.beginnings(letters))
-        return math.log(max(map(sum, masses)) + 1e-300)
+        prefixes, beginnings = self._prefixes, map(encode, self.scorer.settings.beginnings(letters))
+        return math.log(
+            max(sum(prefixes.masses(self._unigram, b)) + prefixes.remembered(b) for b in beginnings) + 1e-300
+        )
 
     def _look_up(self, word: str) -> bool:
         known = self.words or self.scorer.model
-        return all(token in known for token in self.scorer.tokens(word))
+        return all(token in known or token in self._unlisted for token in self.scorer.tokens(word))
 
     def _starts_a_word(self, letters: str) -> bool:
-        for prefix in self.scorer.settings.beginnings(letters):
-            at = bisect_left(self._sorted, prefix)
-            if at < len(self._sorted) and self._sorted[at].startswith(prefix):
+        for prefix, words in product(self.scorer.settings.beginnings(letters), (self._sorted, self._unlisted)):
+            at = bisect_left(words, prefix)
+            if at < len(words) and words[at].startswith(prefix):
                 return True
         return False
 

@@ -13,8 +13,8 @@ from morphlm.text.sentences import END, split_words
 class WordScorer:
     """A model of words cuts each word as it would in a sentence. One of characters or pieces takes it as a unit."""
 
-    def __init__(self, path: StrPath) -> None:
-        self.model, self._name = Model(path), str(path)
+    def __init__(self, model: Model | StrPath) -> None:
+        self.model, self._name = (model, "the model") if isinstance(model, Model) else (Model(model), str(model))
         self.backend = backend_of(self.model)
         self.settings = self.backend.settings
         self.tokens = lru_cache(1 << 16)(self._cut)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from morphlm.engine._callbacks import calling
 from morphlm.engine._language_model import LanguageModel, cleaned, is_surely_clean
+from morphlm.errors import MorphlmError
 from morphlm.models._calls import WordScorer
 from morphlm.models.completion import PrefixIndex
 from morphlm.text.cleaning import clean_word
@@ -80,6 +81,18 @@ class Backend(ABC):
     def one_version(self) -> "Backend":
         """For one job: the same model, with whatever is served held to its present version."""
         return self
+
+    @property
+    def revision(self) -> int:
+        """It changes when a memory does, and kept scores are then out of date."""
+        return 0
+
+    def remember(self, sentence: bytes) -> None:
+        raise MorphlmError("the model has no memory. Make one with `document = model.with_memory()`.")
+
+    def unlisted_words(self) -> list[bytes]:
+        """Words outside the vocabulary that are worth predicting."""
+        return []
 
     def word_scorer(self) -> WordScorer:
         return WordScorer(self)

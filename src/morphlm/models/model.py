@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,10 @@ from morphlm.models._calls import Calls
 from morphlm.models.backend import UNKNOWN, Backend, joined
 from morphlm.models.kenlm_api import Config
 from morphlm.models.loading import Loader, portable_name
+from morphlm.models.memory import MemoryBackend
 from morphlm.models.mismatch import UnitCheck
 from morphlm.models.perplexity import Evaluation, evaluate, perplexity_of
-from morphlm.models.pickling import remember, unpickled
+from morphlm.models.pickling import derived_again, remember, unpickled
 from morphlm.models.sampling import sample
 from morphlm.text.sentences import decode, encode
 from morphlm.text.units import SPACE
@@ -33,6 +34,8 @@ class Model(Calls):
     normalisers of a self-normalised model, whose scores are then only near to probabilities. `tokenize`, `lowercase`
     and `language` prepare raw sentences for a model that does not do so itself.
     """
+
+    _origin: tuple[Any, ...] = ()  # of a derived model
 
     def __init__(
         self,
@@ -62,6 +65,21 @@ class Model(Calls):
         self._units = UnitCheck(self._backend, name)
         self._connect(self._backend.word_scorer(), self._units)
         self.path = os.fsencode(portable_name(name))
+
+    def _derived(self, backend: Backend, method: str, *arguments: object) -> "Model":
+        """The model that a method makes of this one, with those arguments."""
+        derived = type(self).__new__(type(self))
+        derived._use(backend, os.fsdecode(self.path), self._options)
+        derived._origin = self, method, *arguments
+        return derived
+
+    def with_memory(self) -> "Model":
+        """A model that favours the words, stems and pairs of what it is told to `remember`. This one is unchanged."""
+        return self._derived(MemoryBackend(self._backend), "with_memory")
+
+    def remember(self, sentence: Text) -> None:
+        """Add a sentence to the memory of a model from `with_memory`. Scoring alone changes nothing."""
+        self._backend.remember(self._backend.prepare(sentence))
 
     @property
     def order(self) -> int:
@@ -106,29 +124,31 @@ class Model(Calls):
         prepared = self._backend.prepare(sentence)
         return perplexity_of(float(self._backend.totals([prepared])[0]), len(prepared.split()) + 1)
 
-    def evaluate(self, sentences: Iterable[Text], *, as_is: bool = False) -> Evaluation:
+    def evaluate(self, sentences: Iterable[Text], *, as_is: bool = False, memory: bool = False) -> Evaluation:
         """The perplexity of a text, streamed. Blank sentences are skipped.
 
+        With `memory`, each sentence is scored with a memory of those before it, back to the last blank one.
         Raw text is refused if the model is of prepared text, unless it is to be taken `as_is`.
         """
         _refuse_text(sentences, "a list of sentences")
-        return evaluate(self._backend.one_version(), sentences, refuses=not as_is)
+        return evaluate(self._backend.one_version(), sentences, refuses=not as_is, memory=memory)
 
     def predict(self, context: Text, k: int = 10, prefix: Text = "") -> list[tuple[str, float]]:
         """The `k` likeliest known words after `context`, which starts a sentence, best first.
 
-        With `prefix`, only words that start so. An open model lists `<unk>` only as a part of its whole vocabulary.
+        A memory's words count as known. With `prefix`, only words that start so.
+        An open model lists `<unk>` only as a part of its whole vocabulary.
         """
         if k < 1:
             raise ValueError("k must be at least 1")
         backend, history = self._backend, self._history(context)
-        if prefix:
-            prefixes = map(encode, backend.settings.beginnings(decode(encode(prefix))))
-            return [(decode(word), log10) for word, log10 in backend.complete(history, prefixes, k)]
-        words, [log10] = backend.distributions([history])
-        ranked = np.argsort(-log10, kind="stable")[: k + 1].tolist()
-        hidden = UNKNOWN if backend.is_open and k < len(words) else None
-        return [(decode(words[i]), float(log10[i])) for i in ranked if words[i] != hidden][:k]
+        prefixes = tuple(map(encode, backend.settings.beginnings(decode(encode(prefix))))) if prefix else (b"",)
+        found = backend.complete(history, prefixes, k) if prefix else _likeliest(backend, history, k)
+        if others := [word for word in backend.unlisted_words() if word.startswith(prefixes)]:
+            log10 = backend.score_ngrams([(*history[-backend.order :], word) for word in others]).log10
+            listed = (pair for pair in found if pair[0] != UNKNOWN)
+            found = sorted([*listed, *zip(others, log10.tolist(), strict=True)], key=lambda pair: -pair[1])[:k]
+        return [(decode(word), log10) for word, log10 in found]
 
     def sample(self, n: int = 10, seed: int | None = None) -> list[str]:
         """`n` sentences drawn from the model. An open one also makes up words."""
@@ -162,7 +182,13 @@ class Model(Calls):
         return type(self), self.path, self._options, self._backend.fingerprint
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return unpickled, self._identity()
+        if not self._origin:
+            return unpickled, self._identity()
+        backend = self._backend
+        return derived_again, self._origin, backend.document.state() if isinstance(backend, MemoryBackend) else None
+
+    def __setstate__(self, state: tuple[list[bytes], float, float]) -> None:
+        cast(MemoryBackend, self._backend).document.restore(*state)
 
     def __repr__(self) -> str:
         return f"<Model from {self.path.rpartition(b'/')[2]!r}>"
@@ -190,6 +216,13 @@ def load(
 def backend_of(model: Model) -> Backend:
     """For the package's own code, which works on prepared bytes."""
     return model._backend
+
+
+def _likeliest(backend: Backend, history: Sequence[bytes], k: int) -> list[tuple[bytes, float]]:
+    words, [log10] = backend.distributions([history])
+    ranked = np.argsort(-log10, kind="stable")[: k + 1].tolist()
+    hidden = UNKNOWN if backend.is_open and k < len(words) else None
+    return [(words[i], float(log10[i])) for i in ranked if words[i] != hidden][:k]
 
 
 def _refuse_text(value: object, expected: str) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from weakref import WeakSet
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError
 from morphlm.models.backend import Backend, TokenScores, histories_of
+from morphlm.models.memory import MemoryBackend
 from morphlm.models.mismatch import MismatchCheck
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import batches
@@ -42,6 +43,18 @@ def among_known(backend: Backend, sentences: Sequence[bytes], scores: TokenScore
     return np.asarray(scores.log10 - np.log10(np.maximum(1 - novelty, 1e-9)), np.float32)
 
 
+def _batches_to_score(
+    backend: Backend, sentences: Iterable[str | bytes], check: MismatchCheck, document: MemoryBackend | None
+) -> Iterator[list[bytes]]:
+    """They are prepared, and have no blank sentence. With a document, each is one sentence."""
+    for raw in batches(sentences):
+        check.observe(raw)
+        prepared = backend.prepare_all(raw)
+        for part in document.reading([sentence] for sentence in prepared) if document else [prepared]:
+            if batch := [sentence for sentence in part if sentence.strip()]:
+                yield batch
+
+
 def evaluate(
     backend: Backend,
     sentences: Iterable[str | bytes],
@@ -49,16 +62,16 @@ def evaluate(
     source: StrPath = "the text",
     *,
     refuses: bool = False,
+    memory: bool = False,
 ) -> Evaluation:
     """A model warns of unsuitable text only once, however many texts it measures. See `MismatchCheck`."""
     check = MismatchCheck.of(backend, name, source, refuses=refuses)
     check.is_quiet = backend in _warned
     known_log10 = all_log10 = 0.0
     tokens = oov = count = 0
-    for raw in batches(sentences):
-        check.observe(raw)
-        if not (batch := [prepared for prepared in backend.prepare_all(raw) if prepared.strip()]):
-            continue
+    document = MemoryBackend(backend) if memory else None
+    backend, opened = document or backend, backend
+    for batch in _batches_to_score(backend, sentences, check, document):
         scores = backend.score_sentences(batch)
         known_log10 += float(among_known(backend, batch, scores)[~scores.oov].sum(dtype=np.float64))
         all_log10 += float(scores.log10.sum(dtype=np.float64))
@@ -66,7 +79,7 @@ def evaluate(
         oov += int(scores.oov.sum())
         count += len(batch)
     if check.warned:
-        _warned.add(backend)
+        _warned.add(opened)
     if not count:
         raise MorphlmError("the text has no sentences")
     return Evaluation(perplexity_of(known_log10, tokens - oov), perplexity_of(all_log10, tokens), tokens, oov, count)

@@ -43,6 +43,12 @@ def unpickled(kind: type["Model"], path: bytes, options: dict[str, Any], fingerp
     return model
 
 
+def derived_again(model: "Model", method: str, *arguments: object) -> "Model":
+    """Pickles of derived models name this function."""
+    derived: Model = getattr(model, method)(*arguments)
+    return derived
+
+
 def _checksums(name: str) -> list[str]:
     """The fingerprint that older pickles store: of each file of a model, with a mixture's after its components'."""
     if not Path(name).is_file():

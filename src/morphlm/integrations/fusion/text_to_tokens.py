@@ -110,7 +110,7 @@ class WordReader(Reader):
         for row, (_, prefix, cut) in zip(rows, prefixes, strict=True):
             known, unseen = self._prefixes.masses(row, prefix)
             as_cut = max(tree.mass(row, cut) for tree in self._trees) if cut and known else known
-            yield as_cut + _CUT_OTHERWISE * (known - as_cut), unseen
+            yield as_cut + _CUT_OTHERWISE * (known - as_cut) + self._prefixes.remembered(prefix), unseen
 
     def _read(self, chunk: Chunk, is_whole: bool, is_first: bool) -> Reading:
         runs = list(map(encode, _RUNS.findall(self._folded(chunk.text, is_whole))))

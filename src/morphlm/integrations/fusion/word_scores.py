@@ -13,6 +13,7 @@ from typing import NamedTuple
 from morphlm.integrations.fusion.text_to_tokens import Chunk, Prefix, WordReader, has_letters, reader_for
 from morphlm.models.backend import Backend, joined
 from morphlm.models.clbl import ClblBackend
+from morphlm.models.derived import underlying
 from morphlm.models.prefixes.probabilities import COST_OF_A_BYTE, History
 from morphlm.text.sentences import decode
 from morphlm.text.subword_tokenisers import Tokeniser
@@ -53,12 +54,13 @@ class WordScores:
         self._spellings = tokeniser.spellings
         self._backend, self._memory = backend, backend.order - 1
         self.boundaries = tokeniser.boundaries
-        self._looks_back = isinstance(backend, ClblBackend)  # whose whole distributions are quick
+        self._looks_back = isinstance(underlying(backend), ClblBackend)  # whose whole distributions are quick
         of_words = isinstance(self.reader, WordReader)
         self._unseen_word = unseen_log10 if of_words else 0.0
         self._unseen_byte = COST_OF_A_BYTE["closed"] if of_words and not backend.is_open else 0.0
         self._ngrams: dict[History, float] = {}
         self._prefixes: dict[Prefix | None, float] = {None: 0.0}
+        self._revision, self._remembered = 0, set[bytes]()
 
     def after(self, place: Place, piece: int) -> Place:
         return Place() if piece in self.boundaries else self._step(place, piece)[0]
@@ -126,12 +128,14 @@ class WordScores:
 
     def _fetch(self, sums: list[_Sum]) -> None:
         """All that is not known yet, in one batch of each kind."""
-        if len(self._ngrams) + len(self._prefixes) > _MOST_KEPT:
+        if len(self._ngrams) + len(self._prefixes) > _MOST_KEPT or self._revision != self._backend.revision:
             self._ngrams, self._prefixes = {}, {None: 0.0}
+            self._revision, self._remembered = self._backend.revision, set(self._backend.unlisted_words())
         if ngrams := list({ngram for each in sums for ngram in each.ngrams} - self._ngrams.keys()):
             log10, oov, _ = self._backend.score_joined(*joined(ngrams))
             for ngram, score, unseen in zip(ngrams, log10.clip(-99).tolist(), oov.tolist(), strict=True):
-                self._ngrams[ngram] = score + unseen * (self._unseen_word + self._unseen_byte * len(ngram[-1]))
+                is_new = unseen and ngram[-1] not in self._remembered
+                self._ngrams[ngram] = score + is_new * (self._unseen_word + self._unseen_byte * len(ngram[-1]))
         wanted = list({each.prefix for each in sums if each.prefix and each.prefix not in self._prefixes})
         if wanted and isinstance(self.reader, WordReader):
             for prefix, (known, unseen) in zip(wanted, self.reader.prefix_probabilities(wanted), strict=True):

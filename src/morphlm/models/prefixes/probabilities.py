@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from morphlm.models.backend import UNKNOWN, Backend
 from morphlm.models.clbl import ClblBackend
+from morphlm.models.completion import PrefixIndex
+from morphlm.models.derived import underlying
 from morphlm.models.mixture import flattened
 from morphlm.models.prefixes._word_tree import WordTree
 from morphlm.text.sentences import decode
@@ -31,11 +33,16 @@ class PrefixProbabilities:
         self._backend, self._unknown = backend, self.words.index(UNKNOWN)
         self._cost_of_a_byte = COST_OF_A_BYTE["open" if backend.is_open else "closed"]
         self._rows: dict[History, NDArray[np.float32]] = {}
-        spelling = (part for part, _ in flattened(backend) if isinstance(part, ClblBackend) and part.is_open)
+        self._revision, self._unlisted, self._unlisted_chances = 0, PrefixIndex([]), np.empty(0)
+        spelling = (
+            part for part, _ in flattened(underlying(backend)) if isinstance(part, ClblBackend) and part.is_open
+        )
         self._speller = next((part.speller for part in spelling), None)
 
     def rows(self, histories: Sequence[History]) -> list[NDArray[np.float32]]:
         """The probability of every word. Those that are not at hand are made in one batch."""
+        if self._revision != self._backend.revision:
+            self._take_revision()
         found = {history: self._rows.pop(history, None) for history in dict.fromkeys(histories)}
         if missing := [history for history, row in found.items() if row is None]:
             log10 = self._backend.distributions(missing)[1]
@@ -47,6 +54,13 @@ class PrefixProbabilities:
         for oldest in list(self._rows)[:-kept]:
             del self._rows[oldest]
         return [rows[history] for history in histories]
+
+    def _take_revision(self) -> None:
+        self._revision, words, self._rows = self._backend.revision, self._backend.unlisted_words(), {}
+        self._unlisted = PrefixIndex(words)
+        self._unlisted_chances = 10.0 ** self._backend.score_ngrams([(word,) for word in words]).log10.astype(
+            np.float64
+        )
 
     def novelty(self, row: NDArray[np.float32]) -> float:
         return row.item(self._unknown)
@@ -67,6 +81,10 @@ class PrefixProbabilities:
     def masses(self, row: NDArray[np.float32], prefix: bytes) -> tuple[float, float]:
         """The probability of the known words that begin so, and that of the unseen ones."""
         return self._by_bytes.mass(row, prefix), self.novelty(row) * self.among_unseen(prefix)
+
+    def remembered(self, prefix: bytes) -> float:
+        """That of a memory's unseen words that begin so, with no history, as of the last call of `rows`."""
+        return float(self._unlisted_chances[self._unlisted.starting(prefix)].sum()) if self._unlisted.words else 0
 
     def cut_by(self, tokeniser: Tokeniser, form: Callable[[str], str] = str) -> WordTree:
         """Of the words in that form, but for those that the tokeniser changes, or lacks a letter of."""

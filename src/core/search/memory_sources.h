@@ -1,0 +1,24 @@
+// Another model's sources, with a memory of the document. The memory stays in this process, also if the model is served.
+#pragma once
+
+#include "core/engine/memory/document.h"
+#include "core/search/score_source.h"
+
+namespace morphlm {
+
+class MemorySources : public ScoreSources {
+ public:
+  explicit MemorySources(std::shared_ptr<ScoreSources> model);
+
+  size_t order() const override { return model_->order(); }
+  bool is_distant() const override { return model_->is_distant(); }
+  Distributions unigrams() override { return model_->unigrams(); }
+  std::unique_ptr<ScoreSource> current_version() override;
+
+  Document document;
+
+ private:
+  const std::shared_ptr<ScoreSources> model_;
+};
+
+}  // namespace morphlm
