@@ -33,7 +33,7 @@ def gains() -> Iterator[list[str]]:
     for language, name in {"cs": "Czech", "pl": "Polish"}.items():
         model = morphlm.load(default_model(language), tokenize=True, lowercase=True, language=language)
         yield row(f"{name} articles", model, [line for _, line in read_lines(data(f"documents/{language}.txt.xz"))])
-    yield row("The same news in random order", czech, shuffled(TEST))
+    yield row("The Czech news in random order", czech, shuffled(TEST))
     captions = shuffled(list(read_corpus(text("multi30k", "test"))))
     yield row("Captions in random order, by a model of captions", morphlm.load(default_model("multi30k")), captions)
     yield row("Sentences drawn from the Czech model", czech, czech.sample(3000, seed=2))
