@@ -203,7 +203,7 @@ def _deep(tokens: int, unit: Unit) -> Recipe:
     return replace(
         linear,
         order=5 if plenty < 0.7 else 6,
-        hidden=128 if plenty < 0.7 else 256,
+        hidden=160,
         pairs_from=5,
         epochs=linear.epochs if tokens < _LONG else 4,
         rate=between(linear.rate, 0.1),

@@ -130,7 +130,7 @@ class ContinuedNetwork(Network):
 
 
 def _widened(wide: NDArray[np.intp] | None, corpus: Corpus, recipe: Recipe) -> NDArray[np.intp] | None:
-    """The new text's frequent words become wide too, up to twice as many words in all as `train` makes wide."""
+    """The new text's frequent words become wide too, up to twice as many in all as `train` gives a small text."""
     if wide is None:
         return None
     frequent = choose_wide_words(corpus, int(np.count_nonzero(corpus.counts >= _WIDE_FROM)) + 1)
