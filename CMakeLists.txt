@@ -34,6 +34,7 @@ function(cython_module path)
 endfunction()
 
 cython_module(engine/_language_model morphlm_core)
+cython_module(engine/_terms morphlm_core)
 cython_module(engine/_callbacks morphlm_core)
 cython_module(engine/_loading morphlm_core)
 cython_module(engine/_memory morphlm_core)

@@ -16,6 +16,8 @@ from .models.prefixes.pieces import PieceModel as PieceModel
 from .models.preparing import tokenize as tokenize
 from .shipping.exporting.export import export as export
 from .shipping.shrinking.shrink import shrink as shrink
+from .text.term_list import Term as Term
+from .text.term_list import read_terms as read_terms
 from .training.adapting.adapt import adapt as adapt
 from .training.mixing import mix as mix
 from .training.ngrams.train_kn import train_kn as train_kn

@@ -14,6 +14,7 @@ PAGES = [
     "text",
     "scoring",
     "memory",
+    "terms",
     "adapting",
     "comparing",
     "completion",

@@ -19,6 +19,10 @@ ModelArgument = Annotated[
 TextArgument = Annotated[
     str, typer.Argument(metavar="TEXT", help="UTF-8 text, one sentence a line; may be compressed. - is standard input.")
 ]
+TermsOption = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="Words and phrases to favour in all their forms: `term` or `term:10` a line."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 SeedOption = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
 ThreadsOption = Annotated[

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from morphlm.cli.console import command_group, with_options
-from morphlm.cli.nbest import KaldiFlags, OutputOption, named_models, write_lines
+from morphlm.cli.console import TermsOption, command_group, with_options
+from morphlm.cli.nbest import KaldiFlags, OutputOption, named_models, with_terms, write_lines
 from morphlm.errors import MorphlmError
 from morphlm.text.files import STDIN
 
@@ -37,6 +37,7 @@ def rescore(
     plf_scores: Annotated[
         Literal["log", "probability"] | None, typer.Option(help="What PLF's numbers are.", show_default="by their sign")
     ] = None,
+    terms: TermsOption = None,
     output: OutputOption = STDIN,
     **kaldi: Any,
 ) -> None:
@@ -49,5 +50,7 @@ def rescore(
     if weight is None:
         weight = 1.0
     chosen = weight if weights is None else weights
-    lines = rescoring.rescore_lattices(lattices, model, chosen, nbest=nbest, beam=beam, plf_scores=plf_scores, **kaldi)
-    write_lines(lines, output, *lattices, weights, kaldi["words"], *model.values())
+    lines = rescoring.rescore_lattices(
+        lattices, with_terms(model, terms), chosen, nbest=nbest, beam=beam, plf_scores=plf_scores, **kaldi
+    )
+    write_lines(lines, output, *lattices, weights, kaldi["words"], *model.values(), terms)

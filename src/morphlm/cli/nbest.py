@@ -6,15 +6,19 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+import morphlm
 from morphlm.cli.bleu import LowercaseOption, ReferencesOption, TokenizeOption
-from morphlm.cli.console import JsonOption, SeedOption, command_group, progress_bar, show, with_options
+from morphlm.cli.console import JsonOption, SeedOption, TermsOption, command_group, progress_bar, show, with_options
 from morphlm.errors import MorphlmError
 from morphlm.text.files import STDIN, StrPath
 from morphlm.text.outputs import write_text
+
+if TYPE_CHECKING:
+    from morphlm.rescoring.lm_feature import Models
 
 app = command_group(
     "Rescore the n-best lists of Moses, cdec, Marian, fairseq, Kaldi or ESPnet, or JSON lines.", name="nbest"
@@ -78,6 +82,13 @@ def named_models(arguments: list[str]) -> dict[str, str]:
     return models
 
 
+def with_terms(models: Mapping[str, str], terms: str | None) -> "Models":
+    if terms is None:
+        return models
+    listed = morphlm.read_terms(terms)
+    return {name: morphlm.load(model).with_terms(listed) for name, model in models.items()}
+
+
 def write_lines(lines: Iterable[str], output: str, *inputs: StrPath | None) -> None:
     with write_text(output, inputs=inputs) as stream:
         stream.writelines(line + "\n" for line in lines)
@@ -94,6 +105,7 @@ def add(
         bool | None,
         typer.Option(help="Also add WordCount, the number of words.", show_default="for formats without |||"),
     ] = None,
+    terms: TermsOption = None,
     **flags: Any,
 ) -> None:
     """Print NBEST with each model's log10 probability as one more feature."""
@@ -101,8 +113,8 @@ def add(
     from morphlm.rescoring.nbest.reading import files_of
 
     models = named_models(lm)
-    lines = rescoring.add_features(path, models, oov=oov, word_count=word_count, **flags)
-    write_lines(lines, output, *files_of(path, words=flags["words"]), *models.values())
+    lines = rescoring.add_features(path, with_terms(models, terms), oov=oov, word_count=word_count, **flags)
+    write_lines(lines, output, *files_of(path, words=flags["words"]), *models.values(), terms)
 
 
 @app.command()
@@ -165,6 +177,7 @@ def rerank(
         list[str] | None, typer.Option(metavar="REF", help="Its references, for the report only. Repeatable.")
     ] = None,
     save_weights: Annotated[str | None, typer.Option(metavar="WEIGHTS", help="Where to write the weights.")] = None,
+    terms: TermsOption = None,
     json: JsonOption = False,
     **flags: Any,
 ) -> None:
@@ -176,11 +189,11 @@ def rerank(
     models = named_models(lm)
     if STDIN in (output, save_weights) or (save_weights and Path(output).resolve() == Path(save_weights).resolve()):
         raise MorphlmError("the report goes to standard output, so -o and --save-weights each need a file of their own")
-    inputs = [*files_of(dev, test, words=flags["words"]), *dev_ref, *(test_ref or ()), *models.values()]
+    inputs = [*files_of(dev, test, words=flags["words"]), *dev_ref, *(test_ref or ()), *models.values(), terms]
     with ExitStack() as stack:
         stream = stack.enter_context(write_text(save_weights, inputs=inputs)) if save_weights else None
         report = rescoring.rerank(
-            models,
+            with_terms(models, terms),
             dev=dev,
             dev_references=dev_ref,
             test=test,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import morphlm
-from morphlm.cli.console import JsonOption, ModelArgument, TextArgument, command_group, show, with_options
+from morphlm.cli.console import JsonOption, ModelArgument, TermsOption, TextArgument, command_group, show, with_options
 from morphlm.cli.text_options import (
     Language,
     LineBuffered,
@@ -17,6 +17,7 @@ from morphlm.cli.text_options import (
     Tokenize,
     is_interactive,
 )
+from morphlm.errors import MorphlmError
 from morphlm.text.files import STDIN
 from morphlm.text.json_lines import LINES_SAMPLED
 from morphlm.text.options import TextOptions
@@ -43,6 +44,7 @@ def score(
     unnormalised: Annotated[
         bool, typer.Option("--unnormalised", help="Skip a self-normalised model's normalisers: quick, and not exact.")
     ] = False,
+    terms: TermsOption = None,
     memory: Memory = False,
     line_buffered: LineBuffered = False,
     **flags: Any,
@@ -56,6 +58,7 @@ def score(
     options = TextOptions(**flags)
     layout = options.layout_for(backend.settings)
     backend.settings = options.settings_for(backend.settings)
+    backend = _with_terms(backend, terms, text)
     check = MismatchCheck.of(backend, model, text)
     check.is_quiet = options.as_is
     document = MemoryBackend(backend) if memory else None
@@ -69,6 +72,14 @@ def score(
         else:
             _print_scores(backend, backend.prepare_all(raw), list(map(len, texts)), words)
         sys.stdout.flush()
+
+
+def _with_terms(backend: "Backend", terms: str | None, text: str) -> "Backend":
+    from morphlm.models.terms.backend import TermsBackend
+
+    if terms == text == STDIN:
+        raise MorphlmError("TEXT and --terms cannot both be standard input")
+    return backend if terms is None else TermsBackend(backend, morphlm.read_terms(terms))
 
 
 def _print_scores(backend: "Backend", sentences: list[bytes], per_line: list[int], by_word: bool) -> None:
@@ -89,7 +100,12 @@ def _print_scores(backend: "Backend", sentences: list[bytes], per_line: list[int
 @app.command()
 @with_options(TextFlags)
 def perplexity(
-    model: ModelArgument, text: TextArgument = STDIN, json: JsonOption = False, memory: Memory = False, **flags: Any
+    model: ModelArgument,
+    text: TextArgument = STDIN,
+    json: JsonOption = False,
+    terms: TermsOption = None,
+    memory: Memory = False,
+    **flags: Any,
 ) -> None:
     """Measure how well MODEL predicts TEXT."""
     from morphlm.models.loading import open_backend
@@ -98,6 +114,7 @@ def perplexity(
     backend = open_backend(model)
     options = TextOptions(**flags)
     backend.settings = options.settings_for(backend.settings)
+    backend = _with_terms(backend, terms, text)
     layout = options.layout_for(backend.settings)
     corpus = chain.from_iterable(read_texts(text, layout)) if memory else read_corpus(text, layout=layout)
     show(asdict(evaluate(backend, corpus, model, text, refuses=not options.as_is, memory=memory)), as_json=json)
@@ -109,6 +126,7 @@ def predict(
     context: Annotated[str, typer.Argument(metavar="CONTEXT", help="The start of a sentence.")],
     k: Annotated[int, typer.Option("-k", min=1, help="How many words to print.")] = 10,
     prefix: Annotated[str, typer.Option(metavar="LETTERS", help="Only words that start so.")] = "",
+    terms: TermsOption = None,
     tokenize: Tokenize = False,
     lowercase: Lowercase = False,
     language: Language = None,
@@ -119,6 +137,8 @@ def predict(
 
     loaded = morphlm.load(model, tokenize=tokenize, lowercase=lowercase, language=language)
     MismatchCheck.of(backend_of(loaded), model, "the context").observe([context])
+    if terms is not None:
+        loaded = loaded.with_terms(morphlm.read_terms(terms))
     for word, log10 in loaded.predict(context, k, prefix):
         print(f"{word}\t{log10:.6f}")
 

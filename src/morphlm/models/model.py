@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.engine._language_model import Cache
-from morphlm.errors import MorphlmError
+from morphlm.errors import MorphlmError, quote
 from morphlm.models import _core
 from morphlm.models._calls import Calls
 from morphlm.models.backend import UNKNOWN, Backend, joined
@@ -20,7 +20,9 @@ from morphlm.models.mismatch import UnitCheck
 from morphlm.models.perplexity import Evaluation, evaluate, perplexity_of
 from morphlm.models.pickling import derived_again, remember, unpickled
 from morphlm.models.sampling import sample
+from morphlm.models.terms.backend import TermsBackend, lists_in, shown_after, shown_in_full
 from morphlm.text.sentences import decode, encode
+from morphlm.text.term_list import Terms, terms_of
 from morphlm.text.units import SPACE
 
 Text = str | bytes
@@ -72,6 +74,24 @@ class Model(Calls):
         derived._use(backend, os.fsdecode(self.path), self._options)
         derived._origin = self, method, *arguments
         return derived
+
+    def with_terms(self, terms: Terms, *, exact: bool = False) -> "Model":
+        """A model that favours these words and phrases in all their forms, or if `exact` only as they are spelt.
+
+        A term is a string such as `"Valhala"` or `"Valhala:10"`, a pair with a strength, or a `Term`. A mapping gives
+        strengths. `read_terms` reads a file. This model is unchanged.
+        """
+        _refuse_text(terms, "a list of terms")
+        listed = terms_of(terms, exact)
+        return self._derived(TermsBackend(self._backend, listed), "with_terms", listed)
+
+    def forms(self, term: Text) -> list[str]:
+        """The forms of a listed term, or of a word in one, best first. They have the capitals of `term`."""
+        text = decode(encode(term))
+        for listed in lists_in(self._backend):
+            if forms := listed.forms(text):
+                return forms
+        raise MorphlmError(f"{quote(text)} is not among the model's terms. List it with `model.with_terms([...])`.")
 
     def with_memory(self) -> "Model":
         """A model that favours the words, stems and pairs of what it is told to `remember`. This one is unchanged."""
@@ -136,11 +156,14 @@ class Model(Calls):
     def predict(self, context: Text, k: int = 10, prefix: Text = "") -> list[tuple[str, float]]:
         """The `k` likeliest known words after `context`, which starts a sentence, best first.
 
-        A memory's words count as known. With `prefix`, only words that start so.
+        Terms and a memory's words count as known. With `prefix`, only words that start so.
         An open model lists `<unk>` only as a part of its whole vocabulary.
         """
         if k < 1:
             raise ValueError("k must be at least 1")
+        lists = lists_in(self._backend)
+        if lists and isinstance(context, str | bytes):  # which may have the capitals of an earlier prediction
+            context, prefix = (lists[0].in_own_case(decode(encode(text))) for text in (context, prefix))
         backend, history = self._backend, self._history(context)
         prefixes = tuple(map(encode, backend.settings.beginnings(decode(encode(prefix))))) if prefix else (b"",)
         found = backend.complete(history, prefixes, k) if prefix else _likeliest(backend, history, k)
@@ -148,13 +171,14 @@ class Model(Calls):
             log10 = backend.score_ngrams([(*history[-backend.order :], word) for word in others]).log10
             listed = (pair for pair in found if pair[0] != UNKNOWN)
             found = sorted([*listed, *zip(others, log10.tolist(), strict=True)], key=lambda pair: -pair[1])[:k]
-        return [(decode(word), log10) for word, log10 in found]
+        return [(shown_after(lists, history, word), log10) for word, log10 in found]
 
     def sample(self, n: int = 10, seed: int | None = None) -> list[str]:
         """`n` sentences drawn from the model. An open one also makes up words."""
         if n < 0:
             raise ValueError("n must be at least 0")
-        return list(sample(self._backend.one_version(), n, seed))
+        lists = lists_in(self._backend)
+        return [shown_in_full(lists, sentence) for sentence in sample(self._backend.one_version(), n, seed)]
 
     def _history(self, given: Text | Sequence[Text]) -> list[bytes]:
         if not isinstance(given, str | bytes):

@@ -1,0 +1,1 @@
+"""A model that favours a list of terms."""

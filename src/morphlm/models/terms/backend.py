@@ -1,0 +1,141 @@
+"""A model with terms, which src/core/engine/terms scores."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from functools import cached_property
+from heapq import nlargest
+
+from morphlm.engine._terms import MAX_TERMS, TermTable, sample_of_vocabulary
+from morphlm.errors import InputError, MorphlmError, quote
+from morphlm.models.backend import Backend
+from morphlm.models.derived import DerivedBackend, underlying
+from morphlm.models.terms.capitals import Capitals, Paradigm, with_capitals_of, written_words
+from morphlm.text.sentences import BEGIN, END, UNKNOWN, decode
+from morphlm.text.term_list import Term
+
+log = logging.getLogger(__name__)
+
+_WORDS_SAMPLED = 1000
+_STRAY_SHARE = 0.005  # of a vocabulary's words, which may be in the other case
+_FORMS_OF_A_PHRASE = 13
+
+
+class TermsBackend(DerivedBackend):
+    def __init__(self, base: Backend, terms: Sequence[Term]) -> None:
+        if len(terms) > MAX_TERMS:
+            raise MorphlmError(f"there are {len(terms):,} terms, and a list may have at most {MAX_TERMS:,}")
+        if not base.listable and not all(term.exact for term in terms):
+            log.warning("this KenLM binary was built without its words, so no forms of the terms can be guessed")
+        self.base, self._terms, self.in_own_case = base, terms, _case_of(underlying(base))
+        are_words = base.units == "words"
+        listed = [(self._spellings(term), term.strength, term.exact or not are_words) for term in terms]
+        try:
+            self._table = TermTable(underlying(base).language_model, listed)  # so it does not depend on a memory
+        except ValueError as error:
+            place, fault = error.args
+            raise _refusal(terms[place], fault) from None
+        super().__init__(self._table.added_to(base.language_model), base)
+
+    def _spellings(self, term: Term) -> list[bytes]:
+        return [self.base.prepare(self.in_own_case(spelling)) for spelling in (term.text, *term.forms)]
+
+    def one_version(self) -> Backend:
+        if self.is_in_core:
+            return self
+        held, base = copy(self), self.base.one_version()
+        DerivedBackend.__init__(held, self._table.added_to(base.language_model), base)
+        return held
+
+    def unlisted_words(self) -> list[bytes]:
+        return [word for word in self.base.unlisted_words() if not self._table.is_form(word)]
+
+    def forms(self, text: str) -> list[str]:
+        """Those of a term, or of a word in one, with the capitals of `text`. There are none if it is not listed."""
+        words = self._words_of(text)
+        if self.units != "words":
+            spellings = ([term.text, *term.forms] for term in self._terms if self._words_of(term.text) == words)
+            found = [self._words_of(spelling) for spelling in next(spellings, [])]
+        else:
+            found = _likeliest(self._by_words.get(words, []))
+        written = written_words(text, words)
+        return [" ".join(map(with_capitals_of, written, form) if len(form) == len(words) else form) for form in found]
+
+    @cached_property
+    def capitals(self) -> Capitals:
+        return Capitals(self._written(), lambda word: self.base.knows(self.base.prepare_word(word)))
+
+    def _words_of(self, text: str) -> tuple[str, ...]:
+        """As the model spells them. They are not cut into characters or pieces."""
+        text = self.in_own_case(text)
+        return tuple((self.settings.apply(text) if self.units == "words" else self.settings.respell(text)).split())
+
+    def _written(self) -> Iterator[tuple[list[str], list[Paradigm]]]:
+        """The words of each spelling in the list, as they are written there, and the forms of each."""
+        for term in self._terms:
+            for spelling in (term.text, *term.forms):
+                words = self._words_of(spelling)
+                paradigms = self._phrases.get(words) if self.units == "words" else None
+                yield written_words(spelling, words), paradigms or [{word: 1.0} for word in words]
+
+    @cached_property
+    def _phrases(self) -> dict[tuple[str, ...], list[Paradigm]]:
+        return {
+            tuple(decode(spelling).split()): [{decode(form): p for form, p in forms.items()} for forms in paradigms]
+            for spelling, paradigms in self._table.forms().items()
+        }
+
+    @cached_property
+    def _by_words(self) -> dict[tuple[str, ...], list[Paradigm]]:
+        """The terms, and each word of a phrase alone."""
+        pairs = (pair for words, paradigms in self._phrases.items() for pair in zip(words, paradigms, strict=True))
+        return {(word,): [paradigm] for word, paradigm in pairs} | self._phrases
+
+
+def lists_in(backend: Backend) -> list[TermsBackend]:
+    """The newest first."""
+    older = lists_in(backend.base) if isinstance(backend, DerivedBackend) else []
+    return [backend, *older] if isinstance(backend, TermsBackend) else older
+
+
+def shown_after(lists: Sequence[TermsBackend], history: Sequence[bytes], word: bytes) -> str:
+    """A predicted word, with the capitals of the lists. Characters and pieces get none."""
+    shown = decode(word)
+    for listed in lists:
+        if listed.units == "words":
+            shown = listed.capitals.of_next(list(map(decode, history)), shown)
+    return shown
+
+
+def shown_in_full(lists: Sequence[TermsBackend], sentence: str) -> str:
+    for listed in lists:
+        sentence = listed.capitals.of_sentence(sentence)
+    return sentence
+
+
+def _case_of(backend: Backend) -> Callable[[str], str]:
+    """What a term needs if the model's text came in one case, of which the model has no setting."""
+    if backend.settings.lowercase or not backend.listable:
+        return str
+    words = {decode(word) for word in sample_of_vocabulary(backend.language_model, _WORDS_SAMPLED)}
+    words -= {BEGIN, END, UNKNOWN}
+    for change in (str.lower, str.upper):
+        if sum(change(word) != word for word in words) <= _STRAY_SHARE * len(words):
+            return change
+    return str
+
+
+def _likeliest(paradigms: list[Paradigm]) -> list[tuple[str, ...]]:
+    """All the forms of a word, and the likeliest of a phrase."""
+    if len(paradigms) < 2:
+        return [(form,) for paradigm in paradigms for form in paradigm]
+    best: dict[tuple[str, ...], float] = {(): 1.0}
+    for paradigm in paradigms:
+        longer = {(*words, form): p * prior for words, p in best.items() for form, prior in paradigm.items()}
+        best = dict(nlargest(_FORMS_OF_A_PHRASE, longer.items(), key=lambda pair: pair[1]))
+    return list(best)
+
+
+def _refusal(term: Term, fault: str) -> MorphlmError:
+    reason = f"the term {quote(term.text)} {fault}"
+    return InputError(*term.place, reason) if term.place else MorphlmError(reason)
