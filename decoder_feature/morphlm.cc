@@ -7,10 +7,12 @@
 #include <string>
 
 #include "core/engine/open.h"
+#include "core/engine/terms/term_model.h"
 #include "core/search/memory_sources.h"
 #include "core/search/spans.h"
 #include "library_host.h"
 #include "served.h"
+#include "term_list.h"
 #include "unicode.h"
 
 struct morphlm_model {
@@ -65,6 +67,15 @@ morphlm_model* morphlm_open(const char* model) {
 void morphlm_close(morphlm_model* model) { delete model; }
 
 size_t morphlm_state_size(const morphlm_model* model) { return morphlm::SpanSearch::state_size(model->sources->order()); }
+
+morphlm_model* morphlm_with_terms(morphlm_model* model, const char* list, size_t length) {
+  return guarded([&] {
+    const morphlm::SharedModel local = model->sources->local_model();
+    if (!local) throw std::invalid_argument("terms need a model that is a file, and has no memory yet");
+    const auto table = std::make_shared<morphlm::TermTable>(*local, morphlm::read_term_list({list, length}, *local));
+    return new morphlm_model{morphlm::sources_of(std::make_shared<morphlm::TermModel>(local, table))};
+  });
+}
 
 morphlm_model* morphlm_with_memory(morphlm_model* model) {
   return guarded([&] {

@@ -21,6 +21,7 @@ class Library:
         self.folder = Path(folder)
         self._c = ctypes.CDLL(self.folder / "libmorphlm.so")
         self._c.morphlm_open.restype = self._c.morphlm_begin.restype = self._c.morphlm_with_memory.restype = c_void_p
+        self._c.morphlm_with_terms.restype = c_void_p
         self._c.morphlm_error.restype = c_char_p
 
     def _call(self, name, *arguments):
@@ -30,6 +31,9 @@ class Library:
 
     def open(self, name):
         return c_void_p(self._call("open", str(name).encode()))
+
+    def with_terms(self, model, lines):
+        return c_void_p(self._call("with_terms", model, lines, c_size_t(len(lines))))
 
     def with_memory(self, model):
         return c_void_p(self._call("with_memory", model))

@@ -15,8 +15,8 @@ namespace {
 
 class CdecFeature : public FeatureFunction {
  public:
-  CdecFeature(const std::string& model, const std::string& name)
-      : model_(open_or_stop(model)), log10_id_(FD::Convert(name)), oov_id_(FD::Convert(name + "_OOV")) {
+  CdecFeature(const std::string& model, const std::string& name, const std::string& terms)
+      : model_(open_or_stop(model, terms)), log10_id_(FD::Convert(name)), oov_id_(FD::Convert(name + "_OOV")) {
     SetStateSize(morphlm_state_size(model_.get()));
   }
 
@@ -53,19 +53,19 @@ class CdecFeature : public FeatureFunction {
 };
 
 FeatureFunction* create(const std::string& parameters) {
-  const std::string usage = "cdec's feature takes model=MODEL [name=NAME], not '" + parameters + "'";
-  std::string model, name = "MorphLM", key;
+  const std::string usage = "cdec's feature takes model=MODEL [name=NAME] [terms=FILE], not '" + parameters + "'";
+  std::string model, name = "MorphLM", terms, key;
   std::istringstream in(parameters);
   while (std::getline(in >> std::ws, key, '=')) {
-    if (key != "model" && key != "name") stop_decoder(usage);
-    in >> std::quoted(key == "model" ? model : name);
+    if (key != "model" && key != "name" && key != "terms") stop_decoder(usage);
+    in >> std::quoted(key == "model" ? model : key == "name" ? name : terms);
     if (!in) stop_decoder(usage);
   }
   if (model.empty()) stop_decoder(usage);
   if (name.empty() || name.find_first_of(" =;") != std::string::npos) {
     stop_decoder("'" + name + "' cannot be the name of a feature in cdec's weights");
   }
-  return new CdecFeature(model, name);
+  return new CdecFeature(model, name, terms);
 }
 
 }  // namespace

@@ -4,8 +4,10 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <iostream>
 #include <memory>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -29,8 +31,16 @@ Result or_stop(Result result) {
 
 using ModelHandle = std::shared_ptr<morphlm_model>;
 
-inline ModelHandle open_or_stop(const std::string& model) {
-  return {or_stop(morphlm_open(model.c_str())), morphlm_close};
+// `terms` is the path of a list of terms, or empty.
+inline ModelHandle open_or_stop(const std::string& model, const std::string& terms) {
+  const ModelHandle opened(or_stop(morphlm_open(model.c_str())), morphlm_close);
+  if (terms.empty()) return opened;
+  std::ostringstream contents;
+  if (!(contents << std::ifstream(terms, std::ios::binary).rdbuf())) stop_decoder(terms + ": cannot be read, or is empty");
+  const std::string list = contents.str();
+  morphlm_model* const listed = morphlm_with_terms(opened.get(), list.data(), list.size());
+  if (!listed) stop_decoder(terms + ": " + morphlm_error());
+  return {listed, morphlm_close};
 }
 
 // Gathers the items of one join after another, for one sentence and one thread.

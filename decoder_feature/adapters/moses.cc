@@ -73,6 +73,8 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
   void SetParameter(const std::string& key, const std::string& value) override {
     if (key == "path") {
       path_ = value;
+    } else if (key == "terms") {
+      terms_ = value;
     } else if (key == "factor") {
       factor_ = Moses::Scan<Moses::FactorType>(value);
     } else if (key == "oov-feature") {
@@ -86,7 +88,7 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
   void Load(const Moses::AllOptions::ptr& options) override {
     StatefulFeatureFunction::Load(options);
     if (options->search.algo == Moses::ChartIncremental) stop_decoder("incremental search works only with KenLM");
-    model_ = open_or_stop(path_);
+    model_ = open_or_stop(path_, terms_);
     state_size_ = morphlm_state_size(model_.get());
     is_served_ = path_.find("://") != std::string::npos;
   }
@@ -212,7 +214,7 @@ class MosesFeature : public Moses::StatefulFeatureFunction {
     return GetStatefulFeatureFunctions().back() == this && weights[0] >= 0 && (weights.size() == 1 || weights[1] <= 0);
   }
 
-  std::string path_;
+  std::string path_, terms_;
   Moses::FactorType factor_ = 0;
   ModelHandle model_;
   size_t state_size_ = 0;

@@ -32,9 +32,10 @@ def cdec(build_for, czech, tmp_path_factory):
     return decode
 
 
-def assert_feature(result, name, path):
+def assert_feature(result, name, path, terms=()):
     assert result.returncode == 0, result.stderr
     model, entries = morphlm.load(path), [line.split(" ||| ") for line in result.stdout.splitlines()]
+    model = model.with_terms(terms) if terms else model
     assert {entry[0] for entry in entries} == set("0123") and len(entries) > 150
     for _, text, listed, _ in entries:
         features = {key: float(value) for key, value in (pair.split("=") for pair in listed.split())}
@@ -45,6 +46,13 @@ def assert_feature(result, name, path):
 @pytest.mark.parametrize("where", ["local", "served"])
 def test_every_entry_has_the_models_score(cdec, czech, where):
     assert_feature(cdec(f"model={czech[where]}"), "MorphLM", czech["local"])
+
+
+def test_terms(cdec, czech, tmp_path):
+    terms = ["Vláda:100", "je to na", "Strategie"]
+    (tmp_path / "terms").write_text("\n".join(terms), encoding="utf-8")
+    assert_feature(cdec(f"model={czech['local']} terms={tmp_path / 'terms'}"), "MorphLM", czech["local"], terms)
+    assert "missing: cannot be read" in cdec(f"model={czech['local']} terms=missing").stderr
 
 
 def test_an_arpa_file_has_the_values_of_cdecs_own_feature(cdec, czech):

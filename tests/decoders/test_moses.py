@@ -36,9 +36,10 @@ def moses(build_for, czech, tmp_path_factory):
     return decode
 
 
-def assert_feature(result, name, path, counts_oov=False):
+def assert_feature(result, name, path, counts_oov=False, terms=()):
     assert result.returncode == 0, result.stderr
     model, entries = morphlm.load(path), [line.split("|||") for line in result.stdout.splitlines()]
+    model = model.with_terms(terms) if terms else model
     assert {int(entry[0]) for entry in entries} == set(range(6)) and len(entries) > 100
     for _, text, features, _ in entries:
         values = features.partition(f" {name}= ")[2].split()
@@ -59,6 +60,14 @@ def test_two_models_and_the_oov_feature(moses, czech, other_mlm, search):
     result = moses(search, features)
     assert_feature(result, "A", czech["local"], counts_oov=True)
     assert_feature(result, "B", other_mlm)
+
+
+@pytest.mark.parametrize("search", ["phrase", "chart"])
+def test_terms(moses, czech, tmp_path, search):
+    terms = ["Klobouk:100", "muž v oranžovém klobouku , který", "Teriér"]
+    (tmp_path / "terms").write_text("\n".join(terms), encoding="utf-8")
+    result = moses(search, {f"path={czech['local']} terms={tmp_path / 'terms'}": "MorphLM0= 0.3"})
+    assert_feature(result, "MorphLM0", czech["local"], terms=terms)
 
 
 def test_leaving_hopeless_hypotheses_unscored_changes_no_list(moses, czech):

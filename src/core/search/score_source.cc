@@ -38,6 +38,7 @@ class LocalSources : public ScoreSources {
 
   size_t order() const override { return std::max<size_t>(model_->order(), 2); }
   bool is_distant() const override { return false; }
+  SharedModel local_model() const override { return model_; }
   Distributions unigrams() override { return model_->unigrams(); }
   std::unique_ptr<ScoreSource> current_version() override { return std::make_unique<LocalSource>(*model_); }
 

@@ -86,6 +86,9 @@ class ScoreSources {
   // The vocabulary, with one row of scores for no history. That of `<unk>` may be missing.
   virtual Distributions unigrams() = 0;
 
+  // Null unless the scores are those of a LanguageModel in this process.
+  virtual SharedModel local_model() const { return nullptr; }
+
   // The source must not outlive this.
   virtual std::unique_ptr<ScoreSource> current_version() = 0;
 
