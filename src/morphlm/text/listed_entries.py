@@ -13,6 +13,7 @@ Line = tuple[int, str]
 SEPARATORS = "\t:;|,= "
 
 _HEADER = re.compile(r"(words?|tokens?|terms?|names?|lemmas?|entry|vocab|vocabulary|hot_?words?|keywords?)", re.I)
+_WEIGHTS = re.compile(r"weights?|boosts?|strengths?|scores?", re.I)
 _NUMBER = re.compile(r'"?[-+]?(?:\d++(?:[.,]\d*+)?|\.\d++)(?:[eE][-+]?\d++)?"?')
 _LETTER = re.compile(r"[^\W\d_]")
 _NO_SEPARATOR = re.compile(r"&#?\w++;|^\d++,\d++")  # an escape of Moses's, or a decimal comma
@@ -58,6 +59,8 @@ def _is_header(first: str, second: str) -> bool:
     fields = [unquoted(field) for field in re.split(f"[{SEPARATORS}]+", first) if field]
     if len(fields) == 1:
         return bool(_HEADER.fullmatch(fields[0]))
+    if len(fields) == 2 and any(map(_HEADER.fullmatch, fields)) and any(map(_WEIGHTS.fullmatch, fields)):
+        return True
     heads_numbers = any(separator in first and _number_last(second, separator) for separator in "\t;|,")
     return names_columns(fields) or (heads_numbers and len(fields) == 2 and bool(_LETTER.search(fields[1])))
 
