@@ -99,7 +99,7 @@ void Document::count(std::string_view sentence, bool is_new) {
   for (std::string_view word = take_word(sentence); !word.empty(); word = take_word(sentence)) words.push_back(word);
   words.push_back(kEnd);
   const std::vector<Token> tokens = tokens_of(words.data(), words.data() + words.size());
-  const double fading = std::exp(-1 / kReturnsFading);
+  static const double fading = std::exp(-1 / kReturnsFading);
   for (size_t i = 1; i + 1 < tokens.size(); ++i) {
     const Token& word = tokens[i];
     for (size_t k = 0; k < word.stems; ++k) facts_->prefetch_stem(word.keys[k]);
@@ -161,14 +161,14 @@ void Document::set_odds() {
 std::vector<Document::Token> Document::tokens_of(const std::string_view* first, const std::string_view* last) const {
   std::vector<Token> tokens;
   tokens.reserve(last - first);
-  for (; first != last; ++first) {
+  for (std::pair<uint64_t, uint64_t> history; first != last; ++first) {
     const Token& word = tokens.emplace_back(*first);
     facts_->prefetch(word);
     words_.prefetch(word.keys[0]);
     for (size_t k = 0; k < word.stems; ++k) stems_.prefetch(word.keys[k]);
-    const auto [pair, triple] = history_keys(tokens.size() > 1 ? &word - 1 : nullptr, word);
-    histories_.prefetch(pair);
-    histories_.prefetch(triple);
+    for (const uint64_t key : {history.first, history.second}) followers_.prefetch(mix(key, word.keys[0]));
+    history = history_keys(tokens.size() > 1 ? &word - 1 : nullptr, word);
+    for (const uint64_t key : {history.first, history.second}) histories_.prefetch(key);
   }
   for (Token& word : tokens) word.known = facts_->of(word);
   return tokens;

@@ -154,9 +154,12 @@ SharedModel with_memory(SharedModel model, std::shared_ptr<const Document> docum
   return std::make_shared<WithMemory>(std::move(model), std::move(document));
 }
 
+// Floats are quicker, and hold all but the least likely words.
 float with_shares(float log10, Document::Shares shares) {
-  if (shares.added) return M_LOG10E * std::log(shares.kept * std::exp(M_LN10 * log10) + shares.added);
-  return log10 + static_cast<float>(M_LOG10E) * std::log(static_cast<float>(shares.kept));
+  constexpr float kLog10OfE = M_LOG10E, kLn10 = M_LN10;
+  if (!shares.added) return log10 + kLog10OfE * std::log(static_cast<float>(shares.kept));
+  if (log10 < -30) return std::log10(shares.kept * std::pow(10.0, log10) + shares.added);
+  return kLog10OfE * std::log(static_cast<float>(shares.kept * std::exp(kLn10 * log10) + shares.added));
 }
 
 }  // namespace morphlm
