@@ -44,6 +44,11 @@ void sum_rows(const int16_t* start, const ScaledRow* rows, size_t count, size_t 
   }
 }
 
+// Vector v of a panel's products.
+inline Floats scaled(Ints sums, Bytes x, const Panel* panel, size_t v) {
+  return __builtin_convertvector(sums, Floats) * x.scale * load(panel->scales + v * kLanes);
+}
+
 // The rows of kCount panels times x, with both scales. Line by line, it may prefetch as many panels at `next`: all at
 // once, they would hold the processor up.
 template <size_t kCount, bool kPrefetches = false>
@@ -78,7 +83,7 @@ template <size_t kCount, bool kPrefetches = false>
   for (size_t v = 0; v < kSums; ++v) {
 #pragma GCC unroll 8
     for (size_t chain = 1; chain < kChains; ++chain) sums[0][v] += sums[chain][v];
-    out[v] = __builtin_convertvector(sums[0][v], Floats) * x.scale * load(panels[v / kVectors]->scales + v % kVectors * kLanes);
+    out[v] = scaled(sums[0][v], x, panels[v / kVectors], v % kVectors);
   }
 }
 
@@ -95,6 +100,44 @@ void add_products(PanelRange panels, Bytes x, int16_t* sum) {
     }
     panel = after(panel, 2, panels.width);
   }
+}
+
+// kCount panels at once, by the quads of x that are listed.
+template <size_t kCount>
+[[gnu::always_inline]] inline void add_listed(const Panel* first, size_t width, Bytes x, const uint16_t* list, size_t listed, int16_t* sum) {
+  constexpr size_t kSums = kCount * kVectors;
+  const int8_t* weights[kCount];
+  for (size_t n = 0; n < kCount; ++n) weights[n] = reinterpret_cast<const int8_t*>(after(first, n, width) + 1);
+  Ints sums[kSums] = {};
+  for (size_t i = 0; i < listed; ++i) {
+    const size_t k = list[i];
+    const Quad quad = quad_at(x.values + k);
+#pragma GCC unroll 96
+    for (size_t v = 0; v < kSums; ++v) sums[v] = add_quads(sums[v], weights[v / kVectors] + k * kPanel + v % kVectors * 4 * kLanes, quad);
+  }
+#pragma GCC unroll 48
+  for (size_t v = 0; v < kSums; v += 2) {
+    const auto product = [&](size_t at) { return scaled(sums[at], x, after(first, at / kVectors, width), at % kVectors); };
+    store(sum + v * kLanes, saturating_sum(load(sum + v * kLanes), nearest_shorts(product(v), product(v + 1))));
+  }
+}
+
+// The list grows by writing past its end and then counting that or not, with no branch.
+void add_sparse_products(PanelRange panels, Bytes x, int16_t* sum) {
+  constexpr size_t kMost = kLanes >= 8 ? 6 : 4;  // panels whose sums fit the registers
+  x.scale /= kSumUnit;
+  uint16_t list[kMaxWidth / 4];
+  size_t listed = 0, done = 0;
+  for (size_t k = 0; k < panels.width; k += 4) {
+    uint32_t quad;
+    __builtin_memcpy(&quad, x.values + k, sizeof quad);
+    list[listed] = k;
+    listed += quad != 0;
+  }
+  for (; done + kMost <= panels.count; done += kMost) {
+    add_listed<kMost>(after(panels.first, done, panels.width), panels.width, x, list, listed, sum + done * kPanel);
+  }
+  for (; done < panels.count; done += 2) add_listed<2>(after(panels.first, done, panels.width), panels.width, x, list, listed, sum + done * kPanel);
 }
 
 template <bool kSigned>
@@ -159,6 +202,7 @@ void divide_by_chances(const Choice* choices, size_t count, size_t panels, size_
 
 }  // namespace
 
-const ByteKernels byte_kernels = {sum_rows, add_products, round_to_bytes<true>, round_to_bytes<false>, dot, logits, divide_by_chances};
+const ByteKernels byte_kernels = {sum_rows, add_products, add_sparse_products, round_to_bytes<true>, round_to_bytes<false>,
+                                  dot,      logits,       divide_by_chances};
 
 }  // namespace morphlm::MORPHLM_ISA

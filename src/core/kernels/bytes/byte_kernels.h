@@ -49,6 +49,8 @@ struct ByteKernels {
   void (*sum_rows)(const int16_t* start, const ScaledRow* rows, size_t count, size_t length, int16_t* sum);
   // sum += each row times x, rounded. The biases are not read.
   void (*add_products)(PanelRange panels, Bytes x, int16_t* sum);
+  // The same for an x whose zero is 0. It passes over each four activations that are all 0, as most after relu are.
+  void (*add_sparse_products)(PanelRange panels, Bytes x, int16_t* sum);
   // These round x into `values`, and return the scale. The first has kSignedZero, and the second is relu, with 0.
   float (*round_signed)(const int16_t* x, size_t length, uint8_t* values);
   float (*round_positive)(const int16_t* x, size_t length, uint8_t* values);

@@ -48,7 +48,7 @@ void Predictor::sum() {
 }
 
 Bytes Predictor::finish(size_t i) {
-  if (units_) kernels_.add_products(tables_.hidden_outputs->all(), {bytes_of(i) + width_, hidden_scales_[i]}, z_of(i));
+  if (units_) kernels_.add_sparse_products(tables_.hidden_outputs->all(), {bytes_of(i) + width_, hidden_scales_[i]}, z_of(i));
   return {bytes_of(i), kernels_.round_signed(z_of(i), width_, bytes_of(i))};
 }
 
