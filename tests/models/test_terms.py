@@ -162,6 +162,14 @@ def test_a_model_of_smaller_units(corpus, pieces, sentences, tmp_path, units):
         assert (10.0 ** listed.next_scores([context])).sum() == pytest.approx(1, abs=1e-3)
 
 
+def test_text_that_came_cut_into_characters_has_terms_only_where_words_start(sentences, tmp_path):
+    (tmp_path / "text").write_text("\n".join(" ".join(line.replace(" ", "▁")) for line in sentences), encoding="utf-8")
+    morphlm.train_kn(tmp_path / "text", tmp_path / "m.arpa", order=3)
+    listed = morphlm.load(tmp_path / "m.arpa").with_terms(["t v r d"])
+    at_start, inside = listed.score_ngrams([list("▁tvrd"), list("atvrd")])
+    assert at_start > inside + 1
+
+
 def test_either_reader_of_an_arpa_file(engine, arpa):
     listed = morphlm.load(arpa).with_terms(TERMS)
     assert "xavetu" in listed.forms("xaveta") and chances(listed, ["xoná"]).sum() == pytest.approx(1, abs=1e-3)

@@ -13,7 +13,6 @@ using Phrase = TermTable::Phrase;
 using Listed = TermTable::Word;
 using View = std::string_view;
 
-constexpr View kSpace = "▁";            // between the words of a model of characters
 constexpr View kNoWord = "\x01\x02";    // which no model has met
 constexpr double kGoesOn = 0.9;         // the chance that a phrase goes on, once it has surely begun
 constexpr double kInsideWord = 0.01;    // of a term's share, in the middle of a word of characters
@@ -28,7 +27,7 @@ double power10(double log10) { return std::exp(M_LN10 * log10); }
 LanguageModel::Facts facts_of(const LanguageModel& model, const TermTable& table) {
   LanguageModel::Facts facts = model.facts();
   facts.kind = "terms";
-  facts.order = std::max(facts.order, table.longest() + (facts.text.units == "characters"));
+  facts.order = std::max(facts.order, table.longest() + table.is_spelt_out());
   facts.fingerprint = mix(facts.fingerprint, table.fingerprint());
   return facts;
 }
@@ -54,11 +53,16 @@ void ask_about(const Paradigm& paradigm, const View* first, const View* last, si
 
 // The odds that these words are the beginning of the phrase, against their having come from the model.
 double odds_of(const Phrase& phrase, const Listed* const* words, size_t count) {
+  for (size_t i = 1; i < count; ++i) {
+    if (phrase.tokens[i]->prior_of(words[i]) == 0) return 0;
+  }
   double odds = phrase.share;
-  for (size_t i = 0; i < count && odds > 0; ++i) {
+  for (size_t i = 0; i < count; ++i) {
     const double prior = phrase.tokens[i]->prior_of(words[i]);
-    const double alone = prior == 0 || words[i]->is_unseen ? 0 : power10(words[i]->log10_alone);
-    odds = std::min(odds * prior / std::max({alone, phrase.usual[i], kLeastChance}), kMostOdds);
+    const bool is_listed = words[i] == phrase.tokens[i]->forms[0].word;
+    const double alone = is_listed || words[i]->is_unseen ? 0 : power10(words[i]->log10_alone);
+    const double usual = is_listed || i > 0 ? phrase.usual[i] : 0;
+    odds = std::min(odds * prior / std::max({alone, usual, kLeastChance}), kMostOdds);
   }
   return odds;
 }
@@ -148,8 +152,7 @@ class TermModel::Rescorer {
 TermModel::TermModel(SharedModel model, std::shared_ptr<const TermTable> table)
     : LanguageModel(facts_of(*model, *table)),
       model_(std::move(model)),
-      table_(std::move(table)),
-      is_of_characters_(text().units == "characters") {
+      table_(std::move(table)) {
   const auto* const inner = dynamic_cast<const TermModel*>(model_.get());
   tells_unknown_apart_ = !is_open() && (inner ? inner->tells_unknown_apart_ : model_->facts().kind == "memory");
 }
@@ -163,7 +166,7 @@ double TermModel::any_unknown(const View* first, const View* last) const {
 }
 
 bool TermModel::starts_word(const View* first, const View* at) const {
-  return !is_of_characters_ || at == first || at[-1] == kSpace || at[-1] == kBegin;
+  return !table_->is_spelt_out() || at == first || at[-1] == TermTable::kSpace || at[-1] == kBegin;
 }
 
 void TermModel::share_out(const View* first, const View* last, Shares& shares) const {

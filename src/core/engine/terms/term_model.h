@@ -50,7 +50,6 @@ class TermModel : public LanguageModel {
 
   const SharedModel model_;
   const std::shared_ptr<const TermTable> table_;
-  const bool is_of_characters_;
   bool tells_unknown_apart_;  // P is closed, and yet has a memory's unseen words
   Lazy<Extended> extended_;
   Lazy<Besides> besides_;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "core/engine/shared_text.h"
 #include "core/engine/terms/form_guesser.h"
 #include "core/file/string_index.h"
 
@@ -44,13 +45,10 @@ struct TermTable::Source {
   bool is_exact;
 };
 
-double TermTable::Paradigm::prior_of(const Word* word) const {
-  const auto found = std::find_if(forms.begin(), forms.end(), [&](const Form& form) { return form.word == word; });
-  return found == forms.end() ? 0 : found->prior;
-}
-
-TermTable::TermTable(const LanguageModel& model, const std::vector<Term>& listed) {
-  const std::vector<TermTokens> terms = tokens_of(listed, model.text().units == "words");
+TermTable::TermTable(const LanguageModel& model, const std::vector<Term>& listed)
+    : is_spelt_out_(model.text().units == "characters" ||
+                    (model.facts().is_listable && model.knows(kSpace) && is_of_characters(model))) {
+  const std::vector<TermTokens> terms = tokens_of(listed, model.text().units == "words" && !is_spelt_out_);
   fingerprint_ = fingerprint_of(terms);
   fill_paradigms(model, list_tokens(terms));
   score_phrases(model, terms);
@@ -127,9 +125,9 @@ void TermTable::score_phrases(const LanguageModel& model, const std::vector<Term
   const size_t order = model.order();
   Runs ngrams;
   for (const TermTokens& term : terms) {
-    Words before;
+    Words before(is_spelt_out_, kSpace);
     for (size_t i = 0; i + 1 < term.tokens.size(); ++i) {
-      ngrams.add(before.data(), before.data() + i, term.tokens[i][0], order);
+      ngrams.add(before.data(), before.data() + before.size(), term.tokens[i][0], order);
       before.push_back(term.tokens[i][0]);
     }
   }
@@ -138,7 +136,7 @@ void TermTable::score_phrases(const LanguageModel& model, const std::vector<Term
   size_t place = 0;
   for (Phrase& phrase : terms_) {
     for (size_t i = 0; i + 1 < phrase.tokens.size(); ++i, ++place) {
-      phrase.usual.push_back(i == 0 || scores.oov[place] ? 0 : std::pow(10.0, scores.log10[place]));
+      phrase.usual.push_back(scores.oov[place] ? 0 : std::pow(10.0, scores.log10[place]));
     }
   }
 }

@@ -10,6 +10,8 @@ namespace morphlm {
 
 class TermTable {
  public:
+  static constexpr std::string_view kSpace = "▁";
+
   struct Word;
 
   struct Form {
@@ -19,7 +21,13 @@ class TermTable {
 
   // The forms that may stand for one token of a term, best first. Terms that have the same token share it.
   struct Paradigm {
-    double prior_of(const Word* word) const;  // 0 if it is not among them
+    // 0 if it is not among them.
+    double prior_of(const Word* word) const {
+      for (const Form& form : forms) {
+        if (form.word == word) return form.prior;
+      }
+      return 0;
+    }
 
     std::vector<Form> forms;  // their priors sum to 1
     double share = 0;         // Σ π_t over the terms that start with it
@@ -55,6 +63,7 @@ class TermTable {
   const std::vector<Phrase>& terms() const { return terms_; }
   double share() const { return share_; }                      // Σ π_t
   size_t longest() const { return longest_; }                  // in tokens
+  bool is_spelt_out() const { return is_spelt_out_; }          // in characters, with kSpace between words
   uint64_t fingerprint() const { return fingerprint_; }
 
  private:
@@ -74,6 +83,7 @@ class TermTable {
   double share_ = 0;
   size_t longest_ = 1;
   uint64_t fingerprint_;
+  const bool is_spelt_out_;
 };
 
 }  // namespace morphlm
