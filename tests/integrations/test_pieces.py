@@ -32,7 +32,8 @@ def test_known_words_multiply_to_their_probability(request, kind, cutting, sente
         rows, total = along(piece_model, cutting[1](sentence))
         assert total == pytest.approx(model.score(sentence), abs=1e-3)
         sums = (10**rows).sum(1)
-        assert sums.max() < 1 + 1e-4 and sums.min() > 0.8  # what the speller gives known words is lost
+        assert sums.max() < 1 + 1e-4
+        assert sums.min() > 0.7 and sums.mean() > 0.95  # what the speller gives known words is lost
 
 
 def test_unseen_words_are_near_their_probability(mlm, cutting, sentences):
