@@ -39,8 +39,13 @@ find_package(Threads REQUIRED)
 target_link_libraries(morphlm_core PUBLIC Threads::Threads)
 morphlm_kernels(morphlm_core kernels/kernels.cc vnni)
 morphlm_kernels(morphlm_core kernels/bytes/byte_kernels.cc vnni sdot)
-# One translation unit, because reading those headers is most of the time that these take.
+# One translation unit a folder, because reading headers is most of the time that a source takes.
 set_target_properties(morphlm_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 set_source_files_properties(engine/json.cc engine/mix_file.cc engine/text_settings.cc PROPERTIES UNITY_GROUP json)
 # A fused multiply-add would round a tree's activations and a packed model's weights differently from one processor to
 # the next.
