@@ -1,25 +1,31 @@
-"""The paper's experiment on Multi30k, English to Czech: cdec with Kneser-Ney alone, plus CLBL, and plus CLBL++.
-Last comes cdec alone again, with the default model exported in place of Kneser-Ney.
+"""What the model gains in cdec, and what it costs there, on Multi30k from English to Czech.
+
+Each system is tuned on dev, and then translates the test text once, which gives both its BLEU and its time. cdec with
+Kneser-Ney alone comes first. `default` adds the default model, `clbl` and `clbl++` are the paper's experiment, and
+`exported` is cdec alone again, with the default model exported in place of Kneser-Ney.
 
 cdec's own programs align, extract and tune: MORPHLM_CDEC names a tree with cdec, fast_align, atools, run_extractor and
-kbest_cut_mira built. Each step is kept in the work folder, so a second run only does what is missing.
+kbest_cut_mira built. MORPHLM_KENLM is the folder of `build_binary`. Grammars and weights are kept in the work folder, so
+a second run only translates.
 """
 
 import argparse
 import gzip
 import hashlib
 import lzma
+import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 import sacrebleu
-from corpora import exported, kneser_ney, linear_model, plain_model
-from measuring import chosen, data, made, peer, print_table
+from corpora import default_model, exported, kneser_ney, linear_model, plain_model, probing
+from decoder_speed import plugin
+from measuring import WORK, chosen, data, made, peer, print_table, save
 
-import morphlm
 from morphlm.text.outputs import replacing
 
 NEURAL_SHARE = 0.7  # of the language model's weight, which the neural model gets before tuning
@@ -31,15 +37,19 @@ def tree() -> Path:
     return peer("MORPHLM_CDEC") or sys.exit(1)
 
 
-def run(program: str, *arguments: object, source: Path | None = None, output: Path | None = None) -> None:
+def run(program: str, *arguments: object, source: Path | None = None, output: Path | None = None) -> float:
+    """Returns the CPU seconds."""
     path = next(path for path in tree().glob(f"**/{program}") if path.is_file())
     stdin = source.read_bytes() if source else b""
+    before = os.times()
     result = subprocess.run([path, *map(str, arguments)], input=stdin, capture_output=True)
+    after = os.times()
     if result.returncode:
         sys.exit(f"{program} failed: {result.stderr[-1000:].decode(errors='replace')}")
     if output:
         with replacing(output, inputs=()) as draft:
             draft.write_bytes(result.stdout)
+    return after.children_user + after.children_system - before.children_user - before.children_system
 
 
 def side(part: str, language: str) -> Path:
@@ -67,12 +77,11 @@ def grammars(part: str) -> Path:
 def configure(name: str, arpa: Path, model: Path | None, pop_limit: int) -> Path:
     settings = ["formalism=scfg", "add_pass_through_rules=true", "scfg_max_span_limit=15"]
     settings.append(f"cubepruning_pop_limit={pop_limit}")
-    features = ["WordPenalty", f"KLanguageModel {arpa}"]
+    features = ["WordPenalty", f"KLanguageModel {probing(peer('MORPHLM_KENLM') or sys.exit(1), arpa)}"]
     if model:
-        plugin = made("libmorphlm_cdec.so", lambda path: morphlm.build_plugin("cdec", path.parent, tree=tree()))
-        features.append(f'External {plugin} model="{model}" name=MorphLM')
-    contents = "\n".join([*settings, *(f"feature_function={feature}" for feature in features), ""])
-    return made(f"paper.{name}.{pop_limit}.ini", lambda path: path.write_text(contents, "utf-8"))
+        library = plugin("cdec", tree().resolve(), "libmorphlm_cdec.so")
+        features.append(f'External {library} model="{model}" name=MorphLM')
+    return save(WORK / f"paper.{name}.{pop_limit}.ini", [*settings, *(f"feature_function={line}" for line in features)])
 
 
 def write_first_weights(path: Path, neural: bool) -> None:
@@ -93,18 +102,21 @@ def tune(config: Path, weights: Path, path: Path) -> None:
         path.write_bytes(gzip.decompress(next(Path(folder).glob("*-avg.gz")).read_bytes()))
 
 
-def test_bleu(name: str, arpa: Path, model: Path | None, passes: int) -> float:
+def translate(name: str, arpa: Path, model: Path | None, passes: int) -> tuple[float, float]:
+    """BLEU on the test text, and the CPU seconds that it took. Loading is what cdec takes on no input."""
     name += "-" + hashlib.sha256((model or arpa).read_bytes()).hexdigest()[:8]  # a model made anew is tuned anew
     config = configure(name, arpa, model, TUNING_POP_LIMIT)
     weights = made(f"paper.{name}.weights.0", lambda path: write_first_weights(path, model is not None))
     for number in range(1, passes + 1):
         weights = made(f"paper.{name}.weights.{number}", lambda path, last=weights: tune(config, last, path))
     decoder = ("cdec", "-c", configure(name, arpa, model, TEST_POP_LIMIT), "-w", weights)
-    best = made(f"paper.{name}.test.{passes}", lambda path: run(*decoder, source=grammars("test"), output=path))
-    return sacrebleu.corpus_bleu(lines(best), [lines(side("test", "cs"))], tokenize="none", force=True).score
+    best = WORK / f"paper.{name}.test.{passes}"
+    seconds = run(*decoder, source=grammars("test"), output=best) - run(*decoder)
+    return sacrebleu.corpus_bleu(lines(best), [lines(side("test", "cs"))], tokenize="none", force=True).score, seconds
 
 
 SYSTEMS = {
+    "default": ("+ the default model", lambda: (kneser_ney("multi30k"), default_model("multi30k"))),
     "clbl": ("+ CLBL", lambda: (kneser_ney("multi30k"), plain_model("multi30k"))),
     "clbl++": ("+ CLBL++", lambda: (kneser_ney("multi30k"), linear_model("multi30k"))),
     "exported": ("exported", lambda: (exported("multi30k"), None)),
@@ -115,13 +127,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--passes", type=int, default=2, help="passes of MIRA over dev for each system")
     names, options = chosen({name: name for name in SYSTEMS}, parser)
-    baseline = test_bleu("kn", kneser_ney("multi30k"), None, options.passes)
-    scores = {"Kneser-Ney": baseline}
-    for name in names:
-        label, models = SYSTEMS[name]
-        scores[label] = test_bleu(name, *models(), options.passes)
-    rows = [(label, f"{bleu:.2f}", f"{bleu - baseline:+.2f}") for label, bleu in scores.items()]
-    print_table(["language models", "test BLEU", "gain"], rows)
+
+    def rows() -> Iterator[list[str]]:
+        base_bleu, base_seconds = translate("kn", kneser_ney("multi30k"), None, options.passes)
+        yield ["Kneser-Ney", f"{base_bleu:.2f}", "", f"{base_seconds:.0f}", ""]
+        for name in names:
+            label, models = SYSTEMS[name]
+            bleu, seconds = translate(name, *models(), options.passes)
+            yield [label, f"{bleu:.2f}", f"{bleu - base_bleu:+.2f}", f"{seconds:.0f}", f"{seconds / base_seconds:.2f}"]
+
+    print_table(["language models", "test BLEU", "gain", "CPU seconds", "ratio"], rows())
 
 
 if __name__ == "__main__":
