@@ -5,6 +5,7 @@
 #include <grpc/credentials.h>
 #endif
 
+#include <chrono>
 #include <cstdlib>
 
 #include "call.h"
@@ -15,6 +16,9 @@ namespace {
 // Bytes of a request that the poller scores itself: always, and if no other client could be kept waiting. The first is
 // about ten n-grams, and the second some milliseconds of sentences.
 constexpr size_t kTiny = 400, kSmall = 32 << 10;
+
+// How long the poller stays awake for a lone stream's next request. A decoder's mostly comes sooner.
+constexpr std::chrono::microseconds kAwake(300);
 
 }  // namespace
 
@@ -57,7 +61,7 @@ void Front::start(size_t scorers) {
 
 void Front::poll() {
   for (bool shut_down = false; !shut_down || calls_;) {
-    const grpc_event event = grpc_completion_queue_next(events_, gpr_inf_future(GPR_CLOCK_MONOTONIC), nullptr);
+    const grpc_event event = next_event();
     if (event.tag == this) {
       shut_down = true;
     } else {
@@ -67,6 +71,16 @@ void Front::poll() {
   }
   for_scorers_.close();
   for_python.close();
+}
+
+// To be woken costs more than a small request does. While it stays awake, any other thread may have the core.
+grpc_event Front::next_event() {
+  while (std::chrono::steady_clock::now() < awake_until_) {
+    const grpc_event event = grpc_completion_queue_next(events_, gpr_inf_past(GPR_CLOCK_MONOTONIC), nullptr);
+    if (event.type != GRPC_QUEUE_TIMEOUT) return event;
+    std::this_thread::yield();
+  }
+  return grpc_completion_queue_next(events_, gpr_inf_future(GPR_CLOCK_MONOTONIC), nullptr);
 }
 
 void Front::score_queued() {
@@ -80,8 +94,10 @@ void Front::await_call(grpc_call** call, grpc_call_details* details, grpc_metada
 
 void Front::schedule(Call& call) {
   const size_t size = call.request().size();
-  if (size <= kTiny || (size <= kSmall && gate.scoring_calls() == 1)) return call.score();
-  for_scorers_.push(&call);
+  const bool is_alone = gate.scoring_calls() == 1, is_stream = call.method().kind == Method::kStream;
+  if (size > (is_alone ? kSmall : kTiny)) return for_scorers_.push(&call);
+  call.score();
+  if (is_alone && is_stream) awake_until_ = std::chrono::steady_clock::now() + kAwake;
 }
 
 bool Front::add_watch(Call* watch) {

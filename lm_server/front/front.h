@@ -6,6 +6,7 @@
 
 #include <grpc/grpc.h>
 
+#include <chrono>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -59,6 +60,7 @@ class Front {
 
  private:
   void poll();
+  grpc_event next_event();
   void score_queued();
 
   std::vector<Method> methods_;
@@ -66,7 +68,8 @@ class Front {
   grpc_server* server_;
   Queue for_scorers_;
   std::vector<std::thread> threads_;
-  size_t calls_ = 0;  // only the poller's
+  size_t calls_ = 0;  // this and the next are only the poller's
+  std::chrono::steady_clock::time_point awake_until_;
 
   std::mutex mutex_;
   std::unordered_set<Call*> watches_;
