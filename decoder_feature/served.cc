@@ -149,11 +149,11 @@ class ServedSource : public ScoreSource {
 
 class ServedSources : public ScoreSources {
  public:
-  explicit ServedSources(const std::string& address)
-      : ScoreSources(kScoreBytes), connection_(address), order_(std::max<size_t>(current()->order, 2)) {}
+  explicit ServedSources(const std::string& address) : connection_(address), order_(std::max<size_t>(current()->order, 2)) {}
 
   size_t order() const override { return order_; }
   bool is_distant() const override { return true; }
+  std::shared_ptr<FloatCache> cache() override { return scores_; }
 
   Distributions unigrams() override {
     const std::shared_ptr<const Vocabulary> vocabulary = current();
@@ -216,6 +216,7 @@ class ServedSources : public ScoreSources {
     return vocabulary->version == request.version() ? vocabulary : nullptr;
   }
 
+  const std::shared_ptr<FloatCache> scores_ = std::make_shared<FloatCache>(kScoreBytes);
   Connection connection_;
   std::mutex mutex_;
   std::shared_ptr<const Vocabulary> vocabulary_;

@@ -59,8 +59,9 @@ class Joiner {
     add(words_[number]);
   }
 
-  void add(morphlm_word word) { items_.push_back({nullptr, word}); }
-  void add_span(const void* state) { items_.push_back({state, 0}); }
+  // An item is filled in place, as copying one that was just written makes the processor wait.
+  void add(morphlm_word word) { new_item().word = word; }
+  void add_span(const void* state) { new_item().state = state; }
 
   morphlm_score join(void* state) {
     morphlm_score score;
@@ -76,6 +77,11 @@ class Joiner {
   }
 
  private:
+  morphlm_item& new_item() {
+    items_.emplace_back();
+    return items_.back();
+  }
+
   std::unique_ptr<morphlm_search, void (*)(morphlm_search*)> search_;
   std::vector<morphlm_word> words_;
   std::vector<morphlm_item> items_;

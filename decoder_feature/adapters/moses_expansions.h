@@ -2,9 +2,11 @@
 // changes no score. It reads private members, so it needs -fno-access-control.
 #pragma once
 
+#include "moses/FF/DistortionScoreProducer.h"
 #include "moses/Hypothesis.h"
 #include "moses/Manager.h"
 #include "moses/SearchNormal.h"
+#include "moses/StaticData.h"
 #include "moses/TranslationOptionCollection.h"
 
 namespace morphlm {
@@ -24,6 +26,7 @@ class Expansions {
     size_t count = 1;
     if (&stack != stack_) {  // it does not change while it is expanded
       stack_ = &stack;
+      distortion_weight_ = distortion_weight();
       next_ = stack.begin();
       count = kAhead;
     }
@@ -34,11 +37,19 @@ class Expansions {
   }
 
  private:
+  using Distortion = Moses::DistortionScoreProducer;
+
   static constexpr size_t kAhead = 32;  // hypotheses
 
   static const Moses::HypothesisStackNormal& stack_of(const Moses::Hypothesis& hypothesis, size_t more_words) {
     const auto& stacks = static_cast<const Moses::SearchNormal*>(hypothesis.GetManager().m_search)->m_hypoStackColl;
     return *static_cast<Moses::HypothesisStackNormal*>(stacks[hypothesis.GetWordsBitmap().GetNumWordsCovered() + more_words]);
+  }
+
+  static float distortion_weight() {
+    float sum = 0;
+    for (const Distortion* feature : Distortion::GetDistortionFeatureFunctions()) sum += Moses::StaticData::Instance().GetWeight(feature);
+    return sum;
   }
 
   // The spans that the distortion limit allows. Walls, zones and the paths of a lattice are not looked at.
@@ -47,19 +58,21 @@ class Expansions {
     const Moses::Manager& manager = hypothesis.GetManager();
     const Moses::TranslationOptionCollection& table = *manager.m_transOptColl;
     const Moses::Bitmap& covered = hypothesis.GetWordsBitmap();
+    const Moses::Range& previous = hypothesis.GetCurrSourceWordsRange();
     const size_t gap = covered.GetFirstGapPos(), size = covered.GetSize();
     const int limit = manager.options()->reordering.max_distortion;
     const auto is_too_far = [&](const Moses::Range& from, size_t to) {
       return limit >= 0 && manager.GetSource().ComputeDistortionDistance(from, Moses::Range(to, to)) > limit;
     };
     for (size_t first = gap; first < size; ++first) {
-      if (covered.GetValue(first) || is_too_far(hypothesis.GetCurrSourceWordsRange(), first)) continue;
+      if (covered.GetValue(first) || is_too_far(previous, first)) continue;
       for (size_t last = first; last < size && !covered.GetValue(last); ++last) {
         const Moses::TranslationOptionList* options = table.GetTranslationOptionList(first, last);
         if (!options) break;
         if (!options->size() || (first != gap && is_too_far(Moses::Range(first, last), gap))) continue;
         const size_t words = last - first + 1;
-        const float needed = stack_of(hypothesis, words).m_worstScore - hypothesis.GetScore() -
+        const float distortion = Distortion::CalculateDistortionScore(hypothesis, previous, Moses::Range(first, last), gap);
+        const float needed = stack_of(hypothesis, words).m_worstScore - hypothesis.GetScore() - distortion_weight_ * distortion -
                              table.GetEstimatedScores().CalcEstimatedScore(covered, first, last);
         for (const Moses::TranslationOption* option : *options) {
           if (option->GetScoreBreakdown().GetWeightedScore() < needed) continue;  // the other scores would only lower it
@@ -69,6 +82,7 @@ class Expansions {
     }
   }
 
+  float distortion_weight_ = 0;
   const Moses::Hypothesis* expanded_ = nullptr;
   const Moses::HypothesisStack* stack_ = nullptr;
   Moses::HypothesisStack::const_iterator next_;

@@ -47,8 +47,7 @@ class MemorySource : public ScoreSource {
 }  // namespace
 
 MemorySources::MemorySources(std::shared_ptr<ScoreSources> model)
-    : ScoreSources(model->scores.bytes()),
-      document(model->word_facts.get([&] { return word_facts_of(model->unigrams()); })),
+    : document(model->word_facts.get([&] { return word_facts_of(model->unigrams()); })),
       model_(std::move(model)) {}
 
 std::unique_ptr<ScoreSource> MemorySources::current_version() { return std::make_unique<MemorySource>(model_->current_version(), document); }

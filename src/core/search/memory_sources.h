@@ -12,6 +12,7 @@ class MemorySources : public ScoreSources {
 
   size_t order() const override { return model_->order(); }
   bool is_distant() const override { return model_->is_distant(); }
+  std::shared_ptr<FloatCache> cache() override { return model_->cache(); }
   Distributions unigrams() override { return model_->unigrams(); }
   std::unique_ptr<ScoreSource> current_version() override;
 

@@ -3,8 +3,9 @@
 namespace morphlm {
 namespace {
 
-// A miss costs only microseconds, so the cache is small enough to stay near the processor.
-constexpr size_t kScoreBytes = size_t{4} << 20;
+// A miss costs about a microsecond, and an n-gram that comes again mostly does so soon. So each search has a cache of its
+// own, small enough to stay near the processor.
+constexpr size_t kScoreBytes = size_t{256} << 10;
 
 class LocalSource : public ScoreSource {
  public:
@@ -34,11 +35,12 @@ class LocalSource : public ScoreSource {
 
 class LocalSources : public ScoreSources {
  public:
-  explicit LocalSources(SharedModel model) : ScoreSources(kScoreBytes), model_(std::move(model)) {}
+  explicit LocalSources(SharedModel model) : model_(std::move(model)) {}
 
   size_t order() const override { return std::max<size_t>(model_->order(), 2); }
   bool is_distant() const override { return false; }
   SharedModel local_model() const override { return model_; }
+  std::shared_ptr<FloatCache> cache() override { return std::make_shared<FloatCache>(kScoreBytes); }
   Distributions unigrams() override { return model_->unigrams(); }
   std::unique_ptr<ScoreSource> current_version() override { return std::make_unique<LocalSource>(*model_); }
 

@@ -74,7 +74,6 @@ class ScoreSource {
 // What all searches in one model share.
 class ScoreSources {
  public:
-  explicit ScoreSources(size_t cache_bytes) : scores(cache_bytes) {}
   virtual ~ScoreSources() = default;
 
   // A state cannot be empty, so a model of order 1 is given a word of history that it ignores.
@@ -89,10 +88,12 @@ class ScoreSources {
   // Null unless the scores are those of a LanguageModel in this process.
   virtual SharedModel local_model() const { return nullptr; }
 
+  // Where a new search keeps the scores of whole n-grams. Other searches may share it.
+  virtual std::shared_ptr<FloatCache> cache() = 0;
+
   // The source must not outlive this.
   virtual std::unique_ptr<ScoreSource> current_version() = 0;
 
-  FloatCache scores;  // of whole n-grams, in front of every source
   Lazy<WordFacts> word_facts;  // for all memories of this model
 };
 

@@ -19,6 +19,7 @@ constexpr size_t kPrefetched = 64, kAskedSlots = 1 << 15;
 SpanSearch::SpanSearch(std::shared_ptr<ScoreSources> sources, Respell respell)
     : sources_(std::move(sources)),
       source_(sources_->current_version()),
+      scores_(sources_->cache()),
       respell_(respell),
       context_(sources_->order() - 1),
       version_(source_->version()),
@@ -50,12 +51,12 @@ JoinScore SpanSearch::join(const SpanItem* items, size_t count, void* state) {
   keys_.clear();
   for (const uint32_t start : targets_) {
     keys_.push_back(key(&run_[start]));
-    sources_->scores.prefetch(keys_.back());
+    scores_->prefetch(keys_.back());
   }
   for (const WordNumber word : waiting_) score.estimate += estimate(word);
   if (state) write_state(state);
   for (size_t i = 0; i < targets_.size(); ++i) {
-    if (float log10; sources_->scores.find(keys_[i], log10)) {
+    if (float log10; scores_->find(keys_[i], log10)) {
       score.log10 += log10;
     } else {
       wanted_.add(&run_[targets_[i]], keys_[i]);
@@ -126,9 +127,9 @@ float SpanSearch::estimate(WordNumber word) {
   Lexeme& lexeme = lexicon_[word];
   if (!std::isnan(lexeme.estimate)) return lexeme.estimate;
   const uint64_t key = mix(~version_, lexeme.key);
-  if (sources_->scores.find(key, lexeme.estimate)) return lexeme.estimate;
+  if (scores_->find(key, lexeme.estimate)) return lexeme.estimate;
   lexeme.estimate = source_->estimate(lexeme);
-  sources_->scores.insert(key, lexeme.estimate);
+  scores_->insert(key, lexeme.estimate);
   return lexeme.estimate;
 }
 
@@ -163,7 +164,7 @@ void SpanSearch::receive() {
     ~Emptier() { batch.clear(); }
   } emptier{sent_};
   source_->score(lexicon_, sent_.ngrams, answers_.data());
-  for (size_t i = 0; i < sent_.size(); ++i) sources_->scores.insert(sent_.keys[i], answers_[i]);
+  for (size_t i = 0; i < sent_.size(); ++i) scores_->insert(sent_.keys[i], answers_[i]);
 }
 
 // The sum of the wanted scores. It waits for at most one new call of the source.
@@ -198,7 +199,7 @@ double SpanSearch::take_known() {
   double sum = 0;
   std::swap(wanted_, sent_);  // which is empty, and so can hold them meanwhile
   for (size_t i = 0; i < sent_.size(); ++i) {
-    if (float log10; sources_->scores.find(sent_.keys[i], log10)) {
+    if (float log10; scores_->find(sent_.keys[i], log10)) {
       sum += log10;
     } else {
       wanted_.add(sent_[i], sent_.keys[i]);
@@ -230,14 +231,14 @@ void SpanSearch::guess(const SpanItem* items, size_t count) {
   for (const uint32_t start : targets_) {
     const uint64_t guessed = key(&run_[start]);
     if (!note_asked(guessed)) continue;
-    sources_->scores.prefetch(guessed);
+    scores_->prefetch(guessed);
     guesses_.add(&run_[start], guessed);
   }
 }
 
 void SpanSearch::sift_guesses() {
   for (size_t i = 0; i < guesses_.size(); ++i) {
-    if (float known; sources_->scores.find(guesses_.keys[i], known)) continue;
+    if (float known; scores_->find(guesses_.keys[i], known)) continue;
     later_.add(guesses_[i], guesses_.keys[i]);
   }
   guesses_.clear();
