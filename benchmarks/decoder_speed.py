@@ -1,23 +1,27 @@
 """What the model costs in real decoders' search, as a ratio to the same decoder with a KenLM binary alone.
 
 MORPHLM_CDEC and MORPHLM_MOSES name the built trees, and MORPHLM_KENLM the folder of `build_binary`. The model takes
-half of the language model's weight.
+half of the language model's weight. CPU time includes the server's.
 """
 
 import argparse
 import hashlib
+import os
 import subprocess
 import sys
 import tarfile
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 from corpora import default_model, kneser_ney, probing
-from measuring import best_seconds, chosen, data, made, peer, print_table
+from measuring import chosen, data, made, peer, print_table
 from server_process import FRONTS, serving
 
 import morphlm
@@ -51,10 +55,10 @@ def link_models(corpus: str, folder: Path) -> Path:
 
 
 @contextmanager
-def reached(model: Path, front: str | None) -> Iterator[str]:
-    """The model's name in the decoder's folder, or else its address on a new server with that front."""
-    with serving(model, front=front) if front else nullcontext((None, "")) as (_, host):
-        yield f"grpc://{host}" if front else model.name
+def reached(model: Path, front: str | None) -> Iterator[tuple[str, int | None]]:
+    """The model's name in the decoder's folder, or else its address on a new server with that front, and its pid."""
+    with serving(model, front=front) if front else nullcontext((None, "")) as (server, host):
+        yield (f"grpc://{host}", server.pid) if server else (model.name, None)
 
 
 def cdec(tree: Path, folder: Path) -> Search:
@@ -94,22 +98,27 @@ PARTS = {  # a label, the decoder's variable, its search, and whether the model 
 }
 
 
+def clocks(server: int | None) -> tuple[float, float]:
+    """The time, and the CPU seconds so far of the server and of the commands that have ended."""
+    times = os.times()
+    ticks = Path(f"/proc/{server}/stat").read_text().split()[13:15] if server else []
+    serving_seconds = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+    return time.perf_counter(), times.children_user + times.children_system + serving_seconds
+
+
 def measure(search: Search, folder: Path, front: str | None, rounds: int, sentences: int | None) -> list[object]:
     """Loading is what a command takes on no input. Each round has a new server, so that its cache starts cold."""
     lines = search.source.read_bytes().splitlines(keepends=True)[:sentences]
-    run = partial(subprocess.run, cwd=folder, capture_output=True, check=True)
-    best: dict[str, float] = {}
+    costs = []
     for _ in range(rounds):
-        with reached(search.model, front) as name:
-            commands = {"alone": search.alone, "added": search.added(name)}
-            jobs = {
-                f"{side}{part}": partial(run, command, input=text)
-                for part, text in {" loading": b"", "": b"".join(lines)}.items()
-                for side, command in commands.items()
-            }
-            best = {job: min(seconds, best.get(job, seconds)) for job, seconds in best_seconds(jobs, 1).items()}
-    alone, added = (best[side] - best[f"{side} loading"] for side in ("alone", "added"))
-    return [len(lines), *(f"{value:.2f}" for value in (alone, added, added / alone))]
+        with reached(search.model, front) as (name, server):
+            for text, command in product((b"", b"".join(lines)), (search.alone, search.added(name))):
+                before = clocks(server)
+                subprocess.run(command, input=text, cwd=folder, capture_output=True, check=True)
+                costs.append(np.subtract(clocks(server), before))
+    loading, whole = np.reshape(costs, (rounds, 2, 2, 2)).min(axis=0)
+    by_clock = zip(*(whole - loading), strict=True)
+    return [len(lines), *(f"{value:.2f}" for alone, added in by_clock for value in (alone, added, added / alone))]
 
 
 def main() -> None:
@@ -128,7 +137,8 @@ def main() -> None:
                     if not options.prepare:
                         yield [label, *measure(search, Path(folder), front, options.rounds, options.sentences)]
 
-    print_table(["search, without loading", "sentences", "seconds with KenLM alone", "with the model", "ratio"], rows())
+    columns = ["seconds with KenLM alone", "with the model", "ratio"]
+    print_table(["search, without loading", "sentences", *columns, f"CPU {columns[0]}", *columns[1:]], rows())
 
 
 if __name__ == "__main__":

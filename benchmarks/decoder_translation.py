@@ -5,8 +5,8 @@ Kneser-Ney alone comes first. `default` adds the default model, `clbl` and `clbl
 `exported` is cdec alone again, with the default model exported in place of Kneser-Ney.
 
 cdec's own programs align, extract and tune: MORPHLM_CDEC names a tree with cdec, fast_align, atools, run_extractor and
-kbest_cut_mira built. MORPHLM_KENLM is the folder of `build_binary`. Grammars and weights are kept in the work folder, so
-a second run only translates.
+kbest_cut_mira built. MORPHLM_KENLM is the folder of `build_binary`. Grammars and weights are kept in the work folder,
+so a second run only translates.
 """
 
 import argparse
