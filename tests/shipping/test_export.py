@@ -109,8 +109,8 @@ def test_a_text_draws_the_entries_to_its_histories(mlm, tmp_path):
     morphlm.export(mlm, tmp_path / "plain.arpa", ngrams=8000)
     morphlm.export(mlm, tmp_path / "aimed.arpa", ngrams=8000, texts=write(tmp_path / "domain.txt", domain * 3))
     assert_sound(tmp_path / "aimed.arpa")
-    histories = {tuple(line.encode().split()[:2]) for line in domain}
-    plain, aimed = (sum(n[:2] in histories for n in entries(tmp_path / f"{name}.arpa")) for name in ("plain", "aimed"))
+    histories = {(b"<s>", b"ke"), *(tuple(line.encode().split()[:length]) for line in domain for length in (1, 2))}
+    plain, aimed = (sum(n[:-1] in histories for n in entries(tmp_path / f"{name}.arpa")) for name in ("plain", "aimed"))
     assert aimed > 1.5 * plain
 
 

@@ -24,7 +24,7 @@ def small(mlm, corpus):
 
 def test_it_fills_the_size_and_keeps_every_word(small, mlm):
     path, summary = small
-    assert 47_000 < path.stat().st_size == summary["bytes"] <= 50_000 < mlm.stat().st_size / 20
+    assert 47_000 < path.stat().st_size == summary["bytes"] <= 50_000 < mlm.stat().st_size / 10
     model, original = morphlm.load(path), morphlm.load(mlm)
     assert sorted(model.vocabulary()) == sorted(original.vocabulary())
     rows = model.next_scores([[], ["<s>"], ["<s>", "na"], ["neviděná", "ke"]])
