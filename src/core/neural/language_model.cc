@@ -54,9 +54,8 @@ class Queue {
   void pad(const Word& padding) { words_.insert(words_.end(), model_.shape.order - 1, padding); }
 
   void add_history(const std::string_view* first, const std::string_view* last) {
-    const size_t start = words_.size();
-    pad(Word{});
-    write_history(model_, first, last, &words_[start]);
+    write_history(model_, first, last, history_);
+    for (size_t j = 0; j + 1 < model_.shape.order; ++j) words_.push_back(history_[j]);
   }
 
   void add_target(const Word& word) {
@@ -91,6 +90,7 @@ class Queue {
   std::vector<Word> words_;
   std::vector<uint32_t> targets_;
   TokenScores scores_;
+  Word history_[kMaxOrder];
 };
 
 class NeuralNgramScorer : public NgramScorer {
@@ -105,7 +105,7 @@ class NeuralNgramScorer : public NgramScorer {
 
   float score(const uint32_t* ngram, size_t count) override {
     write_history(model_, count - 1, [&](size_t i) { return words_[ngram[i]]; }, history_);
-    return scorer_->score(history_, words_[ngram[count - 1]]);
+    return scorer_->score_anew(history_, words_[ngram[count - 1]]);
   }
 
  private:

@@ -30,6 +30,9 @@ class Scorer {
 
   virtual float score(const Word* history, const Word& word) = 0;
 
+  // The same, for a caller that has a cache of scores of its own.
+  virtual float score_anew(const Word* history, const Word& word) { return score(history, word); }
+
   // out[i] is the score of words[targets[i]] after the order - 1 words before it; the targets ascend. Gives the same
   // numbers as one call a word, more quickly.
   virtual void score(const Word* words, const uint32_t* targets, size_t count, float* out) = 0;

@@ -16,20 +16,34 @@ TreeScorer::TreeScorer(std::shared_ptr<const Model> model, const TreeNetwork& ne
       ending_logits_(network.endings ? network.endings->all().count * kPanel : 0) {}
 
 float TreeScorer::score(const Word* history, const Word& word) {
-  const Model& model = *model_;
-  if (is_empty(history)) return model.unigram(word);
-  const WordId w = model.target(word);
+  if (is_empty(history)) return model_->unigram(word);
   const uint64_t history_key = key_of(history), key = key_with(history_key, word);
-  tree_.prefetch_parent(w);
-  predictor_.prefetch(history);
-  model.counts.prefetch(history, positions_, w);
+  prefetch(history, model_->target(word));
   float log10;
   if (cache_->find(key, log10)) {
     ++lookups_.hits;
     return log10;
   }
   ++lookups_.misses;
+  log10 = work_out(history, history_key, word);
+  cache_->insert(key, log10);
+  return log10;
+}
 
+float TreeScorer::score_anew(const Word* history, const Word& word) {
+  if (is_empty(history)) return model_->unigram(word);
+  prefetch(history, model_->target(word));
+  return work_out(history, key_of(history), word);
+}
+
+void TreeScorer::prefetch(const Word* history, WordId w) const {
+  tree_.prefetch_parent(w);
+  predictor_.prefetch(history);
+  model_->counts.prefetch(history, positions_, w);
+}
+
+float TreeScorer::work_out(const Word* history, uint64_t history_key, const Word& word) {
+  const WordId w = model_->target(word);
   tree_.prefetch_node(tree_.parent(w));
   const size_t slot = history_key % kRecent;
   Recent& recent = recent_[slot];
@@ -38,10 +52,8 @@ float TreeScorer::score(const Word* history, const Word& word) {
     recent = {history_key, {&recent_values_[slot * width_], p.scale}};
     std::copy_n(p.values, width_, &recent_values_[slot * width_]);
   }
-  const Blend blend = model.counts.blend(history, positions_, w);
-  log10 = log10_of(word, recent.p, reciprocal_chance(w, recent.p), blend);
-  cache_->insert(key, log10);
-  return log10;
+  const Blend blend = model_->counts.blend(history, positions_, w);
+  return log10_of(word, recent.p, reciprocal_chance(w, recent.p), blend);
 }
 
 void TreeScorer::score(const Word* words, const uint32_t* targets, size_t count, float* out) {

@@ -12,6 +12,7 @@ class TreeScorer final : public Scorer {
   TreeScorer(std::shared_ptr<const Model> model, const TreeNetwork& network, std::shared_ptr<FloatCache> cache);
 
   float score(const Word* history, const Word& word) override;
+  float score_anew(const Word* history, const Word& word) override;
   void score(const Word* words, const uint32_t* targets, size_t count, float* out) override;
   Prediction predict(const Word* history, int16_t* storage) override;
   float score(const Word* history, Prediction& prediction, const Word& word) override;
@@ -29,6 +30,8 @@ class TreeScorer final : public Scorer {
   static uint64_t key_with(uint64_t history, const Word& word) { return mix(history, word.key + word.id); }
 
   void score_block(const Word* words, const uint32_t* targets, size_t count, float* out);
+  void prefetch(const Word* history, WordId w) const;
+  float work_out(const Word* history, uint64_t history_key, const Word& word);
   Bytes predict_one(const Word* history);
   void list_choices(WordId w, Bytes p, double* reciprocal_chance);
   void work_out_choices();
