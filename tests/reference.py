@@ -88,7 +88,8 @@ def tree_log_probabilities(p, root, node_vectors, node_biases, output_vectors, o
     of_words, of_nodes = output_vectors @ p + output_biases, node_vectors @ p + node_biases
     found, waiting = np.empty(len(of_words)), [(root, 0)]
     for branch, above in waiting:
-        ln = above + log_softmax(np.append(of_words[branch.words], of_nodes[[each.number for each in branch.branches]]))
+        logits = np.append(of_words[branch.words], of_nodes[[each.number for each in branch.branches]])
+        ln = above + logits - np.logaddexp.reduce(logits)
         found[branch.words] = ln[: len(branch.words)]
         waiting.extend(zip(branch.branches, ln[len(branch.words) :], strict=True))
     return found

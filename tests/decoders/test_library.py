@@ -193,7 +193,8 @@ def test_an_open_stream_has_deadlines(served, mlm, sentences, serve_process, mon
 def test_without_grpc_or_zlib_it_builds_for_plain_files_and_says_so(
     mlm, mix, arpa, pieces, corpus, sentences, tmp_path
 ):
-    (toolchain := tmp_path / "no-zlib.cmake").write_text("set(CMAKE_DISABLE_FIND_PACKAGE_ZLIB ON)")
+    unoptimised = 'set(CMAKE_CXX_FLAGS_RELEASE -O0 CACHE STRING "")'  # which only saves time
+    (toolchain := tmp_path / "no-zlib.cmake").write_text(f"set(CMAKE_DISABLE_FIND_PACKAGE_ZLIB ON)\n{unoptimised}")
     hidden = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": "", "CMAKE_TOOLCHAIN_FILE": str(toolchain)}
     result = run("plugin", "library", "-o", tmp_path / "out", env=hidden)
     assert result.returncode == 0 and "warning: gRPC's C++ library was not found" in result.stderr

@@ -4,7 +4,9 @@ from support import shared
 
 import morphlm
 from morphlm.errors import InputError
+from morphlm.models.clbl_file import CLASS
 from morphlm.models.loading import open_clbl
+from morphlm.training.network.output_layer import read_output_layer
 from morphlm.text.classes import read_classes
 
 
@@ -18,7 +20,8 @@ def test_a_model_has_the_classes_of_the_file(tmp_path, text, caplog):
     (tmp_path / "classes").write_text(text, encoding="utf-8")
     morphlm.train(tmp_path / "text", tmp_path / "m.mlm", classes=tmp_path / "classes", epochs=1)
     backend = open_clbl(tmp_path / "m.mlm")
-    members = np.split(backend.vocabulary, np.frombuffer(backend.core.section("class_starts"), np.uint32)[1:-1])
+    tree = read_output_layer(backend).tree
+    members = [[backend.vocabulary[w] for w in node.all_words()] for node in tree.branches() if node.kind == CLASS]
     assert [set(words) for words in members[:2]] == [{b"red", b"old"}, {b"fox", b"hen"}]
     assert "lacks 1 of the text's 5 words" in caplog.text
 

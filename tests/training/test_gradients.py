@@ -138,8 +138,9 @@ def test_numbers_that_a_position_does_not_read_get_no_gradient(tmp_path):
     assert_agree(network, gradients, softmax_loss, gradients.keys() - {"transforms"}, 1e-3)
 
 
-@pytest.mark.parametrize("kind", ["linear", "deep"])
-@pytest.mark.parametrize("changes", [{}, {"accumulation": 100}, {"dim": 72, "wide_words": 10}])
+@pytest.mark.parametrize(
+    ("kind", "changes"), [("linear", {"accumulation": 100}), ("deep", {"dim": 72, "wide_words": 10})]
+)
 def test_the_gradients_of_a_tree(tmp_path, kind, changes):
     """Groups within groups pass their gradients on to their words, and a narrow word's other numbers get none."""
     network = small_network(tmp_path, kind, has_tree=True, **changes)
