@@ -30,7 +30,7 @@ def on_arm(tmp_path_factory):
     folder = tmp_path_factory.mktemp("arm")
     cmake = shutil.which("cmake", path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]))
     settings = {"SYSTEM_NAME": "Linux", "SYSTEM_PROCESSOR": "aarch64", "CXX_COMPILER": COMPILER}
-    settings |= {"BUILD_TYPE": "Release", "CXX_FLAGS_RELEASE": "-O2", "EXE_LINKER_FLAGS": "-static"}
+    settings |= {"BUILD_TYPE": "Release", "EXE_LINKER_FLAGS": "-static"}
     options = [f"-DCMAKE_{name}={value}" for name, value in settings.items()]
     subprocess.run([cmake, "-S", Path(__file__).parent, "-B", folder, *options], check=True)
     subprocess.run([cmake, "--build", folder], check=True)

@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from support import shared
 
@@ -6,8 +5,8 @@ import morphlm
 from morphlm.errors import InputError
 from morphlm.models.clbl_file import CLASS
 from morphlm.models.loading import open_clbl
-from morphlm.training.network.output_layer import read_output_layer
 from morphlm.text.classes import read_classes
+from morphlm.training.network.output_layer import read_output_layer
 
 
 @pytest.mark.parametrize(
