@@ -2,15 +2,7 @@
 
 #include <grpc/byte_buffer_reader.h>
 
-#include <thread>
-
 namespace morphlm {
-namespace {
-
-// How long a thread stays awake for an answer. That of a server on the same machine mostly comes sooner.
-constexpr std::chrono::microseconds kAwake(300);
-
-}  // namespace
 
 NgramStream::NgramStream(Connection& connection) : NgramStream(connection, connection.channels_.current()) {}
 
@@ -93,25 +85,12 @@ void NgramStream::start() {
 bool NgramStream::await() {
   if (!pending_) return false;
   pending_ = false;
-  const auto start = std::chrono::steady_clock::now();
-  const grpc_event event = next_event();
-  was_quick_ = std::chrono::steady_clock::now() - start < kAwake;
+  const gpr_timespec limit = gpr_time_from_millis(timeout_.count(), GPR_TIMESPAN);
+  const grpc_event event = grpc_completion_queue_next(queue_.cq(), gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), limit), nullptr);
   if (event.type == GRPC_OP_COMPLETE) return event.success;
   grpc_call_cancel(context_.c_call(), nullptr);
   grpc_completion_queue_next(queue_.cq(), gpr_inf_future(GPR_CLOCK_MONOTONIC), nullptr);
   return false;
-}
-
-// To be woken costs more than a small call does. While it stays awake, any other thread may have the core.
-grpc_event NgramStream::next_event() {
-  const auto awake_until = std::chrono::steady_clock::now() + kAwake;
-  while (was_quick_ && std::chrono::steady_clock::now() < awake_until) {
-    const grpc_event event = grpc_completion_queue_next(queue_.cq(), gpr_inf_past(GPR_CLOCK_MONOTONIC), nullptr);
-    if (event.type != GRPC_QUEUE_TIMEOUT) return event;
-    std::this_thread::yield();
-  }
-  const gpr_timespec limit = gpr_time_from_millis(timeout_.count(), GPR_TIMESPAN);
-  return grpc_completion_queue_next(queue_.cq(), gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), limit), nullptr);
 }
 
 }  // namespace morphlm

@@ -32,7 +32,6 @@ class NgramStream {
   grpc_op& add(grpc_op_type type);
   void start();
   bool await();
-  grpc_event next_event();
 
   const std::chrono::milliseconds timeout_;
   const std::string authorization_;
@@ -44,7 +43,6 @@ class NgramStream {
   grpc_op batch_[4] = {};
   size_t operations_ = 0;
   bool pending_ = false, open_ = true;
-  bool was_quick_ = true;  // the last wait
 
   // What gRPC reads and writes during a batch.
   grpc_metadata token_{};
