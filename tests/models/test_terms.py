@@ -272,3 +272,19 @@ def test_real_czech_names(tmp_path):
     listed = morphlm.load(tmp_path / "m.arpa").with_terms(["Valhala", "Bangkok"])
     assert {"Valhaly", "Valhalu", "Valhalou"} <= set(listed.forms("Valhala"))
     assert {"Bangkoku", "Bangkokem"} <= set(listed.forms("Bangkok"))
+
+
+def test_a_number_on_every_line_is_refused_unless_the_terms_are_quoted(tmp_path):
+    (tmp_path / "terms").write_text("Praha 10\nBrno 2\n")
+    with pytest.raises(morphlm.MorphlmError, match="line 1: every line has a number"):
+        morphlm.read_terms(tmp_path / "terms")
+    (tmp_path / "terms").write_text('"Praha 10"\n"Brno 2"\n')
+    assert morphlm.read_terms(tmp_path / "terms") == [Term("Praha 10"), Term("Brno 2")]
+
+
+def test_a_model_that_cannot_list_its_words_refuses_to_guess_forms(arpa):
+    model = morphlm.load(arpa)
+    model._backend.listable = False
+    with pytest.raises(morphlm.MorphlmError, match="no forms can be guessed"):
+        model.with_terms(["Valhala"])
+    assert model.with_terms(["Valhala"], exact=True).forms("Valhala") == ["Valhala"]

@@ -1,15 +1,12 @@
 """Terms as users list them, in Python or in a file."""
 
-import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from morphlm.errors import InputError, name_of, quote
+from morphlm.errors import InputError, quote
 from morphlm.text.files import StrPath
 from morphlm.text.listed_entries import read_entries, row_of_table, split_weight, unquoted
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,8 @@ def read_terms(path: StrPath) -> list[Term]:
     if not entries:
         raise InputError(path, None, "has no terms")
     if len(entries) > 1 and all(re.search(r"^[\d.]+ | [\d.]+$", entry.text) for entry in entries):
-        log.warning(f"{name_of(path)}: the numbers are taken as parts of the terms. Write a strength as term:10.")
+        advice = "Write a strength as term:10, and put a term that has a number in double quotes."
+        raise InputError(path, entries[0].line, f"every line has a number beside it, which may be a strength. {advice}")
     return [_parsed(text, number, (path, line)) for line, text, number in entries]
 
 

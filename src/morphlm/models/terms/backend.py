@@ -1,6 +1,5 @@
 """A model with terms, which src/core/engine/terms scores."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
@@ -14,8 +13,6 @@ from morphlm.models.terms.capitals import Capitals, Paradigm, with_capitals_of, 
 from morphlm.text.sentences import BEGIN, END, UNKNOWN, decode
 from morphlm.text.term_list import Term
 
-log = logging.getLogger(__name__)
-
 _WORDS_SAMPLED = 1000
 _STRAY_SHARE = 0.005  # of a vocabulary's words, which may be in the other case
 _FORMS_OF_A_PHRASE = 13
@@ -26,7 +23,8 @@ class TermsBackend(DerivedBackend):
         if len(terms) > MAX_TERMS:
             raise MorphlmError(f"there are {len(terms):,} terms, and a list may have at most {MAX_TERMS:,}")
         if not base.listable and not all(term.exact for term in terms):
-            log.warning("this KenLM binary was built without its words, so no forms of the terms can be guessed")
+            advice = "Give its ARPA file, or ask for exact terms: =term in a file, or exact=True."
+            raise MorphlmError(f"this KenLM binary was built without its words, so no forms can be guessed. {advice}")
         self.base, self._terms, self.in_own_case = base, terms, _case_of(underlying(base))
         are_words = base.units == "words"
         listed = [(self._spellings(term), term.strength, term.exact or not are_words) for term in terms]
