@@ -62,6 +62,7 @@ Term term_in(std::string_view line, const TextSettings& settings) {
   if (line.size() > 2 && line.front() == '"' && line.back() == '"') line = line.substr(1, line.size() - 2);
   term.is_exact = starts_with(line, "=");
   line.remove_prefix(term.is_exact);
+  term.written = line;
   for (size_t start = 0; start <= line.size();) {
     std::string_view rest = line.substr(start, line.find('|', start) - start);
     start += rest.size() + 1;

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,8 @@
 #include "core/file/mapping.h"
 
 namespace morphlm {
+
+class TermTable;
 
 // One entry per predicted token.
 struct TokenScores {
@@ -106,8 +109,18 @@ class LanguageModel {
   // A word from outside the vocabulary, by its probability. It is empty if the model has no such words.
   virtual std::string draw_unseen(const Words& history, uint64_t seed) const;
 
+  // About ln of the share of the unseen words that begin with these bytes, if the model has a speller.
+  virtual std::optional<double> ln_unseen_beginning(std::string_view /*prefix*/) const { return std::nullopt; }
+
   // The model must outlive it.
   virtual std::unique_ptr<NgramScorer> ngram_scorer() const;
+
+  // For a model that adds terms or a memory to a `base`. The favoured words are those that it or any base adds to, known
+  // or not, in no order and perhaps twice. The revision changes whenever a memory does.
+  virtual std::shared_ptr<const LanguageModel> base() const { return nullptr; }
+  virtual const TermTable* terms() const { return nullptr; }  // its own
+  virtual std::vector<std::string> favoured_words() const { return {}; }
+  virtual uint64_t revision() const { return 0; }
 
  protected:
   // The word that `seed` has drawn, or one that is made up in place of `<unk>`.
@@ -118,6 +131,9 @@ class LanguageModel {
 };
 
 using SharedModel = std::shared_ptr<const LanguageModel>;
+
+// The model that was opened, without terms or a memory.
+inline SharedModel underlying(const SharedModel& model) { return model->base() ? underlying(model->base()) : model; }
 
 // For a further draw, which must not depend on what `seed` drew.
 inline uint64_t next_seed(uint64_t seed) { return mix(seed, 0x5EED); }

@@ -415,6 +415,13 @@ class Mixture::PartScorers : public NgramScorer {
   std::vector<uint32_t> unknown_;  // the query, with `<unk>` for its word
 };
 
+std::optional<double> Mixture::ln_unseen_beginning(std::string_view prefix) const {
+  for (const Part& part : parts) {
+    if (const auto ln = part.model->ln_unseen_beginning(prefix)) return ln;
+  }
+  return std::nullopt;
+}
+
 std::unique_ptr<NgramScorer> Mixture::ngram_scorer() const { return std::make_unique<PartScorers>(*this); }
 
 }  // namespace morphlm

@@ -47,6 +47,7 @@ class Mixture : public LanguageModel {
   Distributions distributions(const Runs& histories) const override;
   std::vector<std::string> draw(const Runs& histories, const std::vector<uint64_t>& seeds) const override;
   std::string draw_unseen(const Words& history, uint64_t seed) const override;
+  std::optional<double> ln_unseen_beginning(std::string_view prefix) const override;  // by the first part that has a speller
   std::unique_ptr<NgramScorer> ngram_scorer() const override;
 
   // `score_sentences` before the weights: `log10` has a row for each component, laid end to end.

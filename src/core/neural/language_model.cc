@@ -249,6 +249,10 @@ std::string NeuralLanguageModel::draw_unseen(const Words& history, uint64_t seed
   return "";
 }
 
+std::optional<double> NeuralLanguageModel::ln_unseen_beginning(std::string_view prefix) const {
+  return is_open() ? std::optional(model->unseen->speller.begin(prefix)) : std::nullopt;
+}
+
 std::unique_ptr<NgramScorer> NeuralLanguageModel::ngram_scorer() const {
   return std::make_unique<NeuralNgramScorer>(scorers_.new_scorer());
 }

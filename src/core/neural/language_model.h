@@ -23,6 +23,7 @@ class NeuralLanguageModel : public LanguageModel {
   Distributions distributions(const Runs& histories) const override;
   std::vector<std::string> draw(const Runs& histories, const std::vector<uint64_t>& seeds) const override;
   std::string draw_unseen(const Words& history, uint64_t seed) const override;
+  std::optional<double> ln_unseen_beginning(std::string_view prefix) const override;
   std::unique_ptr<NgramScorer> ngram_scorer() const override;
 
   // out[i] is the score of the word with the id candidates[i] if it is among their best k, and otherwise either that or -∞.

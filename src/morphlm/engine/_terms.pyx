@@ -15,6 +15,7 @@ cdef extern from "core/engine/terms/term_model.h" namespace "morphlm" nogil:
         vector[string] spellings
         double strength
         bint is_exact
+        string written
 
     void check_term(Term&) except +
 
@@ -54,8 +55,8 @@ cdef class TermTable:
     def __cinit__(self, LanguageModel binding not None, terms):
         cdef vector[Term] listed
         cdef Term term
-        for spellings, strength, is_exact in terms:
-            term.spellings, term.strength, term.is_exact = spellings, strength, is_exact
+        for spellings, strength, is_exact, written in terms:
+            term.spellings, term.strength, term.is_exact, term.written = spellings, strength, is_exact, written
             try:
                 check_term(term)
             except ValueError as error:

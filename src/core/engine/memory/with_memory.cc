@@ -99,6 +99,18 @@ class WithMemory : public LanguageModel {
     return place < words.size() ? words[place] : model_->draw_unseen(history, next_seed(seed));
   }
 
+  std::optional<double> ln_unseen_beginning(std::string_view prefix) const override { return model_->ln_unseen_beginning(prefix); }
+  SharedModel base() const override { return model_; }
+  uint64_t revision() const override { return mix(model_->revision(), document_->revision()); }
+
+  std::vector<std::string> favoured_words() const override {
+    std::vector<std::string> words = model_->favoured_words();
+    for (std::string& word : document_->unseen_words(false)) words.push_back(std::move(word));
+    const auto favoured = favoured_in(vocabulary());
+    words.insert(words.end(), favoured->words.begin(), favoured->words.end());
+    return words;
+  }
+
  private:
   // The words of a vocabulary to which one revision of the document adds anything.
   struct Favoured {

@@ -14,6 +14,7 @@ struct Term {
   std::vector<std::string> spellings;  // the listed one, and then any forms that the user gave
   double strength = 1;
   bool is_exact = false;  // no forms are guessed
+  std::string written;    // all its spellings as the list has them, capitals included, between spaces
 };
 
 struct TermTokens {

@@ -337,6 +337,12 @@ std::string TermModel::draw_unseen(const Words& history, uint64_t seed) const {
   return "";
 }
 
+std::vector<std::string> TermModel::favoured_words() const {
+  std::vector<std::string> words = model_->favoured_words();
+  for (const Listed& word : table_->words()) words.push_back(word.spelling);
+  return words;
+}
+
 class TermModel::Scorer : public NgramScorer {
  public:
   explicit Scorer(const TermModel& owner) : owner_(owner), scorer_(owner.model_->ngram_scorer()), rescorer_(owner) {}

@@ -29,7 +29,13 @@ class TermModel : public LanguageModel {
   Distributions distributions(const Runs& histories) const override;
   std::vector<std::string> draw(const Runs& histories, const std::vector<uint64_t>& seeds) const override;
   std::string draw_unseen(const Words& history, uint64_t seed) const override;
+  std::optional<double> ln_unseen_beginning(std::string_view prefix) const override { return model_->ln_unseen_beginning(prefix); }
   std::unique_ptr<NgramScorer> ngram_scorer() const override;
+
+  SharedModel base() const override { return model_; }
+  const TermTable* terms() const override { return table_.get(); }
+  std::vector<std::string> favoured_words() const override;
+  uint64_t revision() const override { return model_->revision(); }
 
  private:
   class Rescorer;

@@ -50,6 +50,7 @@ TermTable::TermTable(const LanguageModel& model, const std::vector<Term>& listed
                     (model.facts().is_listable && model.knows(kSpace) && is_of_characters(model))) {
   const std::vector<TermTokens> terms = tokens_of(listed, model.text().units == "words" && !is_spelt_out_);
   fingerprint_ = fingerprint_of(terms);
+  for (const Term& term : listed) written_.push_back(term.written);
   fill_paradigms(model, list_tokens(terms));
   score_phrases(model, terms);
   list_unseen_alone();

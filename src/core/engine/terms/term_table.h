@@ -61,6 +61,7 @@ class TermTable {
   const std::deque<Word>& words() const { return words_; }
   const std::deque<Paradigm>& paradigms() const { return paradigms_; }
   const std::vector<Phrase>& terms() const { return terms_; }
+  const std::vector<std::string>& written() const { return written_; }  // of each listed term
   double share() const { return share_; }                      // Σ π_t
   size_t longest() const { return longest_; }                  // in tokens
   bool is_spelt_out() const { return is_spelt_out_; }          // in characters, with kSpace between words
@@ -79,6 +80,7 @@ class TermTable {
   std::deque<Word> words_;
   std::deque<Paradigm> paradigms_;
   std::vector<Phrase> terms_;
+  std::vector<std::string> written_;
   std::vector<uint64_t> slots_;  // of `words_`, laid out as a StringIndex
   double share_ = 0;
   size_t longest_ = 1;

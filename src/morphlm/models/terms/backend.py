@@ -10,7 +10,7 @@ from morphlm.errors import InputError, MorphlmError, quote
 from morphlm.models.backend import Backend
 from morphlm.models.derived import DerivedBackend, underlying
 from morphlm.models.terms.capitals import Capitals, Paradigm, with_capitals_of, written_words
-from morphlm.text.sentences import BEGIN, END, UNKNOWN, decode
+from morphlm.text.sentences import BEGIN, END, UNKNOWN, decode, encode
 from morphlm.text.term_list import Term
 
 _WORDS_SAMPLED = 1000
@@ -27,7 +27,10 @@ class TermsBackend(DerivedBackend):
             raise MorphlmError(f"this KenLM binary was built without its words, so no forms can be guessed. {advice}")
         self.base, self._terms, self.in_own_case = base, terms, _case_of(underlying(base))
         are_words = base.units == "words"
-        listed = [(self._spellings(term), term.strength, term.exact or not are_words) for term in terms]
+        listed = [
+            (self._spellings(t), t.strength, t.exact or not are_words, encode(" ".join([t.text, *t.forms])))
+            for t in terms
+        ]
         try:
             self._table = TermTable(underlying(base).language_model, listed)  # so it does not depend on a memory
         except ValueError as error:
