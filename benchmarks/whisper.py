@@ -26,8 +26,8 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from morphlm.evaluation.metrics import make_metric
 from morphlm.evaluation.significance import paired_bootstrap
+from morphlm.evaluation.word_errors import plain_words
 from morphlm.integrations.transformers import MorphLMLogitsProcessor
-from morphlm.integrations.tuning import plain_words
 
 BEAMS = {"num_beams": 5}
 OPENAI = BEAMS | {

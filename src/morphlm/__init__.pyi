@@ -14,6 +14,7 @@ from .models.model import load as load
 from .models.perplexity import Evaluation as Evaluation
 from .models.prefixes.pieces import PieceModel as PieceModel
 from .models.preparing import tokenize as tokenize
+from .rescoring.evaluation.wer import wer as wer
 from .shipping.exporting.export import export as export
 from .shipping.shrinking.shrink import shrink as shrink
 from .text.term_list import Term as Term

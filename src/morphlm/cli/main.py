@@ -30,6 +30,7 @@ COMMANDS = {
     "nbest": ["nbest"],
     "lattice": ["lattice"],
     "bleu": ["bleu", "multi-bleu"],
+    "speech": ["wer"],
     "embed": ["embed"],
     "lexicon": ["lexicon"],
     "serving": ["serve", "pull"],

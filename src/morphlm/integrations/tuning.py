@@ -1,12 +1,12 @@
 """A model's weight and word bonus in a decoder, found by decoding with one pair after another."""
 
 import logging
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from morphlm.errors import MorphlmError
 from morphlm.evaluation.metrics import MetricName, make_metric
+from morphlm.evaluation.word_errors import plain_words
 
 log = logging.getLogger(__name__)
 
@@ -24,13 +24,6 @@ class Tuning:
     metric: str
     before: float  # with no model
     after: float
-
-
-def plain_words(text: str) -> str:
-    """As word error rates are usually taken: in lower case, with no punctuation but apostrophes inside words."""
-    marks = {ord(mark): " " for mark in set(text) - {"'"} if unicodedata.category(mark)[0] in "PS"} | {0x2019: "'"}
-    words = (word.strip("'") for word in unicodedata.normalize("NFC", text).lower().translate(marks).split())
-    return " ".join(filter(None, words))
 
 
 def compass_search(

@@ -8,15 +8,12 @@ from pathlib import Path
 from typing import Any
 from unicodedata import is_normalized, normalize
 
-from morphlm.errors import InputError, name_of, quote
+from morphlm.errors import name_of
 from morphlm.evaluation.metrics import Bleu, Chrf, Counts, WordErrorRate
 from morphlm.evaluation.significance import paired_bootstrap
-from morphlm.rescoring.evaluation.references import by_line, by_name, combine
+from morphlm.rescoring.evaluation.references import by_line, by_name, combine, have_ids
 from morphlm.rescoring.evaluation.transcripts import Transcripts
-from morphlm.rescoring.ids import split_id
 from morphlm.text.files import Paths, StrPath, as_paths
-
-_FEWEST_WORD_IDS = 5
 
 _log = logging.getLogger(__name__)
 
@@ -38,7 +35,7 @@ def bleu(
     metrics = {"bleu": metric, "chrf": Chrf(lowercase), "wer": WordErrorRate(lowercase)}
     paths = [hypotheses, *as_paths(references), *([] if baseline is None else [baseline])]
     output, *files = _read_in_one_form(paths)
-    if ids or (ids is None and _have_ids(output, files)):
+    if ids or (ids is None and have_ids(output, files)):
         keyed = output.keyed()
         lines = [text for _, text in keyed.values()]
         texts = [(file.path, by_name(file, [*keyed], hypotheses)) for file in files]
@@ -82,29 +79,6 @@ def multi_bleu(hypotheses: StrPath, references: Paths, *, lowercase: bool = Fals
     result = _details(metric, metric.count_text([*map(disguise, lines)], targets), "none")
     lengths = f"ratio={result.ratio:.3f}, hyp_len={result.sys_len}, ref_len={result.ref_len}"
     return f"BLEU = {result.score:.2f}, {result.prec_str} (BP={result.bp:.3f}, {lengths})"
-
-
-def _have_ids(output: Transcripts, others: list[Transcripts]) -> bool:
-    """True if all files have ids, and False if none has. Anything between is refused."""
-    files = [output, *others]
-    if not any(split_id(line)[1] for file in files for line in file.lines):  # a word a line
-        return False
-    with_ids = [file for file in files if file.has_names or file.has_numbers]
-    # Ids that are ordinary words show only by coming in another order.
-    words = output.ids
-    distinct = len(set(words)) == len(words) >= _FEWEST_WORD_IDS
-    if not with_ids and distinct and any(file.ids != words and sorted(file.ids) == sorted(words) for file in others):
-        reason = "its lines start with the same words as the references', in another order. Give --ids or --no-ids."
-        raise InputError(output.path, None, reason)
-    if not with_ids:
-        return False
-    leader = with_ids[0]
-    for file in files:
-        if not set(leader.ids) & set(file.ids):
-            reason = f"has none of the ids of {name_of(leader.path)}, such as {quote(leader.ids[0], 200)}"
-            raise InputError(file.path, None, f"{reason}. If those are words, use --no-ids.")
-    _log.info(f"matching the lines of {name_of(output.path)} by their ids, such as {output.ids[0]}")
-    return True
 
 
 def _read_in_one_form(paths: list[StrPath]) -> list[Transcripts]:

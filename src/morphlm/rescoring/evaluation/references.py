@@ -8,12 +8,13 @@ from unicodedata import is_normalized, normalize
 
 from morphlm.errors import InputError, MorphlmError, name_of, quote
 from morphlm.rescoring.evaluation.transcripts import Transcripts
-from morphlm.rescoring.ids import is_number, require_ids
+from morphlm.rescoring.ids import is_number, require_ids, split_id
 from morphlm.text.files import Paths, StrPath, as_paths
 
 References = list[tuple[str, ...]]
 
 _FORMS: list[Literal["NFC", "NFD"]] = ["NFC", "NFD"]
+_FEWEST_WORD_IDS = 5
 
 _log = logging.getLogger(__name__)
 
@@ -38,6 +39,29 @@ def by_name(file: Transcripts, names: Sequence[str], source: StrPath, allow_more
     elif spare := found.keys() - set(names):
         _log.warning(f"{file.path} has {len(spare):,} ids that {name_of(source)} lacks, such as {quote(min(spare))}")
     return [found[name][1] for name in names]
+
+
+def have_ids(output: Transcripts, others: list[Transcripts]) -> bool:
+    """True if all files have ids, and False if none has. Anything between is refused."""
+    files = [output, *others]
+    if not any(split_id(line)[1] for file in files for line in file.lines):  # a word a line
+        return False
+    with_ids = [file for file in files if file.has_names or file.has_numbers]
+    # Ids that are ordinary words show only by coming in another order.
+    words = output.ids
+    distinct = len(set(words)) == len(words) >= _FEWEST_WORD_IDS
+    if not with_ids and distinct and any(file.ids != words and sorted(file.ids) == sorted(words) for file in others):
+        reason = "its lines start with the same words as the references', in another order. Give --ids or --no-ids."
+        raise InputError(output.path, None, reason)
+    if not with_ids:
+        return False
+    leader = with_ids[0]
+    for file in files:
+        if not set(leader.ids) & set(file.ids):
+            reason = f"has none of the ids of {name_of(leader.path)}, such as {quote(leader.ids[0], 200)}"
+            raise InputError(file.path, None, f"{reason}. If those are words, use --no-ids.")
+    _log.info(f"matching the lines of {name_of(output.path)} by their ids, such as {output.ids[0]}")
+    return True
 
 
 def read_references(
