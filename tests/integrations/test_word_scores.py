@@ -1,13 +1,12 @@
 """What the pieces of a decoder add up to, however it cuts and cases its words."""
 
-import functools
-
 import numpy as np
 import pytest
 
 import morphlm
-from morphlm.integrations.fusion.word_scores import Place, WordScores
 from morphlm.models.model import backend_of
+from morphlm.models.prefixes._word_scores import WordScores
+from morphlm.models.prefixes.word_tables import word_tables
 from morphlm.text.subword_tokenisers import Tokeniser
 
 
@@ -18,16 +17,12 @@ def tokenizer(request):
 
 def scores_of(model, tokenizer, unseen_log10=0):
     model = model if isinstance(model, morphlm.Model) else morphlm.load(model)
-    return WordScores(backend_of(model), Tokeniser(tokenizer), unseen_log10)
+    return WordScores(word_tables(backend_of(model), Tokeniser(tokenizer)), unseen_log10)
 
 
 def summed(scores, ids):
-    """The log10 and the words that these pieces add up to."""
-    place, total = Place(), np.zeros(2)
-    for piece in ids:
-        total += scores.changes([place], [[piece]])[0][0]
-        place = scores.after(place, piece)
-    return total
+    """The log10, the words and the terms' bonus that these pieces add up to."""
+    return scores.totals([ids], finished=False)[0]
 
 
 def ids_of(tokenizer, text, end=None):
@@ -104,8 +99,8 @@ def test_an_unfinished_word_has_about_the_probability_of_its_pieces(mlm, byte_le
     scores, ids = scores_of(mlm, byte_level), byte_level.encode(" na")
     exact = morphlm.PieceModel(mlm, byte_level).next_scores([ids])[0, :-1]
     likeliest = np.argsort(-exact)[:5].tolist()
-    [row] = scores.changes([functools.reduce(scores.after, ids, Place())], [likeliest])
-    assert [log10 for log10, _ in row] == pytest.approx(exact[likeliest], abs=0.2)
+    changes = [summed(scores, [*ids, piece])[0] - summed(scores, ids)[0] for piece in likeliest]
+    assert changes == pytest.approx(exact[likeliest], abs=0.2)
 
 
 def test_a_model_of_the_tokenisers_own_pieces(tokenizer, corpus, sentences, tmp_path):

@@ -24,7 +24,7 @@ from morphlm.models.derived import DerivedBackend
 from morphlm.models.kenlm_api import State
 from morphlm.models.mismatch import unknown_to
 from morphlm.models.model import Model
-from morphlm.models.prefixes.probabilities import PrefixProbabilities
+from morphlm.models.prefixes._word_scores import Beginnings
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import END, UNKNOWN, decode, encode
 from morphlm.text.units import SPACE
@@ -134,18 +134,15 @@ class _DecoderModel(AbstractLanguageModel):  # type: ignore[misc]
         self.alpha, self.beta, self._offset, self.score_boundary = alpha, beta, unk_score_offset, score_boundary
         self.words = _known_words(self.scorer, unigrams)  # with None, every unfinished word counts as unknown
         self._sorted = sorted(self.words or ())
-        self._prefixes: PrefixProbabilities | None = None
+        self._prefixes: Beginnings | None = None
         if self.scorer.backend.is_open and unigrams is None and self.words:
-            self._prefixes = PrefixProbabilities(self.scorer.backend)
+            self._prefixes = Beginnings(self.scorer.backend.language_model)
         self._take_revision()
 
     def _take_revision(self) -> None:
         """Sets all that depends on the model's memory."""
         self._revision = self.scorer.backend.revision
         self._unlisted = sorted(map(decode, self.scorer.backend.unlisted_words()))
-        if self._prefixes is not None:
-            [self._unigram] = self._prefixes.rows([()])
-            self._sum_over_prefix("a")  # builds its tree now, and not in each process that is forked later
         self._advance = lru_cache(1 << 16)(self.scorer.advance)
         self._is_known = lru_cache(1 << 16)(self._look_up)
         self._is_prefix = lru_cache(1 << 16)(self._starts_a_word)
@@ -212,10 +209,8 @@ class _DecoderModel(AbstractLanguageModel):  # type: ignore[misc]
 
     def _sum_over_prefix(self, letters: str) -> float:
         assert self._prefixes is not None
-        prefixes, beginnings = self._prefixes, map(encode, self.scorer.settings.beginnings(letters))
-        return math.log(
-            max(sum(prefixes.masses(self._unigram, b)) + prefixes.remembered(b) for b in beginnings) + 1e-300
-        )
+        beginnings = map(encode, self.scorer.settings.beginnings(letters))
+        return math.log(max(map(self._prefixes.probability, beginnings)) + 1e-300)
 
     def _look_up(self, word: str) -> bool:
         known = self.words or self.scorer.model

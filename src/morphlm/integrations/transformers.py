@@ -14,14 +14,13 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from morphlm.errors import MorphlmError
 from morphlm.evaluation.metrics import MetricName
-from morphlm.integrations.fusion.beams import BeamFusion
 from morphlm.integrations.fusion.calling_search import calling_search
 from morphlm.integrations.fusion.generation import Generation, Ids
-from morphlm.integrations.fusion.model_language import LEAST_USEFUL_WEIGHT, default_weight, sample_of
 from morphlm.integrations.fusion.whisper import WhisperCheck, is_whispers
-from morphlm.integrations.fusion.word_scores import WordScores
 from morphlm.integrations.tuning import TRIALS, Tuning, compass_search
 from morphlm.models.model import Model, backend_of
+from morphlm.models.prefixes._word_scores import LEAST_USEFUL_WEIGHT, WordScores
+from morphlm.models.prefixes.word_tables import word_tables
 from morphlm.text.files import StrPath
 from morphlm.text.sentences import batches
 from morphlm.text.subword_tokenisers import Tokeniser
@@ -36,7 +35,8 @@ class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
 
     The model is one of words, of characters or of pieces. The default weight is the lower, the better the decoder knows
     the model's language. A word that a model of words lacks is more often a slip of the decoder than a new word, so it
-    loses `unseen_penalty` nats more. At each step the decoder's best `candidates` for each beam are scored.
+    loses `unseen_penalty` nats more. At each step the decoder's best `candidates` for each beam are scored. A
+    model's terms earn a bonus on top, piece by piece, which is times `term_weight` and not times `weight`.
 
     Whisper's output is left alone unless it searches with beams, and writes the model's `language`. That is a code
     such as "cs", and by default it is told from the model. Use one object in one `generate()` at a time.
@@ -49,38 +49,43 @@ class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
         weight: float | None = None,
         word_bonus: float = 0.0,
         *,
+        term_weight: float = 1.0,
         unseen_penalty: float = 3.0,
         candidates: int = 16,
         language: str | None = None,
     ) -> None:
-        is_weight = weight is None or 0 <= weight < math.inf
-        if not (is_weight and math.isfinite(word_bonus) and 0 <= unseen_penalty <= 100 and candidates >= 1):
-            raise MorphlmError("weight must be 0 or more, unseen_penalty from 0 to 100, and candidates at least 1")
+        are_weights = all(0 <= each < math.inf for each in (weight or 0, term_weight))
+        if not (are_weights and math.isfinite(word_bonus) and 0 <= unseen_penalty <= 100 and candidates >= 1):
+            raise MorphlmError("weights must be 0 or more, unseen_penalty from 0 to 100, and candidates at least 1")
         model = model if isinstance(model, Model) else Model(model)
         tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # a processor has one
         self._again = partial(
             MorphLMLogitsProcessor, model, tokenizer, unseen_penalty=unseen_penalty, language=language
         )
-        backend, tokeniser = backend_of(model), Tokeniser(tokenizer)
-        scores = WordScores(backend, tokeniser, -unseen_penalty / math.log(10))
-        sample = cache(partial(sample_of, backend, scores.reader))  # which is slow for a KenLM binary
-        self._default_weight: Callable[[], float] = lambda: default_weight(sample(), tokeniser)
+        tokeniser = Tokeniser(tokenizer)
+        tables = word_tables(backend_of(model), tokeniser)
+        sample = cache(tables.sample)
+        self._default_weight: Callable[[], float] = lambda: tables.default_weight(sample())
         self.weight = self._default_weight() if weight is None else weight
-        self.word_bonus, self.candidates = word_bonus, candidates
-        self._fusion = BeamFusion(scores, tokeniser)
+        self.word_bonus, self.term_weight, self.candidates = word_bonus, term_weight, candidates
+        self._scores, self._has_terms = WordScores(tables, -unseen_penalty / math.log(10)), tables.has_terms
         self._whisper = WhisperCheck(tokeniser, sample, language) if is_whispers(tokeniser) else None
         self._generation: Generation | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._again, (self.weight, self.word_bonus), {"candidates": self.candidates}
+        return (
+            self._again,
+            (self.weight, self.word_bonus),
+            {"candidates": self.candidates, "term_weight": self.term_weight},
+        )
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-        if not self.weight:
+        if not (self.weight or (self._has_terms and self.term_weight)):
             return scores
         ids = list(map(tuple, input_ids.tolist()))
         if self._generation is None or not self._generation.follow(ids):
             self._generation = self._begin(ids)
-        return self._generation.fuse(scores, self.candidates, self.weight, self.word_bonus)
+        return self._generation.fuse(scores, self.weight, self.word_bonus, self.term_weight, self.candidates)
 
     def _begin(self, prompts: list[Ids]) -> Generation:
         search = calling_search()
@@ -89,7 +94,7 @@ class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
         else:
             rows = list(range(len(prompts)))
         width = search.width if search and len(prompts) % search.width == 0 else 1  # a search may show some beams only
-        return Generation(self._fusion, prompts, width, rows)
+        return Generation(self._scores, prompts, width, rows)
 
 
 def tune(

@@ -93,6 +93,12 @@ class Model(Calls):
                 return forms
         raise MorphlmError(f"{quote(text)} is not among the model's terms. List it with `model.with_terms([...])`.")
 
+    def with_capitals(self, text: str) -> str:
+        """A recogniser's raw text, in which the model's terms have the list's capitals. Nothing else changes."""
+        for listed in lists_in(self._backend):
+            text = listed.capitals_in_raw_text.of_text(text)
+        return text
+
     def with_memory(self) -> "Model":
         """A model that favours the words, stems and pairs of what it is told to `remember`. This one is unchanged."""
         return self._derived(MemoryBackend(self._backend), "with_memory")

@@ -11,7 +11,6 @@ import numpy as np
 cdef extern from "core/search/word_tree.h" namespace "morphlm" nogil:
     cdef cppclass CoreTree "morphlm::WordTree":
         CoreTree(vector[vector[uint32_t]]) except +
-        double mass(const float*, const vector[uint32_t]&)
         double branch(const float*, const vector[uint32_t]&, double*)
 
 
@@ -31,9 +30,6 @@ cdef class WordTree:
         if <size_t>row.shape[0] != self.words:
             raise ValueError("a row needs a probability for each word")
         return &row[0]
-
-    def mass(self, const float[::1] row, path):
-        return self.tree.get().mass(self.checked(row), [symbol for symbol in path])
 
     def branches(self, rows, vector[vector[uint32_t]] paths):
         result = np.zeros((paths.size(), self.symbols + 1))

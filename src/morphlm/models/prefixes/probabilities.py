@@ -1,26 +1,22 @@
-"""How likely the next word is to begin in some way, unseen words included."""
+"""What a model of words tells a `PieceModel`: its distributions, and how its unseen words are spelt."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.models.backend import UNKNOWN, Backend
 from morphlm.models.clbl import ClblBackend
-from morphlm.models.completion import PrefixIndex
 from morphlm.models.derived import underlying
 from morphlm.models.mixture import flattened
+from morphlm.models.prefixes._word_scores import CLOSED_BYTE, OPEN_BYTE
 from morphlm.models.prefixes._word_tree import WordTree
 from morphlm.text.sentences import decode
 from morphlm.text.subword_tokenisers import Tokeniser
 
 History = tuple[bytes, ...]
 
-# log10 for each byte of an unseen word, where there is no speller. A closed model's own score is about that of a word
-# seen once, so there it only has to keep long rubbish from being cheap.
-COST_OF_A_BYTE = {"open": -0.9, "closed": -0.4}
 _USUAL_END = 0.2
 _BYTES_KEPT = 32_000_000
 
@@ -31,9 +27,9 @@ class PrefixProbabilities:
     def __init__(self, backend: Backend) -> None:
         self.words = backend.vocabulary
         self._backend, self._unknown = backend, self.words.index(UNKNOWN)
-        self._cost_of_a_byte = COST_OF_A_BYTE["open" if backend.is_open else "closed"]
+        self._cost_of_a_byte = OPEN_BYTE if backend.is_open else CLOSED_BYTE
         self._rows: dict[History, NDArray[np.float32]] = {}
-        self._revision, self._unlisted, self._unlisted_chances = 0, PrefixIndex([]), np.empty(0)
+        self._revision = backend.revision
         spelling = (
             part for part, _ in flattened(underlying(backend)) if isinstance(part, ClblBackend) and part.is_open
         )
@@ -42,7 +38,7 @@ class PrefixProbabilities:
     def rows(self, histories: Sequence[History]) -> list[NDArray[np.float32]]:
         """The probability of every word. Those that are not at hand are made in one batch."""
         if self._revision != self._backend.revision:
-            self._take_revision()
+            self._revision, self._rows = self._backend.revision, {}
         found = {history: self._rows.pop(history, None) for history in dict.fromkeys(histories)}
         if missing := [history for history, row in found.items() if row is None]:
             log10 = self._backend.distributions(missing)[1]
@@ -54,13 +50,6 @@ class PrefixProbabilities:
         for oldest in list(self._rows)[:-kept]:
             del self._rows[oldest]
         return [rows[history] for history in histories]
-
-    def _take_revision(self) -> None:
-        self._revision, words, self._rows = self._backend.revision, self._backend.unlisted_words(), {}
-        self._unlisted = PrefixIndex(words)
-        self._unlisted_chances = 10.0 ** self._backend.score_ngrams([(word,) for word in words]).log10.astype(
-            np.float64
-        )
 
     def novelty(self, row: NDArray[np.float32]) -> float:
         return row.item(self._unknown)
@@ -78,23 +67,11 @@ class PrefixProbabilities:
         [ln_whole], _ = self._speller.spell([letters])
         return min(math.exp(min(ln_whole - self._speller.begin(letters), 0)), 0.99)
 
-    def masses(self, row: NDArray[np.float32], prefix: bytes) -> tuple[float, float]:
-        """The probability of the known words that begin so, and that of the unseen ones."""
-        return self._by_bytes.mass(row, prefix), self.novelty(row) * self.among_unseen(prefix)
-
-    def remembered(self, prefix: bytes) -> float:
-        """That of a memory's unseen words that begin so, with no history, as of the last call of `rows`."""
-        return float(self._unlisted_chances[self._unlisted.starting(prefix)].sum()) if self._unlisted.words else 0
-
-    def cut_by(self, tokeniser: Tokeniser, form: Callable[[str], str] = str) -> WordTree:
-        """Of the words in that form, but for those that the tokeniser changes, or lacks a letter of."""
-        words = [form(decode(word)) for word in self.words]
+    def cut_by(self, tokeniser: Tokeniser) -> WordTree:
+        """Of the words, but for those that the tokeniser changes, or lacks a letter of."""
+        words = list(map(decode, self.words))
         cuts = tokeniser.cut(words)
         for cut, known, word in zip(cuts, self.words, words, strict=True):
             if known in (UNKNOWN, b"</s>") or not tokeniser.spells(cut, word):
                 cut.clear()
         return WordTree(cuts, len(tokeniser.spellings))
-
-    @cached_property
-    def _by_bytes(self) -> WordTree:
-        return WordTree([[] if word in (UNKNOWN, b"</s>") else list(word) for word in self.words], 256)

@@ -9,7 +9,7 @@ from morphlm.engine._terms import MAX_TERMS, TermTable, sample_of_vocabulary
 from morphlm.errors import InputError, MorphlmError, quote
 from morphlm.models.backend import Backend
 from morphlm.models.derived import DerivedBackend, underlying
-from morphlm.models.terms.capitals import Capitals, Paradigm, with_capitals_of, written_words
+from morphlm.models.terms.capitals import Capitals, Paradigm, lowered, with_capitals_of, written_words
 from morphlm.text.sentences import BEGIN, END, UNKNOWN, decode, encode
 from morphlm.text.term_list import Term
 
@@ -65,6 +65,14 @@ class TermsBackend(DerivedBackend):
     @cached_property
     def capitals(self) -> Capitals:
         return Capitals(self._written(), lambda word: self.base.knows(self.base.prepare_word(word)))
+
+    @cached_property
+    def capitals_in_raw_text(self) -> Capitals:
+        def small(paradigms: list[Paradigm]) -> list[Paradigm]:
+            return [dict.fromkeys(map(lowered, forms), 1.0) for forms in paradigms]
+
+        terms = ((written, small(paradigms)) for written, paradigms in self._written())
+        return Capitals(terms, lambda word: self.base.knows(self.base.prepare_word(self.in_own_case(word))))
 
     def _words_of(self, text: str) -> tuple[str, ...]:
         """As the model spells them. They are not cut into characters or pieces."""

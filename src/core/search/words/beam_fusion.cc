@@ -1,0 +1,239 @@
+#include "core/search/words/beam_fusion.h"
+
+#include <cmath>
+#include <map>
+#include <set>
+#include <stdexcept>
+
+#include "core/kernels/kernels.h"
+
+// The constants were chosen on the validation recordings of benchmarks/whisper.py.
+namespace morphlm {
+namespace {
+
+constexpr double kImpossible = -1e4;  // in place of minus infinity, which cannot be subtracted
+
+// In nats, before the weight. Beams with equally many pieces have covered unequal parts of the input, and the refund for
+// each letter lets them compete.
+constexpr double kLetterRefund = 1.8, kWordCost = 2, kEndCost = 2.5;
+constexpr size_t kMostLetters = 5;  // refunded in one piece, or long and common words would take the place of what was said
+
+constexpr double kLoopCost = 1;  // for each repeat after the free ones, whatever the weight: people do repeat themselves
+constexpr int kFreeRepeats = 3;
+constexpr size_t kRecentPairs = 8, kMostRepeated = 4;
+
+constexpr size_t kTermCandidates = 8;
+constexpr double kBeamSlack = 6;  // nats; a piece that is further behind the best, even with a bonus, stays in no beam
+
+// With its space. A letter counts at its first byte, and punctuation has none.
+size_t letters_in(std::string_view spelling) {
+  if (!has_letters(spelling)) return 0;
+  return std::min<size_t>(std::count_if(spelling.begin(), spelling.end(), [](char byte) { return (byte & 0xC0) != 0x80; }), kMostLetters);
+}
+
+// By how much some additions raise the logarithm of a sum.
+class LogMean {
+ public:
+  void add(double ln_weight, double added) {
+    before_ = ln_sum(before_, ln_weight);
+    after_ = ln_sum(after_, ln_weight + added);
+  }
+  double value() const { return after_ - before_; }
+
+ private:
+  static double ln_sum(double a, double b) { return std::max(a, b) + std::log1p(std::exp(-std::fabs(a - b))); }
+
+  double before_ = -1e30, after_ = -1e30;
+};
+
+// The pieces that would continue a loop, each with the number of times that it has followed the last piece. A text is in a
+// loop if most of its latest pairs of pieces came before. That also finds a loop that varies.
+std::map<Piece, int> loop_pieces(const Cut& written) {
+  std::set<std::pair<Piece, Piece>> pairs;
+  std::map<Piece, int> followers;
+  size_t repeated = 0;
+  for (size_t i = 1; i < written.size(); ++i) {
+    repeated += !pairs.emplace(written[i - 1], written[i]).second && i + kRecentPairs >= written.size();
+    if (written[i - 1] == written.back()) ++followers[written[i]];
+  }
+  return repeated > kMostRepeated ? followers : std::map<Piece, int>();
+}
+
+// The highest of what it is offered.
+class Best {
+ public:
+  explicit Best(size_t count) : count_(count) {}
+
+  float least() const { return heap_.size() < count_ ? -INFINITY : heap_[0].first; }
+
+  void offer(float score, Piece piece) {
+    if (heap_.size() == count_) {
+      if (!(score > heap_[0].first)) return;
+      std::pop_heap(heap_.begin(), heap_.end(), std::greater<>());
+      heap_.pop_back();
+    }
+    heap_.emplace_back(score, piece);
+    std::push_heap(heap_.begin(), heap_.end(), std::greater<>());
+  }
+
+  const std::vector<std::pair<float, Piece>>& found() const { return heap_; }
+
+ private:
+  const size_t count_;
+  std::vector<std::pair<float, Piece>> heap_;
+};
+
+}  // namespace
+
+BeamFusion::BeamFusion(WordScores& scores, const std::vector<Cut>& prompts, size_t width) : scores_(scores), width_(width) {
+  if (width == 0 || prompts.size() % width) throw std::invalid_argument("each input needs the same number of beams");
+  scores.tidy();
+  for (const Cut& prompt : prompts) {
+    Beam beam;
+    for (const Piece piece : prompt) beam.place = scores.after(beam.place, piece);
+    if (beams_.size() % width) beam.score = beam.own = kImpossible;
+    beams_.push_back(beam);
+  }
+}
+
+void BeamFusion::extend(Beam& beam, Piece piece) {
+  beam.place = scores_.after(beam.place, piece);
+  if (!scores_.tables().pieces.spelling(piece).empty()) beam.written.push_back(piece);
+  ++beam.length;
+}
+
+void BeamFusion::write(const Cut& pieces) {
+  for (const Piece piece : pieces) extend(beams_.at(0), piece);
+}
+
+void BeamFusion::advance(const std::vector<uint32_t>& parents, const Cut& chosen) {
+  std::vector<Beam> next;
+  for (size_t i = 0; i < beams_.size(); ++i) {
+    const uint32_t parent = parents.at(i);
+    const Candidates& row = candidates_.at(parent);
+    if (chosen.at(i) >= pieces_) throw std::invalid_argument("a beam went on with a piece that had no score");
+    const auto found = std::find_if(row.begin(), row.end(), [&](const Candidate& each) { return each.piece == chosen[i]; });
+    const double own = std::max<double>(own_[parent * pieces_ + chosen[i]], kImpossible);
+    const Candidate taken = found != row.end() ? *found : Candidate{parent, chosen[i], own, lowest_[parent]};
+    Beam& beam = next.emplace_back(beams_[parent]);
+    extend(beam, taken.piece);
+    beam.score += taken.own + taken.added;
+    beam.own += taken.own - taken.loop_cost;
+    beam.loan = taken.loan;
+  }
+  beams_ = std::move(next);
+}
+
+BeamFusion::Candidates BeamFusion::candidates_of(uint32_t beam, const float* row, size_t count, bool with_terms) const {
+  Best best(count), of_terms(kTermCandidates);
+  for (Piece piece = 0; piece < pieces_; ++piece) best.offer(row[piece], piece);
+  Candidates found;
+  for (const auto& [score, piece] : best.found()) found.push_back({beam, piece, std::max<double>(score, kImpossible)});
+  const WordTables& tables = scores_.tables();
+  if (!with_terms || tables.terms.empty()) return found;
+
+  const TermPlace& from = beams_[beam].place.term;
+  const float hopeless = std::max_element(best.found().begin(), best.found().end())->first - tables.terms.highest() - kBeamSlack;
+  const bool may_go_on = from.node != TermPlace::kNowhere || from.in_phrase != TermPlace::kNowhere;
+  for (Piece piece = 0; piece < pieces_; ++piece) {
+    if (row[piece] < hopeless || row[piece] >= best.least() || !(may_go_on || tables.terms.begins_term(piece))) continue;
+    TermPlace place = from;
+    const float earned = tables.terms.step(place, tables.pieces.spelling(piece));
+    if (tables.terms.is_under_way(place) || earned > 0) of_terms.offer(row[piece] + earned, piece);
+  }
+  for (const auto& [score, piece] : of_terms.found()) found.push_back({beam, piece, row[piece]});
+  return found;
+}
+
+void BeamFusion::score(Candidates& row, const FusionWeights& weights) {
+  const Beam& beam = beams_[row[0].beam];
+  const WordTables& tables = scores_.tables();
+  const bool is_between_sentences = scores_.is_between_sentences(beam.place);
+  const auto is_first_word = [&](const Candidate& each) { return is_between_sentences && has_letters(tables.pieces.spelling(each.piece)); };
+  LogMean of_first_words;  // how likely its first word is says nothing of whether another sentence follows
+  std::vector<double> term_bonuses;
+  for (Candidate& each : row) {
+    const Change change = scores_.step(beam.place, each.piece);
+    const double refund = kLetterRefund * letters_in(tables.pieces.spelling(each.piece));
+    const double end_cost = !beam.written.empty() && tables.is_boundary(each.piece) ? kEndCost : 0;
+    each.added = weights.weight * (M_LN10 * change.log10 + refund + (weights.word_bonus - kWordCost) * change.words - end_cost);
+    if (is_first_word(each)) of_first_words.add(each.own, each.added);
+    term_bonuses.push_back(weights.term_weight * change.term_bonus);
+  }
+  for (size_t i = 0; i < row.size(); ++i) row[i].added += term_bonuses[i] - (is_first_word(row[i]) ? of_first_words.value() : 0);
+}
+
+// A piece that continues a loop gets no help, and pays the beam's mean cost, so that a loop cannot improve it.
+void BeamFusion::charge_loops(Candidates& row) const {
+  const Beam& beam = beams_[row[0].beam];
+  const std::map<Piece, int> loop = loop_pieces(beam.written);
+  for (Candidate& each : row) {
+    const auto found = loop.find(each.piece);
+    if (found == loop.end()) continue;
+    each.loop_cost = std::max(-beam.score / beam.length, 0.0) + kLoopCost * std::max(found->second - kFreeRepeats, 0);
+    each.added = std::min(each.added, 0.0) - each.loop_cost;
+  }
+}
+
+// Keeps the decoder's own best hypothesis as the last beam. If the model leads all beams away from the input, the decoder
+// loses its place, and invents the rest.
+void BeamFusion::lend(Candidates* rows) const {
+  const auto fused = [&](const Candidate& each) { return beams_[each.beam].score + each.own + each.added; };
+  const auto own = [&](const Candidate& each) { return beams_[each.beam].own + each.own - each.loop_cost; };
+  std::vector<double> totals;
+  Candidate* best = nullptr;
+  for (Candidates* row = rows; row != rows + width_; ++row) {
+    for (Candidate& each : *row) {
+      if (scores_.tables().is_boundary(each.piece)) continue;
+      totals.push_back(fused(each));
+      if (!best || own(each) > own(*best)) best = &each;
+    }
+  }
+  if (width_ == 1 || totals.size() < width_) return;
+  std::partial_sort(totals.begin(), totals.begin() + width_, totals.end(), std::greater<>());
+  const double last = totals[width_ - 1], before = totals[width_ - 2];
+  if (fused(*best) < last) best->loan = (last + before) / 2 - fused(*best);
+}
+
+void BeamFusion::fuse(float* rows, size_t pieces, const FusionWeights& weights) {
+  if (pieces == 0 || weights.candidates == 0) throw std::invalid_argument("a step needs at least one piece and one candidate");
+  pieces_ = pieces;
+  own_.assign(rows, rows + beams_.size() * pieces);
+  candidates_.clear();
+  std::vector<std::pair<Place, Piece>> steps;
+  for (uint32_t beam = 0; beam < beams_.size(); ++beam) {
+    float* const row = &own_[beam * pieces];
+    for (size_t piece = 0; piece < pieces; ++piece) row[piece] = row[piece] > -1e30f ? row[piece] : -1e30f;  // NaN too
+    const float ln_sum = width_ == 1 ? kernels().log_sum_exp(row, pieces) : 0;
+    for (size_t piece = 0; piece < pieces; ++piece) row[piece] -= ln_sum;
+    candidates_.push_back(candidates_of(beam, row, weights.candidates, weights.term_weight > 0));
+    for (const Candidate& each : candidates_.back()) steps.emplace_back(beams_[beam].place, each.piece);
+  }
+  scores_.expect(steps);
+
+  for (size_t first = 0; first < beams_.size(); first += width_) {
+    LogMean mean;
+    for (size_t beam = first; beam < first + width_; ++beam) {
+      score(candidates_[beam], weights);
+      for (const Candidate& each : candidates_[beam]) mean.add(beams_[beam].score + each.own, each.added);
+    }
+    for (size_t beam = first; beam < first + width_; ++beam) {
+      for (Candidate& each : candidates_[beam]) each.added -= mean.value();
+      charge_loops(candidates_[beam]);
+    }
+    lend(&candidates_[first]);
+  }
+
+  lowest_.clear();
+  for (const Candidates& row : candidates_) {
+    float* const out = rows + row[0].beam * pieces;
+    const double repaid = beams_[row[0].beam].loan;
+    const auto less_added = [](const Candidate& a, const Candidate& b) { return a.added < b.added; };
+    lowest_.push_back(std::min_element(row.begin(), row.end(), less_added)->added);
+    const float shift = lowest_.back() - repaid;
+    for (size_t piece = 0; piece < pieces; ++piece) out[piece] += shift;
+    for (const Candidate& each : row) out[each.piece] += each.added + each.loan - lowest_.back();
+  }
+}
+
+}  // namespace morphlm

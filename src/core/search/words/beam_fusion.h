@@ -1,0 +1,68 @@
+// How a model's scores enter a neural decoder's beam search without changing how long its output is.
+//
+// Log probabilities are negative, so adding them rewards stopping. Under a mean over tokens they reward loops of likely
+// words. So a piece is scored against what letters usually cost, and the beams of one input only trade probability among
+// themselves: a text that the decoder is sure of pays nothing for its words.
+#pragma once
+
+#include "core/search/words/word_scores.h"
+
+namespace morphlm {
+
+struct FusionWeights {
+  double weight, word_bonus;
+  double term_weight;  // times the terms' bonus
+  size_t candidates;   // how many of each beam's best pieces are scored, besides some that go on with a term
+};
+
+// Follows the beams of one search from step to step. For one thread at a time.
+class BeamFusion {
+ public:
+  // Each input has `width` beams, which start as copies of the first. Borrows `scores`.
+  BeamFusion(WordScores& scores, const std::vector<Cut>& prompts, size_t width);
+
+  // `rows` has the decoder's scores of `pieces` pieces for each beam, and gets those that the search should use. They are
+  // log probabilities, but for a width of 1, where they may be logits. Pieces that are not scored get the lowest addition.
+  void fuse(float* rows, size_t pieces, const FusionWeights& weights);
+
+  // After `fuse`: beam i is now beam parents[i] and then chosen[i].
+  void advance(const std::vector<uint32_t>& parents, const Cut& chosen);
+
+  // For a search that shows one beam at a time, and its pieces only: beam 0 goes on with these.
+  void write(const Cut& pieces);
+
+ private:
+  struct Beam {
+    Place place;
+    Cut written = {};           // since the prompt, without special pieces
+    size_t length = 0;          // with them
+    double score = 0, own = 0;  // with the model, and without it
+    double loan = 0;            // by how much the search's sum is above `score`, until the next step
+  };
+
+  struct Candidate {
+    uint32_t beam;
+    Piece piece;
+    double own;  // the decoder's log probability
+    double added = 0, loop_cost = 0, loan = 0;
+  };
+  using Candidates = std::vector<Candidate>;
+
+  Candidates candidates_of(uint32_t beam, const float* row, size_t count, bool with_terms) const;
+  void score(Candidates& row, const FusionWeights& weights);
+  void charge_loops(Candidates& row) const;
+  void lend(Candidates* rows) const;
+  void extend(Beam& beam, Piece piece);
+
+  WordScores& scores_;
+  const size_t width_;
+  std::vector<Beam> beams_;
+
+  // Of the last step.
+  size_t pieces_ = 0;
+  std::vector<float> own_;
+  std::vector<Candidates> candidates_;
+  std::vector<double> lowest_;  // addition
+};
+
+}  // namespace morphlm

@@ -1,0 +1,290 @@
+#include "core/search/words/term_bonus.h"
+
+#include <cmath>
+#include <deque>
+#include <map>
+#include <utility>
+
+#include "core/engine/terms/term_table.h"
+#include "core/engine/utf8.h"
+
+namespace morphlm {
+namespace {
+
+double knob(const char* name, double usual) { return getenv(name) ? atof(getenv(name)) : usual; }
+#define kShareOfRatio knob("T_LAMBDA", 0.6)
+#define kMostSurprise knob("T_MOST", 24)
+#define kShareOfPrior knob("T_PRIOR", 1)
+#define kCurve knob("T_CURVE", 1)
+#define kOffset knob("T_OFFSET", 0)
+#define kShareOfShare knob("T_SHARE", 1)
+
+constexpr uint32_t kNowhere = TermPlace::kNowhere;
+constexpr double kUnseenWord = 4, kUnseenLetter = 2.1;  // nats, in a model that cannot spell
+constexpr double kWordAlone = 0.1;                      // of a phrase's share, for a later word without those before it
+constexpr float kInOtherCase = 0.5;                     // of the bonus, for a word that lacks the list's capitals
+
+using Letters = std::u32string;
+
+uint32_t plain(uint32_t code) { return code == U'’' || code == U'ʼ' ? '\'' : lowered(code); }
+
+// From its first letter on, with a bit in `capitals` for each.
+Letters letters_of(std::string_view word, uint32_t& capitals) {
+  Letters letters;
+  capitals = 0;
+  while (!word.empty()) {
+    const uint32_t code = take_character(word);
+    if (letters.empty() && !is_letter(code)) continue;
+    if (letters.size() < 32) capitals |= uint32_t(lowered(code) != code) << letters.size();
+    letters.push_back(plain(code));
+  }
+  return letters;
+}
+
+}  // namespace
+
+class TermBonus::Builder {
+ public:
+  Builder(TermBonus& owner, const SharedModel& model, const Reader& reader) : owner_(owner), own_(underlying(model)), reader_(reader) {
+    for (const LanguageModel* layer = model.get(); layer; layer = layer->base().get()) {
+      if (layer->terms()) list(*layer->terms());
+    }
+    score_unit_words();
+    std::vector<Stage> starts;
+    for (uint32_t term = 0; term < terms_.size(); ++term) starts.push_back({term, 0});
+    fill(0, starts);
+  }
+
+ private:
+  struct Form {
+    Letters letters;
+    uint32_t capitals;
+    double surprise, ln_prior;  // the second is against the best form's
+  };
+  using Paradigm = std::vector<Form>;
+
+  struct Listed {
+    std::vector<const Paradigm*> words;
+    double ln_share;
+  };
+
+  using Stage = std::pair<uint32_t, uint32_t>;  // a term, and which of its words comes
+
+  struct Entry {
+    const Form* form;
+    Stage stage;
+    float bonus;
+  };
+
+  void list(const TermTable& table) {
+    for (const std::string& written : table.written()) note_capitals(written);
+    std::map<const TermTable::Paradigm*, const Paradigm*> known;
+    for (const TermTable::Phrase& phrase : table.terms()) {
+      std::vector<const Paradigm*> words;
+      if (reader_.units() != Reader::Units::kWords) {
+        words = spelt_words(phrase);
+      } else {
+        for (const TermTable::Paradigm* const token : phrase.tokens) {
+          if (!has_letters(token->forms[0].word->spelling)) continue;
+          if (!known[token]) known[token] = forms_of(*token);
+          words.push_back(known[token]);
+        }
+      }
+      if (!words.empty()) terms_.push_back({words, std::log(phrase.share)});
+      for (size_t i = 1; i < words.size(); ++i) terms_.push_back({{words[i]}, std::log(kWordAlone * phrase.share)});
+    }
+  }
+
+  // Of each word, and of each of its parts, as a model may cut it at its punctuation.
+  void note_capitals(std::string_view written) {
+    const auto note = [&](std::string_view word) {
+      uint32_t capitals;
+      const Letters letters = letters_of(word, capitals);
+      capitals_.emplace(letters, capitals);
+    };
+    for (std::string_view word = take_word(written); !word.empty(); word = take_word(written)) {
+      note(word);
+      for (std::string_view start = word; !word.empty();) {
+        const size_t length = start.size() - word.size();
+        if (!is_letter(take_character(word))) note(std::exchange(start, word).substr(0, length));
+        else if (word.empty()) note(start);
+      }
+    }
+  }
+
+  // A guessed form has the capitals of the letters that it shares with the `listed` one.
+  Form form_of(std::string_view spelling, const Form* listed) const {
+    Form form{};
+    form.letters = letters_of(spelling, form.capitals);
+    form.surprise = kUnseenWord + kUnseenLetter * form.letters.size();
+    if (const auto found = capitals_.find(form.letters); found != capitals_.end()) {
+      form.capitals = found->second;
+    } else if (listed) {
+      const auto& own = listed->letters;
+      const size_t shared = std::mismatch(own.begin(), own.end(), form.letters.begin(), form.letters.end()).first - own.begin();
+      form.capitals = listed->capitals & ((uint64_t{1} << std::min<size_t>(shared, 32)) - 1);
+    } else {
+      form.capitals = 0;
+    }
+    return form;
+  }
+
+  // A form earns no more than the best one, however odd its spelling.
+  const Paradigm* forms_of(const TermTable::Paradigm& token) {
+    Paradigm& forms = paradigms_.emplace_back();
+    for (const auto [word, prior] : token.forms) {
+      Form form = form_of(word->spelling, forms.empty() ? nullptr : &forms[0]);
+      if (!word->is_unseen || own_->is_open()) form.surprise = -M_LN10 * word->log10_alone;
+      form.surprise = std::min(form.surprise, forms.empty() ? kMostSurprise : forms[0].surprise);
+      form.ln_prior = std::log(prior / token.forms[0].prior);
+      if (!form.letters.empty()) forms.push_back(std::move(form));
+    }
+    return &forms;
+  }
+
+  // Those of a term in a model of characters or pieces.
+  std::vector<const Paradigm*> spelt_words(const TermTable::Phrase& phrase) {
+    Words units;
+    for (const TermTable::Paradigm* const token : phrase.tokens) units.push_back(token->forms[0].word->spelling);
+    const std::string text = reader_.text_of(units);
+    std::vector<const Paradigm*> words;
+    std::string_view rest = text;
+    for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest)) {
+      if (!has_letters(word)) continue;
+      words.push_back(&paradigms_.emplace_back(Paradigm{form_of(word, nullptr)}));
+      unit_words_.emplace_back(&paradigms_.back()[0], word);
+    }
+    return words;
+  }
+
+  void score_unit_words() {
+    if (unit_words_.empty()) return;
+    Reader::Spelt spelt;
+    std::vector<std::string> sentences;
+    for (const auto& [form, word] : unit_words_) {
+      std::string& sentence = sentences.emplace_back();
+      for (const std::string& unit : reader_.read_word(word, spelt)) sentence += unit + ' ';
+    }
+    const std::vector<double> totals = own_->totals({sentences.begin(), sentences.end()}, true, false);
+    for (size_t i = 0; i < totals.size(); ++i) unit_words_[i].first->surprise = std::min(-M_LN10 * totals[i], kMostSurprise);
+  }
+
+  // The nodes below `root`, of the words that may come at these stages.
+  void fill(uint32_t root, const std::vector<Stage>& stages) {
+    std::vector<Entry> entries;
+    const double lambda = kShareOfRatio, mu = kShareOfPrior, offset = kOffset, nu = kShareOfShare;
+    for (const auto& [term, position] : stages) {
+      double ratio = nu * terms_[term].ln_share + offset;
+      for (size_t i = 0; i < position; ++i) ratio += terms_[term].words[i]->front().surprise;
+      for (const Form& form : *terms_[term].words[position]) {
+        const double gain = std::min(ratio, 0.0) + form.surprise + mu * form.ln_prior;
+        entries.push_back({&form, {term, position}, float(lambda * std::max(gain, 0.0))});
+      }
+    }
+    std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.form->letters < b.form->letters; });
+    branch(root, entries.data(), entries.data() + entries.size());
+  }
+
+  void branch(uint32_t id, const Entry* first, const Entry* last) {
+    std::vector<Node>& nodes = owner_.nodes_;
+    const uint32_t depth = nodes[id].depth;
+    std::vector<Stage> next;
+    for (const Entry* at = first; at != last; ++at) {
+      nodes[id].promised = std::max<float>(nodes[id].promised, at->bonus * std::pow(double(depth) / at->form->letters.size(), curve_));
+    }
+    for (; first != last && first->form->letters.size() == depth; ++first) {
+      if (!nodes[id].is_form || first->bonus > nodes[id].bonus) std::tie(nodes[id].bonus, nodes[id].capitals) = std::pair(first->bonus, first->form->capitals);
+      nodes[id].is_form = true;
+      owner_.highest_ = std::max(owner_.highest_, first->bonus);
+      const auto [term, position] = first->stage;
+      if (position + 1 < terms_[term].words.size()) next.push_back({term, position + 1});
+    }
+    std::vector<const Entry*> starts;
+    for (const Entry* at = first; at != last; ++at) {
+      if (at == first || at->form->letters[depth] != at[-1].form->letters[depth]) starts.push_back(at);
+    }
+    const uint32_t first_child = nodes[id].first_child = nodes.size();
+    nodes[id].children = starts.size();
+    for (const Entry* const start : starts) nodes.push_back({start->form->letters[depth], 0, 0, depth + 1});
+    starts.push_back(last);
+    for (size_t i = 0; i + 1 < starts.size(); ++i) branch(first_child + i, starts[i], starts[i + 1]);
+    if (next.empty()) return;
+    const auto [root, is_new] = roots_.try_emplace(next, nodes.size());
+    nodes[id].next_word = root->second;
+    if (!is_new) return;
+    nodes.emplace_back();
+    fill(root->second, next);
+  }
+
+  TermBonus& owner_;
+  const SharedModel own_;
+  const Reader& reader_;
+  const double curve_ = kCurve;
+  std::unordered_map<Letters, uint32_t> capitals_;
+  std::deque<Paradigm> paradigms_;
+  std::vector<std::pair<Form*, std::string>> unit_words_;
+  std::vector<Listed> terms_;
+  std::map<std::vector<Stage>, uint32_t> roots_;
+};
+
+TermBonus::TermBonus(const SharedModel& model, const Pieces& pieces, const Reader& reader)
+    : has_both_cases_(case_of(pieces.spellings) == Case::kMixed) {
+  Builder(*this, model, reader);
+  if (empty()) return;
+  for (const std::string& spelling : pieces.spellings) {
+    TermPlace place;
+    step(place, spelling);
+    begins_term_.push_back(starts_with(spelling, " ") && is_under_way(place));
+  }
+}
+
+uint32_t TermBonus::child(uint32_t node, uint32_t letter) const {
+  if (node == kNowhere) return kNowhere;
+  const Node *const first = nodes_.data() + nodes_[node].first_child, *const last = first + nodes_[node].children;
+  const Node* const found = std::partition_point(first, last, [&](const Node& each) { return each.letter < letter; });
+  return found != last && found->letter == letter ? found - nodes_.data() : kNowhere;
+}
+
+float TermBonus::promised(const TermPlace& place) const {
+  const auto at = [&](uint32_t node) { return node == kNowhere ? 0 : nodes_[node].promised; };
+  return std::max(at(place.node), at(place.in_phrase));
+}
+
+// Returns the bonus of the word that this character ends, if any.
+float TermBonus::take(TermPlace& place, uint32_t code) const {
+  const uint32_t some = std::min(place.node, place.in_phrase), depth = some == kNowhere ? 0 : nodes_[some].depth;
+  const TermPlace next{child(place.node, plain(code)), child(place.in_phrase, plain(code)),
+                       place.capitals | (depth < 32 ? uint32_t(lowered(code) != code) << depth : 0), 0};
+  if (is_letter(code)) {
+    place = is_alive(next) ? next : TermPlace{kNowhere};
+    return 0;
+  }
+  if (place.node == 0) return 0;
+  float bonus = 0;
+  bool is_form = false;
+  TermPlace between;
+  for (const uint32_t id : {place.node, place.in_phrase}) {
+    if (id == kNowhere || !nodes_[id].is_form) continue;
+    const Node& node = nodes_[id];
+    is_form = true;
+    bonus = std::max(bonus, node.bonus * (has_both_cases_ && node.capitals & ~place.capitals ? kInOtherCase : 1));
+    if (node.next_word != kNowhere) between.in_phrase = node.next_word;
+  }
+  place = !is_form && is_alive(next) ? next : between;
+  return bonus;
+}
+
+float TermBonus::step(TermPlace& place, std::string_view spelling) const {
+  if (empty()) return 0;
+  float earned = -promised(place);
+  std::string joined;
+  for (; place.unfinished; place.unfinished >>= 8) joined.insert(0, 1, char(place.unfinished & 0xFF));
+  if (!joined.empty()) spelling = joined.append(spelling);
+  std::string_view whole = without_unfinished_letter(spelling);
+  const std::string_view unfinished = spelling.substr(whole.size());
+  while (!whole.empty()) earned += take(place, take_character(whole));
+  for (const uint8_t byte : unfinished) place.unfinished = place.unfinished << 8 | byte;
+  return earned + promised(place);
+}
+
+}  // namespace morphlm
