@@ -1,75 +1,244 @@
-"""pyctcdecode with wav2vec2 on speechocean762, which is English read by children and adults whose language is Mandarin.
+"""CTC decoders on the output of wav2vec2, with models of spoken English.
 
-The models are of spoken English. Each is tuned on recordings of the training speakers, by the package's own `tune`.
-KenLM's `unk_score_offset` is tuned too.
+speechocean762 is English read by children and adults whose language is Mandarin. Recordings of its training speakers
+tune each decoder. MORPHLM_KENLM names KenLM's programs, which build the peers' binary model.
 """
 
+import argparse
+import json
 import logging
+import math
 import pickle
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
-import pyctcdecode
-import torch
-from corpora import default_model, exported, kneser_ney
-from fusion import compared, kept
-from measuring import best_seconds, made, print_table
-from recordings import RATE, speechocean
-from transformers import AutoModelForCTC, AutoProcessor
+from corpora import default_model, kneser_ney, probing
+from measuring import chosen, made, peer, print_table
+from recordings import RATE, speechocean, synthesised
 
-from morphlm.integrations.pyctcdecode import build_ctcdecoder, tune
+import morphlm
+from morphlm.evaluation.metrics import make_metric
+from morphlm.evaluation.significance import paired_bootstrap
+from morphlm.integrations.tuning import compass_search
 
-MODEL, RECORDINGS = "facebook/wav2vec2-base-960h", {"train": 200, "test": 600}
-OFFSETS = (-10.0, -20.0, -5.0)  # the first is pyctcdecode's default
+RECOGNISER, FRAMES_A_SECOND = "facebook/wav2vec2-base-960h", 50
+SETS = {
+    "train": partial(speechocean, "train", 200),
+    "test": partial(speechocean, "test", 600),
+    "clean-valid": partial(synthesised, "valid", 100),
+    "clean-test": partial(synthesised, "test", 200),
+}
+WER = make_metric("wer", "13a", False)
+
+Decode = Callable[[np.ndarray], str]
 
 
-def logits_of(part: str) -> list[np.ndarray]:
+def recognised(name: str, sounds: Callable[[], Iterable[np.ndarray]]) -> list[np.ndarray]:
     def compute() -> Iterator[np.ndarray]:
-        model, processor = AutoModelForCTC.from_pretrained(MODEL), AutoProcessor.from_pretrained(MODEL)
-        for recording in speechocean(part, RECORDINGS[part]):
+        import torch
+        from transformers import AutoModelForCTC, AutoProcessor
+
+        model, processor = AutoModelForCTC.from_pretrained(RECOGNISER), AutoProcessor.from_pretrained(RECOGNISER)
+        for sound in sounds():
             with torch.no_grad():
-                yield model(**processor(recording.audio(), sampling_rate=RATE, return_tensors="pt")).logits[0].numpy()
+                yield model(**processor(sound, sampling_rate=RATE, return_tensors="pt")).logits[0].numpy()
 
-    return pickle.loads(
-        made(f"ctc-{part}.pickle", lambda path: path.write_bytes(pickle.dumps([*compute()]))).read_bytes()
+    path = made(f"ctc-{name}.pickle", lambda path: path.write_bytes(pickle.dumps([*compute()])))
+    return pickle.loads(path.read_bytes())
+
+
+@cache
+def logits_and_texts(name: str) -> tuple[list[np.ndarray], list[str]]:
+    recordings = SETS[name]()
+    return recognised(name, lambda: (each.audio() for each in recordings)), [each.text for each in recordings]
+
+
+def kept(name: str, compute: Callable[[], Any]) -> Any:
+    return json.loads(made(f"ctc-{name}.json", lambda path: path.write_text(json.dumps(compute()))).read_text())
+
+
+def labels() -> list[str]:
+    def read() -> list[str]:
+        from transformers import AutoTokenizer
+
+        vocabulary = AutoTokenizer.from_pretrained(RECOGNISER).get_vocab()
+        return sorted(vocabulary, key=vocabulary.get)
+
+    return kept("labels", read)
+
+
+def errors(outputs: Sequence[str], texts: Sequence[str]) -> np.ndarray:
+    return WER.count_text(list(outputs), [[text] for text in texts])
+
+
+def rate(outputs: Sequence[str], texts: Sequence[str]) -> float:
+    return float(WER.score(errors(outputs, texts).sum(0)))
+
+
+def tuned(name: str, make: Callable[..., Decode], trials: int, *variants: dict[str, Any]) -> dict[str, Any]:
+    """The weight and word bonus of `make`, by the package's own search, and then the best of its other options."""
+    logits, texts = logits_and_texts("train")
+
+    def decoded(weight: float, word_bonus: float, **options: Any) -> list[str]:
+        return list(map(make(weight=weight, word_bonus=word_bonus, **options), logits))
+
+    def search() -> dict[str, Any]:
+        result = compass_search(decoded, len(logits), texts, "wer", (0.8, 2.0), trials)
+        best = {"weight": result.weight, "word_bonus": result.word_bonus}
+        rates = [result.after, *(rate(decoded(**best, **variant), texts) for variant in variants)]
+        return best | [{}, *variants][np.argmin(rates)]
+
+    options = kept(f"tuned-{name}", search)
+    print(f"{name}: {options}", file=sys.stderr)
+    return options
+
+
+@cache
+def kneser_ney_model() -> morphlm.Model:
+    return morphlm.load(kneser_ney("spoken"))
+
+
+def kenlm_and_words() -> tuple[str, list[str]]:
+    binary = probing(peer("MORPHLM_KENLM") or sys.exit(1), kneser_ney("spoken"))
+    return str(binary), kept("words", lambda: sorted({*kneser_ney_model().vocabulary()} - {"</s>", "<unk>"}))
+
+
+def ours(model: morphlm.Model | None = None, **options: Any) -> Decode:
+    """The default model is loaded anew, so that its cache is empty."""
+    return morphlm.CtcDecoder(labels(), model or default_model("spoken"), **options).decode
+
+
+def pyctcdecode_with(is_kenlm: bool) -> Callable[..., Decode]:
+    import pyctcdecode
+
+    from morphlm.integrations.pyctcdecode import build_ctcdecoder
+
+    if is_kenlm:
+        decoder = pyctcdecode.build_ctcdecoder(labels(), *kenlm_and_words())
+    else:
+        decoder = build_ctcdecoder(labels(), default_model("spoken"))
+
+    def make(weight: float, word_bonus: float, **options: float) -> Decode:
+        decoder.reset_params(alpha=float(weight), beta=float(weight * word_bonus), **options)
+        return decoder.decode
+
+    return make
+
+
+def flashlight() -> Callable[..., Decode]:
+    """Its lexicon decoder, set up as torchaudio does, and by default with torchaudio's beam."""
+    from flashlight.lib.text import decoder as fl
+    from flashlight.lib.text.decoder.kenlm import KenLM
+    from flashlight.lib.text.dictionary import Dictionary
+
+    (binary, words), letters = kenlm_and_words(), labels()
+    space, blank = letters.index("|"), letters.index("<pad>")
+    model, trie = KenLM(binary, Dictionary([*words, "<unk>"])), fl.Trie(len(letters), space)
+    start = model.start(False)
+    for number, word in enumerate(words):
+        trie.insert([*map(letters.index, word), space], number, model.score(start, number)[1])
+    trie.smear(fl.SmearingMode.MAX)
+
+    def make(weight: float, word_bonus: float, beam: int = 50, margin: float = 50, log_add: bool = False) -> Decode:
+        scores = weight * math.log(10), weight * word_bonus, -math.inf, 0
+        options = fl.LexiconDecoderOptions(beam, len(letters), margin, *scores, log_add, fl.CriterionType.CTC)
+        decoder = fl.LexiconDecoder(options, trie, model, space, blank, len(words), [], False)
+
+        def decode(logits: np.ndarray) -> str:
+            best = max(decoder.decode(logits.ctypes.data, *logits.shape), key=lambda found: found.score)
+            return " ".join(words[number] for number in best.words if number >= 0)
+
+        return decode
+
+    return make
+
+
+def decoders() -> Iterator[tuple[str, Decode]]:
+    """The first is the unit of time."""
+    offsets = ({"unk_score_offset": offset} for offset in (-5.0, -20.0))
+    options = {"unk_score_offset": -10.0} | tuned("pyctcdecode", make := pyctcdecode_with(True), 10, *offsets)
+    yield "pyctcdecode, KenLM, tuned", make(**options)
+    options = tuned("adapter", pyctcdecode_with(False), 10)
+    yield "pyctcdecode, morphlm, tuned", pyctcdecode_with(False)(**options)
+    options = tuned("flashlight", make := flashlight(), 16, {"log_add": True})
+    for beam, margin in ((10, 15), (50, 15), (50, 50), (500, 25)):
+        yield f"flashlight, KenLM, tuned, beam {beam}, threshold {margin}", make(**options, beam=beam, margin=margin)
+    yield "ours, no model", morphlm.CtcDecoder(labels()).decode
+    make = partial(ours, kneser_ney_model())
+    yield "ours, Kneser-Ney", make()
+    yield "ours, Kneser-Ney, tuned", make(**tuned("kneser-ney", make, 16))
+    yield "ours, morphlm", ours()
+    options = tuned("morphlm", ours, 16)
+    yield "ours, morphlm, tuned", ours(**options)
+    for beam in (8, 16, 512):
+        yield f"ours, morphlm, tuned, beam {beam}", ours(**options, beam=beam)
+
+
+def compared() -> None:
+    """Each recording is decoded once, so that no cache has met it. The decoders take turns."""
+    (logits, texts), systems = logits_and_texts("test"), dict(decoders())
+    outputs, seconds = {name: [] for name in systems}, dict.fromkeys(systems, 0.0)
+    for start in range(0, len(logits), 20):
+        for name, decode in systems.items():
+            before = time.process_time()
+            outputs[name] += map(decode, logits[start : start + 20])
+            seconds[name] += time.process_time() - before
+    counts, unit = {name: errors(outputs[name], texts) for name in systems}, next(iter(seconds.values()))
+    rows = (
+        (
+            name,
+            f"{rate(outputs[name], texts):.2f}",
+            f"{paired_bootstrap(WER, counts[name], counts['ours, morphlm, tuned']):.3f}",
+            f"{1000 * seconds[name] / len(logits):.2f}",
+            f"{seconds[name] / unit:.3f}",
+        )
+        for name in systems
     )
+    print_table(("decoder", "word errors, %", "p against ours, tuned", "CPU ms a recording", "as a ratio"), rows)
 
 
-def tuned(decoder: pyctcdecode.BeamSearchDecoderCTC, offsets: tuple[float | None, ...]) -> dict[str, float | None]:
-    logits, references, found = logits_of("train"), [r.text for r in speechocean("train", RECORDINGS["train"])], []
-    for offset in offsets:
-        decoder.reset_params(unk_score_offset=offset)
-        result = tune(decoder, logits, references)
-        found.append((result.after, result.weight, result.weight * result.word_bonus, offset))
-    return dict(zip(("alpha", "beta", "unk_score_offset"), min(found)[1:], strict=True))
+def noises() -> Iterator[np.ndarray]:
+    """Silence, hiss, rumble and hum, of three lengths."""
+    for seconds in (2, 10, 30):
+        hiss = np.random.default_rng(seconds).normal(0, 0.01, seconds * RATE)
+        hum = np.sin(np.arange(len(hiss)) * (2 * np.pi * 50 / RATE)) / 10 + hiss / 10
+        yield from (np.zeros_like(hiss), hiss, np.convolve(hiss, np.ones(100) / 10, "same"), hum)
 
 
-def main() -> None:
-    vocabulary = AutoProcessor.from_pretrained(MODEL).tokenizer.get_vocab()
-    labels, test = sorted(vocabulary, key=vocabulary.get), logits_of("test")
-    decoders = {
-        "none": pyctcdecode.build_ctcdecoder(labels),
-        "Kneser-Ney, by KenLM": pyctcdecode.build_ctcdecoder(labels, str(kneser_ney("spoken"))),
-        "morphlm": build_ctcdecoder(labels, default_model("spoken")),
-        "exported, by KenLM": pyctcdecode.build_ctcdecoder(labels, str(exported("spoken", 10_000_000))),
+def ten_minutes(name: str) -> tuple[list[np.ndarray], list[str]]:
+    """The frames of one recording after another, as one matrix."""
+    logits, texts = logits_and_texts(name)
+    count = np.searchsorted(np.cumsum([*map(len, logits)]), 600 * FRAMES_A_SECOND) + 1
+    return [np.concatenate(logits[:count])], [" ".join(texts[:count])]
+
+
+def unharmed() -> None:
+    """With no option."""
+    systems = [morphlm.CtcDecoder(labels()).decode, ours(kneser_ney_model()), ours()]
+    inputs = {
+        "clean English": logits_and_texts("clean-test"),
+        "ten minutes of clean English": ten_minutes("clean-test"),
+        "ten minutes of speechocean762": ten_minutes("test"),
+        "silence and noise": (recognised("noises", noises), []),
     }
-    for name, decoder in list(decoders.items())[1:]:
-        offsets = (None,) if name == "morphlm" else OFFSETS
-        parameters = kept(f"ctc-{name.split(',')[0]}", lambda d=decoder, o=offsets: tuned(d, o))
-        print(f"{name}: {parameters}", flush=True)
-        decoder.reset_params(**parameters)
 
-    # Each recording is decoded once, so that no cache has met it. The decoders take turns.
-    outputs, seconds = {name: [] for name in decoders}, dict.fromkeys(decoders, 0.0)
-    for logits in test:
-        jobs = {name: lambda n=name, x=logits: outputs[n].append(decoders[n].decode(x)) for name in decoders}
-        for name, taken in best_seconds(jobs, 1).items():
-            seconds[name] += taken
-    rows = compared("wer", outputs, [recording.text for recording in speechocean("test", RECORDINGS["test"])])
-    header = ("model", "word error rate, %", "p against none", "p against Kneser-Ney", "time, as a ratio to KenLM's")
-    print_table(header, ((*row, f"{seconds[row[0]] / seconds['Kneser-Ney, by KenLM']:.2f}") for row in rows))
+    def cell(decode: Decode, logits: list[np.ndarray], texts: list[str]) -> str:
+        outputs = list(map(decode, logits))
+        words = f"{len(' '.join(outputs).split())} words"
+        return f"{rate(outputs, texts):.2f}% in {words}" if texts else words
+
+    rows = (
+        (name, len(" ".join(texts).split()), *(cell(decode, logits, texts) for decode in systems))
+        for name, (logits, texts) in inputs.items()
+    )
+    print_table(("input", "words said", "no model", "Kneser-Ney", "morphlm"), rows)
 
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    main()
+    for part in chosen({part.__name__: part for part in (compared, unharmed)}, argparse.ArgumentParser(__doc__))[0]:
+        part()

@@ -2,6 +2,7 @@ from .client.pull import pull as pull
 from .errors import MorphlmError as MorphlmError
 from .evaluation.comparison.compare import compare as compare
 from .filtering.selection import filter_text as filter_text
+from .integrations.ctc.decoder import CtcDecoder as CtcDecoder
 from .integrations.plugins import build_plugin as build_plugin
 from .models.kenlm_api import ARPALoadComplain as ARPALoadComplain
 from .models.kenlm_api import Config as Config

@@ -40,7 +40,7 @@ class Tokeniser:
         self.boundaries: set[int] = special - ({unknown} - {end})  # of sentences
         self.names: list[str] = [named.get(piece, "") for piece in range(max(named) + 1)]
         self._numbers = {name: piece for piece, name in enumerate(self.names)}
-        spell = _speller_of(self.names)
+        spell = speller_of(self.names)
         self.marks_ends = spell in (_of_word_ends, _of_subword_nmt)
         self._space = " " if spell is _of_bytes else ""  # the others mark the start of a text as that of a word
         self.spellings = [
@@ -63,7 +63,7 @@ class Tokeniser:
         return b"".join(self.spellings[piece] for piece in cut) == encode(f"{word} " if self.marks_ends else f" {word}")
 
 
-def _speller_of(names: Sequence[str]) -> Callable[[str], bytes]:
+def speller_of(names: Sequence[str]) -> Callable[[str], bytes]:
     """By the mark that most pieces have."""
     marked: dict[Callable[[str], bytes], int] = {
         _of_sentencepiece: sum(name.startswith(SPACE) for name in names),

@@ -63,7 +63,8 @@ class WordScores::Work {
       if (chunks_[change.place.chunk].text.size() > kLongestChunk) end_chunk(change);
       if (length) change.place.chunk = longer(change.place.chunk, piece, number, rest.substr(0, length), is_last);
       if (length < rest.size()) end_chunk(change);
-      if (spelling == " " && !tables->pieces.marks_ends && tables->pieces.cut) change.place.chunk = longer(0, piece, 0, "", true);
+      const bool cut_matters = tables->pieces.cut || reader_.units() == Reader::Units::kOwnPieces;
+      if (spelling == " " && !tables->pieces.marks_ends && cut_matters) change.place.chunk = longer(0, piece, 0, "", true);
       rest.remove_prefix(std::min(length + 1, rest.size()));
     }
     change.log10 += so_far(change.place);

@@ -1,0 +1,1 @@
+"""A beam search for CTC models of speech, handwriting and print."""

@@ -1,0 +1,198 @@
+"""The decoder that users hold."""
+
+import math
+import sys
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from morphlm.cores import usable_cores
+from morphlm.errors import MorphlmError, check_range
+from morphlm.integrations.ctc._search import Search
+from morphlm.integrations.ctc.labels import read_labels
+from morphlm.integrations.tuning import TRIALS, Tuning, compass_search
+from morphlm.models.model import Model, backend_of
+from morphlm.models.prefixes.word_tables import word_tables
+from morphlm.text.files import StrPath
+
+WEIGHT, WORD_BONUS, UNSEEN_PENALTY = 0.8, 2.0, 3.0
+BEAM, MARGIN = 64, 14.0
+_BLOCK = 512  # frames, between which Python can be interrupted
+
+
+class Word(NamedTuple):
+    """It lasts from the frame `start` up to the one before `end`."""
+
+    text: str
+    start: int
+    end: int
+
+
+class Transcript(NamedTuple):
+    text: str
+    words: tuple[Word, ...]
+    score: float  # by which it is ranked, in nats
+    ctc_score: float  # the natural log probability of its paths
+    lm_log10: float
+
+
+class CtcDecoder:
+    """A beam search over a matrix of frames by labels, which has logits, log probabilities or probabilities.
+
+    `labels` name the columns: a list, a vocabulary, or a tokeniser. `blank` is needed unless it has a usual name, and
+    is a label, a number, or "first" or "last" for a column that the labels leave out.
+    A text gets `weight` × (the model's natural log probability + `word_bonus` for each word − `unseen_penalty` for each
+    that the model lacks). The search keeps `beam` hypotheses within `margin` nats of the best, or all if it is None.
+    Threads may share a decoder.
+    """
+
+    def __init__(
+        self,
+        labels: Any,
+        model: Model | StrPath | None = None,
+        *,
+        blank: int | str | None = None,
+        weight: float = WEIGHT,
+        word_bonus: float = WORD_BONUS,
+        unseen_penalty: float = UNSEEN_PENALTY,
+        beam: int | None = BEAM,
+        margin: float = MARGIN,
+    ) -> None:
+        self._labels = read_labels(labels, blank)
+        self._model = model if model is None or isinstance(model, Model) else Model(model)
+        self.weight, self.word_bonus, self.unseen_penalty = weight, word_bonus, unseen_penalty
+        self.beam, self.margin = beam, margin
+        self._check_settings()
+        self._prepare()
+
+    def _prepare(self) -> None:
+        model, labels = self._model, self._labels
+        self._tables = None if model is None else word_tables(backend_of(model), labels.spellings, labels.names)
+        self._idle: dict[float, list[Search]] = {}  # by their unseen penalty
+
+    def decode(self, matrix: Any) -> str:
+        """The best text."""
+        return self.transcribe(matrix).text
+
+    def transcribe(self, matrix: Any) -> Transcript:
+        """The best text, with its scores and the frames of its words."""
+        return self.nbest(matrix, 1)[0]
+
+    def nbest(self, matrix: Any, n: int = 10) -> list[Transcript]:
+        """Up to `n` different texts, best first."""
+        check_range("n", n, 1, sys.maxsize)
+        stream = Stream(self, n)
+        stream.feed(matrix)
+        return stream._finish(n)
+
+    def decode_batch(
+        self, matrices: Iterable[Any], lengths: Iterable[int] | None = None, *, threads: int | None = None
+    ) -> list[str]:
+        """`decode` of each, on all cores unless `threads` are given. `lengths` are the frames before any padding."""
+        check_range("threads", threads, 1, 1024)
+        batch = list(matrices)
+        stops = [None] * len(batch) if lengths is None else list(map(int, lengths))
+        if len(stops) != len(batch):
+            raise MorphlmError(f"there are {len(batch)} matrices and {len(stops)} lengths")
+
+        def decode(number: int) -> str:
+            try:
+                frames = self._labels.frames_of(batch[number])
+                check_range("its length", stops[number], 0, len(frames))
+                return self.decode(frames[: stops[number]])
+            except MorphlmError as error:
+                raise type(error)(f"matrix {number} of the batch: {error}") from None
+
+        with ThreadPoolExecutor(threads or usable_cores()) as pool:
+            return list(pool.map(decode, range(len(batch))))
+
+    def stream(self) -> "Stream":
+        """A search that takes frames as they arrive."""
+        return Stream(self, 1)
+
+    def tune(
+        self, matrices: Iterable[Any], references: Sequence[str], *, trials: int = TRIALS, threads: int | None = None
+    ) -> Tuning:
+        """Set the `weight` and `word_bonus` that give the fewest word errors, in at most `trials` passes."""
+        if self._model is None:
+            raise MorphlmError("the decoder has no language model to tune")
+        batch, best = list(matrices), (self.weight, self.word_bonus)
+
+        def decoded(weight: float, word_bonus: float) -> list[str]:
+            self.weight, self.word_bonus = weight, word_bonus
+            return self.decode_batch(batch, threads=threads)
+
+        try:
+            start = self.weight or WEIGHT, self.word_bonus
+            result = compass_search(decoded, len(batch), references, "wer", start, trials)
+            best = result.weight, result.word_bonus
+        finally:
+            self.weight, self.word_bonus = best
+        return result
+
+    def _check_settings(self) -> None:
+        check_range("beam", self.beam, 1, 1_000_000)
+        for name, least in {"weight": 0, "word_bonus": -100, "unseen_penalty": -100, "margin": 1}.items():
+            if not least <= getattr(self, name) <= 100:
+                raise MorphlmError(f"{name} is {getattr(self, name)}, and must be from {least} to 100")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_tables", "_idle")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._prepare()
+
+
+class Stream:
+    """One input, in as many parts as it arrives in. Use it on one thread at a time."""
+
+    def __init__(self, decoder: CtcDecoder, texts: int) -> None:
+        decoder._check_settings()
+        self._labels, self._model = decoder._labels, decoder._model
+        self._idle = decoder._idle.setdefault(decoder.unseen_penalty, [])
+        try:
+            search = self._idle.pop()
+        except IndexError:
+            search = Search(self._labels.spellings, decoder._tables, -decoder.unseen_penalty / math.log(10))
+        if decoder.beam is None:
+            search.start(decoder.weight, decoder.word_bonus, sys.maxsize, math.inf, sys.maxsize)
+        else:
+            search.start(decoder.weight, decoder.word_bonus, max(decoder.beam, 2 * texts), decoder.margin, texts)
+        self._search: Search | None = search
+
+    def feed(self, frames: Any) -> None:
+        """Take the next frames, as a matrix."""
+        search, frames = self._running(), self._labels.frames_of(frames)
+        for start in range(0, len(frames), _BLOCK):
+            search.feed(np.ascontiguousarray(frames[start : start + _BLOCK], np.float32))
+
+    def so_far(self) -> Transcript:
+        """The best text up to now. Its last word may be unfinished, and later frames may change its last few."""
+        return self._transcripts(1, has_ended=False)[0]
+
+    def finish(self) -> Transcript:
+        """The best text of all frames. It ends the stream."""
+        return self._finish(1)[0]
+
+    def _finish(self, count: int) -> list[Transcript]:
+        transcripts = self._transcripts(count, has_ended=True)
+        self._idle.append(self._running())
+        self._search = None
+        return transcripts
+
+    def _running(self) -> Search:
+        if self._search is None:
+            raise MorphlmError("the stream has finished. Start another with `decoder.stream()`.")
+        return self._search
+
+    def _transcripts(self, count: int, has_ended: bool) -> list[Transcript]:
+        transcripts = []
+        for timed, *scores in self._running().best(count, has_ended):
+            text = " ".join(word for word, _, _ in timed)
+            text = text if self._model is None else self._model.with_capitals(text)
+            words = (Word(word, start, end) for word, (_, start, end) in zip(text.split(" "), timed, strict=False))
+            transcripts.append(Transcript(text, tuple(words), *scores))
+        return transcripts
