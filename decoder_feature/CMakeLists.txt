@@ -54,7 +54,7 @@ if(no_grpc EQUAL 0 AND PROTOC AND GRPC_PLUGIN)
     VERBATIM)
   # One translation unit, because reading gRPC's headers is most of the time that the build takes.
   set(served ${CMAKE_CURRENT_BINARY_DIR}/${service}.pb.cc ${CMAKE_CURRENT_BINARY_DIR}/${service}.grpc.pb.cc
-             channels.cc connection.cc ngram_stream.cc served.cc)
+             channels.cc connection.cc ngram_stream.cc served.cc served_model.cc)
   target_sources(morphlm_feature PRIVATE address.cc ${served})
   set_target_properties(morphlm_feature PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   set_source_files_properties(${served} PROPERTIES UNITY_GROUP served)

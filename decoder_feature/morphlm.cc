@@ -7,9 +7,9 @@
 #include <string>
 
 #include "core/engine/open.h"
-#include "core/engine/terms/term_model.h"
 #include "core/search/memory_sources.h"
 #include "core/search/spans.h"
+#include "core/search/term_sources.h"
 #include "library_host.h"
 #include "served.h"
 #include "term_list.h"
@@ -17,8 +17,9 @@
 
 struct morphlm_model {
   std::shared_ptr<morphlm::ScoreSources> sources;
-  morphlm::Document* document = nullptr;  // the sources hold it
-  morphlm::TextSettings text = {};        // of the words that go into it
+  std::shared_ptr<morphlm::ScoreSources> plain = sources;  // without any terms or memory
+  std::shared_ptr<morphlm::Document> document = nullptr;
+  morphlm::TextSettings text = {};  // of the words that go into the document
 };
 
 struct morphlm_search : morphlm::SpanSearch {
@@ -70,17 +71,16 @@ size_t morphlm_state_size(const morphlm_model* model) { return morphlm::SpanSear
 
 morphlm_model* morphlm_with_terms(morphlm_model* model, const char* list, size_t length) {
   return guarded([&] {
-    const morphlm::SharedModel local = model->sources->local_model();
-    if (!local) throw std::invalid_argument("terms need a model that is a file, and has no memory yet");
-    const auto table = std::make_shared<morphlm::TermTable>(*local, morphlm::read_term_list({list, length}, *local));
-    return new morphlm_model{morphlm::sources_of(std::make_shared<morphlm::TermModel>(local, table))};
+    const morphlm::SharedModel plain = model->plain->language_model();
+    const auto sources = morphlm::with_terms(model->sources, *plain, morphlm::read_term_list({list, length}, *plain));
+    return new morphlm_model{sources, model->plain, model->document, model->text};
   });
 }
 
 morphlm_model* morphlm_with_memory(morphlm_model* model) {
   return guarded([&] {
     const auto sources = std::make_shared<morphlm::MemorySources>(model->sources);
-    return new morphlm_model{sources, &sources->document, sources->current_version()->text()};
+    return new morphlm_model{sources, model->plain, sources->document, sources->language_model()->text()};
   });
 }
 

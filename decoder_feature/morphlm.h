@@ -41,7 +41,7 @@ void morphlm_close(morphlm_model* model);
 size_t morphlm_state_size(const morphlm_model* model);
 
 /* A model that favours a list of terms in all their forms. `list` is the text of such a list, with a term on each line.
- * `model` must be of a file, and have no memory yet. Close the new one like any other; its states may be larger. */
+ * It shares any memory that `model` has. Close it like any other; its states may be larger. */
 morphlm_model* morphlm_with_terms(morphlm_model* model, const char* list, size_t length);
 
 /* A model that favours what it is told to remember. Close it like any other; `model` may be closed first. */

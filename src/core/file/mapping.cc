@@ -25,28 +25,28 @@ bool maps_files() {
   return setting && std::string_view(setting) == "1";
 }
 
-void* map_file(int descriptor, size_t size) {
+Pages map_file(int descriptor, size_t size, const std::string& path) {
   int flags = MAP_SHARED;
 #ifdef MAP_POPULATE
   flags |= MAP_POPULATE;  // a model's checksums read every page anyway
 #endif
-  return mmap(nullptr, size, PROT_READ, flags, descriptor, 0);
+  void* const address = mmap(nullptr, size, PROT_READ, flags, descriptor, 0);
+  if (address == MAP_FAILED) throw FileError(path + ": cannot be loaded: " + std::strerror(errno));
+  return {static_cast<char*>(address), Unmap{size}};
 }
 
-void* new_pages(size_t size) {
-  void* const pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
-  if (pages != MAP_FAILED) prefer_huge_pages(pages, size);
-  return pages;
-}
-
-void read_into(char* pages, size_t size, int descriptor, const std::string& path) {
+Pages read_file(int descriptor, size_t size, const std::string& path) try {
+  Pages pages = zeroed_pages(size);
   for (size_t done = 0; done < size;) {
-    const ssize_t count = read(descriptor, pages + done, std::min(size - done, kMostBytesARead));
+    const ssize_t count = read(descriptor, pages.get() + done, std::min(size - done, kMostBytesARead));
     if (count == 0) throw FileError(path + ": changed while it was being read. Try again.");
     if (count < 0 && errno != EINTR) throw FileError(path + ": cannot be read: " + std::strerror(errno));
     if (count > 0) done += count;
   }
-  mprotect(pages, size, PROT_READ);
+  mprotect(pages.get(), size, PROT_READ);
+  return pages;
+} catch (const std::bad_alloc&) {
+  throw FileError(path + ": cannot be loaded: " + std::strerror(ENOMEM));
 }
 
 }  // namespace
@@ -58,11 +58,7 @@ Mapping::Mapping(const std::string& path) {
   if (!S_ISREG(status.st_mode)) throw FileError(path + ": is not a regular file");
   const size_t size = status.st_size;
   if (!size) throw FileError(path + ": is empty");
-  const bool mapped = maps_files();
-  void* const address = mapped ? map_file(file.descriptor, size) : new_pages(size);
-  if (address == MAP_FAILED) throw FileError(path + ": cannot be loaded: " + std::strerror(errno));
-  pages_ = {static_cast<char*>(address), Unmap{size}};
-  if (!mapped) read_into(pages_.get(), size, file.descriptor, path);
+  pages_ = maps_files() ? map_file(file.descriptor, size, path) : read_file(file.descriptor, size, path);
 }
 
 }  // namespace morphlm

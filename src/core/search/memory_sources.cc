@@ -7,11 +7,14 @@ namespace {
 
 class MemorySource : public ScoreSource {
  public:
-  MemorySource(std::unique_ptr<ScoreSource> model, const Document& document)
-      : model_(std::move(model)), document_(document), version_(mix(model_->version(), document.revision())) {}
+  MemorySource(std::unique_ptr<ScoreSource> model, SharedModel remembering, const Document& document)
+      : model_(std::move(model)),
+        remembering_(std::move(remembering)),
+        document_(document),
+        version_(mix(model_->version(), document.revision())) {}
 
   uint64_t version() const override { return version_; }
-  const TextSettings& text() const override { return model_->text(); }
+  SharedModel language_model() const override { return remembering_; }
   void announce(const Lexicon& lexicon, const Ngrams& ngrams) override { model_->announce(lexicon, ngrams); }
 
   Lexeme look_up(std::string_view spelling) override {
@@ -20,7 +23,9 @@ class MemorySource : public ScoreSource {
     return word;
   }
 
-  float estimate(const Lexeme& word) override { return favoured(model_->estimate(word), &word.spelling, 1); }
+  float estimate(const Lexicon& lexicon, WordNumber word) override {
+    return favoured(model_->estimate(lexicon, word), &lexicon[word].spelling, 1);
+  }
 
   void score(const Lexicon& lexicon, const Ngrams& ngrams, float* scores) override {
     model_->score(lexicon, ngrams, scores);
@@ -34,11 +39,13 @@ class MemorySource : public ScoreSource {
  private:
   float favoured(float log10, const std::string_view* ngram, size_t count) const {
     Document::Shares shares;
-    document_.shares(ngram, ngram + count - 1, 1, count - 1, &shares);
+    document_.shares(ngram, ngram + count - 1, 1, before_, &shares);
     return with_shares(log10, shares);
   }
 
   const std::unique_ptr<ScoreSource> model_;
+  const SharedModel remembering_;
+  const size_t before_ = remembering_->order() - 1;  // terms may make an n-gram longer
   const Document& document_;
   const uint64_t version_;
   Words words_;
@@ -47,9 +54,13 @@ class MemorySource : public ScoreSource {
 }  // namespace
 
 MemorySources::MemorySources(std::shared_ptr<ScoreSources> model)
-    : document(model->word_facts.get([&] { return word_facts_of(model->unigrams()); })),
+    : document(std::make_shared<Document>(model->word_facts.get([&] { return word_facts_of(model->language_model()->unigrams()); }))),
       model_(std::move(model)) {}
 
-std::unique_ptr<ScoreSource> MemorySources::current_version() { return std::make_unique<MemorySource>(model_->current_version(), document); }
+std::unique_ptr<ScoreSource> MemorySources::current_version() {
+  std::unique_ptr<ScoreSource> source = model_->current_version();
+  SharedModel remembering = remembering_.of(source->language_model(), [&](SharedModel base) { return with_memory(base, document); });
+  return std::make_unique<MemorySource>(std::move(source), std::move(remembering), *document);
+}
 
 }  // namespace morphlm

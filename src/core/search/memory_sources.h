@@ -13,13 +13,13 @@ class MemorySources : public ScoreSources {
   size_t order() const override { return model_->order(); }
   bool is_distant() const override { return model_->is_distant(); }
   std::shared_ptr<FloatCache> cache() override { return model_->cache(); }
-  Distributions unigrams() override { return model_->unigrams(); }
   std::unique_ptr<ScoreSource> current_version() override;
 
-  Document document;
+  const std::shared_ptr<Document> document;
 
  private:
   const std::shared_ptr<ScoreSources> model_;
+  DerivedModel<LanguageModel> remembering_;
 };
 
 }  // namespace morphlm

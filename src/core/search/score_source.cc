@@ -9,10 +9,10 @@ constexpr size_t kScoreBytes = size_t{256} << 10;
 
 class LocalSource : public ScoreSource {
  public:
-  explicit LocalSource(const LanguageModel& model) : model_(model), scorer_(model.ngram_scorer()) {}
+  explicit LocalSource(SharedModel model) : model_(std::move(model)), scorer_(model_->ngram_scorer()) {}
 
-  uint64_t version() const override { return model_.facts().fingerprint; }
-  const TextSettings& text() const override { return model_.text(); }
+  uint64_t version() const override { return model_->facts().fingerprint; }
+  SharedModel language_model() const override { return model_; }
 
   Lexeme look_up(std::string_view spelling) override {
     const bool is_known = scorer_->add(spelling);
@@ -28,7 +28,7 @@ class LocalSource : public ScoreSource {
   }
 
  private:
-  const LanguageModel& model_;
+  const SharedModel model_;
   const std::unique_ptr<NgramScorer> scorer_;
   WordNumber last_number_ = 0;
 };
@@ -39,10 +39,8 @@ class LocalSources : public ScoreSources {
 
   size_t order() const override { return std::max<size_t>(model_->order(), 2); }
   bool is_distant() const override { return false; }
-  SharedModel local_model() const override { return model_; }
   std::shared_ptr<FloatCache> cache() override { return std::make_shared<FloatCache>(kScoreBytes); }
-  Distributions unigrams() override { return model_->unigrams(); }
-  std::unique_ptr<ScoreSource> current_version() override { return std::make_unique<LocalSource>(*model_); }
+  std::unique_ptr<ScoreSource> current_version() override { return std::make_unique<LocalSource>(model_); }
 
  private:
   const SharedModel model_;

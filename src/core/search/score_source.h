@@ -56,13 +56,14 @@ class ScoreSource {
   // Differs between versions, which so share a cache and none of its scores.
   virtual uint64_t version() const = 0;
 
-  virtual const TextSettings& text() const = 0;
+  // This version as a whole model, for any thread. It may outlive the source.
+  virtual SharedModel language_model() const = 0;
 
   // The word with the next number. The lexeme borrows `spelling`.
   virtual Lexeme look_up(std::string_view spelling) = 0;
 
   // Asked only if the lexeme has none, as it may take a call.
-  virtual float estimate(const Lexeme& lexeme) { return lexeme.estimate; }
+  virtual float estimate(const Lexicon& lexicon, WordNumber word) { return lexicon[word].estimate; }
 
   // scores[i] is log10 P(last word of ngrams[i] | the others).
   virtual void score(const Lexicon& lexicon, const Ngrams& ngrams, float* scores) = 0;
@@ -82,19 +83,35 @@ class ScoreSources {
   // Whether a call of ScoreSource::score costs so much that it pays to ask for more than is needed.
   virtual bool is_distant() const = 0;
 
-  // The vocabulary, with one row of scores for no history. That of `<unk>` may be missing.
-  virtual Distributions unigrams() = 0;
-
-  // Null unless the scores are those of a LanguageModel in this process.
-  virtual SharedModel local_model() const { return nullptr; }
-
   // Where a new search keeps the scores of whole n-grams. Other searches may share it.
   virtual std::shared_ptr<FloatCache> cache() = 0;
 
   // The source must not outlive this.
   virtual std::unique_ptr<ScoreSource> current_version() = 0;
 
+  // The same object until a served model is replaced.
+  SharedModel language_model() { return current_version()->language_model(); }
+
   Lazy<WordFacts> word_facts;  // for all memories of this model
+};
+
+// A model that is made from another, and is kept for as long as that one stays the same.
+template <class Model>
+class DerivedModel {
+ public:
+  template <class Make>
+  std::shared_ptr<const Model> of(const SharedModel& base, Make make) const {
+    const auto derive = [&] { return std::make_shared<Made>(Made{base, make(base)}); };
+    return made_.get(derive, [&](const Made& known) { return known.base == base; })->model;
+  }
+
+ private:
+  struct Made {
+    SharedModel base;
+    std::shared_ptr<const Model> model;
+  };
+
+  Lazy<Made> made_;
 };
 
 std::shared_ptr<ScoreSources> sources_of(SharedModel model);

@@ -36,7 +36,7 @@ SpanSearch::SpanSearch(std::shared_ptr<ScoreSources> sources, Respell respell)
 WordNumber SpanSearch::look_up(std::string_view spelling) {
   std::string given(spelling);
   if (const auto found = given_.find(given); found != given_.end()) return found->second;
-  std::string own = respell_(spelling, source_->text());
+  std::string own = respell_(spelling, model_->text());
   if (own == "<s>" || own == "</s>") own = given;  // no other word becomes a marker
   const auto [found, is_new] = numbers_.try_emplace(std::move(own), lexicon_.size());
   if (is_new) lexicon_.push_back(source_->look_up(found->first));
@@ -128,7 +128,7 @@ float SpanSearch::estimate(WordNumber word) {
   if (!std::isnan(lexeme.estimate)) return lexeme.estimate;
   const uint64_t key = mix(~version_, lexeme.key);
   if (scores_->find(key, lexeme.estimate)) return lexeme.estimate;
-  lexeme.estimate = source_->estimate(lexeme);
+  lexeme.estimate = source_->estimate(lexicon_, word);
   scores_->insert(key, lexeme.estimate);
   return lexeme.estimate;
 }

@@ -65,6 +65,7 @@ class SpanSearch {
 
   const std::shared_ptr<ScoreSources> sources_;
   const std::unique_ptr<ScoreSource> source_;
+  const SharedModel model_ = source_->language_model();
   const std::shared_ptr<FloatCache> scores_;
   const Respell respell_;
   const size_t context_;  // n - 1

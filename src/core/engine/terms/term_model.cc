@@ -98,11 +98,17 @@ class TermModel::Rescorer {
     const Listed* const word = owner_.table_->find(last[-1]);
     owner_.share_out(first, last - 1, shares_);
     const double log10_kept = shares_.kept == usual_kept_ ? usual_log10_kept_ : std::log10(shares_.kept);
-    if (word && oov && !owner_.is_open()) log10 = std::log10(std::max(power10(log10) - owner_.any_unknown(first, last - 1), 0.0));
-    if (owner_.tells_unknown_apart_ && last[-1] == kUnknownWord) {
-      log10 = owner_.model_->novelty({{first, last - 1}, {size_t(last - 1 - first)}}, owner_.with_forms(nullptr))[0];
+    if (word && oov && owner_.tells_unknown_apart_) {
+      offers_.push_back({nullptr, word, shares_.kept, &log10});
+      questions_.add(first, last - 1, kNoWord, order());
+    } else if (word && oov && !owner_.is_open()) {
+      log10 = -INFINITY;
+    } else {
+      log10 += log10_kept;
     }
-    log10 += log10_kept;
+    if (owner_.tells_unknown_apart_ && last[-1] == kUnknownWord) {
+      log10 = owner_.model_->novelty({{first, last - 1}, {size_t(last - 1 - first)}}, owner_.with_forms(nullptr))[0] + log10_kept;
+    }
     if (!word) return false;
     for (const Paradigm* const paradigm : word->starts) offer({paradigm, word, shares_.starting * paradigm->share, &log10}, first, last);
     for (const auto [paradigm, share] : shares_.next) {
@@ -116,6 +122,11 @@ class TermModel::Rescorer {
     const TokenScores answers = questions_.size() ? owner_.model_->score_ngrams(questions_) : TokenScores();
     size_t first = 0;
     for (const auto& [paradigm, word, share, log10] : offers_) {
+      if (!paradigm) {
+        *log10 = std::log10(share * std::max(power10(*log10) - power10(answers.log10[first]), 0.0));
+        ++first;
+        continue;
+      }
       choose_among(*paradigm, [&](size_t i) { return answers.log10[first + i]; }, chances_);
       if (chances_.size() > 1) first += chances_.size();
       size_t place = 0;
@@ -127,6 +138,7 @@ class TermModel::Rescorer {
   }
 
  private:
+  // Without a paradigm, `log10` loses the part that `any_unknown` gives, and keeps `share` of the rest.
   struct Offer {
     const Paradigm* paradigm;
     const Listed* word;
@@ -135,9 +147,13 @@ class TermModel::Rescorer {
   };
 
   void offer(const Offer& offer, const View* first, const View* last) {
-    if (order_ == 0) order_ = owner_.model_->order();
     offers_.push_back(offer);
-    ask_about(*offer.paradigm, first, last - 1, order_, questions_);
+    ask_about(*offer.paradigm, first, last - 1, order(), questions_);
+  }
+
+  size_t order() {
+    if (order_ == 0) order_ = owner_.model_->order();
+    return order_;
   }
 
   const TermModel& owner_;
@@ -191,13 +207,17 @@ void TermModel::share_out(const View* first, const View* last, Shares& shares) c
   shares.kept = left - shares.starting * table_->share();
 }
 
-TokenScores TermModel::score_ngrams(const Runs& ngrams) const {
-  TokenScores scores = model_->score_ngrams(ngrams);
+void TermModel::rescore(const Runs& ngrams, float* log10, uint8_t* oov) const {
   Rescorer rescorer(*this);
   for (size_t i = 0; i < ngrams.size(); ++i) {
-    if (rescorer.add(ngrams.begin(i), ngrams.end(i), scores.log10[i], scores.oov[i])) scores.oov[i] = false;
+    if (rescorer.add(ngrams.begin(i), ngrams.end(i), log10[i], oov[i])) oov[i] = false;
   }
   rescorer.finish();
+}
+
+TokenScores TermModel::score_ngrams(const Runs& ngrams) const {
+  TokenScores scores = model_->score_ngrams(ngrams);
+  rescore(ngrams, scores.log10.data(), scores.oov.data());
   return scores;
 }
 

@@ -37,6 +37,9 @@ class TermModel : public LanguageModel {
   std::vector<std::string> favoured_words() const override;
   uint64_t revision() const override { return model_->revision(); }
 
+  // Turns what P says of each n-gram into what P' does.
+  void rescore(const Runs& ngrams, float* log10, uint8_t* oov) const;
+
  private:
   class Rescorer;
   class Scorer;
