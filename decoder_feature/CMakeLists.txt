@@ -13,7 +13,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_subdirectory(../src/core core EXCLUDE_FROM_ALL)
 find_package(Threads REQUIRED)
 
-add_library(morphlm_feature OBJECT library_host.cc morphlm.cc term_list.cc)
+add_library(morphlm_feature OBJECT library_host.cc morphlm.cc)
 target_compile_options(morphlm_feature PRIVATE -Wall -Wextra)
 target_include_directories(morphlm_feature PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(morphlm_feature PRIVATE morphlm_core Threads::Threads)

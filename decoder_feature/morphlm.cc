@@ -7,17 +7,16 @@
 #include <string>
 
 #include "core/engine/open.h"
+#include "core/engine/terms/term_list.h"
 #include "core/search/memory_sources.h"
 #include "core/search/spans.h"
 #include "core/search/term_sources.h"
 #include "library_host.h"
 #include "served.h"
-#include "term_list.h"
 #include "unicode.h"
 
 struct morphlm_model {
   std::shared_ptr<morphlm::ScoreSources> sources;
-  std::shared_ptr<morphlm::ScoreSources> plain = sources;  // without any terms or memory
   std::shared_ptr<morphlm::Document> document = nullptr;
   morphlm::TextSettings text = {};  // of the words that go into the document
 };
@@ -71,16 +70,17 @@ size_t morphlm_state_size(const morphlm_model* model) { return morphlm::SpanSear
 
 morphlm_model* morphlm_with_terms(morphlm_model* model, const char* list, size_t length) {
   return guarded([&] {
-    const morphlm::SharedModel plain = model->plain->language_model();
-    const auto sources = morphlm::with_terms(model->sources, *plain, morphlm::read_term_list({list, length}, *plain));
-    return new morphlm_model{sources, model->plain, model->document, model->text};
+    morphlm::SharedModel plain = model->sources->language_model();
+    while (plain->base()) plain = plain->base();
+    const auto terms = morphlm::spelt_for(*plain, morphlm::read_term_list({list, length}), morphlm::respell);
+    return new morphlm_model{morphlm::with_terms(model->sources, *plain, terms), model->document, model->text};
   });
 }
 
 morphlm_model* morphlm_with_memory(morphlm_model* model) {
   return guarded([&] {
     const auto sources = std::make_shared<morphlm::MemorySources>(model->sources);
-    return new morphlm_model{sources, model->plain, sources->document, sources->language_model()->text()};
+    return new morphlm_model{sources, sources->document, sources->language_model()->text()};
   });
 }
 

@@ -80,9 +80,37 @@ def test_a_served_join_takes_two_calls_however_many_forms_it_has(served, arpa, s
 
 
 @pytest.mark.parametrize(
-    ("lines", "reason"),
-    [(b"a\nb:-1", "line 2 needs a strength"), (b"a\nb\tc", "line 2 has a tab"), (b"caf\xe9", "line 1 is not UTF-8")],
+    "contents",
+    [
+        'name,weight\n"Xoná, xuleta",2\nXaveta,3\n,\n',
+        "Keywords\nXaveta\u00a0\n",
+        "weight;term\n2,5;Xoná xuleta\n",
+        '"Xaveta 10"\n"Xeno 2"\n',
+    ],
 )
-def test_a_fault_is_named(library, arpa, lines, reason):
+def test_a_list_is_read_as_by_python(library, arpa, tmp_path, contents):
+    (tmp_path / "terms").write_text(contents, encoding="utf-8")
+    expected = morphlm.load(arpa).with_terms(morphlm.read_terms(tmp_path / "terms"))
+    assert_scores_like(expected, library.begin(library.with_terms(library.open(arpa), contents.encode())))
+
+
+@pytest.mark.parametrize(
+    ("contents", "reason"),
+    [
+        (b"Praha 10\nBrno 2\n", "line 1: every line has a number beside it"),
+        (b"a\nb:-1", "line 2: 'b:-1' has a weight below 0"),
+        (b"a\nb:5000", "line 2: the term 'b' needs a strength"),
+        (b"a\nb\tc", r"line 2: expected one term, found 'b\\tc'"),
+        (b"Praha,Brno,Ostrava", "line 1: expected one term"),
+        (b"a\ncaf\xe9", "line 2: is not UTF-8"),
+        (b"a\rb\r", "line 1: ends its lines with CR alone"),
+        (b"\n\\data\\\n", "is a language model"),
+        (b"# none\n", "has no terms"),
+    ],
+)
+def test_a_list_is_refused_as_by_python(library, arpa, tmp_path, contents, reason):
+    (tmp_path / "terms").write_bytes(contents)
+    with pytest.raises(morphlm.MorphlmError, match=reason):
+        morphlm.load(arpa).with_terms(morphlm.read_terms(tmp_path / "terms"))
     with pytest.raises(RuntimeError, match=reason):
-        library.with_terms(library.open(arpa), lines)
+        library.with_terms(library.open(arpa), contents)

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/engine/quote.h"
 #include "core/engine/utf8.h"
 
 namespace morphlm {
@@ -36,12 +37,6 @@ std::string_view take_field(std::string_view& line) {
   const std::string_view field(line.data() + start, stop - start);
   line.remove_prefix(stop);
   return field;
-}
-
-std::string quoted(std::string_view text) {
-  std::string shown(text.substr(0, 40));
-  std::replace_if(shown.begin(), shown.end(), [](unsigned char c) { return c < ' '; }, ' ');
-  return "'" + shown + (text.size() > 40 ? "...'" : "'");
 }
 
 std::optional<size_t> whole_number(std::string_view text) {
@@ -137,7 +132,7 @@ void ArpaReader::read_preamble(std::string_view line) {
 }
 
 void ArpaReader::read_count(std::string_view line) {
-  const std::string expected = "expected 'ngram " + std::to_string(counts_.size() + 1) + "=COUNT', found " + quoted(line);
+  const std::string expected = "expected 'ngram " + std::to_string(counts_.size() + 1) + "=COUNT', found " + quote(line);
   const bool named = take_field(line) == "ngram";
   const size_t equals = line.find('=');
   if (!named || equals == line.npos || whole_number(trimmed(line.substr(0, equals))) != counts_.size() + 1) fail(expected);
@@ -151,14 +146,14 @@ void ArpaReader::read_count(std::string_view line) {
 }
 
 void ArpaReader::read_heading(std::string_view line) {
-  if (counts_.empty()) fail("expected 'ngram 1=COUNT', found " + quoted(line));
+  if (counts_.empty()) fail("expected 'ngram 1=COUNT', found " + quote(line));
   if (order_ && in_section_ < counts_[order_ - 1]) {
     fail("the section above has fewer n-grams than the header says: " + std::to_string(in_section_) + ", not " +
          std::to_string(counts_[order_ - 1]));
   }
   const bool last = order_ == counts_.size();
   const std::string expected = last ? "\\end\\" : "\\" + std::to_string(order_ + 1) + "-grams:";
-  if (line != expected) fail("expected " + expected + ", found " + quoted(line));
+  if (line != expected) fail("expected " + expected + ", found " + quote(line));
   if (order_ == 1) end_words();
   part_ = last ? Part::kEnded : Part::kNgrams;
   ++order_;
@@ -185,13 +180,13 @@ void ArpaReader::read_ngram(std::string_view line) {
     if (word.empty()) misshapen();
     if (order_ == 1) continue;
     ids[i] = model_->words_.find(word);
-    if (ids[i] == BackoffWords::kUnknown && !is_unknown(word)) fail(quoted(word) + " is not among the 1-grams");
+    if (ids[i] == BackoffWords::kUnknown && !is_unknown(word)) fail(quote(word) + " is not among the 1-grams");
   }
 
   const std::string_view weight = take_field(line);
   if (!line.empty()) misshapen();
   float backoff = weight.empty() ? 0 : read_number(weight, "a back-off weight");
-  if (std::isinf(backoff) || backoff > kMaxBackoff) fail(quoted(weight) + " cannot be a back-off weight");
+  if (std::isinf(backoff) || backoff > kMaxBackoff) fail(quote(weight) + " cannot be a back-off weight");
   if (backoff == 0 || order_ == counts_.size()) backoff = BackoffModel::kDeadEnd;
 
   if (order_ == 1) return add_word(word, log10, backoff);
@@ -200,7 +195,7 @@ void ArpaReader::read_ngram(std::string_view line) {
 
 float ArpaReader::read_number(std::string_view field, const char* meaning) const {
   const float number = decimal(field);
-  if (std::isnan(number)) fail(std::string("expected ") + meaning + ", found " + quoted(field));
+  if (std::isnan(number)) fail(std::string("expected ") + meaning + ", found " + quote(field));
   return number;
 }
 
@@ -209,7 +204,7 @@ void ArpaReader::add_word(std::string_view word, float log10, float backoff) {
   const bool unknown = is_unknown(word);
   const bool repeated = unknown ? has_unknown_ : model_->words_.find(word);
   if (repeated) {
-    warn_once(warned_of_repeat_, quoted(word) + " is listed twice, and its " + (unknown ? "last" : "first") + " entry counts");
+    warn_once(warned_of_repeat_, quote(word) + " is listed twice, and its " + (unknown ? "last" : "first") + " entry counts");
   }
   if (!is_utf8(word)) warn_once(warned_of_encoding_, "is not UTF-8, so no text will match such words. Convert it with iconv.");
   if (unknown) {

@@ -1,12 +1,12 @@
 """Terms as users list them, in Python or in a file."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from morphlm.errors import InputError, quote
+from morphlm.engine._terms import read_term, read_term_list
 from morphlm.text.files import StrPath
-from morphlm.text.listed_entries import read_entries, row_of_table, split_weight, unquoted
+from morphlm.text.listed_entries import read_list
+from morphlm.text.sentences import encode
 
 
 @dataclass(frozen=True)
@@ -41,32 +41,14 @@ def read_terms(path: StrPath) -> list[Term]:
 
     Forms follow the term, each after a `|`, and a `=` before the term asks that none be guessed.
     """
-    entries = read_entries(path, "\t:;|,=")
-    bare = [entry for entry in entries if unquoted(entry.text) == entry.text or '"' in unquoted(entry.text)]
-    with_tabs = (entry for entry in entries if "\t" in entry.text)
-    if wrong := next(with_tabs, None) or row_of_table(bare, ",;"):
-        advice = "Put each term on its own line, and in double quotes if it has a comma."
-        raise InputError(path, wrong.line, f"expected one term, found {quote(wrong.text)}. {advice}")
-    if not entries:
-        raise InputError(path, None, "has no terms")
-    if len(entries) > 1 and all(re.search(r"^[\d.]+ | [\d.]+$", entry.text) for entry in entries):
-        advice = "Write a strength as term:10, and put a term that has a number in double quotes."
-        raise InputError(path, entries[0].line, f"every line has a number beside it, which may be a strength. {advice}")
-    return [_parsed(text, number, (path, line)) for line, text, number in entries]
+    return [Term(*fields, (path, line)) for line, fields in read_list(path, read_term_list)]
 
 
 def _term_of(given: str | Term | tuple[str, float]) -> Term:
     if isinstance(given, str):
-        return _parsed(*split_weight(given.strip()))
+        return Term(*read_term(encode(given)))
     if isinstance(given, tuple | list):
         return Term(*given)
     if not isinstance(given, Term):
         raise TypeError(f"expected a term as a string, a pair or a Term, not {type(given).__name__}")
     return given
-
-
-def _parsed(text: str, number: str, place: tuple[StrPath, int] | None = None) -> Term:
-    text = unquoted(text)
-    listed, *forms = map(str.strip, text.removeprefix("=").split("|"))
-    strength = float(number.strip('"').replace(",", ".")) if number else 1.0
-    return Term(listed, strength, forms, text.startswith("="), place)
