@@ -61,8 +61,8 @@ def lines(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").removesuffix("\n").split("\n")
 
 
-def grammars(part: str) -> Path:
-    """cdec's input, each sentence marked with the grammar that was extracted for it."""
+def grammars(part: str, source: Path | None = None) -> Path:
+    """cdec's input, each sentence marked with the grammar that was extracted for it. `source` is other English text."""
     pairs = zip(lines(side("train", "en")), lines(side("train", "cs")), strict=True)
     bitext = made("paper.bitext", lambda path: path.write_text("".join(f"{e} ||| {c}\n" for e, c in pairs), "utf-8"))
     aligner = ("fast_align", "-i", bitext, "-d", "-o", "-v")
@@ -71,16 +71,16 @@ def grammars(part: str) -> Path:
     merger = ("atools", "-i", forward, "-j", reverse, "-c", "grow-diag-final-and")
     links = made("paper.links", lambda path: run(*merger, output=path))
     extractor = ("run_extractor", "-b", bitext, "-a", links, "-g", made(f"paper.{part}.grammars", Path.mkdir))
-    return made(f"paper.{part}.sgm", lambda path: run(*extractor, source=side(part, "en"), output=path))
+    return made(f"paper.{part}.sgm", lambda path: run(*extractor, source=source or side(part, "en"), output=path))
 
 
-def configure(name: str, arpa: Path, model: Path | None, pop_limit: int) -> Path:
+def configure(name: str, arpa: Path, model: Path | None, pop_limit: int, terms: Path | None = None) -> Path:
     settings = ["formalism=scfg", "add_pass_through_rules=true", "scfg_max_span_limit=15"]
     settings.append(f"cubepruning_pop_limit={pop_limit}")
     features = ["WordPenalty", f"KLanguageModel {probing(peer('MORPHLM_KENLM') or sys.exit(1), arpa)}"]
     if model:
         library = plugin("cdec", tree().resolve(), "libmorphlm_cdec.so")
-        features.append(f'External {library} model="{model}" name=MorphLM')
+        features.append(f'External {library} model="{model}" name=MorphLM' + (f' terms="{terms}"' if terms else ""))
     return save(WORK / f"paper.{name}.{pop_limit}.ini", [*settings, *(f"feature_function={line}" for line in features)])
 
 

@@ -43,7 +43,7 @@ def gains() -> Iterator[list[str]]:
 
 def completion() -> Iterator[list[str]]:
     """A word is offered if it is among the best three after so many of its letters."""
-    model, lines = morphlm.load(default_model("cs")), TEST[:150]
+    model, lines = morphlm.load(default_model("cs")), TEST[:500]
     for letters in (2, 3):
         document, offered = model.with_memory(), []
         for line in lines:
@@ -53,7 +53,7 @@ def completion() -> Iterator[list[str]]:
                     asked = " ".join(words[:at]), 3, word[:letters]
                     offered.append([word in dict(each.predict(*asked)) for each in (model, document)])
             document.remember(line)
-        yield [str(letters), *(f"{sum(column) / len(column):.1%}" for column in zip(*offered, strict=True))]
+        yield [str(letters), f"{len(offered):,}", *(f"{sum(column) / len(column):.1%}" for column in zip(*offered, strict=True))]
 
 
 def cost_with(path: Path) -> list[str]:
@@ -85,7 +85,7 @@ def costs() -> Iterator[list[str]]:
 
 PARTS = {
     "gain": lambda: print_table(("text", "without", "with", "ratio", "ratio on known words"), gains()),
-    "completion": lambda: print_table(("letters typed", "without", "with"), completion()),
+    "completion": lambda: print_table(("letters typed", "words", "without", "with"), completion()),
     "cost": lambda: print_table(("model", "`score`", "`score` and `remember`"), costs()),
 }
 

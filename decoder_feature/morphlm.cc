@@ -70,8 +70,7 @@ size_t morphlm_state_size(const morphlm_model* model) { return morphlm::SpanSear
 
 morphlm_model* morphlm_with_terms(morphlm_model* model, const char* list, size_t length) {
   return guarded([&] {
-    morphlm::SharedModel plain = model->sources->language_model();
-    while (plain->base()) plain = plain->base();
+    const morphlm::SharedModel plain = morphlm::underlying(model->sources->language_model());
     const auto terms = morphlm::spelt_for(*plain, morphlm::read_term_list({list, length}), morphlm::respell);
     return new morphlm_model{morphlm::with_terms(model->sources, *plain, terms), model->document, model->text};
   });

@@ -8,7 +8,7 @@ from fronts import EmptyFastPath
 
 import morphlm
 from morphlm_server import Server
-from morphlm_server.service import Service
+from morphlm_server.service import ANSWERS
 
 EOS = 2
 LIST = '\ufeffterm\tboost\r\n# names\r\nXaveta:10\r\n\r\n"Xoná Xuleta na XŽ na xa"\t2,5\r\n=Xeno | Xe no\r\n10:30'
@@ -67,11 +67,11 @@ def test_lists_over_one_server_stay_apart_and_outlive_a_replica(served, mlm, ser
         assert_scores_like(expected, join)
 
 
-@pytest.mark.parametrize("front", ["python"], indirect=True)
 def test_a_served_join_takes_two_calls_however_many_forms_it_has(served, arpa, sentences, monkeypatch):
-    calls, score = [], Service.score_ngrams
+    calls, score = [], ANSWERS["ScoreNgrams"]
     monkeypatch.setattr("morphlm_server.catalogue.FastPath", EmptyFastPath)
-    monkeypatch.setattr(Service, "score_ngrams", lambda *arguments: calls.append(1) or score(*arguments))
+    for method in ("ScoreNgrams", "StreamNgrams"):
+        monkeypatch.setitem(ANSWERS, method, lambda *arguments: calls.append(1) or score(*arguments))
     with Server({"m": arpa}) as server:
         join = served.begin(served.with_terms(served.with_memory(served.open(server.addresses["m"])), LIST.encode()))
         calls.clear()
