@@ -53,7 +53,8 @@ def completion() -> Iterator[list[str]]:
                     asked = " ".join(words[:at]), 3, word[:letters]
                     offered.append([word in dict(each.predict(*asked)) for each in (model, document)])
             document.remember(line)
-        yield [str(letters), f"{len(offered):,}", *(f"{sum(column) / len(column):.1%}" for column in zip(*offered, strict=True))]
+        shares = (f"{sum(column) / len(column):.1%}" for column in zip(*offered, strict=True))
+        yield [str(letters), f"{len(offered):,}", *shares]
 
 
 def cost_with(path: Path) -> list[str]:

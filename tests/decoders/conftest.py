@@ -9,8 +9,9 @@ from pathlib import Path
 import fronts
 import pytest
 from c_library import Library
+from decoders.building import build_library
 from decoders.kinds import write_models
-from support import output_of, run, shared
+from support import output_of, shared
 
 import morphlm
 from morphlm_server import Server
@@ -38,7 +39,7 @@ def built_library(tmp_path_factory):
     with (base / "library.log").open("a+") as messages:
         fcntl.flock(messages, fcntl.LOCK_EX)
         if not (folder / "libmorphlm.so").exists():
-            result = run("plugin", "library", "-o", folder)
+            result = build_library(folder)
             assert result.returncode == 0, result.stderr
             messages.write(result.stderr)
         messages.seek(0)

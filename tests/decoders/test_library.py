@@ -14,7 +14,8 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from c_library import BOS, Library
-from support import error_of, run
+from decoders.building import build_library
+from support import error_of
 
 import morphlm
 from morphlm_server import Server
@@ -193,10 +194,7 @@ def test_an_open_stream_has_deadlines(served, mlm, sentences, serve_process, mon
 def test_without_grpc_or_zlib_it_builds_for_plain_files_and_says_so(
     mlm, mix, arpa, pieces, corpus, sentences, tmp_path
 ):
-    unoptimised = 'set(CMAKE_CXX_FLAGS_RELEASE -O0 CACHE STRING "")'  # which only saves time
-    (toolchain := tmp_path / "no-zlib.cmake").write_text(f"set(CMAKE_DISABLE_FIND_PACKAGE_ZLIB ON)\n{unoptimised}")
-    hidden = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": "", "CMAKE_TOOLCHAIN_FILE": str(toolchain)}
-    result = run("plugin", "library", "-o", tmp_path / "out", env=hidden)
+    result = build_library(tmp_path / "out", "ZLIB", PKG_CONFIG_LIBDIR=str(tmp_path), PKG_CONFIG_PATH="")
     assert result.returncode == 0 and "warning: gRPC's C++ library was not found" in result.stderr
     library = Library(tmp_path / "out")
     assert_scores(library.search(mlm), mlm, sentences[0])
@@ -211,8 +209,7 @@ def test_without_grpc_or_zlib_it_builds_for_plain_files_and_says_so(
 
 
 def test_without_icu_nothing_is_built(tmp_path):
-    (toolchain := tmp_path / "no-icu.cmake").write_text("set(CMAKE_DISABLE_FIND_PACKAGE_ICU ON)")
-    result = run("plugin", "library", "-o", tmp_path / "out", env={"CMAKE_TOOLCHAIN_FILE": str(toolchain)})
+    result = build_library(tmp_path / "out", "ICU")
     assert result.returncode == 1 and "libicu-dev" in result.stderr and not list((tmp_path / "out").iterdir())
 
 

@@ -6,8 +6,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from morphlm.engine._terms import names_columns
 from morphlm.errors import InputError, quote
-from morphlm.text.detection.column_headers import names_columns, note_header
+from morphlm.text.detection.column_headers import note_header
 from morphlm.text.files import StrPath, read_lines
 from morphlm.text.sentences import WHITE_SPACE, split_words
 

@@ -5,8 +5,8 @@ from libcpp.memory cimport shared_ptr
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-from morphlm.engine._language_model cimport CoreLanguageModel, LanguageModel, SharedModel, WordList, bound, raise_error
-from morphlm.engine._text cimport string_view
+from morphlm.engine._language_model cimport CoreLanguageModel, LanguageModel, SharedModel, bound, raise_error
+from morphlm.engine._text cimport bytes_of, string_view
 
 cdef extern from "core/engine/terms/term_model.h" namespace "morphlm" nogil:
     size_t kMaxTerms
@@ -41,12 +41,73 @@ cdef extern from "core/engine/terms/term_model.h" namespace "morphlm" nogil:
     cdef cppclass TermModel(CoreLanguageModel):
         TermModel(SharedModel, shared_ptr[CoreTable]) except +raise_error
 
+cdef extern from "core/engine/terms/term_list.h" namespace "morphlm" nogil:
+    cdef enum class Case:
+        pass
+
+    cdef cppclass ListEntry:
+        size_t line
+        string_view text, number
+
+    cdef cppclass EntryList:
+        vector[ListEntry] entries
+        ListEntry header
+
+    cdef cppclass ListedTerm:
+        size_t line
+        Term term
+
+    cdef cppclass TermList:
+        vector[ListedTerm] terms
+        ListEntry header
+
+    TermList core_read_term_list "morphlm::read_term_list"(string_view) except +
+    Term core_read_term "morphlm::read_term"(string_view) except +
+    EntryList core_read_words "morphlm::read_words"(string_view) except +
+    bint core_names_columns "morphlm::names_columns"(vector[string]&) except +
+    Case core_case_for_terms "morphlm::case_for_terms"(CoreLanguageModel&) except +raise_error
+    string core_in_case "morphlm::in_case"(string_view, Case) except +
+
 MAX_TERMS = kMaxTerms
 
 
-def sample_of_vocabulary(LanguageModel binding not None, size_t count):
-    cdef WordList words = binding.model.vocabulary()
-    return [words.get().at(i) for i in range(0, words.get().size(), 1 + words.get().size() // count)]
+cdef str decoded(bytes text):
+    return text.decode("utf-8", "surrogateescape")
+
+
+cdef tuple fields_of(Term& term):
+    spellings = [decoded(spelling) for spelling in term.spellings]
+    return spellings[0], term.strength, spellings[1:], term.is_exact
+
+
+def read_term_list(bytes contents not None):
+    cdef TermList found = core_read_term_list(string_view(contents, len(contents)))
+    terms = [(found.terms[i].line, fields_of(found.terms[i].term)) for i in range(found.terms.size())]
+    return terms, (found.header.line, decoded(bytes_of(found.header.text)))
+
+
+def read_term(bytes line not None):
+    cdef Term term = core_read_term(string_view(line, len(line)))
+    return fields_of(term)
+
+
+def read_words(bytes contents not None):
+    cdef EntryList found = core_read_words(string_view(contents, len(contents)))
+    words = [(decoded(bytes_of(entry.text)), entry.number.size() > 0) for entry in found.entries]
+    return words, (found.header.line, decoded(bytes_of(found.header.text)))
+
+
+def names_columns(fields):
+    return core_names_columns([field.encode("utf-8", "surrogateescape") for field in fields])
+
+
+def case_for_terms(LanguageModel binding not None):
+    return <int>core_case_for_terms(binding.model[0])
+
+
+def in_case(int case, str text not None):
+    cdef bytes encoded = text.encode("utf-8", "surrogateescape")
+    return decoded(core_in_case(string_view(encoded, len(encoded)), <Case>case))
 
 
 cdef class TermTable:

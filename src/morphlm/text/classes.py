@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from morphlm.engine._terms import names_columns
 from morphlm.errors import InputError, quote
-from morphlm.text.detection.column_headers import names_columns, note_header
+from morphlm.text.detection.column_headers import note_header
 from morphlm.text.files import StrPath, read_lines
 from morphlm.text.sentences import split_words
 

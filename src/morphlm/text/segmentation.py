@@ -4,8 +4,9 @@ import random
 import re
 from collections.abc import Sequence
 
+from morphlm.engine._terms import names_columns
 from morphlm.errors import InputError, quote
-from morphlm.text.detection.column_headers import names_columns, note_header
+from morphlm.text.detection.column_headers import note_header
 from morphlm.text.factors import PREFIX, STEM, SUFFIX, label_by_position
 from morphlm.text.files import StrPath, read_lines
 from morphlm.text.sentences import END, UNKNOWN, split_words

@@ -1,20 +1,18 @@
 """A model with terms, which src/core/engine/terms scores."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from heapq import nlargest
 
-from morphlm.engine._terms import MAX_TERMS, TermTable, sample_of_vocabulary
+from morphlm.engine._terms import MAX_TERMS, TermTable, case_for_terms, in_case
 from morphlm.errors import InputError, MorphlmError, quote
 from morphlm.models.backend import Backend
 from morphlm.models.derived import DerivedBackend, underlying
 from morphlm.models.terms.capitals import Capitals, Paradigm, lowered, with_capitals_of, written_words
-from morphlm.text.sentences import BEGIN, END, UNKNOWN, decode, encode
+from morphlm.text.sentences import decode, encode
 from morphlm.text.term_list import Term
 
-_WORDS_SAMPLED = 1000
-_STRAY_SHARE = 0.005  # of a vocabulary's words, which may be in the other case
 _FORMS_OF_A_PHRASE = 13
 
 
@@ -25,7 +23,8 @@ class TermsBackend(DerivedBackend):
         if not base.listable and not all(term.exact for term in terms):
             advice = "Give its ARPA file, or ask for exact terms: =term in a file, or exact=True."
             raise MorphlmError(f"this KenLM binary was built without its words, so no forms can be guessed. {advice}")
-        self.base, self._terms, self.in_own_case = base, terms, _case_of(underlying(base))
+        self.base, self._terms = base, terms
+        self.in_own_case = partial(in_case, case_for_terms(underlying(base).language_model))
         are_words = base.units == "words"
         listed = [
             (self._spellings(t), t.strength, t.exact or not are_words, encode(" ".join([t.text, *t.forms])))
@@ -120,18 +119,6 @@ def shown_in_full(lists: Sequence[TermsBackend], sentence: str) -> str:
     for listed in lists:
         sentence = listed.capitals.of_sentence(sentence)
     return sentence
-
-
-def _case_of(backend: Backend) -> Callable[[str], str]:
-    """What a term needs if the model's text came in one case, of which the model has no setting."""
-    if backend.settings.lowercase or not backend.listable:
-        return str
-    words = {decode(word) for word in sample_of_vocabulary(backend.language_model, _WORDS_SAMPLED)}
-    words -= {BEGIN, END, UNKNOWN}
-    for change in (str.lower, str.upper):
-        if sum(change(word) != word for word in words) <= _STRAY_SHARE * len(words):
-            return change
-    return str
 
 
 def _likeliest(paradigms: list[Paradigm]) -> list[tuple[str, ...]]:

@@ -1,8 +1,7 @@
-"""Tells the header of a list of words from its first entry."""
+"""Says that a file's first line was taken for a header."""
 
 import logging
 
-from morphlm.engine._terms import names_columns as names_columns
 from morphlm.errors import quote
 from morphlm.text.files import StrPath
 
