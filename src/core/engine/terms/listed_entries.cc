@@ -161,6 +161,13 @@ bool has_cells(std::string_view text, std::string_view separators) {
   return has_separator && has_word;
 }
 
+bool is_phrase(const ListEntry& entry) {
+  for (std::string_view rest = entry.text; !rest.empty();) {
+    if (is_white(take_character(rest))) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 EntryList read_entries(std::string_view list, std::string_view separators) {
@@ -181,7 +188,6 @@ EntryList read_entries(std::string_view list, std::string_view separators) {
 
 EntryList read_words(std::string_view list) {
   EntryList words = read_entries(list, kSeparators);
-  const auto is_phrase = [](const ListEntry& entry) { return entry.text.find_first_of(" \t") != entry.text.npos; };
   const auto phrase = std::find_if(words.entries.begin(), words.entries.end(), is_phrase);
   if (const auto wrong = phrase != words.entries.end() ? *phrase : row_of_table(words.entries, ",;|")) {
     throw ListFault(wrong->line, "expected one word, found " + quote(wrong->text) +
