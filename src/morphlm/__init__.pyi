@@ -24,5 +24,7 @@ from .training.adapting.adapt import adapt as adapt
 from .training.mixing import mix as mix
 from .training.ngrams.train_kn import train_kn as train_kn
 from .training.train import train as train
+from .transcribing.transcribe import Transcription as Transcription
+from .transcribing.transcribe import transcribe as transcribe
 
 __version__: str

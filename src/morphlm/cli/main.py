@@ -30,7 +30,7 @@ COMMANDS = {
     "nbest": ["nbest"],
     "lattice": ["lattice"],
     "bleu": ["bleu", "multi-bleu"],
-    "speech": ["wer"],
+    "speech": ["transcribe", "wer"],
     "embed": ["embed"],
     "lexicon": ["lexicon"],
     "serving": ["serve", "pull"],

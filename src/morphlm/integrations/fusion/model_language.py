@@ -9,6 +9,12 @@ _NEARLY_AS_LIKELY = 1.04  # a ratio of log probabilities, which joins Bosnian to
 _LEAST_SHARE = 0.2  # of a text in several languages
 
 
+def likeliest_language(sample: Sequence[str]) -> str | None:
+    """None if the sample has no words."""
+    words = _WORD.findall(" ".join(sample).replace("<unk>", ""))
+    return next(iter(_log_probabilities(" ".join(words)))) if words else None
+
+
 def other_language(sample: Sequence[str], language: str) -> str | None:
     """The likeliest language of the sample, if that rules `language` out. One that the identifier lacks never is."""
     sentences = [sentence for sentence in sample if _WORD.search(sentence)]

@@ -3,11 +3,14 @@
 import logging
 import re
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from morphlm.errors import MorphlmError, quote
-from morphlm.integrations.fusion.calling_search import Search
 from morphlm.integrations.fusion.model_language import other_language
 from morphlm.text.subword_tokenisers import Tokeniser
+
+if TYPE_CHECKING:  # it needs transformers, and faster-whisper does not
+    from morphlm.integrations.fusion.calling_search import Search
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +33,7 @@ class WhisperCheck:
         self._verdicts: dict[str | None, bool] = {None: True}
         self._is_first = True
 
-    def rows_that_gain(self, prompts: Sequence[Sequence[int]], search: Search) -> list[int]:
+    def rows_that_gain(self, prompts: Sequence[Sequence[int]], search: "Search") -> list[int]:
         """Greedy search cannot take back a piece that the model has talked it into, and gets worse in Russian.
 
         Whisper skips a window that may be silent if it is also unsure of its text, and the model would make it surer.
@@ -41,9 +44,9 @@ class WhisperCheck:
                 log.warning("the model is used only in Whisper's beam search. Give num_beams=5 to generate().")
             return []
         heard = (row for row in range(len(prompts)) if row // search.width not in search.silent)
-        return [row for row in heard if self._suits(prompts[row])]
+        return [row for row in heard if self.suits(prompts[row])]
 
-    def _suits(self, prompt: Sequence[int]) -> bool:
+    def suits(self, prompt: Sequence[int]) -> bool:
         language = self._language_of(prompt)
         if language is not None and language not in self._verdicts:
             self._verdicts[language] = self._judged(language)
@@ -60,6 +63,6 @@ class WhisperCheck:
         if own != language:
             log.warning(
                 f"Whisper writes the language {language!r}, and the model's language is {own!r}, so the model is not "
-                f"used. If it does suit, give language={language!r} to MorphLMLogitsProcessor."
+                f"used. If it does suit, give language={language!r} with the model, or --lm-language {language}."
             )
         return own == language
