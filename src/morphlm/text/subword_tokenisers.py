@@ -18,7 +18,7 @@ _TAG = re.compile(r"<\|.*\|>")  # such as Whisper's timestamps, which are not li
 
 
 class Tokeniser:
-    """One of Hugging Face's, or a `SentencePieceProcessor`. Of a translator's two sides, it is the one that is written.
+    """One of Hugging Face's, bare or not, or a `SentencePieceProcessor`. Of a translator's two sides, the written one.
 
     `names` are its pieces as it writes them, and `spellings` their bytes in a text, which are none for a special one.
     A space stands before a piece that begins a word or, if it `marks_ends`, after one that ends a word.
@@ -29,9 +29,14 @@ class Tokeniser:
         self._tokenizer = tokenizer
         self._is_sentencepiece = hasattr(tokenizer, "id_to_piece")
         self._has_sides = hasattr(tokenizer, "get_tgt_vocab")  # Marian and FSMT, whose other calls are for the source
+        self._is_bare = hasattr(tokenizer, "get_added_tokens_decoder")  # a `tokenizers.Tokenizer`
         if self._is_sentencepiece:
             named = dict(enumerate(tokenizer.id_to_piece(list(range(len(tokenizer))))))
             unknown, special = tokenizer.unk_id(), set(filter(tokenizer.is_control, named))
+        elif self._is_bare:
+            named = {piece: name for name, piece in tokenizer.get_vocab().items()}
+            unknown = tokenizer.token_to_id(getattr(tokenizer.model, "unk_token", None) or "")
+            special = {piece for piece, token in tokenizer.get_added_tokens_decoder().items() if token.special}
         else:
             named = tokenizer.decoder if self._has_sides else {n: name for name, n in tokenizer.get_vocab().items()}
             added = (piece for piece, token in tokenizer.added_tokens_decoder.items() if token.special)
@@ -54,6 +59,8 @@ class Tokeniser:
         texts = [self._space + encode(word).decode(errors="replace") for word in words]
         if self._is_sentencepiece:
             return list(tokenizer.encode(texts))
+        if self._is_bare:
+            return [each.ids for each in tokenizer.encode_batch(texts, add_special_tokens=False)]
         if not self._has_sides:
             return list(tokenizer(texts, add_special_tokens=False)["input_ids"])
         split = tokenizer.spm_target.encode_as_pieces if hasattr(tokenizer, "spm_target") else tokenizer.tokenize

@@ -1,5 +1,6 @@
 """Terms as users list them, in Python or in a file."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -34,6 +35,11 @@ def terms_of(given: Terms, exact: bool = False) -> list[Term]:
     """A string is read as a line of a file is."""
     terms = list(map(_term_of, given.items() if isinstance(given, Mapping) else given))
     return [replace(term, exact=True) for term in terms] if exact else terms
+
+
+def given_terms(given: StrPath | Terms) -> list[Term]:
+    """For a job that takes a file or a list."""
+    return read_terms(given) if isinstance(given, str | os.PathLike) else terms_of(given)
 
 
 def read_terms(path: StrPath) -> list[Term]:

@@ -1,6 +1,7 @@
 """Opens a recogniser of Hugging Face's, by its name or its folder."""
 
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ import transformers
 from morphlm.errors import MorphlmError, quote
 from morphlm.models.model import Model
 from morphlm.transcribing.audio import RATE
+from morphlm.transcribing.ctc import CtcRecogniser
 from morphlm.transcribing.recogniser import Recogniser
 from morphlm.transcribing.whisper import WhisperRecogniser
 
@@ -34,8 +36,6 @@ def load_recogniser(name: str, model: Model | None, language: str | None, lm_lan
         raise MorphlmError(f"the recogniser takes {extractor.sampling_rate} samples a second, and must take {RATE}")
     if is_whisper:
         return WhisperRecogniser(network, extractor, tokenizer, model, language, lm_language)
-    from morphlm.transcribing.ctc import CtcRecogniser
-
     return CtcRecogniser(network, extractor, tokenizer, model)
 
 
@@ -45,7 +45,7 @@ def _loading(name: str) -> Iterator[None]:
     logging = transformers.logging
     verbosity, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
-    if Path(name).is_dir():
+    if Path(name).is_dir() or not sys.stderr.isatty():  # else a download shows
         logging.disable_progress_bar()
     try:
         yield

@@ -18,7 +18,7 @@ from morphlm.text.files import Paths, StrPath, as_paths
 from morphlm.text.languages import language_code
 from morphlm.text.outputs import check_output, is_printed, write_text
 from morphlm.text.subtitles import Format, formatted, text_of
-from morphlm.text.term_list import Terms, read_terms, terms_of
+from morphlm.text.term_list import Terms, given_terms
 from morphlm.transcribing.recordings import named_recordings
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def transcribe(
     inputs = [ref, weights, terms if isinstance(terms, str | os.PathLike) else None, model and os.fsdecode(model.path)]
     listed = None
     if terms is not None:
-        wanted = read_terms(terms) if isinstance(terms, str | os.PathLike) else terms_of(terms)
+        wanted = given_terms(terms)
         model = (model or blank_model()).with_terms(wanted)
         listed = ListedWords(wanted, model)
     targets = _targets(recordings, output, format, ref, [*inputs, tune])

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from weakref import ref
@@ -11,6 +10,7 @@ import torch
 
 from morphlm.errors import MorphlmError, quote
 from morphlm.integrations.fusion.model_language import likeliest_language
+from morphlm.integrations.fusion.whisper import is_looping
 from morphlm.integrations.transformers import MorphLMLogitsProcessor
 from morphlm.models.model import Model
 from morphlm.text.subtitles import Segment, text_of
@@ -21,7 +21,6 @@ from morphlm.transcribing.whisper_search import WhisperSearch
 
 _TICK = 0.02  # seconds between timestamps
 _PIECES_A_SECOND, _SPARE_PIECES = 25, 20  # at most, which allows for scripts that Whisper writes byte by byte
-_LOOPING = 2.4  # how well a text compresses, as in OpenAI's own program
 _SKIPPED = 0.7  # seconds of speech outside all segments. Timestamps may be off by less.
 _MOST_RETRIES = 4  # within one another
 _ODDS_OF_MODELS_LANGUAGE = 100
@@ -140,8 +139,7 @@ class WhisperRecogniser:
 
 def _sifted(clip: Clip, segments: list[Segment], has_ended: bool, may_retry: bool) -> tuple[list[Segment], list[Clip]]:
     """The segments to keep, and the parts of the clip to hear again."""
-    text = text_of(segments).encode()
-    is_sound = has_ended and len(text) <= _LOOPING * len(zlib.compress(text))
+    is_sound = has_ended and not is_looping(text_of(segments))
     middle = clip.pause_between(clip.start, clip.end)
     if not may_retry:
         return segments, []

@@ -47,7 +47,7 @@ class WhisperSearch:
             self._network,
             encoder_outputs=self._attending_to(states),
             decoder_input_ids=ids,
-            decoder_attention_mask=torch.ones_like(ids),
+            attention_mask=torch.ones_like(ids[:, :1]),
             logits_processor=LogitsProcessorList([rules, self._one_timestamp, *processors]),
         )
         rows: list[list[int]] = written[:, length:].tolist()

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import zlib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,11 @@ log = logging.getLogger(__name__)
 
 _START = "<|startoftranscript|>"
 _LANGUAGE_TAG = re.compile(r"<\|([a-z]{2,3})\|>")
+_LOOPING = 2.4  # how well a text compresses, as in OpenAI's own program
+
+
+def is_looping(text: str) -> bool:
+    return len(text.encode()) > _LOOPING * len(zlib.compress(text.encode()))
 
 
 def is_whispers(tokeniser: Tokeniser) -> bool:

@@ -23,7 +23,7 @@ class TermsBackend(DerivedBackend):
         if not base.listable and not all(term.exact for term in terms):
             advice = "Give its ARPA file, or ask for exact terms: =term in a file, or exact=True."
             raise MorphlmError(f"this KenLM binary was built without its words, so no forms can be guessed. {advice}")
-        self.base, self._terms = base, terms
+        self.base, self.terms = base, terms
         self.in_own_case = partial(in_case, case_for_terms(underlying(base).language_model))
         are_words = base.units == "words"
         listed = [
@@ -54,7 +54,7 @@ class TermsBackend(DerivedBackend):
         """Those of a term, or of a word in one, with the capitals of `text`. There are none if it is not listed."""
         words = self._words_of(text)
         if self.units != "words":
-            spellings = ([term.text, *term.forms] for term in self._terms if self._words_of(term.text) == words)
+            spellings = ([term.text, *term.forms] for term in self.terms if self._words_of(term.text) == words)
             found = [self._words_of(spelling) for spelling in next(spellings, [])]
         else:
             found = _likeliest(self._by_words.get(words, []))
@@ -80,7 +80,7 @@ class TermsBackend(DerivedBackend):
 
     def _written(self) -> Iterator[tuple[list[str], list[Paradigm]]]:
         """The words of each spelling in the list, as they are written there, and the forms of each."""
-        for term in self._terms:
+        for term in self.terms:
             for spelling in (term.text, *term.forms):
                 words = self._words_of(spelling)
                 paradigms = self._phrases.get(words) if self.units == "words" else None

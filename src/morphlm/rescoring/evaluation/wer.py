@@ -1,6 +1,5 @@
 """`wer`: the word errors of a recogniser's output."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from morphlm.rescoring.evaluation.transcripts import Transcripts
 from morphlm.rescoring.ids import require_ids
 from morphlm.text.files import StrPath
 from morphlm.text.subtitles import read_transcript
-from morphlm.text.term_list import Terms, read_terms, terms_of
+from morphlm.text.term_list import Terms, given_terms
 
 
 def wer(
@@ -34,7 +33,7 @@ def wer(
         raise MorphlmError("a model only guesses the forms of terms here, so it needs a list of terms")
     listed = None
     if terms is not None:
-        given = read_terms(terms) if isinstance(terms, str | os.PathLike) else terms_of(terms)
+        given = given_terms(terms)
         model = lm if lm is None or isinstance(lm, Model) else Model(lm)
         listed = ListedWords(given, model and model.with_terms(given))
     if whole:

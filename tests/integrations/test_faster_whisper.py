@@ -1,0 +1,90 @@
+"""`rescored`, around an engine whose hypotheses are given, and around the real one if there is a converted Whisper."""
+
+import os
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from morphlm import MorphlmError
+from morphlm.integrations.faster_whisper import rescored
+
+tokenizers = pytest.importorskip("tokenizers")
+
+
+@pytest.fixture(scope="module")
+def tokenizer(byte_level):
+    """As in Whisper, the tags come last."""
+    alphabet = sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())
+    bare = tokenizers.Tokenizer(tokenizers.models.BPE({letter: piece for piece, letter in enumerate(alphabet)}, []))
+    bare.pre_tokenizer, bare.decoder = byte_level.backend_tokenizer.pre_tokenizer, byte_level.backend_tokenizer.decoder
+    bare.add_special_tokens([f"<|{tag}|>" for tag in ("endoftext", "startoftranscript", "en", "cs", "startofprev")])
+    bare.add_tokens(["<|0.00|>", "<|1.00|>"])
+    return bare
+
+
+@pytest.fixture
+def written(tokenizer):
+    def write(beams, drawn, model, prompt="<|startoftranscript|><|cs|>", **options):
+        """The text, its mean score as faster-whisper works it out, and the prompts that the engine got."""
+        prompts = []
+
+        def generate(_, given, num_hypotheses=1, **options):
+            prompts.append(tokenizer.decode(given[0], skip_special_tokens=False))
+            texts = (drawn if "sampling_topk" in options else beams)[:num_hypotheses]
+            pieces = [tokenizer.encode(text).ids for text in texts]
+            return [SimpleNamespace(sequences_ids=pieces, scores=[-0.5 - 0.5 / len(pieces[0])], no_speech_prob=0)]
+
+        whisper = SimpleNamespace(hf_tokenizer=tokenizer, model=SimpleNamespace(generate=generate))
+        fused = rescored(whisper, model, **{"language": "cs"} | options)
+        [result] = fused.model.generate(None, [tokenizer.encode(prompt).ids], beam_size=5, max_length=448)
+        [pieces, *_] = result.sequences_ids
+        mean = result.scores[0] * len(pieces) / (len(pieces) + 1)
+        return tokenizer.decode(pieces, skip_special_tokens=False), mean, prompts
+
+    return write
+
+
+def test_each_word_may_come_from_another_hypothesis(written, arpa, corpus):
+    lines = (corpus / "train.txt").read_text("utf-8").splitlines()
+    first, second = [line[:-2] for line in lines if len(line.split()) > 5][:2]
+    form = "<|0.00|> {}.<|1.00|><|1.00|> {}.".format
+    slip, split = f"{first[:2]}qq{first[2:]}", f"{second[:-3]} {second[-3:]}"
+    beams, drawn = [form(slip, split), form(first, split)], [f" {slip}. {second}.", form(slip, "")]
+    text, mean, _ = written(beams, drawn, arpa)
+    assert text == form(first, second) and mean == pytest.approx(-0.5)
+    assert written(beams, drawn, arpa, draws=0)[0] == form(first, split)
+    assert written(beams, drawn, arpa, weight=0)[0] == written(beams, drawn, arpa, language="en")[0] == beams[0]
+
+
+def test_no_words_are_dropped_or_invented(written, arpa):
+    rubbish = " Xqzw fjgq wxcf."
+    assert written([rubbish, " Na.", ""], [" Na bez ke.", f"{rubbish} Na bez ke před na bez."] * 4, arpa)[0] == rubbish
+    assert written(["<|0.00|>"], [" Na bez."] * 8, arpa)[0] == "<|0.00|>"
+
+
+def test_terms_prompt_only_the_draws_and_need_no_model(written):
+    prompt = f"<|startofprev|>{'x' * 400} so far<|startoftranscript|><|cs|>"
+    text, _, prompts = written([" do val hala"], [" do valhala"], None, prompt, terms=["Erik", "Valhala:5"])
+    assert text == " do Valhala" and prompts[0] == prompt
+    assert prompts[1].startswith("<|startofprev|> Valhala, Erik.xx") and prompts[1].endswith(prompt[-40:])
+
+
+def test_only_a_whisper_model_is_taken(arpa):
+    with pytest.raises(MorphlmError, match="expected faster-whisper's WhisperModel"):
+        rescored("base", arpa)
+
+
+def test_faster_whisper_itself_takes_it(arpa):
+    if "MORPHLM_FASTER_WHISPER" not in os.environ:
+        pytest.skip("needs MORPHLM_FASTER_WHISPER")
+    library = pytest.importorskip("faster_whisper")
+    plain = library.WhisperModel(os.environ["MORPHLM_FASTER_WHISPER"], compute_type="int8", cpu_threads=1)
+    fused = rescored(plain, arpa, terms=["Valhala"], language="cs")
+    hum = np.sin(np.arange(32_000, dtype=np.float32) / 9)
+    options = {"language": "cs", "no_speech_threshold": None, "temperature": 0, "max_new_tokens": 12}
+    for wrapped in (lambda model: model, library.BatchedInferencePipeline):
+        before, after = (
+            next(wrapped(model).transcribe(hum, vad_filter=False, **options)[0]) for model in (plain, fused)
+        )
+        assert after.avg_logprob == pytest.approx(before.avg_logprob) and after.end == before.end
