@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -41,12 +42,12 @@ class Clip:
             start, end = max(start, speech[0][0] - _MARGIN), min(end, speech[-1][1] + _MARGIN)
         return Clip(self.whole, start, end, speech)
 
-    def pause_between(self, earliest: float, latest: float) -> float | None:
-        """The middle of the longest pause there."""
-        pauses = [
-            (start - end, (start + end) / 2) for (_, end), (start, _) in zip(self.speech, self.speech[1:], strict=False)
-        ]
-        return max((pause for pause in pauses if earliest <= pause[1] <= latest), default=(0, None))[1]
+    def parted(self, earliest: float, latest: float) -> list["Clip"]:
+        """In two, at the longest pause between these times. Failing that, at an earlier one, or else at `latest`."""
+        pauses = [(start - end, (start + end) / 2) for (_, end), (start, _) in pairwise(self.speech)]
+        ranked = [(middle >= earliest, length, middle) for length, middle in pauses if middle <= latest]
+        time = max(ranked)[2] if ranked else latest
+        return [self.part(self.start, time), self.part(time, self.end)]
 
 
 def clips_of(audio: Audio, longest: float) -> list[Clip]:
@@ -64,10 +65,8 @@ def cut(recording: Clip, longest: float) -> list[Clip]:
     for speech in runs:
         rest = Clip(recording.whole, recording.start, recording.end, speech).part(recording.start, recording.end)
         while rest.end - rest.start > longest:
-            latest = rest.start + longest
-            end = rest.pause_between(latest - longest / 3, latest) or rest.pause_between(rest.start, latest) or latest
-            clips.append(rest.part(rest.start, end))
-            rest = rest.part(end, rest.end)
+            first, rest = rest.parted(rest.start + 2 * longest / 3, rest.start + longest)
+            clips.append(first)
         clips += [rest] if rest.speech else []
     return clips
 

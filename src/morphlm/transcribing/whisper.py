@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from weakref import ref
@@ -22,6 +23,8 @@ from morphlm.transcribing.whisper_search import WhisperSearch
 _TICK = 0.02  # seconds between timestamps
 _PIECES_A_SECOND, _SPARE_PIECES = 25, 20  # at most, which allows for scripts that Whisper writes byte by byte
 _SKIPPED = 0.7  # seconds of speech outside all segments. Timestamps may be off by less.
+_SHORTEST_HALVED = 3.0  # seconds of speech
+_REPEATS = re.compile(r"(.{1,200}?)\1{3,}")
 _MOST_RETRIES = 4  # within one another
 _ODDS_OF_MODELS_LANGUAGE = 100
 _MULTILINGUAL_PIECES = 51_865
@@ -131,7 +134,7 @@ class WhisperRecogniser:
                 text.append(piece)
                 continue
             time = clip.end if piece == self._end else clip.start + _TICK * (piece - self._search.first_timestamp)
-            words = " ".join(self._tokenizer.decode(text).split())
+            words = " ".join(self._tokenizer.decode(text, clean_up_tokenization_spaces=False).split())
             if any(map(str.isalnum, words)) and start < clip.end:
                 yield Segment(start, min(time, clip.end), words)
             start, text = time, []
@@ -139,12 +142,24 @@ class WhisperRecogniser:
 
 def _sifted(clip: Clip, segments: list[Segment], has_ended: bool, may_retry: bool) -> tuple[list[Segment], list[Clip]]:
     """The segments to keep, and the parts of the clip to hear again."""
-    is_sound = has_ended and not is_looping(text_of(segments))
-    middle = clip.pause_between(clip.start, clip.end)
-    if not may_retry:
+    is_loop = not has_ended or is_looping(text_of(segments))
+    if may_retry and (is_loop or not segments) and clip.seconds_of_speech > _SHORTEST_HALVED:
+        return [], _halves(clip)
+    if is_loop:
+        once = _REPEATS.sub(r"\1", f" {text_of(segments)}").strip()
+        return [Segment(clip.start, clip.end, once)] if once else [], []
+    if not (may_retry and segments):
         return segments, []
-    if not (is_sound and segments):
-        return ([], [clip.part(clip.start, middle), clip.part(middle, clip.end)]) if middle else (segments, [])
     edges = [clip.start, *(time for segment in segments for time in segment[:2]), clip.end]
-    gaps = map(clip.part, edges[::2], edges[1::2])
-    return segments, [gap for gap in gaps if gap.seconds_of_speech >= _SKIPPED]
+    parts = []
+    for gap in map(clip.part, edges[::2], edges[1::2]):
+        if gap.seconds_of_speech > max(clip.seconds_of_speech / 2, _SHORTEST_HALVED):
+            parts += _halves(gap)
+        elif gap.seconds_of_speech >= _SKIPPED:
+            parts.append(gap)
+    return segments, parts
+
+
+def _halves(clip: Clip) -> list[Clip]:
+    third = (clip.end - clip.start) / 3
+    return [half for half in clip.parted(clip.start + third, clip.end - third) if half.speech]

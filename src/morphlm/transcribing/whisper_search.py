@@ -16,9 +16,9 @@ class WhisperSearch:
 
     def __init__(self, network: Any, start: int, end: int, no_timestamps: int) -> None:
         self._network, self._end, self.first_timestamp = network, end, no_timestamps + 1
-        never = {*(network.generation_config.suppress_tokens or ()), *range(end + 1, no_timestamps)}
+        self._never = [*(network.generation_config.suppress_tokens or ()), *range(end + 1, no_timestamps)]
         self._config = network.generation_config = GenerationConfig(
-            num_beams=BEAMS, suppress_tokens=sorted(never), bos_token_id=start, eos_token_id=end, pad_token_id=end
+            num_beams=BEAMS, bos_token_id=start, eos_token_id=end, pad_token_id=end
         )
         self._rules = GenerationConfig(no_timestamps_token_id=no_timestamps, eos_token_id=end)
         self._rules.max_initial_timestamp_index = 50  # a second, and a clip's speech starts within that
@@ -48,7 +48,7 @@ class WhisperSearch:
             encoder_outputs=self._attending_to(states),
             decoder_input_ids=ids,
             attention_mask=torch.ones_like(ids[:, :1]),
-            logits_processor=LogitsProcessorList([rules, self._one_timestamp, *processors]),
+            logits_processor=LogitsProcessorList([self._without_symbols, rules, self._one_timestamp, *processors]),
         )
         rows: list[list[int]] = written[:, length:].tolist()
         return [row[: row.index(self._end) + 1] if self._end in row else row for row in rows]
@@ -58,6 +58,10 @@ class WhisperSearch:
         for attention in self._attentions:
             attention.attend_to(states)
         return BaseModelOutput(states[:, :1])
+
+    def _without_symbols(self, _: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        scores[:, self._never] = -math.inf
+        return scores
 
     def _one_timestamp(self, _: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         """The best timestamp stands for all. Or the beams would have the same words, at times that differ by a hair."""
