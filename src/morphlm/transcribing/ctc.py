@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 
 from morphlm.integrations.ctc.decoder import CtcDecoder
 from morphlm.models.model import Model
@@ -25,7 +24,6 @@ class CtcRecogniser:
         self._plain, self._fused = CtcDecoder(tokenizer), CtcDecoder(tokenizer, model)
         self.weights = None if model is None else Weights(self._fused.weight, self._fused.word_bonus)
 
-    @torch.inference_mode()
     def hear(self, clips: Sequence[Clip]) -> list[tuple[Clip, Any]]:
         heard = []
         for clip in clips:

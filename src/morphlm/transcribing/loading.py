@@ -31,7 +31,7 @@ def load_recogniser(name: str, model: Model | None, language: str | None, lm_lan
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         kind = transformers.WhisperForConditionalGeneration if is_whisper else transformers.AutoModelForCTC
         device, dtype = ("cuda", "auto") if torch.cuda.is_available() else ("cpu", torch.float32)
-        network = kind.from_pretrained(name, dtype=dtype).to(device).eval()
+        network = kind.from_pretrained(name, dtype=dtype).to(device).eval().requires_grad_(False)
     if extractor.sampling_rate != RATE:
         raise MorphlmError(f"the recogniser takes {extractor.sampling_rate} samples a second, and must take {RATE}")
     if is_whisper:

@@ -74,7 +74,8 @@ def transcribe(
     references = {} if ref is None else _references(list(recordings), ref, audio)
     given = weights and _read_weights(weights)
     model = lm if lm is None or isinstance(lm, Model) else Model(lm)
-    inputs = [ref, weights, terms if isinstance(terms, str | os.PathLike) else None, model and os.fsdecode(model.path)]
+    sources = ref, weights, terms, model and os.fsdecode(model.path)
+    inputs: list[StrPath | None] = [each for each in sources if isinstance(each, str | os.PathLike)]
     listed = None
     if terms is not None:
         wanted = given_terms(terms)

@@ -98,7 +98,6 @@ class WhisperRecogniser:
                 written[number] = sorted(written[number] + segments)
         return written
 
-    @torch.inference_mode()
     def _encoded(self, clips: Sequence[Clip]) -> torch.Tensor:
         features = self._extractor([clip.audio for clip in clips], sampling_rate=RATE, return_tensors="pt")
         spectra = features.input_features.to(self._network.device, self._network.dtype)

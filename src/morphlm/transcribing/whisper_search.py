@@ -27,14 +27,12 @@ class WhisperSearch:
             layer.encoder_attn = _SharedAttention(layer.encoder_attn)
             self._attentions.append(layer.encoder_attn)
 
-    @torch.inference_mode()
     def next_scores(self, states: torch.Tensor, piece: int) -> torch.Tensor:
         """The log probabilities of what follows one first piece, for each clip."""
         ids = torch.full((len(states), 1), piece, device=states.device)
         logits = self._network(encoder_outputs=self._attending_to(states), decoder_input_ids=ids).logits
         return logits[:, 0].float().log_softmax(1)
 
-    @torch.inference_mode()
     def best(
         self, states: torch.Tensor, prompts: Sequence[Sequence[int]], most: int, processors: Sequence[Any]
     ) -> list[list[int]]:
