@@ -29,8 +29,7 @@ RECOGNISER, FRAMES_A_SECOND = "facebook/wav2vec2-base-960h", 50
 SETS = {
     "train": partial(speechocean, "train", 200),
     "test": partial(speechocean, "test", 600),
-    "clean-valid": partial(synthesised, "valid", 100),
-    "clean-test": partial(synthesised, "test", 200),
+    "clean": partial(synthesised, "test", 100),
 }
 WER = make_metric("wer", "13a", False)
 
@@ -84,10 +83,12 @@ def tuned(name: str, make: Callable[..., Decode], trials: int, *variants: dict[s
     logits, texts = logits_and_texts("train")
 
     def decoded(weight: float, word_bonus: float, **options: Any) -> list[str]:
+        if not weight:  # which is no candidate here
+            return [""] * len(logits)
         return list(map(make(weight=weight, word_bonus=word_bonus, **options), logits))
 
     def search() -> dict[str, Any]:
-        result = compass_search(decoded, len(logits), texts, "wer", (0.8, 2.0), trials)
+        result = compass_search(decoded, len(logits), texts, "wer", (1.0, 1.0), trials)
         best = {"weight": result.weight, "word_bonus": result.word_bonus}
         rates = [result.after, *(rate(decoded(**best, **variant), texts) for variant in variants)]
         return best | [{}, *variants][np.argmin(rates)]
@@ -160,12 +161,12 @@ def flashlight() -> Callable[..., Decode]:
 def decoders() -> Iterator[tuple[str, Decode]]:
     """The first is the unit of time."""
     offsets = ({"unk_score_offset": offset} for offset in (-5.0, -20.0))
-    options = {"unk_score_offset": -10.0} | tuned("pyctcdecode", make := pyctcdecode_with(True), 10, *offsets)
+    options = {"unk_score_offset": -10.0} | tuned("pyctcdecode", make := pyctcdecode_with(True), 9, *offsets)
     yield "pyctcdecode, KenLM, tuned", make(**options)
-    options = tuned("adapter", pyctcdecode_with(False), 10)
+    options = tuned("adapter", pyctcdecode_with(False), 7)
     yield "pyctcdecode, morphlm, tuned", pyctcdecode_with(False)(**options)
     options = tuned("flashlight", make := flashlight(), 16, {"log_add": True})
-    for beam, margin in ((10, 15), (50, 15), (50, 50), (500, 25)):
+    for beam, margin in ((10, 12), (50, 12), (50, 50), (200, 15)):
         yield f"flashlight, KenLM, tuned, beam {beam}, threshold {margin}", make(**options, beam=beam, margin=margin)
     yield "ours, no model", morphlm.CtcDecoder(labels()).decode
     make = partial(ours, kneser_ney_model())
@@ -174,7 +175,7 @@ def decoders() -> Iterator[tuple[str, Decode]]:
     yield "ours, morphlm", ours()
     options = tuned("morphlm", ours, 16)
     yield "ours, morphlm, tuned", ours(**options)
-    for beam in (8, 16, 512):
+    for beam in (8, 16, 256):
         yield f"ours, morphlm, tuned, beam {beam}", ours(**options, beam=beam)
 
 
@@ -202,16 +203,16 @@ def compared() -> None:
 
 
 def noises() -> Iterator[np.ndarray]:
-    """Silence, hiss, rumble and hum, of three lengths."""
-    for seconds in (2, 10, 30):
+    """Silence, hiss, rumble and hum, of two lengths."""
+    for seconds in (2, 10):
         hiss = np.random.default_rng(seconds).normal(0, 0.01, seconds * RATE)
         hum = np.sin(np.arange(len(hiss)) * (2 * np.pi * 50 / RATE)) / 10 + hiss / 10
         yield from (np.zeros_like(hiss), hiss, np.convolve(hiss, np.ones(100) / 10, "same"), hum)
 
 
 def ten_minutes(name: str) -> tuple[list[np.ndarray], list[str]]:
-    """The frames of one recording after another, as one matrix."""
-    logits, texts = logits_and_texts(name)
+    """The frames of one recording after another, as one matrix. If they run out, they come again."""
+    logits, texts = (each * 2 for each in logits_and_texts(name))
     count = np.searchsorted(np.cumsum([*map(len, logits)]), 600 * FRAMES_A_SECOND) + 1
     return [np.concatenate(logits[:count])], [" ".join(texts[:count])]
 
@@ -220,8 +221,8 @@ def unharmed() -> None:
     """With no option."""
     systems = [morphlm.CtcDecoder(labels()).decode, ours(kneser_ney_model()), ours()]
     inputs = {
-        "clean English": logits_and_texts("clean-test"),
-        "ten minutes of clean English": ten_minutes("clean-test"),
+        "clean English": logits_and_texts("clean"),
+        "ten minutes of clean English": ten_minutes("clean"),
         "ten minutes of speechocean762": ten_minutes("test"),
         "silence and noise": (recognised("noises", noises), []),
     }

@@ -17,6 +17,7 @@ from scipy.special import log_softmax, softmax
 
 import morphlm
 from morphlm import CtcDecoder, MorphlmError
+from morphlm_server import Server
 
 
 @pytest.fixture(scope="module")
@@ -109,10 +110,45 @@ def test_a_model_mends_pieces(pieces, mlm, said):
     assert errors(fused.decode_batch(heard), said) < 0.6 * errors(plain.decode_batch(heard), said)
 
 
+def test_a_served_model_gives_what_its_file_gives(labels, mlm, heard):
+    with Server({"cs": mlm}) as server:
+        served = CtcDecoder(labels, server.addresses["cs"], beam=8).transcribe(heard[2])
+    local = CtcDecoder(labels, mlm, beam=8).transcribe(heard[2])
+    assert (served.words, served.score) == (local.words, pytest.approx(local.score, abs=1e-3))
+
+
+def test_a_model_of_the_labels_own_pieces_scores_them(pieces, corpus, said, tmp_path):
+    tokeniser = sentencepiece.SentencePieceProcessor(model_file=str(pieces))
+    lines = tokeniser.encode((corpus / "valid.txt").read_text(encoding="utf-8").splitlines(), out_type=str)
+    (tmp_path / "cut.txt").write_text("".join(" ".join(line) + "\n" for line in lines), encoding="utf-8")
+    morphlm.train_kn(tmp_path / "cut.txt", tmp_path / "cut.arpa", order=3)
+    decoder, model = CtcDecoder(tokeniser, tmp_path / "cut.arpa", blank="last"), morphlm.load(tmp_path / "cut.arpa")
+    for text in said:
+        found = decoder.transcribe(sure_of(tokeniser.encode(text), len(tokeniser) + 1, -1))
+        expected = model.score(" ".join(tokeniser.encode(text, out_type=str)), eos=False)
+        assert (found.text, found.lm_log10) == (text, pytest.approx(expected, abs=1e-3))
+
+
+def test_an_apostrophe_belongs_to_a_word(tmp_path):
+    (tmp_path / "text.txt").write_text("it isn't so\nit is so\nso it is\n" * 20)
+    morphlm.train_kn(tmp_path / "text.txt", tmp_path / "en.arpa", order=2)
+    names = ["", *"|'INOST"]
+    decoder = CtcDecoder(names, tmp_path / "en.arpa", beam=2)
+    assert decoder.decode(8 * spelt("IT|ISN'T|SO", names)) == "IT ISN'T SO"
+    unsure = 0.6 * spelt("IT'|IS", names) + 0.4 * spelt("IT||IS", names)
+    assert decoder.decode(unsure) == "IT IS"
+
+
+def test_an_unbounded_beam_refuses_a_large_matrix(labels, heard):
+    with pytest.raises(MorphlmError, match="over 500,000 hypotheses"):
+        CtcDecoder(labels, beam=None).decode(heard[0])
+
+
 def test_print_keeps_its_capitals_and_punctuation(mlm, said):
     line = f"„{said[0].capitalize()}, {said[1].upper()}?“ (12|3) {said[2].title()}."
     names = ["", *sorted(set(line))]
     assert CtcDecoder(names, mlm).decode(20 * spelt(line, names)) == line
+    assert CtcDecoder(names, mlm).decode(0.6 * spelt("na ", names) + 0.4 * spelt("na.", names)) == "na"
 
 
 def test_a_tokeniser_or_its_vocabulary_names_the_columns(tmp_path, byte_level):

@@ -11,26 +11,49 @@ namespace morphlm {
 namespace {
 
 constexpr double kLn10 = 2.302585092994046;
-constexpr uint32_t kFramesUntidied = 1024;
+constexpr uint32_t kFramesUntidied = 1024, kRecentSteps = 2048;
 
 // The input may stop inside a sentence, and a model of text with full stops expects no end without one.
 constexpr double kSuddenEnd = 0.003;
 
+// log10 for an apostrophe or a hyphen outside the model's words, if the labels have no other use for punctuation.
+constexpr double kStrayMark = -2;
+
 double ln_of_sum(double a, double b) { return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b))); }
+
+// The word in the making settles the rest of a place among the terms.
+uint64_t hash_of(const Place& place, Piece label) {
+  return mix(mix(1, uint64_t{place.history} << 32 | place.chunk), uint64_t{place.term.in_phrase} << 32 | label);
+}
+
+WordScores::Options options_for(const CtcLabels& labels, double unseen_log10) {
+  WordScores::Options options;
+  options.unseen_log10 = unseen_log10;
+  options.looks_back = false;  // a wider beam gains as much in a tenth of the time
+  options.lacking_mark_log10 = labels.has_stops ? 0 : kStrayMark;
+  return options;
+}
+
+bool may_be_served(const SharedModel& model) {
+  const std::string& kind = underlying(model)->facts().kind;
+  return kind == "callback" || kind == "mixture";
+}
 
 }  // namespace
 
-CtcSearch::CtcSearch(std::vector<std::string> spellings, std::shared_ptr<const WordTables> tables, WordScores::Options options)
-    : spellings_(std::move(spellings)),
-      scores_(tables ? std::make_unique<WordScores>(tables, options) : nullptr),
-      reader_(spellings_) {}
+CtcSearch::CtcSearch(CtcLabels labels, std::shared_ptr<const WordTables> tables, double unseen_log10)
+    : labels_(std::move(labels)),
+      scores_(tables ? std::make_unique<WordScores>(tables, options_for(labels_, unseen_log10)) : nullptr),
+      asks_in_batches_(tables && may_be_served(tables->model)),
+      reader_(labels_.spellings) {}
 
 void CtcSearch::start(const CtcOptions& options) {
   options_ = options;
   frame_ = 0;
   beam_.assign(1, {});
   trails_ = {};
-  if (scores_) scores_->tidy();
+  numbers_ = alike_ = KeyTable<uint32_t>();  // a wide beam may have left them large
+  tidy();
 }
 
 bool CtcSearch::feed(const float* rows, size_t count, size_t width) {
@@ -48,17 +71,21 @@ void CtcSearch::advance(const std::vector<LikelyLabel>& labels) {
   candidates_.clear();
   numbers_.clear();
   floor_ = -std::numeric_limits<double>::infinity();
+  size_t enough = options_.beam;
   for (const LikelyLabel& likely : labels) {
     if (beam_[0].score + likely.ln < floor_) break;
     try_label(likely);
-    if (candidates_.size() > options_.beam) raise_floor();
+    if (candidates_.size() > enough) {
+      raise_floor();
+      enough = candidates_.size() + options_.beam / 2;
+    }
   }
   choose();
 }
 
 void CtcSearch::try_label(LikelyLabel likely) {
   const auto [label, ln] = likely;
-  if (scores_ && label != kBlank) {
+  if (asks_in_batches_ && label != kBlank) {
     steps_.clear();
     for (const Hypothesis& before : beam_) {
       if (before.score + ln < floor_) break;
@@ -73,7 +100,7 @@ void CtcSearch::try_label(LikelyLabel likely) {
     if (writes(before, label)) write(next, label);
     if (next.score < floor_) continue;
     if (label != kBlank) next.end = frame_ + 1;
-    next.last = label == kBlank || spellings_[label] == " " ? kBlank : label;
+    next.last = label == kBlank || labels_.spellings[label] == " " ? kBlank : label;
     offer(next);
   }
 }
@@ -81,7 +108,7 @@ void CtcSearch::try_label(LikelyLabel likely) {
 // A space after a space adds nothing, even with blanks between them.
 bool CtcSearch::writes(const Hypothesis& hypothesis, Piece label) const {
   if (label == kBlank || label == hypothesis.last) return false;
-  return label != hypothesis.written || spellings_[label] != " ";
+  return label != hypothesis.written || labels_.spellings[label] != " ";
 }
 
 void CtcSearch::write(Hypothesis& hypothesis, Piece label) {
@@ -89,7 +116,7 @@ void CtcSearch::write(Hypothesis& hypothesis, Piece label) {
   hypothesis.is_new = true;
   hypothesis.end_before = hypothesis.end;
   Place& place = hypothesis.place;
-  for (const char byte : spellings_[label]) {
+  for (const char byte : labels_.spellings[label]) {
     if (!is_space(byte)) {
       hypothesis.text = hypothesis.trimmed = mix(hypothesis.text + 1, byte);
     } else if (hypothesis.trimmed) {
@@ -99,7 +126,14 @@ void CtcSearch::write(Hypothesis& hypothesis, Piece label) {
     if (!scores_ && !is_space(byte)) place.chunk = mix(place.chunk + 1, byte);
     if (!scores_ && is_space(byte) && place.chunk) place.history = std::exchange(place.chunk, 0);
   }
-  if (scores_) apply(hypothesis, scores_->step(place, label));
+  if (scores_) apply(hypothesis, step(place, label));
+}
+
+// Frame after frame, a hypothesis tries the same labels.
+const Change& CtcSearch::step(const Place& place, Piece label) {
+  Step& recent = recent_steps_[hash_of(place, label) % kRecentSteps];
+  if (!(recent.label == label && recent.from == place)) recent = {place, label, scores_->step(place, label)};
+  return recent.change;
 }
 
 void CtcSearch::apply(Hypothesis& hypothesis, const Change& change) const {
@@ -110,14 +144,9 @@ void CtcSearch::apply(Hypothesis& hypothesis, const Change& change) const {
   hypothesis.log10 += change.log10;
 }
 
-// The word in the making settles the rest of a place among the terms.
-uint64_t CtcSearch::Hypothesis::future() const {
-  return mix(mix(1, uint64_t{place.history} << 32 | place.chunk), uint64_t{place.term.in_phrase} << 32 | last);
-}
-
 // A sum of paths has the times of its larger part.
 void CtcSearch::offer(const Hypothesis& hypothesis) {
-  uint32_t& number = numbers_.entry(mix(hypothesis.future(), hypothesis.text));
+  uint32_t& number = numbers_.entry(mix(hash_of(hypothesis.place, hypothesis.last), hypothesis.text));
   if (!number) {
     candidates_.push_back(hypothesis);
     number = candidates_.size();
@@ -153,7 +182,7 @@ void CtcSearch::choose() {
   alike_.clear();
   for (const auto& [score, number] : ranked_) {
     Hypothesis& chosen = candidates_[number];
-    if (++alike_.entry(chosen.future()) > options_.alike) continue;
+    if (++alike_.entry(hash_of(chosen.place, chosen.last)) > options_.alike) continue;
     if (chosen.is_new) chosen.trail = trails_.extended(chosen.trail, chosen.written, frame_, chosen.end_before);
     chosen.is_new = false;
     beam_.push_back(chosen);
@@ -169,7 +198,9 @@ void CtcSearch::tidy() {
     places.push_back(&hypothesis.place);
   }
   trails_.tidy(trails);
-  if (scores_) scores_->tidy(places);
+  if (!scores_) return;
+  scores_->tidy(places);
+  recent_steps_.assign(kRecentSteps, {});
 }
 
 std::vector<CtcTranscript> CtcSearch::best(size_t count, bool has_ended) {
@@ -177,7 +208,8 @@ std::vector<CtcTranscript> CtcSearch::best(size_t count, bool has_ended) {
   if (scores_ && has_ended) {
     for (Hypothesis& hypothesis : ends) {
       Change change = scores_->finish(hypothesis.place);
-      change.log10 += std::log10(kSuddenEnd + (1 - kSuddenEnd) * std::pow(10.0, scores_->log10_of_end(hypothesis.place)));
+      const double end = labels_.has_stops ? 1 : std::pow(10.0, scores_->log10_of_end(hypothesis.place));
+      change.log10 += std::log10(kSuddenEnd + (1 - kSuddenEnd) * end);
       apply(hypothesis, change);
     }
   }
@@ -198,7 +230,7 @@ std::vector<CtcTranscript> CtcSearch::best(size_t count, bool has_ended) {
 
   std::vector<CtcTranscript> transcripts;
   for (const Hypothesis& text : texts) {
-    transcripts.push_back({trails_.words(text.trail, text.end, spellings_), text.score, text.score - text.fused, text.log10});
+    transcripts.push_back({trails_.words(text.trail, text.end, labels_.spellings), text.score, text.score - text.fused, text.log10});
   }
   return transcripts;
 }

@@ -15,6 +15,11 @@
 
 namespace morphlm {
 
+struct CtcLabels {
+  std::vector<std::string> spellings;  // by column; a label that spells nothing is a blank
+  bool has_stops = false;              // if so, the labels alone say where a sentence ends
+};
+
 struct CtcOptions {
   double weight = 0, word_bonus = 0;  // a text gets weight × (ln of its probability + word_bonus × its words)
   size_t beam = 1;                    // the most hypotheses after a frame
@@ -32,8 +37,8 @@ struct CtcTranscript {
 // For one thread at a time. What the model has worked out is kept from one search to the next.
 class CtcSearch {
  public:
-  // A label that spells nothing is a blank. `tables` are of the same spellings, or null for no model.
-  CtcSearch(std::vector<std::string> spellings, std::shared_ptr<const WordTables> tables, WordScores::Options options);
+  // `tables` are of the same spellings, or null for no model. `unseen_log10` is added for each word that the model lacks.
+  CtcSearch(CtcLabels labels, std::shared_ptr<const WordTables> tables, double unseen_log10);
 
   void start(const CtcOptions& options);
 
@@ -41,6 +46,7 @@ class CtcSearch {
   // It stops before a row that is no distribution, and then returns false.
   bool feed(const float* rows, size_t count, size_t width);
   uint32_t frames() const { return frame_; }
+  size_t hypotheses() const { return beam_.size(); }
 
   // Up to `count` different texts, best first. Unless the input `has_ended`, their last words may go on.
   std::vector<CtcTranscript> best(size_t count, bool has_ended);
@@ -57,14 +63,19 @@ class CtcSearch {
     Trails::Trail trail = Trails::kEmpty;
     uint32_t end = 0, end_before = 0;  // the frame after those of `written`, and of the label before it
     bool is_new = false;               // `written` began in this frame, and is not yet in the trail
+  };
 
-    uint64_t future() const;  // a hash of all that its further scores depend on
+  struct Step {
+    Place from;
+    Piece label = kBlank;
+    Change change;
   };
 
   void advance(const std::vector<LikelyLabel>& labels);
   void try_label(LikelyLabel likely);
   bool writes(const Hypothesis& hypothesis, Piece label) const;
   void write(Hypothesis& hypothesis, Piece label);
+  const Change& step(const Place& place, Piece label);
   void apply(Hypothesis& hypothesis, const Change& change) const;
   void offer(const Hypothesis& hypothesis);
   void raise_floor();
@@ -72,14 +83,16 @@ class CtcSearch {
   void choose();
   void tidy();
 
-  const std::vector<std::string> spellings_;
+  const CtcLabels labels_;
   const std::unique_ptr<WordScores> scores_;
+  const bool asks_in_batches_;
   FrameReader reader_;
   CtcOptions options_;
 
   uint32_t frame_ = 0;
   std::vector<Hypothesis> beam_;  // best first
   Trails trails_;
+  std::vector<Step> recent_steps_;  // by the hash of a place and a label
 
   // Of one frame.
   std::vector<Hypothesis> candidates_;

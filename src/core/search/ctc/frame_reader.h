@@ -18,7 +18,7 @@ struct LikelyLabel {
 
 class FrameReader {
  public:
-  explicit FrameReader(const std::vector<std::string>& spellings);
+  explicit FrameReader(const std::vector<std::string>& spellings) : spellings_(spellings) {}  // borrows them
 
   // The labels within `margin` nats of the best, best first, until the next call. `row` has logits, log probabilities or
   // probabilities of the first `width` labels. A row of nothing but 0 or -100 is padding, and is read as a sure blank.
@@ -26,10 +26,7 @@ class FrameReader {
   const std::vector<LikelyLabel>& read(const float* row, size_t width, double margin);
 
  private:
-  void take_logits(const float* row, size_t width, float highest, double margin);
-
-  std::vector<bool> is_blank_;
-  std::vector<float> logs_;
+  const std::vector<std::string>& spellings_;
   std::vector<LikelyLabel> likely_;
 };
 

@@ -156,9 +156,11 @@ Reading Reader::words_in(std::string_view text, const Cut& pieces, bool is_whole
   const size_t runs = starts.size() - 1;
   const auto stretch = [&](size_t first, size_t last) { return text.substr(starts[first], starts[last] - starts[first]); };
   const bool goes_on = !is_whole && runs && has_letters(stretch(runs - 1, runs));
+  const bool may_go_on = !is_whole && runs && stretch(runs - 1, runs) == "'";  // `isn'` is no word yet
   Reading reading;
   for (size_t first = 0, last; first < runs; first = last) {
-    if (goes_on && (first + 1 == runs || beginnings.begins_a_word(stretch(first, runs)))) {
+    const bool is_one_run = first + 1 == runs;
+    if (is_one_run ? goes_on : (goes_on || may_go_on) && beginnings.begins_a_word(stretch(first, runs))) {
       reading.prefix = stretch(first, runs);
       reading.is_cut = first == 0 && !pieces.empty() && (pieces_.marks_ends || starts_with(pieces_.spelling(pieces[0]), " "));
       break;
@@ -166,6 +168,7 @@ Reading Reader::words_in(std::string_view text, const Cut& pieces, bool is_whole
     last = std::min(runs, first + kMostRunsAWord);
     while (last > first + 1 && !knows(stretch(first, last))) --last;
     if (has_letters(stretch(first, last)) || knows(stretch(first, last))) reading.tokens.emplace_back(stretch(first, last));
+    else ++reading.lacking_marks;
   }
   return reading;
 }

@@ -18,6 +18,7 @@ struct Reading {
   std::vector<std::string> tokens;
   std::string prefix = {};  // of a word that has only begun
   bool is_cut = false;      // the chunk's pieces are that word's, from its start
+  int lacking_marks = 0;    // that were passed over
 };
 
 class Reader {

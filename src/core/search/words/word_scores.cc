@@ -126,6 +126,7 @@ class WordScores::Work {
 
   struct Read {
     bool is_made = false, is_cut = false;
+    int lacking_marks = 0;
     std::vector<uint32_t> tokens;
     std::string prefix;
   };
@@ -201,6 +202,7 @@ class WordScores::Work {
     for (const std::string& token : reading.tokens) known.tokens.push_back(word_of(token));
     known.prefix = std::move(reading.prefix);
     known.is_cut = reading.is_cut;
+    known.lacking_marks = reading.lacking_marks;
     known.is_made = true;
     return known;
   }
@@ -263,6 +265,7 @@ class WordScores::Work {
   uint32_t append(uint32_t history, const Read& reading, float& log10) {
     if (history && !reading.tokens.empty() && !reader_.space().empty()) history = append(history, word_of(reader_.space()), log10);
     for (const uint32_t word : reading.tokens) history = append(history, word, log10);
+    log10 += options.lacking_mark_log10 * reading.lacking_marks;
     return history;
   }
 

@@ -53,6 +53,7 @@ class WordScores {
     double unseen_log10 = 0;  // is added for each word that a model of words lacks
     // Whether a neural model judges an unfinished word by its history, at the cost of a whole distribution for each.
     bool looks_back = true;
+    double lacking_mark_log10 = 0;  // is added for each mark of punctuation that a model of words lacks
   };
 
   WordScores(std::shared_ptr<const WordTables> tables, Options options);

@@ -1,9 +1,9 @@
 """The decoder that users hold."""
 
 import math
-import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +14,12 @@ from morphlm.integrations.ctc._search import Search
 from morphlm.integrations.ctc.labels import read_labels
 from morphlm.integrations.tuning import TRIALS, Tuning, compass_search
 from morphlm.models.model import Model, backend_of
+from morphlm.models.prefixes._word_scores import WordTables
 from morphlm.models.prefixes.word_tables import word_tables
 from morphlm.text.files import StrPath
 
-WEIGHT, WORD_BONUS, UNSEEN_PENALTY = 0.8, 2.0, 3.0
-BEAM, MARGIN = 64, 14.0
+_WEIGHTS_FOR_LETTERS, _WEIGHTS_FOR_OTHERS = (1.0, 2.0), (0.5, 4.0)  # with the word bonus
+_WIDEST_BEAM = 500_000
 _BLOCK = 512  # frames, between which Python can be interrupted
 
 
@@ -44,8 +45,8 @@ class CtcDecoder:
     `labels` name the columns: a list, a vocabulary, or a tokeniser. `blank` is needed unless it has a usual name, and
     is a label, a number, or "first" or "last" for a column that the labels leave out.
     A text gets `weight` × (the model's natural log probability + `word_bonus` for each word − `unseen_penalty` for each
-    that the model lacks). The search keeps `beam` hypotheses within `margin` nats of the best, or all if it is None.
-    Threads may share a decoder.
+    that the model lacks). The first two default to 1 and 2 for letters with no full stop, and otherwise to 0.5 and 4.
+    The search keeps `beam` hypotheses within `margin` nats of the best, or all if it is None. Threads may share a decoder.
     """
 
     def __init__(
@@ -54,23 +55,25 @@ class CtcDecoder:
         model: Model | StrPath | None = None,
         *,
         blank: int | str | None = None,
-        weight: float = WEIGHT,
-        word_bonus: float = WORD_BONUS,
-        unseen_penalty: float = UNSEEN_PENALTY,
-        beam: int | None = BEAM,
-        margin: float = MARGIN,
+        weight: float | None = None,
+        word_bonus: float | None = None,
+        unseen_penalty: float = 3.0,
+        beam: int | None = 64,
+        margin: float = 12.0,
     ) -> None:
         self._labels = read_labels(labels, blank)
         self._model = model if model is None or isinstance(model, Model) else Model(model)
-        self.weight, self.word_bonus, self.unseen_penalty = weight, word_bonus, unseen_penalty
-        self.beam, self.margin = beam, margin
-        self._check_settings()
-        self._prepare()
-
-    def _prepare(self) -> None:
-        model, labels = self._model, self._labels
-        self._tables = None if model is None else word_tables(backend_of(model), labels.spellings, labels.names)
+        self._defaults = _WEIGHTS_FOR_LETTERS if self._labels.are_plain_letters else _WEIGHTS_FOR_OTHERS
+        self.weight = self._defaults[0] if weight is None else weight
+        self.word_bonus = self._defaults[1] if word_bonus is None else word_bonus
+        self.unseen_penalty, self.beam, self.margin = unseen_penalty, beam, margin
         self._idle: dict[float, list[Search]] = {}  # by their unseen penalty
+        self.stream().finish()  # so that a model which does not suit the labels fails now
+
+    @cached_property
+    def _tables(self) -> WordTables | None:
+        model, labels = self._model, self._labels
+        return None if model is None else word_tables(backend_of(model), labels.spellings, labels.names)
 
     def decode(self, matrix: Any) -> str:
         """The best text."""
@@ -82,10 +85,11 @@ class CtcDecoder:
 
     def nbest(self, matrix: Any, n: int = 10) -> list[Transcript]:
         """Up to `n` different texts, best first."""
-        check_range("n", n, 1, sys.maxsize)
-        stream = Stream(self, n)
+        if n < 1:
+            raise MorphlmError(f"n is {n}, and must be at least 1")
+        stream = Stream(self, min(n, _WIDEST_BEAM))
         stream.feed(matrix)
-        return stream._finish(n)
+        return stream._finish()
 
     def decode_batch(
         self, matrices: Iterable[Any], lengths: Iterable[int] | None = None, *, threads: int | None = None
@@ -125,7 +129,7 @@ class CtcDecoder:
             return self.decode_batch(batch, threads=threads)
 
         try:
-            start = self.weight or WEIGHT, self.word_bonus
+            start = best if self.weight else self._defaults
             result = compass_search(decoded, len(batch), references, "wer", start, trials)
             best = result.weight, result.word_bonus
         finally:
@@ -133,17 +137,13 @@ class CtcDecoder:
         return result
 
     def _check_settings(self) -> None:
-        check_range("beam", self.beam, 1, 1_000_000)
+        check_range("beam", self.beam, 1, _WIDEST_BEAM)
         for name, least in {"weight": 0, "word_bonus": -100, "unseen_penalty": -100, "margin": 1}.items():
             if not least <= getattr(self, name) <= 100:
                 raise MorphlmError(f"{name} is {getattr(self, name)}, and must be from {least} to 100")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_tables", "_idle")}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._prepare()
+        return {name: value for name, value in vars(self).items() if name != "_tables"} | {"_idle": {}}
 
 
 class Stream:
@@ -151,14 +151,15 @@ class Stream:
 
     def __init__(self, decoder: CtcDecoder, texts: int) -> None:
         decoder._check_settings()
-        self._labels, self._model = decoder._labels, decoder._model
+        self._labels, self._model, self._texts = decoder._labels, decoder._model, texts
         self._idle = decoder._idle.setdefault(decoder.unseen_penalty, [])
         try:
             search = self._idle.pop()
         except IndexError:
-            search = Search(self._labels.spellings, decoder._tables, -decoder.unseen_penalty / math.log(10))
+            search = Search(self._labels, decoder._tables, -decoder.unseen_penalty / math.log(10))
+        self._keeps_all = decoder.beam is None
         if decoder.beam is None:
-            search.start(decoder.weight, decoder.word_bonus, sys.maxsize, math.inf, sys.maxsize)
+            search.start(decoder.weight, decoder.word_bonus, _WIDEST_BEAM, math.inf, _WIDEST_BEAM)
         else:
             search.start(decoder.weight, decoder.word_bonus, max(decoder.beam, 2 * texts), decoder.margin, texts)
         self._search: Search | None = search
@@ -166,19 +167,22 @@ class Stream:
     def feed(self, frames: Any) -> None:
         """Take the next frames, as a matrix."""
         search, frames = self._running(), self._labels.frames_of(frames)
-        for start in range(0, len(frames), _BLOCK):
-            search.feed(np.ascontiguousarray(frames[start : start + _BLOCK], np.float32))
+        block = 1 if self._keeps_all else _BLOCK
+        for start in range(0, len(frames), block):
+            hypotheses = search.feed(np.ascontiguousarray(frames[start : start + block], np.float32))
+            if self._keeps_all and hypotheses == _WIDEST_BEAM:
+                raise MorphlmError(f"beam=None would keep over {_WIDEST_BEAM:,} hypotheses. Give `beam` a number.")
 
     def so_far(self) -> Transcript:
         """The best text up to now. Its last word may be unfinished, and later frames may change its last few."""
-        return self._transcripts(1, has_ended=False)[0]
+        return self._transcripts(has_ended=False)[0]
 
     def finish(self) -> Transcript:
         """The best text of all frames. It ends the stream."""
-        return self._finish(1)[0]
+        return self._finish()[0]
 
-    def _finish(self, count: int) -> list[Transcript]:
-        transcripts = self._transcripts(count, has_ended=True)
+    def _finish(self) -> list[Transcript]:
+        transcripts = self._transcripts(has_ended=True)
         self._idle.append(self._running())
         self._search = None
         return transcripts
@@ -188,9 +192,9 @@ class Stream:
             raise MorphlmError("the stream has finished. Start another with `decoder.stream()`.")
         return self._search
 
-    def _transcripts(self, count: int, has_ended: bool) -> list[Transcript]:
+    def _transcripts(self, has_ended: bool) -> list[Transcript]:
         transcripts = []
-        for timed, *scores in self._running().best(count, has_ended):
+        for timed, *scores in self._running().best(self._texts, has_ended):
             text = " ".join(word for word, _, _ in timed)
             text = text if self._model is None else self._model.with_capitals(text)
             words = (Word(word, start, end) for word, (_, start, end) in zip(text.split(" "), timed, strict=False))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphlm.errors import MorphlmError, quote
-from morphlm.text.sentences import encode
+from morphlm.text.sentences import decode, encode
 from morphlm.text.subword_tokenisers import speller_of
 from morphlm.text.units import SPACE
 
@@ -18,6 +19,7 @@ _BLANK = re.compile(r"|[<\[](pad|blank|blk|ctc|ctc_blank|eps)[>\]]", re.IGNORECA
 _SPACE = re.compile(rf"\s+|{SPACE}|[<\[](space|sp|spc)[>\]]", re.IGNORECASE)
 _SPECIAL = re.compile(r"(?!<0x..>)(<\S*\w\S*>|\[\S*\w\S*\])")
 _PIECE = re.compile(rf"[{SPACE}Ġ].+|##.+|.+</w>|.+@@")
+_STOP = re.compile("[.。।]")
 _BLANK_ADVICE = 'Give blank="first" or "last" if it is a column that the labels leave out, or else its label or number.'
 
 
@@ -28,6 +30,15 @@ class Labels:
     names: tuple[str, ...]
     spellings: tuple[bytes, ...]
     blank: int
+
+    @cached_property
+    def has_stops(self) -> bool:
+        return any(_STOP.search(decode(spelling)) for spelling in self.spellings)
+
+    @property
+    def are_plain_letters(self) -> bool:
+        """As those of wav2vec2 and its kin are: no pieces, and no full stop."""
+        return not self.has_stops and not any(map(_PIECE.fullmatch, self.names))
 
     def frames_of(self, matrix: Any) -> NDArray[Any]:
         """The matrix, which may lack the columns of special labels at the end, as tokenisers add those."""
