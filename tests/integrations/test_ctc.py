@@ -114,7 +114,7 @@ def test_a_served_model_gives_what_its_file_gives(labels, mlm, heard):
     with Server({"cs": mlm}) as server:
         served = CtcDecoder(labels, server.addresses["cs"], beam=8).transcribe(heard[2])
     local = CtcDecoder(labels, mlm, beam=8).transcribe(heard[2])
-    assert (served.words, served.score) == (local.words, pytest.approx(local.score, abs=1e-3))
+    assert (served.words, served.lm_log10) == (local.words, pytest.approx(local.lm_log10, abs=1e-3))
 
 
 def test_a_model_of_the_labels_own_pieces_scores_them(pieces, corpus, said, tmp_path):

@@ -46,7 +46,8 @@ class CtcDecoder:
     is a label, a number, or "first" or "last" for a column that the labels leave out.
     A text gets `weight` × (the model's natural log probability + `word_bonus` for each word − `unseen_penalty` for each
     that the model lacks). The first two default to 1 and 2 for letters with no full stop, and otherwise to 0.5 and 4.
-    The search keeps `beam` hypotheses within `margin` nats of the best, or all if it is None. Threads may share a decoder.
+    The search keeps `beam` hypotheses within `margin` nats of the best, or all if it is None.
+    Threads may share a decoder.
     """
 
     def __init__(
