@@ -3,8 +3,9 @@
 import re
 import sys
 import wave
+import zlib
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -75,19 +76,26 @@ def festvox(part: str) -> list[Recording]:
     return recordings[:204] if part == "valid" else recordings[204:]
 
 
+def librispeech_lines(part: str) -> list[str]:
+    return list(read_corpus(data(f"speech/{'dev' if part == 'valid' else part}.ref.xz")))
+
+
 def synthesised(part: str, count: int) -> list[Recording]:
-    """Clean English: LibriSpeech's transcripts of 8 to 16 words, read by two of Piper's voices in turn."""
+    """Clean English: LibriSpeech's transcripts of 8 to 16 words."""
+    return spoken(evenly([line for line in librispeech_lines(part) if 8 <= len(line.split()) <= 16], count))
 
-    def speak(line: str, voice: str, path: Path) -> None:
-        with wave.open(str(path), "wb") as stream:
-            _voice(voice).synthesize_wav(f"{line.capitalize()}.", stream)
 
-    transcripts = read_corpus(data(f"speech/{'dev' if part == 'valid' else part}.ref.xz"))
-    lines = evenly([line for line in transcripts if 8 <= len(line.split()) <= 16], count)
-    return [
-        Recording(made(f"piper-{part}-{number}-of-{count}.wav", partial(speak, line, _VOICES[number % 2])), line)
-        for number, line in enumerate(lines)
-    ]
+def spoken(lines: Sequence[str]) -> list[Recording]:
+    """Read by two of Piper's voices in turn."""
+
+    def recording(line: str, voice: str) -> Recording:
+        def speak(path: Path) -> None:
+            with wave.open(str(path), "wb") as stream:
+                _voice(voice).synthesize_wav(f"{line.capitalize()}.", stream)
+
+        return Recording(made(f"piper-{zlib.crc32(f'{voice} {line}'.encode()):08x}.wav", speak), line)
+
+    return [recording(line, _VOICES[number % 2]) for number, line in enumerate(lines)]
 
 
 @cache

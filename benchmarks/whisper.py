@@ -84,19 +84,23 @@ def silences(part: str) -> list[Clip]:
 
 @cache
 def recogniser(size: str) -> tuple[Any, Any]:
-    """For one recording at a time. The same arithmetic is done only once: the encoder's output is kept, and all beams
-    share the keys and values that they attend to. `overhead` does without this."""
+    """The same arithmetic is done only once: the encoder's output is kept, and the beams of a recording share the keys
+    and values that they attend to. `overhead` does without this."""
     name = f"openai/whisper-{size}"
-    model = WhisperForConditionalGeneration.from_pretrained(name)
+    model, recordings = WhisperForConditionalGeneration.from_pretrained(name), [1]
 
     def encode(plain: Callable[..., Any], input_features: torch.Tensor, **_: Any) -> BaseModelOutput:
-        key = hashlib.sha256(input_features[:1].numpy().tobytes()).hexdigest()[:16]
-        path = made(f"whisper-{size}-{key}.pt", lambda path: torch.save(plain(input_features[:1])[0], path))
-        return BaseModelOutput(torch.load(path))
+        def states(features: torch.Tensor) -> torch.Tensor:
+            key = hashlib.sha256(features.numpy().tobytes()).hexdigest()[:16]
+            return torch.load(made(f"whisper-{size}-{key}.pt", lambda path: torch.save(plain(features)[0], path)))
+
+        recordings[0] = len(input_features)
+        return BaseModelOutput(torch.cat(list(map(states, input_features.split(1)))))
 
     def attend(plain: Callable[..., Any], hidden_states: torch.Tensor, key_value_states: Any, **options: Any) -> Any:
-        queries = hidden_states.reshape(1, -1, hidden_states.shape[2])
-        return plain(queries, key_value_states=key_value_states[:1], **options)[0].view_as(hidden_states), None
+        queries = hidden_states.reshape(recordings[0], -1, hidden_states.shape[2])
+        shared = key_value_states[:: len(key_value_states) // recordings[0]]
+        return plain(queries, key_value_states=shared, **options)[0].view_as(hidden_states), None
 
     model.model.encoder.forward = partial(encode, model.model.encoder.forward)
     for layer in model.model.decoder.layers:
@@ -155,16 +159,19 @@ def dropped(output: str, clip: Clip) -> int:
     return sum(deleted[number] > 0.6 * len(text) for number, text in enumerate(texts))
 
 
-def row(size: str, language: str, speech: str, search: str, name: str, given: list[Clip]) -> Sequence[str]:
+def compared(outputs: Sequence[list[str]], given: Sequence[Clip]) -> Sequence[str]:
     """Each figure is given without the model, and then with it."""
     metric, references = make_metric("wer", "13a", True), [[" ".join(words_of(" ".join(c.sentences)))] for c in given]
-    outputs = [[transcribed(size, language, search, each, clip) for clip in given] for each in (None, name)]
     counts = [metric.count_text([" ".join(words_of(text)) for text in texts], references) for texts in outputs]
     before, after = (metric.score(each.sum(0)) for each in counts)
     faults = (" → ".join(str(sum(map(fault, texts, given))) for texts in outputs) for fault in (has_loop, dropped))
     p = "same text" if outputs[0] == outputs[1] else f"{paired_bootstrap(metric, *counts):.3f}"
-    errors = f"{before:.1f} → {after:.1f}", f"{after / before - 1:+.0%}"
-    return size, f"{language}, {len(given)} {speech}", search, name, *errors, p, *faults
+    return f"{before:.1f} → {after:.1f}", f"{after / before - 1:+.0%}", p, *faults
+
+
+def row(size: str, language: str, speech: str, search: str, name: str, given: list[Clip]) -> Sequence[str]:
+    outputs = [[transcribed(size, language, search, each, clip) for clip in given] for each in (None, name)]
+    return size, f"{language}, {len(given)} {speech}", search, name, *compared(outputs, given)
 
 
 def beams(size: str, part: str) -> Iterator[Sequence[str]]:

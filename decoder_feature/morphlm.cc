@@ -1,25 +1,13 @@
-// The C interface: hands each call on, and lets no exception out.
-#pragma GCC visibility push(default)
-#include "morphlm.h"
-#pragma GCC visibility pop
-
-#include <algorithm>
-#include <string>
-
+// The part of the C interface that opens models, and joins spans of words.
 #include "core/engine/open.h"
 #include "core/engine/terms/term_list.h"
 #include "core/search/memory_sources.h"
 #include "core/search/spans.h"
 #include "core/search/term_sources.h"
+#include "interface.h"
 #include "library_host.h"
 #include "served.h"
 #include "unicode.h"
-
-struct morphlm_model {
-  std::shared_ptr<morphlm::ScoreSources> sources;
-  std::shared_ptr<morphlm::Document> document = nullptr;
-  morphlm::TextSettings text = {};  // of the words that go into the document
-};
 
 struct morphlm_search : morphlm::SpanSearch {
   using SpanSearch::SpanSearch;
@@ -32,18 +20,7 @@ static_assert(MORPHLM_BOS == morphlm::kBeginNumber && MORPHLM_EOS == morphlm::kE
 
 const morphlm::SpanItem* spans_of(const morphlm_item* items) { return reinterpret_cast<const morphlm::SpanItem*>(items); }
 
-thread_local std::string last_error;
-
-template <class Call>
-auto guarded(Call call) noexcept -> decltype(call()) {
-  try {
-    return call();
-  } catch (const std::exception& error) {
-    last_error = error.what();
-    std::replace(last_error.begin(), last_error.end(), '\n', ' ');
-    return {};
-  }
-}
+using morphlm::guarded;
 
 std::shared_ptr<morphlm::ScoreSources> open_sources(const std::string& model) {
   if (model.find("://") == std::string::npos) {
@@ -121,4 +98,4 @@ int morphlm_expect(morphlm_search* search, const morphlm_item* items, size_t cou
   });
 }
 
-const char* morphlm_error() { return last_error.c_str(); }
+const char* morphlm_error() { return morphlm::last_error.c_str(); }

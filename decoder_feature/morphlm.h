@@ -65,6 +65,40 @@ int morphlm_join(morphlm_search* search, const morphlm_item* items, size_t count
  * the decoder goes on. It changes no score, and for a file it does nothing. */
 int morphlm_expect(morphlm_search* search, const morphlm_item* items, size_t count);
 
+/* For a recogniser or translator that writes pieces of words, or letters. Only the library has these calls. */
+
+typedef struct morphlm_fusion morphlm_fusion; /* for one thread at a time */
+
+/* What a piece adds to the text, with a space before one that begins a word. A special piece adds nothing. */
+typedef struct {
+  const char* bytes;
+  size_t length;
+} morphlm_spelling;
+
+typedef struct {
+  double log10;      /* the change in the probability of the finished words, and of the unfinished one's beginning */
+  double term_bonus; /* in nats; below 0 if the piece leaves a term unfinished */
+  int words;         /* how many it begins */
+} morphlm_piece_score;
+
+typedef struct {
+  double weight, word_bonus, term_weight;
+} morphlm_weights;
+
+/* `spellings` are by id, and an id beyond them is special. The piece `end` ends a text. `model` may be closed first. */
+morphlm_fusion* morphlm_open_fusion(morphlm_model* model, const morphlm_spelling* spellings, size_t count, uint32_t end);
+/* Takes NULL too. */
+void morphlm_close_fusion(morphlm_fusion* fusion);
+
+/* Scores each of `count` pieces as the next after those that are `written`, and returns 1. */
+int morphlm_score_pieces(morphlm_fusion* fusion, const uint32_t* written, size_t length, const uint32_t* next, size_t count,
+                         morphlm_piece_score* scores);
+
+/* Moves probability among a neural decoder's `count` logits for the piece after those that are `written`, and returns 1. */
+int morphlm_fuse(morphlm_fusion* fusion, const morphlm_weights* weights, const uint32_t* written, size_t length, float* logits,
+                 size_t count);
+morphlm_weights morphlm_default_weights(const morphlm_fusion* fusion);
+
 /* One line about this thread's last failure, valid until its next. */
 const char* morphlm_error(void);
 

@@ -37,7 +37,7 @@ def moses(tree: TreeOption, output: OutputOption, threads: ThreadsOption = None)
 
 @plugin.command()
 def library(output: OutputOption, threads: ThreadsOption = None) -> None:
-    """Build DIR/libmorphlm.so and its C header, for any other decoder."""
+    """Build DIR/libmorphlm.so and its headers, for whisper.cpp or any other decoder."""
     print(morphlm.build_plugin("library", output, threads=threads))
 
 

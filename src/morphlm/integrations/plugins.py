@@ -22,7 +22,11 @@ from morphlm.text.scratch import scratch_folder
 Kind = Literal["cdec", "moses", "library", "server"]
 
 _log = logging.getLogger(__name__)
-_PRODUCTS = {"cdec": ["libmorphlm_cdec.so"], "moses": ["moses"], "library": ["libmorphlm.so", "morphlm.h"]}
+_PRODUCTS = {
+    "cdec": ["libmorphlm_cdec.so"],
+    "moses": ["moses"],
+    "library": ["libmorphlm.so", "morphlm.h", "morphlm_whisper.h", "whisper_example.cc"],
+}
 
 # For each decoder: its name, a file of its source, and where its build leaves what ours needs.
 _TREES = {

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from functools import cache, partial
 from typing import Any
@@ -64,12 +64,11 @@ class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
         )
         tokeniser = Tokeniser(tokenizer)
         tables = word_tables(backend_of(model), tokeniser)
-        sample = cache(tables.sample)
-        self._default_weight: Callable[[], float] = lambda: tables.default_weight(sample())
+        self._default_weight = tables.default_weight
         self.weight = self._default_weight() if weight is None else weight
         self.word_bonus, self.term_weight, self.candidates = word_bonus, term_weight, candidates
         self._scores, self._has_terms = WordScores(tables, -unseen_penalty / math.log(10)), tables.has_terms
-        self._whisper = WhisperCheck(tokeniser, sample, language) if is_whispers(tokeniser) else None
+        self._whisper = WhisperCheck(tokeniser, cache(tables.sample), language) if is_whispers(tokeniser) else None
         self._generation: Generation | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:

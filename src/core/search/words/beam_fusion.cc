@@ -22,6 +22,7 @@ constexpr double kLoopCost = 1;  // for each repeat after the free ones, whateve
 constexpr int kFreeRepeats = 3;
 constexpr size_t kRecentPairs = 8, kMostRepeated = 4;
 
+constexpr double kLeastOfBonus = 0.5;  // the model favours the terms too, so their bonus shrinks as its weight grows
 constexpr size_t kTermCandidates = 8;
 constexpr double kBeamSlack = 6;  // nats; a piece that is further behind the best, even with a bonus, stays in no beam
 
@@ -57,6 +58,13 @@ std::map<Piece, int> loop_pieces(const Cut& written) {
     if (written[i - 1] == written.back()) ++followers[written[i]];
   }
   return repeated > kMostRepeated ? followers : std::map<Piece, int>();
+}
+
+TermPlace end_of_term(const Place& place) { return {place.term.node, place.term.in_phrase}; }  // in any case
+
+template <class Candidates>
+double lowest_addition(const Candidates& row) {
+  return std::min_element(row.begin(), row.end(), [](const auto& a, const auto& b) { return a.added < b.added; })->added;
 }
 
 // The highest of what it is offered.
@@ -97,13 +105,11 @@ BeamFusion::BeamFusion(WordScores& scores, const std::vector<Cut>& prompts, size
 }
 
 void BeamFusion::extend(Beam& beam, Piece piece) {
+  const std::string_view spelling = scores_.tables().pieces.spelling(piece);
+  if (scores_.tables().terms.kept(beam.place.term, spelling) > 0) beam.terms.push_back(end_of_term(beam.place));
   beam.place = scores_.after(beam.place, piece);
-  if (!scores_.tables().pieces.spelling(piece).empty()) beam.written.push_back(piece);
+  if (!spelling.empty()) beam.written.push_back(piece);
   ++beam.length;
-}
-
-void BeamFusion::write(const Cut& pieces) {
-  for (const Piece piece : pieces) extend(beams_.at(0), piece);
 }
 
 void BeamFusion::advance(const std::vector<uint32_t>& parents, const Cut& chosen) {
@@ -151,6 +157,9 @@ void BeamFusion::score(Candidates& row, const FusionWeights& weights) {
   const bool is_between_sentences = scores_.is_between_sentences(beam.place);
   const auto is_first_word = [&](const Candidate& each) { return is_between_sentences && has_letters(tables.pieces.spelling(each.piece)); };
   LogMean of_first_words;  // how likely its first word is says nothing of whether another sentence follows
+  // A decoder repeats a word cheaply, so a term that earned its bonus again would become a loop.
+  const bool is_repeating = std::count(beam.terms.begin(), beam.terms.end(), end_of_term(beam.place)) > 0;
+  const double term_weight = weights.term_weight * std::max(1 - weights.weight, kLeastOfBonus);
   std::vector<double> term_bonuses;
   for (Candidate& each : row) {
     const Change change = scores_.step(beam.place, each.piece);
@@ -158,7 +167,9 @@ void BeamFusion::score(Candidates& row, const FusionWeights& weights) {
     const double end_cost = !beam.written.empty() && tables.is_boundary(each.piece) ? kEndCost : 0;
     each.added = weights.weight * (M_LN10 * change.log10 + refund + (weights.word_bonus - kWordCost) * change.words - end_cost);
     if (is_first_word(each)) of_first_words.add(each.own, each.added);
-    term_bonuses.push_back(weights.term_weight * change.term_bonus);
+    const double again = is_repeating ? tables.terms.kept(beam.place.term, tables.is_boundary(each.piece) ? " " : tables.pieces.spelling(each.piece)) : 0;
+    term_bonuses.push_back(term_weight * (change.term_bonus - again));
+    each.promised = term_weight * tables.terms.promised(change.place.term);
   }
   for (size_t i = 0; i < row.size(); ++i) row[i].added += term_bonuses[i] - (is_first_word(row[i]) ? of_first_words.value() : 0);
 }
@@ -175,27 +186,34 @@ void BeamFusion::charge_loops(Candidates& row) const {
   }
 }
 
-// Keeps the decoder's own best hypothesis as the last beam. If the model leads all beams away from the input, the decoder
-// loses its place, and invents the rest.
+// Keeps two hypotheses among the beams. One is the decoder's own best: if the model leads all beams away from the input, the
+// decoder loses its place, and invents the rest. The other is the best without the bonus of unfinished terms, most of which
+// is paid back.
 void BeamFusion::lend(Candidates* rows) const {
-  const auto fused = [&](const Candidate& each) { return beams_[each.beam].score + each.own + each.added; };
-  const auto own = [&](const Candidate& each) { return beams_[each.beam].own + each.own - each.loop_cost; };
-  std::vector<double> totals;
-  Candidate* best = nullptr;
+  const auto fused = [&](const Candidate* each) { return beams_[each->beam].score + each->own + each->added; };
+  const auto own = [&](const Candidate* each) { return beams_[each->beam].own + each->own - each->loop_cost; };
+  const auto settled = [&](const Candidate* each) { return fused(each) - each->promised; };
+  std::vector<Candidate*> all;
   for (Candidates* row = rows; row != rows + width_; ++row) {
     for (Candidate& each : *row) {
-      if (scores_.tables().is_boundary(each.piece)) continue;
-      totals.push_back(fused(each));
-      if (!best || own(each) > own(*best)) best = &each;
+      if (!scores_.tables().is_boundary(each.piece)) all.push_back(&each);
     }
   }
-  if (width_ == 1 || totals.size() < width_) return;
-  std::partial_sort(totals.begin(), totals.begin() + width_, totals.end(), std::greater<>());
-  const double last = totals[width_ - 1], before = totals[width_ - 2];
-  if (fused(*best) < last) best->loan = (last + before) / 2 - fused(*best);
+  if (width_ == 1 || all.size() <= width_) return;
+  const auto best_by = [&](auto score) { return *std::max_element(all.begin(), all.end(), [&](auto a, auto b) { return score(a) < score(b); }); };
+  const std::set<Candidate*> kept{best_by(own), width_ > 2 ? best_by(settled) : best_by(own)};
+  std::vector<double> others;
+  for (Candidate* const each : all) {
+    if (!kept.count(each)) others.push_back(fused(each));
+  }
+  std::sort(others.begin(), others.end(), std::greater<>());
+  const double first_out = others[width_ - kept.size()], last_in = others[width_ - kept.size() - 1];
+  for (Candidate* const each : kept) {
+    if (fused(each) < first_out) each->loan = (first_out + last_in) / 2 - fused(each);
+  }
 }
 
-void BeamFusion::fuse(float* rows, size_t pieces, const FusionWeights& weights) {
+void BeamFusion::choose_candidates(const float* rows, size_t pieces, const FusionWeights& weights) {
   if (pieces == 0 || weights.candidates == 0) throw std::invalid_argument("a step needs at least one piece and one candidate");
   pieces_ = pieces;
   own_.assign(rows, rows + beams_.size() * pieces);
@@ -210,7 +228,10 @@ void BeamFusion::fuse(float* rows, size_t pieces, const FusionWeights& weights) 
     for (const Candidate& each : candidates_.back()) steps.emplace_back(beams_[beam].place, each.piece);
   }
   scores_.expect(steps);
+}
 
+void BeamFusion::fuse(float* rows, size_t pieces, const FusionWeights& weights) {
+  choose_candidates(rows, pieces, weights);
   for (size_t first = 0; first < beams_.size(); first += width_) {
     LogMean mean;
     for (size_t beam = first; beam < first + width_; ++beam) {
@@ -228,12 +249,30 @@ void BeamFusion::fuse(float* rows, size_t pieces, const FusionWeights& weights) 
   for (const Candidates& row : candidates_) {
     float* const out = rows + row[0].beam * pieces;
     const double repaid = beams_[row[0].beam].loan;
-    const auto less_added = [](const Candidate& a, const Candidate& b) { return a.added < b.added; };
-    lowest_.push_back(std::min_element(row.begin(), row.end(), less_added)->added);
+    lowest_.push_back(lowest_addition(row));
     const float shift = lowest_.back() - repaid;
     for (size_t piece = 0; piece < pieces; ++piece) out[piece] += shift;
     for (const Candidate& each : row) out[each.piece] += each.added + each.loan - lowest_.back();
   }
+}
+
+void fuse_alone(WordScores& scores, const Cut& written, float* logits, size_t pieces, const FusionWeights& weights) {
+  BeamFusion fusion(scores, {{}}, 1);
+  BeamFusion::Beam& beam = fusion.beams_[0];
+  for (const Piece piece : written) fusion.extend(beam, piece);
+  fusion.choose_candidates(logits, pieces, weights);
+  BeamFusion::Candidates& row = fusion.candidates_[0];
+  fusion.score(row, weights);
+  const auto is_special = [&](Piece piece) { return scores.tables().pieces.spelling(piece).empty(); };
+  row.erase(std::remove_if(row.begin(), row.end(), [&](const auto& each) { return is_special(each.piece); }), row.end());
+  if (row.empty()) return;
+  LogMean mean;
+  for (const auto& each : row) mean.add(each.own, each.added);
+  for (auto& each : row) each.added -= mean.value();
+  fusion.charge_loops(row);
+  const float lowest = lowest_addition(row);
+  for (Piece piece = 0; piece < pieces; ++piece) logits[piece] += is_special(piece) ? 0 : lowest;
+  for (const auto& each : row) logits[each.piece] += each.added - lowest;
 }
 
 }  // namespace morphlm

@@ -9,6 +9,10 @@
 
 namespace morphlm {
 
+// By default. A word that a model of words lacks is more often a slip of the decoder than a new word, so it loses more nats.
+constexpr double kUnseenPenalty = 3;
+constexpr size_t kCandidates = 16;
+
 struct FusionWeights {
   double weight, word_bonus;
   double term_weight;  // times the terms' bonus
@@ -28,16 +32,16 @@ class BeamFusion {
   // After `fuse`: beam i is now beam parents[i] and then chosen[i].
   void advance(const std::vector<uint32_t>& parents, const Cut& chosen);
 
-  // For a search that shows one beam at a time, and its pieces only: beam 0 goes on with these.
-  void write(const Cut& pieces);
-
  private:
+  friend void fuse_alone(WordScores&, const Cut&, float*, size_t, const FusionWeights&);
+
   struct Beam {
     Place place;
     Cut written = {};           // since the prompt, without special pieces
     size_t length = 0;          // with them
     double score = 0, own = 0;  // with the model, and without it
     double loan = 0;            // by how much the search's sum is above `score`, until the next step
+    std::vector<TermPlace> terms = {};  // the ends of those that it has written
   };
 
   struct Candidate {
@@ -45,9 +49,11 @@ class BeamFusion {
     Piece piece;
     double own;  // the decoder's log probability
     double added = 0, loop_cost = 0, loan = 0;
+    double promised = 0;  // the part of its beam's score that it would owe to an unfinished term
   };
   using Candidates = std::vector<Candidate>;
 
+  void choose_candidates(const float* rows, size_t pieces, const FusionWeights& weights);
   Candidates candidates_of(uint32_t beam, const float* row, size_t count, bool with_terms) const;
   void score(Candidates& row, const FusionWeights& weights);
   void charge_loops(Candidates& row) const;
@@ -64,5 +70,9 @@ class BeamFusion {
   std::vector<Candidates> candidates_;
   std::vector<double> lowest_;  // addition
 };
+
+// For a search that shows one beam at a time, and normalises its logits afterwards, as whisper.cpp does. A beam can then pay
+// nothing, so the model only moves probability among the pieces of text. Stopping and timestamps keep the decoder's own.
+void fuse_alone(WordScores& scores, const Cut& written, float* logits, size_t pieces, const FusionWeights& weights);
 
 }  // namespace morphlm

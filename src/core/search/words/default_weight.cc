@@ -41,26 +41,35 @@ std::vector<std::string> sample_of(const WordTables& tables) {
   return texts;
 }
 
-double default_weight(const WordTables& tables, const std::vector<std::string>& sample) {
-  if (tables.reader.beginnings.words().size() <= 2) return 0;  // it has only the markers
+double default_weight(const WordTables& tables) {
+  const Beginnings& beginnings = tables.reader.beginnings;
+  if (beginnings.words().size() <= 2) return 0;  // it has only the markers
   const std::unordered_set<std::string_view> spellings(tables.pieces.spellings.begin(), tables.pieces.spellings.end());
   const auto is_piece = [&](const std::string& word) { return spellings.count(tables.pieces.marks_ends ? word + ' ' : ' ' + word); };
-  size_t words = 0, whole = 0;
-  for (const std::string& sentence : sample) {
-    const std::string text = lowered(sentence) + ' ';
+  double words = 0, whole = 0;
+  const auto count = [&](std::string_view text, double times) {
+    const std::string small = lowered(text) + ' ';
     std::string word;
-    for (std::string_view rest = text; !rest.empty();) {
+    for (std::string_view rest = small; !rest.empty();) {
       const uint32_t code = take_character(rest);
       if (is_letter(code) && code - '0' >= 10) {
         append_character(code, word);
       } else if (!word.empty()) {
-        ++words;
-        whole += is_piece(word) || is_piece(capitalised(word));
+        words += times;
+        if (is_piece(word) || is_piece(capitalised(word))) whole += times;
         word.clear();
       }
     }
+  };
+  if (tables.reader.units() != Reader::Units::kWords) {
+    for (const std::string& sentence : sample_of(tables)) count(sentence, 1);
+  } else {
+    for (size_t w = 0; w < beginnings.words().size(); ++w) {
+      if (beginnings.words()[w] == kUnknownWord) words += beginnings.unigrams()[w];
+      else if (beginnings.words()[w] != kEnd) count(beginnings.words()[w], beginnings.unigrams()[w]);
+    }
   }
-  const double weight = kWeightIfNoWordIsWhole * (1 - whole / (words + 1.0));
+  const double weight = kWeightIfNoWordIsWhole * (1 - whole / (words + 1e-9));
   return weight < kLeastUsefulWeight ? kSlightWeight : std::round(1000 * std::min(weight, kHighestWeight)) / 1000;
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <deque>
 #include <map>
+#include <unordered_set>
 #include <utility>
 
 #include "core/engine/terms/term_table.h"
@@ -11,15 +12,15 @@
 namespace morphlm {
 namespace {
 
-double knob(const char* name, double usual) { return getenv(name) ? atof(getenv(name)) : usual; }
-#define kShareOfRatio knob("T_LAMBDA", 0.6)
-#define kMostSurprise knob("T_MOST", 24)
-#define kShareOfPrior knob("T_PRIOR", 1)
-#define kCurve knob("T_CURVE", 1)
-#define kOffset knob("T_OFFSET", 0)
-#define kShareOfShare knob("T_SHARE", 1)
-
 constexpr uint32_t kNowhere = TermPlace::kNowhere;
+
+// These were chosen on the validation recordings of benchmarks/whisper_terms.py. A word's surprise is -ln P, in nats.
+constexpr double kShareOfRatio = 0.85;
+constexpr double kPriorPower = 1.5;  // of a guessed form's prior, against the best form's
+constexpr double kCurve = 0.7;       // the first letters earn most, as a decoder charges most for them
+constexpr double kFirstPiece = 12, kFurtherPiece = 6, kMostSurprise = 30;
+
+constexpr size_t kLongestPiece = 32;                    // bytes
 constexpr double kUnseenWord = 4, kUnseenLetter = 2.1;  // nats, in a model that cannot spell
 constexpr double kWordAlone = 0.1;                      // of a phrase's share, for a later word without those before it
 constexpr float kInOtherCase = 0.5;                     // of the bonus, for a word that lacks the list's capitals
@@ -45,7 +46,10 @@ Letters letters_of(std::string_view word, uint32_t& capitals) {
 
 class TermBonus::Builder {
  public:
-  Builder(TermBonus& owner, const SharedModel& model, const Reader& reader) : owner_(owner), own_(underlying(model)), reader_(reader) {
+  Builder(TermBonus& owner, const SharedModel& model, const Pieces& pieces, const Reader& reader)
+      : owner_(owner), own_(underlying(model)), reader_(reader), marks_ends_(pieces.marks_ends) {
+    if (model == own_) return;
+    for (const std::string& spelling : pieces.spellings) spellings_.insert(lowered(spelling));
     for (const LanguageModel* layer = model.get(); layer; layer = layer->base().get()) {
       if (layer->terms()) list(*layer->terms());
     }
@@ -129,13 +133,26 @@ class TermBonus::Builder {
     return form;
   }
 
+  // A decoder that spells a word in few pieces has seen it often, however rare it is to the model.
+  double most_surprise(std::string_view word) const {
+    const std::string text = marks_ends_ ? lowered(word) + ' ' : ' ' + lowered(word);
+    std::vector<size_t> fewest(text.size() + 1);  // pieces, up to each byte
+    for (size_t end = 1; end <= text.size(); ++end) {
+      fewest[end] = fewest[end - 1] + 1;
+      for (size_t start = end - std::min(end, kLongestPiece); start + 1 < end; ++start) {
+        if (fewest[start] + 1 < fewest[end] && spellings_.count(text.substr(start, end - start))) fewest[end] = fewest[start] + 1;
+      }
+    }
+    return std::min(kFirstPiece + kFurtherPiece * (fewest.back() - 1), kMostSurprise);
+  }
+
   // A form earns no more than the best one, however odd its spelling.
   const Paradigm* forms_of(const TermTable::Paradigm& token) {
     Paradigm& forms = paradigms_.emplace_back();
     for (const auto [word, prior] : token.forms) {
       Form form = form_of(word->spelling, forms.empty() ? nullptr : &forms[0]);
       if (!word->is_unseen || own_->is_open()) form.surprise = -M_LN10 * word->log10_alone;
-      form.surprise = std::min(form.surprise, forms.empty() ? kMostSurprise : forms[0].surprise);
+      form.surprise = std::min(form.surprise, forms.empty() ? most_surprise(word->spelling) : forms[0].surprise);
       form.ln_prior = std::log(prior / token.forms[0].prior);
       if (!form.letters.empty()) forms.push_back(std::move(form));
     }
@@ -166,19 +183,18 @@ class TermBonus::Builder {
       for (const std::string& unit : reader_.read_word(word, spelt)) sentence += unit + ' ';
     }
     const std::vector<double> totals = own_->totals({sentences.begin(), sentences.end()}, true, false);
-    for (size_t i = 0; i < totals.size(); ++i) unit_words_[i].first->surprise = std::min(-M_LN10 * totals[i], kMostSurprise);
+    for (size_t i = 0; i < totals.size(); ++i) unit_words_[i].first->surprise = std::min(-M_LN10 * totals[i], most_surprise(unit_words_[i].second));
   }
 
   // The nodes below `root`, of the words that may come at these stages.
   void fill(uint32_t root, const std::vector<Stage>& stages) {
     std::vector<Entry> entries;
-    const double lambda = kShareOfRatio, mu = kShareOfPrior, offset = kOffset, nu = kShareOfShare;
     for (const auto& [term, position] : stages) {
-      double ratio = nu * terms_[term].ln_share + offset;
+      double ratio = terms_[term].ln_share;
       for (size_t i = 0; i < position; ++i) ratio += terms_[term].words[i]->front().surprise;
       for (const Form& form : *terms_[term].words[position]) {
-        const double gain = std::min(ratio, 0.0) + form.surprise + mu * form.ln_prior;
-        entries.push_back({&form, {term, position}, float(lambda * std::max(gain, 0.0))});
+        const double gain = std::min(ratio, 0.0) + form.surprise + kPriorPower * form.ln_prior;
+        entries.push_back({&form, {term, position}, float(kShareOfRatio * std::max(gain, 0.0))});
       }
     }
     std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.form->letters < b.form->letters; });
@@ -190,7 +206,7 @@ class TermBonus::Builder {
     const uint32_t depth = nodes[id].depth;
     std::vector<Stage> next;
     for (const Entry* at = first; at != last; ++at) {
-      nodes[id].promised = std::max<float>(nodes[id].promised, at->bonus * std::pow(double(depth) / at->form->letters.size(), curve_));
+      nodes[id].promised = std::max<float>(nodes[id].promised, at->bonus * std::pow(double(depth) / at->form->letters.size(), kCurve));
     }
     for (; first != last && first->form->letters.size() == depth; ++first) {
       if (!nodes[id].is_form || first->bonus > nodes[id].bonus) std::tie(nodes[id].bonus, nodes[id].capitals) = std::pair(first->bonus, first->form->capitals);
@@ -219,7 +235,8 @@ class TermBonus::Builder {
   TermBonus& owner_;
   const SharedModel own_;
   const Reader& reader_;
-  const double curve_ = kCurve;
+  const bool marks_ends_;
+  std::unordered_set<std::string> spellings_;  // of the pieces, in small letters
   std::unordered_map<Letters, uint32_t> capitals_;
   std::deque<Paradigm> paradigms_;
   std::vector<std::pair<Form*, std::string>> unit_words_;
@@ -229,7 +246,7 @@ class TermBonus::Builder {
 
 TermBonus::TermBonus(const SharedModel& model, const Pieces& pieces, const Reader& reader)
     : has_both_cases_(case_of(pieces.spellings) == Case::kMixed) {
-  Builder(*this, model, reader);
+  Builder(*this, model, pieces, reader);
   if (empty()) return;
   for (const std::string& spelling : pieces.spellings) {
     TermPlace place;
@@ -274,9 +291,8 @@ float TermBonus::take(TermPlace& place, uint32_t code) const {
   return bonus;
 }
 
-float TermBonus::step(TermPlace& place, std::string_view spelling) const {
-  if (empty()) return 0;
-  float earned = -promised(place);
+float TermBonus::take(TermPlace& place, std::string_view spelling) const {
+  float earned = 0;
   std::string joined;
   for (; place.unfinished; place.unfinished >>= 8) joined.insert(0, 1, char(place.unfinished & 0xFF));
   if (!joined.empty()) spelling = joined.append(spelling);
@@ -284,7 +300,13 @@ float TermBonus::step(TermPlace& place, std::string_view spelling) const {
   const std::string_view unfinished = spelling.substr(whole.size());
   while (!whole.empty()) earned += take(place, take_character(whole));
   for (const uint8_t byte : unfinished) place.unfinished = place.unfinished << 8 | byte;
-  return earned + promised(place);
+  return earned;
+}
+
+float TermBonus::step(TermPlace& place, std::string_view spelling) const {
+  if (empty()) return 0;
+  const float before = promised(place), earned = take(place, spelling);
+  return earned + promised(place) - before;
 }
 
 }  // namespace morphlm

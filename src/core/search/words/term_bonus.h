@@ -32,6 +32,12 @@ class TermBonus {
   // Moves on by these bytes, and returns the nats that they earn or pay back.
   float step(TermPlace& place, std::string_view spelling) const;
 
+  // The bonus of the words that these bytes would finish.
+  float kept(TermPlace place, std::string_view spelling) const { return empty() ? 0 : take(place, spelling); }
+
+  // What the word so far has earned, and may yet have to pay back.
+  float promised(const TermPlace& place) const;
+
   // Whether the word so far may become a term.
   bool is_under_way(const TermPlace& place) const { return promised(place) > 0 || (place.unfinished && is_alive(place)); }
 
@@ -56,7 +62,7 @@ class TermBonus {
 
   uint32_t child(uint32_t node, uint32_t letter) const;
   bool is_alive(const TermPlace& place) const { return place.node != TermPlace::kNowhere || place.in_phrase != TermPlace::kNowhere; }
-  float promised(const TermPlace& place) const;
+  float take(TermPlace& place, std::string_view spelling) const;
   float take(TermPlace& place, uint32_t code) const;
 
   std::vector<Node> nodes_{1};

@@ -31,7 +31,7 @@ class WordTables:
     def sample(self) -> list[str]:
         """The same 60 sentences of the model every time. It is slow for a KenLM binary."""
 
-    def default_weight(self, sample: Sequence[str]) -> float:
+    def default_weight(self) -> float:
         """In a neural decoder that writes these pieces."""
 
 class WordScores:

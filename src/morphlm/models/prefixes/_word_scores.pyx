@@ -51,7 +51,7 @@ cdef extern from "core/search/words/default_weight.h" namespace "morphlm" nogil:
     const char* kOfOtherUnits
     double kLeastUsefulWeight, kOpenByte "morphlm::Beginnings::kOpenByte", kClosedByte "morphlm::Beginnings::kClosedByte"
     vector[string] sample_of(CoreTables&) except +raise_error
-    double default_weight(CoreTables&, vector[string]&) except +raise_error
+    double default_weight(CoreTables&) except +raise_error
 
 cdef extern from "core/search/words/beam_fusion.h" namespace "morphlm" nogil:
     cdef struct FusionWeights:
@@ -131,8 +131,8 @@ cdef class WordTables:
     def sample(self):
         return [text.decode(errors="replace") for text in list(sample_of(self.tables.get()[0]))]
 
-    def default_weight(self, sample):
-        return default_weight(self.tables.get()[0], [encode(text) for text in sample])
+    def default_weight(self):
+        return default_weight(self.tables.get()[0])
 
 
 cdef class WordScores:
