@@ -1,8 +1,8 @@
 """What terms do in Whisper, untuned, with five beams and the default models of lm/en and lm/ru.
 
-The terms are chosen by a rule that knows nothing of Whisper: in English the words of five letters or more that the model
-lacks, and in Russian the lemmas of such nouns, by pymorphy3. A list has those of some recordings, and is filled up with
-such words of other texts. The bonus's constants were chosen on the recordings of `--recordings valid`.
+The terms are chosen by a rule that knows nothing of Whisper: in English the words of five letters or more that the
+model lacks, and in Russian the lemmas of such nouns, by pymorphy3. A list has those of some recordings, and is filled
+up with such words of other texts. The bonus's constants were chosen on the recordings of `--recordings valid`.
 """
 
 import argparse

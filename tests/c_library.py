@@ -16,12 +16,24 @@ class Score(ctypes.Structure):
     _fields_ = (("log10", c_double), ("estimate", c_double), ("oov", c_uint32))
 
 
+class Spelling(ctypes.Structure):
+    _fields_ = (("bytes", c_char_p), ("length", c_size_t))
+
+
+class PieceScore(ctypes.Structure):
+    _fields_ = (("log10", c_double), ("term_bonus", c_double), ("words", ctypes.c_int))
+
+
+def _array(kind, values):
+    return (kind * len(values))(*values), c_size_t(len(values))
+
+
 class Library:
     def __init__(self, folder):
         self.folder = Path(folder)
         self._c = ctypes.CDLL(self.folder / "libmorphlm.so")
         self._c.morphlm_open.restype = self._c.morphlm_begin.restype = self._c.morphlm_with_memory.restype = c_void_p
-        self._c.morphlm_with_terms.restype = c_void_p
+        self._c.morphlm_with_terms.restype = self._c.morphlm_open_fusion.restype = c_void_p
         self._c.morphlm_error.restype = c_char_p
 
     def _call(self, name, *arguments):
@@ -40,6 +52,20 @@ class Library:
 
     def remember(self, model, sentence):
         self._call("remember", model, sentence.encode(), c_size_t(len(sentence.encode())))
+
+    def open_fusion(self, model, spellings, end):
+        listed = (Spelling * len(spellings))(*(Spelling(each, len(each)) for each in spellings))
+        return c_void_p(self._call("open_fusion", model, listed, c_size_t(len(spellings)), end))
+
+    def score_piece(self, fusion, written, piece):
+        score = PieceScore()
+        self._call("score_pieces", fusion, *_array(c_uint32, written), *_array(c_uint32, [piece]), ctypes.byref(score))
+        return score
+
+    def fuse(self, fusion, weights, written, logits):
+        changed, count = _array(ctypes.c_float, logits)
+        self._call("fuse", fusion, (c_double * 3)(*weights), *_array(c_uint32, written), changed, count)
+        return list(changed)
 
     def search(self, name):
         """`begin`, in a model that only the search keeps open."""

@@ -26,7 +26,12 @@ def assert_scores(join, path, sentence):
 
 
 def test_writes_the_library_and_its_header(library):
-    assert sorted(path.name for path in library.folder.iterdir()) == ["libmorphlm.so", "morphlm.h"]
+    assert sorted(path.name for path in library.folder.iterdir()) == [
+        "libmorphlm.so",
+        "morphlm.h",
+        "morphlm_whisper.h",
+        "whisper_example.cc",
+    ]
 
 
 def test_words_without_their_history_get_estimates(library, mlm, sentences):

@@ -86,7 +86,7 @@ class _Engine:
         sample = cache(tables.sample)
         weight, word_bonus, term_weight = weights
         if weight is None:
-            weight = tables.default_weight(sample())
+            weight = tables.default_weight()
             weight = weight if weight >= LEAST_USEFUL_WEIGHT else 0  # which would not pay for the draws
         self._weights = weight, word_bonus, term_weight
         self._has_terms = tables.has_terms and term_weight > 0

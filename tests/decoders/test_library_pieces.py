@@ -1,0 +1,68 @@
+"""Words in the making through morphlm.h, and the header for whisper.cpp."""
+
+import os
+import subprocess
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+import morphlm
+
+BYTES, END, TIMESTAMP = [bytes([byte]) for byte in range(256)], 256, 257
+
+
+def scores_of(library, model, text):
+    fusion, pieces = library.open_fusion(model, BYTES, END), [*text.encode(), END]
+    return [library.score_piece(fusion, pieces[:place], piece) for place, piece in enumerate(pieces)]
+
+
+@pytest.mark.parametrize("kind", ["mlm", "mix"])
+def test_the_pieces_add_up_to_pythons_score(library, request, kind, sentences):
+    path = request.getfixturevalue(kind)
+    model = morphlm.load(path).with_terms(["Xaveta"]).with_memory()
+    listed = library.with_memory(library.with_terms(library.open(path), b"Xaveta"))
+    words = [*(word for word in sentences[0].split()[:-1] if word in model), "xaveta"]
+    model.remember(words[0])
+    library.remember(listed, words[0])
+    scores = scores_of(library, listed, " ".join(words).title() + "!")
+    assert sum(each.log10 for each in scores) == pytest.approx(model.score(" ".join(words), eos=False), abs=1e-3)
+    assert sum(each.words for each in scores) == len(words) and sum(each.term_bonus for each in scores) > 0
+
+
+def test_probability_moves_only_among_pieces_of_text(library, mlm):
+    fusion = library.open_fusion(library.open(mlm), BYTES, END)
+    logits = np.full(258, -np.inf)
+    logits[[ord("a"), ord("q"), END, TIMESTAMP]] = 1, 1.5, 0.5, -3
+    before, after = softmax(logits), softmax(library.fuse(fusion, (0.5, 0, 1), b" n", logits))
+    assert after[ord("a")] > after[ord("q")] and (after[before == 0] == 0).all()
+    assert after[END:] == pytest.approx(before[END:], abs=1e-5)
+    with pytest.raises(RuntimeError, match="weights must be finite"):
+        library.fuse(fusion, (-1, 0, 1), b"", logits)
+
+
+def test_the_example_runs_in_whisper_cpp(library, mlm, tmp_path):
+    whisper, weights = map(os.environ.get, ("MORPHLM_WHISPER_CPP", "MORPHLM_WHISPER_GGML"))
+    if not (whisper and weights):
+        pytest.skip("needs MORPHLM_WHISPER_CPP and MORPHLM_WHISPER_GGML")
+    folders = ["-I", library.folder, "-I", f"{whisper}/include", "-L", library.folder, "-L", f"{whisper}/lib"]
+    build = [
+        "c++",
+        library.folder / "whisper_example.cc",
+        *folders,
+        "-lmorphlm",
+        "-lwhisper",
+        "-o",
+        tmp_path / "example",
+    ]
+    options = {"env": os.environ | {"LD_LIBRARY_PATH": f"{library.folder}:{whisper}/lib"}, "text": True}
+    subprocess.run([*build, "-Wall", "-Werror"], check=True, **options)
+    np.zeros(32_000, np.float32).tofile(tmp_path / "silence.f32")
+
+    def run(language, model):
+        command = [tmp_path / "example", weights, language, model, "-", tmp_path / "silence.f32"]
+        return subprocess.run(command, capture_output=True, **options)
+
+    fused = run("cs", mlm)
+    assert (fused.returncode, fused.stdout.count("\n"), fused.stderr) == (0, 1, "")
+    assert "not one of Whisper's codes" in run("xx", mlm).stderr
