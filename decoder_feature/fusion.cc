@@ -2,14 +2,15 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "core/search/words/beam_fusion.h"
 #include "core/search/words/default_weight.h"
+#include "core/search/words/lone_beams.h"
 #include "interface.h"
 #include "unicode.h"
 
 struct morphlm_fusion {
   morphlm::WordScores scores;
   double default_weight;
+  morphlm::LoneBeams beams = {};
 };
 
 namespace {
@@ -62,7 +63,7 @@ int morphlm_fuse(morphlm_fusion* fusion, const morphlm_weights* weights, const u
     if (!(weight >= 0 && term_weight >= 0 && std::isfinite(weight + term_weight + word_bonus))) {
       throw std::invalid_argument("the weights must be finite, and only the word bonus may be below 0");
     }
-    morphlm::fuse_alone(fusion->scores, {written, written + length}, logits, count, {weight, word_bonus, term_weight, morphlm::kCandidates});
+    fusion->beams.fuse(fusion->scores, {written, written + length}, logits, count, {weight, word_bonus, term_weight, morphlm::kCandidates});
     return 1;
   });
 }

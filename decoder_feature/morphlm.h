@@ -94,7 +94,8 @@ void morphlm_close_fusion(morphlm_fusion* fusion);
 int morphlm_score_pieces(morphlm_fusion* fusion, const uint32_t* written, size_t length, const uint32_t* next, size_t count,
                          morphlm_piece_score* scores);
 
-/* Moves probability among a neural decoder's `count` logits for the piece after those that are `written`, and returns 1. */
+/* Changes a neural decoder's `count` logits for the piece after those that are `written`, and returns 1. Call it for each
+ * beam of a step before any of the next. With nothing written, a new search begins. */
 int morphlm_fuse(morphlm_fusion* fusion, const morphlm_weights* weights, const uint32_t* written, size_t length, float* logits,
                  size_t count);
 morphlm_weights morphlm_default_weights(const morphlm_fusion* fusion);

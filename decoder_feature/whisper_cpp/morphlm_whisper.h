@@ -15,20 +15,16 @@
 
 namespace morphlm {
 
-// It must outlive the calls of whisper_full that use it, which may run at once. Failures are std::runtime_error.
+// It and the model must outlive the calls of whisper_full that use it, which may run at once. Failures are std::runtime_error.
 class WhisperFusion {
  public:
   // `language` is Whisper's code for that of the model, such as "cs". Speech in any other is left alone.
-  WhisperFusion(whisper_context* whisper, morphlm_model* model, const char* language) : language_(whisper_lang_id(language)) {
+  WhisperFusion(whisper_context* whisper, morphlm_model* model, const char* language)
+      : model_(model), language_(whisper_lang_id(language)) {
     if (language_ < 0) throw std::runtime_error(std::string(language) + " is not one of Whisper's codes for a language");
-    std::vector<morphlm_spelling> spellings;
-    for (whisper_token token = 0; token < whisper_token_eot(whisper); ++token) {
-      const char* const text = whisper_token_to_str(whisper, token);
-      spellings.push_back({text, std::strlen(text)});
-    }
-    fusion_.reset(morphlm_open_fusion(model, spellings.data(), spellings.size(), whisper_token_eot(whisper)));
-    if (!fusion_) throw std::runtime_error(morphlm_error());
-    weights = morphlm_default_weights(fusion_.get());
+    spare_ = new_fusion(whisper);
+    if (!spare_) throw std::runtime_error(morphlm_error());
+    weights = morphlm_default_weights(spare_.get());
   }
 
   morphlm_weights weights;
@@ -58,13 +54,33 @@ class WhisperFusion {
   }
 
  private:
+  using Fusion = std::shared_ptr<morphlm_fusion>;
+
+  struct Search {
+    Fusion fusion;
+    bool is_left_alone;  // in its present window
+  };
+
+  Fusion new_fusion(whisper_context* whisper) const {
+    std::vector<morphlm_spelling> spellings;
+    for (whisper_token token = 0; token < whisper_token_eot(whisper); ++token) {
+      const char* const text = whisper_token_to_str(whisper, token);
+      spellings.push_back({text, std::strlen(text)});
+    }
+    return {morphlm_open_fusion(model_, spellings.data(), spellings.size(), whisper_token_eot(whisper)), morphlm_close_fusion};
+  }
+
   void filter(whisper_context* whisper, whisper_state* state, const whisper_token_data* tokens, int count, float* logits) {
     const std::lock_guard<std::mutex> lock(mutex_);
-    if (count == 0) is_left_alone_[state] = language_written(whisper, state) != language_ || may_be_silent(whisper, state);
-    if (is_left_alone_[state] || !failure_.empty()) return;
+    Search& search = searches_[state];
+    if (count == 0) search.is_left_alone = language_written(whisper, state) != language_ || may_be_silent(whisper, state);
+    if (search.is_left_alone || !failure_.empty()) return;
+    if (!search.fusion) search.fusion = spare_ ? std::move(spare_) : new_fusion(whisper);
     std::vector<uint32_t> written;
     for (int i = 0; i < count; ++i) written.push_back(tokens[i].id);
-    if (!morphlm_fuse(fusion_.get(), &weights, written.data(), count, logits, whisper_n_vocab(whisper))) failure_ = morphlm_error();
+    if (!search.fusion || !morphlm_fuse(search.fusion.get(), &weights, written.data(), count, logits, whisper_n_vocab(whisper))) {
+      failure_ = morphlm_error();
+    }
   }
 
   int language_written(whisper_context* whisper, whisper_state* state) const {
@@ -82,12 +98,13 @@ class WhisperFusion {
     return 1 / odds > no_speech_threshold_;
   }
 
+  morphlm_model* const model_;
   const int language_;
-  std::unique_ptr<morphlm_fusion, void (*)(morphlm_fusion*)> fusion_{nullptr, morphlm_close_fusion};
+  Fusion spare_;  // for the first state
   bool translates_ = false;
   float no_speech_threshold_ = 1;
   std::mutex mutex_;
-  std::map<whisper_state*, bool> is_left_alone_;  // in its present window
+  std::map<whisper_state*, Search> searches_;
   std::string failure_;
 };
 

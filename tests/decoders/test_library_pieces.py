@@ -41,6 +41,21 @@ def test_probability_moves_only_among_pieces_of_text(library, mlm):
         library.fuse(fusion, (-1, 0, 1), b"", logits)
 
 
+def test_a_beam_pays_for_an_unlikely_word_over_the_next_steps(library, mlm):
+    fusion = library.open_fusion(library.open(mlm), BYTES, END)
+
+    def share_of(piece, written):
+        logits = np.full(257, -40.0)
+        logits[list(piece)] = 0
+        return softmax(library.fuse(fusion, (0.5, 0, 1), written, logits))[piece[0]]
+
+    share_of(b" ", b"")
+    share_of(b"nq", b" ")
+    assert [share_of(b"a", b" n"), share_of(b"a", b" q")] == pytest.approx([1, 1])
+    assert [share_of(b" ", b" na"), share_of(b" ", b" qa")] == pytest.approx([1, np.exp(-0.5)], abs=0.01)
+    assert share_of(b" ", b"") == pytest.approx(1)
+
+
 def test_the_example_runs_in_whisper_cpp(library, mlm, tmp_path):
     whisper, weights = map(os.environ.get, ("MORPHLM_WHISPER_CPP", "MORPHLM_WHISPER_GGML"))
     if not (whisper and weights):

@@ -256,23 +256,28 @@ void BeamFusion::fuse(float* rows, size_t pieces, const FusionWeights& weights) 
   }
 }
 
-void fuse_alone(WordScores& scores, const Cut& written, float* logits, size_t pieces, const FusionWeights& weights) {
+double BeamFusion::fuse_alone(WordScores& scores, const Cut& written, float* logits, size_t pieces, const FusionWeights& weights) {
   BeamFusion fusion(scores, {{}}, 1);
-  BeamFusion::Beam& beam = fusion.beams_[0];
+  Beam& beam = fusion.beams_[0];
   for (const Piece piece : written) fusion.extend(beam, piece);
   fusion.choose_candidates(logits, pieces, weights);
-  BeamFusion::Candidates& row = fusion.candidates_[0];
+  Candidates& row = fusion.candidates_[0];
   fusion.score(row, weights);
-  const auto is_special = [&](Piece piece) { return scores.tables().pieces.spelling(piece).empty(); };
-  row.erase(std::remove_if(row.begin(), row.end(), [&](const auto& each) { return is_special(each.piece); }), row.end());
-  if (row.empty()) return;
+  const WordTables& tables = scores.tables();
+  row.erase(std::remove_if(row.begin(), row.end(), [&](const auto& each) { return !tables.is_text(each.piece); }), row.end());
+  if (row.empty()) return 0;
   LogMean mean;
-  for (const auto& each : row) mean.add(each.own, each.added);
+  double share = 0;
+  for (const auto& each : row) {
+    mean.add(each.own, each.added);
+    share += std::exp(each.own);
+  }
   for (auto& each : row) each.added -= mean.value();
   fusion.charge_loops(row);
   const float lowest = lowest_addition(row);
-  for (Piece piece = 0; piece < pieces; ++piece) logits[piece] += is_special(piece) ? 0 : lowest;
+  for (Piece piece = 0; piece < pieces; ++piece) logits[piece] += tables.is_text(piece) ? lowest : 0;
   for (const auto& each : row) logits[each.piece] += each.added - lowest;
+  return share * mean.value();
 }
 
 }  // namespace morphlm

@@ -32,9 +32,11 @@ class BeamFusion {
   // After `fuse`: beam i is now beam parents[i] and then chosen[i].
   void advance(const std::vector<uint32_t>& parents, const Cut& chosen);
 
- private:
-  friend void fuse_alone(WordScores&, const Cut&, float*, size_t, const FusionWeights&);
+  // For a beam that is seen alone, with its logits. The model only moves probability among the pieces of text, so stopping and
+  // timestamps keep the decoder's own. Returns the nats that the beam would have gained besides, which are mostly below 0.
+  static double fuse_alone(WordScores& scores, const Cut& written, float* logits, size_t pieces, const FusionWeights& weights);
 
+ private:
   struct Beam {
     Place place;
     Cut written = {};           // since the prompt, without special pieces
@@ -70,9 +72,5 @@ class BeamFusion {
   std::vector<Candidates> candidates_;
   std::vector<double> lowest_;  // addition
 };
-
-// For a search that shows one beam at a time, and normalises its logits afterwards, as whisper.cpp does. A beam can then pay
-// nothing, so the model only moves probability among the pieces of text. Stopping and timestamps keep the decoder's own.
-void fuse_alone(WordScores& scores, const Cut& written, float* logits, size_t pieces, const FusionWeights& weights);
 
 }  // namespace morphlm

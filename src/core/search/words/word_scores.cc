@@ -29,9 +29,10 @@ bool ends_sentence(std::string_view text) {
 
 WordTables::WordTables(SharedModel shared, Pieces given, TextRules rules)
     : model(std::move(shared)), pieces(std::move(given)), reader(model, pieces, std::move(rules)), terms(model, pieces, reader) {
+  for (const std::string& spelling : pieces.spellings) kinds_.push_back(spelling.empty() ? kSpecial : kText);
   for (const Piece piece : pieces.boundaries) {
-    boundaries_.resize(std::max<size_t>(boundaries_.size(), piece + 1));
-    boundaries_[piece] = true;
+    kinds_.resize(std::max<size_t>(kinds_.size(), piece + 1));
+    kinds_[piece] = kBoundary;
   }
 }
 

@@ -25,10 +25,12 @@ struct WordTables {
   const Reader reader;
   const TermBonus terms;
 
-  bool is_boundary(Piece piece) const { return piece < boundaries_.size() && boundaries_[piece]; }
+  bool is_boundary(Piece piece) const { return piece < kinds_.size() && kinds_[piece] == kBoundary; }
+  bool is_text(Piece piece) const { return piece < kinds_.size() && kinds_[piece] == kText; }
 
  private:
-  std::vector<bool> boundaries_;
+  enum Kind : uint8_t { kSpecial, kText, kBoundary };
+  std::vector<Kind> kinds_;
 };
 
 // Where a hypothesis is in its sentence. The default is the start of one. Places that are equal have the same future.
