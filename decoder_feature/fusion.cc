@@ -8,30 +8,35 @@
 #include "unicode.h"
 
 struct morphlm_fusion {
-  morphlm::WordScores scores;
+  // A served model may have been replaced since the last text.
+  morphlm::WordScores& scores_for(size_t written) {
+    if (written) return *scores;
+    const morphlm::SharedModel model = sources->language_model();
+    if (scores && scores->tables().model == model) return *scores;
+    const auto respell = [settings = model->text()](std::string_view text) { return morphlm::respell(text, settings); };
+    const auto tables = std::make_shared<morphlm::WordTables>(model, pieces, morphlm::TextRules{respell, nullptr});
+    scores = std::make_unique<morphlm::WordScores>(tables, morphlm::WordScores::Options{-morphlm::kUnseenPenalty / M_LN10});
+    return *scores;
+  }
+
+  std::shared_ptr<morphlm::ScoreSources> sources;
+  morphlm::Pieces pieces;
+  std::unique_ptr<morphlm::WordScores> scores;
   double default_weight;
-  morphlm::LoneBeams beams = {};
+  morphlm::LoneBeams beams;
 };
 
-namespace {
-
 constexpr size_t kMostPieces = 1 << 24;
-
-std::shared_ptr<const morphlm::WordTables> tables_of(morphlm::SharedModel model, morphlm::Pieces pieces) {
-  const auto respell = [settings = model->text()](std::string_view text) { return morphlm::respell(text, settings); };
-  return std::make_shared<morphlm::WordTables>(std::move(model), std::move(pieces), morphlm::TextRules{respell, nullptr});
-}
-
-}  // namespace
 
 morphlm_fusion* morphlm_open_fusion(morphlm_model* model, const morphlm_spelling* spellings, size_t count, uint32_t end) {
   return morphlm::guarded([&] {
     if (count > kMostPieces || end > kMostPieces) throw std::invalid_argument("a decoder may have at most 16 million pieces");
-    morphlm::Pieces pieces;
-    for (size_t i = 0; i < count; ++i) pieces.spellings.emplace_back(std::string_view(spellings[i].bytes, spellings[i].length));
-    pieces.boundaries = {end};
-    const auto tables = tables_of(model->sources->language_model(), std::move(pieces));
-    return new morphlm_fusion{{tables, {-morphlm::kUnseenPenalty / M_LN10, true}}, morphlm::default_weight(*tables)};
+    auto fusion = std::make_unique<morphlm_fusion>();
+    fusion->sources = model->sources;
+    for (size_t i = 0; i < count; ++i) fusion->pieces.spellings.emplace_back(std::string_view(spellings[i].bytes, spellings[i].length));
+    fusion->pieces.boundaries = {end};
+    fusion->default_weight = morphlm::default_weight(fusion->scores_for(0).tables());
+    return fusion.release();
   });
 }
 
@@ -42,14 +47,15 @@ morphlm_weights morphlm_default_weights(const morphlm_fusion* fusion) { return {
 int morphlm_score_pieces(morphlm_fusion* fusion, const uint32_t* written, size_t length, const uint32_t* next, size_t count,
                          morphlm_piece_score* scores) {
   return morphlm::guarded([&] {
-    fusion->scores.tidy();
+    morphlm::WordScores& words = fusion->scores_for(length);
+    words.tidy();
     morphlm::Place place;
-    for (size_t i = 0; i < length; ++i) place = fusion->scores.after(place, written[i]);
+    for (size_t i = 0; i < length; ++i) place = words.after(place, written[i]);
     std::vector<std::pair<morphlm::Place, morphlm::Piece>> steps;
     for (size_t i = 0; i < count; ++i) steps.emplace_back(place, next[i]);
-    fusion->scores.expect(steps);
+    words.expect(steps);
     for (size_t i = 0; i < count; ++i) {
-      const morphlm::Change change = fusion->scores.step(place, next[i]);
+      const morphlm::Change change = words.step(place, next[i]);
       scores[i] = {change.log10, change.term_bonus, change.words};
     }
     return 1;
@@ -63,7 +69,7 @@ int morphlm_fuse(morphlm_fusion* fusion, const morphlm_weights* weights, const u
     if (!(weight >= 0 && term_weight >= 0 && std::isfinite(weight + term_weight + word_bonus))) {
       throw std::invalid_argument("the weights must be finite, and only the word bonus may be below 0");
     }
-    fusion->beams.fuse(fusion->scores, {written, written + length}, logits, count, {weight, word_bonus, term_weight, morphlm::kCandidates});
+    fusion->beams.fuse(fusion->scores_for(length), {written, written + length}, logits, count, {weight, word_bonus, term_weight, morphlm::kCandidates});
     return 1;
   });
 }

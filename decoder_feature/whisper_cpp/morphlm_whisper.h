@@ -15,7 +15,7 @@
 
 namespace morphlm {
 
-// It and the model must outlive the calls of whisper_full that use it, which may run at once. Failures are std::runtime_error.
+// For one call of whisper_full or whisper_full_parallel at a time. The model must outlive it. Failures are std::runtime_error.
 class WhisperFusion {
  public:
   // `language` is Whisper's code for that of the model, such as "cs". Speech in any other is left alone.
@@ -45,9 +45,10 @@ class WhisperFusion {
     };
   }
 
-  // The callback cannot stop whisper.cpp. So call this after whisper_full: it throws if the model failed, as a server may.
-  void check() {
-    const std::lock_guard<std::mutex> lock(mutex_);
+  // Call it after each recording. The callback cannot stop whisper.cpp, so this throws if the model failed, as a server may.
+  void finish() {
+    if (!spare_ && !searches_.empty()) spare_ = searches_.begin()->second.fusion;
+    searches_.clear();
     std::string failure;
     failure.swap(failure_);
     if (!failure.empty()) throw std::runtime_error(failure);

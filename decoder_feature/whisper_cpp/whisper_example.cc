@@ -47,7 +47,7 @@ int main(int argc, char** argv) try {
     std::vector<float> samples(bytes.size() / sizeof(float));
     std::memcpy(samples.data(), bytes.data(), samples.size() * sizeof(float));
     if (whisper_full(whisper, params, samples.data(), samples.size())) return 1;
-    if (fusion) fusion->check();
+    if (fusion) fusion->finish();
     for (int segment = 0; segment < whisper_full_n_segments(whisper); ++segment) std::cout << whisper_full_get_segment_text(whisper, segment);
     std::cout << std::endl;
   }

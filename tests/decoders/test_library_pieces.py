@@ -42,10 +42,10 @@ def test_probability_moves_only_among_pieces_of_text(library, mlm):
 
 
 def test_a_beam_pays_for_an_unlikely_word_over_the_next_steps(library, mlm):
-    fusion = library.open_fusion(library.open(mlm), BYTES, END)
+    fusion = library.open_fusion(library.open(mlm), [*BYTES, b"", *[b"~~"] * 50_000], END)
 
     def share_of(piece, written):
-        logits = np.full(257, -40.0)
+        logits = np.full(50_257, -40.0)
         logits[list(piece)] = 0
         return softmax(library.fuse(fusion, (0.5, 0, 1), written, logits))[piece[0]]
 

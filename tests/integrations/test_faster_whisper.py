@@ -65,7 +65,7 @@ def test_no_words_are_dropped_or_invented(written, arpa):
 
 def test_terms_prompt_only_the_draws_and_need_no_model(written):
     prompt = f"<|startofprev|>{'x' * 400} so far<|startoftranscript|><|cs|>"
-    text, _, prompts = written([" do val hala"], [" do valhala"], None, prompt, terms=["Erik", "Valhala:5"])
+    text, _, prompts = written([" do val hala"], [" do Valhala"], None, prompt, terms=["Erik", "Valhala:5"])
     assert text == " do Valhala" and prompts[0] == prompt
     assert prompts[1].startswith("<|startofprev|> Valhala, Erik.xx") and prompts[1].endswith(prompt[-40:])
 

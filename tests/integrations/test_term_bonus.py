@@ -88,7 +88,49 @@ def test_a_first_piece_that_ranks_low_is_lifted():
     assert rows[0].argmax() == 99
 
 
+def test_a_term_may_be_the_start_of_another():
+    bonus = bonus_under(blank_model().with_terms(["Qwerta", "Qwerta-Xylo"]))
+    assert bonus("Qwerta-Xylo") > bonus("Qwerta-Xa") == pytest.approx(bonus("Qwerta")) and bonus("Qwerta") > 0
+
+
+@pytest.mark.parametrize(("term", "written"), [("İzmirq", "İzmirq"), ("Οδυσσέας", "ΟΔΥΣΣΈΑΣ"), ("O'Qwert", "O’Qwert")])
+def test_the_case_of_any_script_is_matched(term, written):
+    assert bonus_under(blank_model().with_terms([term]))(written) > 0
+
+
+def test_a_term_keeps_the_digits_that_the_model_loses(corpus, tmp_path):
+    morphlm.train_kn(corpus / "valid.txt", tmp_path / "m.arpa", order=2, zero_digits=True)
+    bonus = bonus_under(morphlm.load(tmp_path / "m.arpa").with_terms(["=Qx11", "=Qx22"]))
+    assert bonus("Qx11") == bonus("Qx22") > 0 == pytest.approx(bonus("Qx00"), abs=1e-5)
+
+
+def test_a_term_without_end_is_refused():
+    with pytest.raises(morphlm.MorphlmError, match="more than 1000 bytes"):
+        blank_model().with_terms(["a" * 50_000])
+
+
 def test_raw_text_gets_the_lists_capitals(mlm):
-    model = morphlm.load(mlm).with_terms(["=iŽofiq", "Na", "Ke Xylu", "=Wi-Fiqu"])
-    assert model.with_capitals("Ano,  „ižofiq“ na wi-fiqu ke xylu.\n") == "Ano,  „iŽofiq“ na Wi-Fiqu Ke Xylu.\n"
-    assert model.with_capitals("ke na") == "ke Na"
+    model = morphlm.load(mlm).with_terms(["=iŽofiq", "Na", "Ke Xylu", "=Wi-Fiqu", "=C++", "Qwerta"])
+    assert model.with_capitals("A,  „ižofiq“ na wi-fiqu ke xylu c++ c\n") == "A,  „iŽofiq“ na Wi-Fiqu Ke Xylu C++ c\n"
+    assert model.with_capitals("ke. xylu") == "ke. Xylu"
+    assert model.with_capitals("KE NA", one_case=True) == "KE Na"
+    form = model.forms("Qwerta")[1]
+    assert model.with_capitals(form.lower()) == form != form.lower()
+
+
+def test_without_a_model_only_whole_phrases_get_capitals():
+    model = blank_model().with_terms(["The Who", "New York", "Bill"])
+    assert (
+        model.with_capitals("the bill for a new car, who knows new york")
+        == "the bill for a new car, who knows New York"
+    )
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    st.lists(st.sampled_from(["ελλάδας", "ΕΛΛΆΔΑΣ", "weiß", "weis", "sına", "sina", "ankaralı", " ", "-"])),
+    st.booleans(),
+)
+def test_only_the_case_changes(words, one_case):
+    model, text = blank_model().with_terms(["Ελλάδα | Ελλάδας", "Weis", "Sina", "Ankara | Ankaralı"]), "".join(words)
+    assert model.with_capitals(text, one_case=one_case).casefold() == text.casefold()

@@ -93,10 +93,13 @@ class Model(Calls):
                 return forms
         raise MorphlmError(f"{quote(text)} is not among the model's terms. List it with `model.with_terms([...])`.")
 
-    def with_capitals(self, text: str) -> str:
-        """A recogniser's raw text, in which the model's terms have the list's capitals. Nothing else changes."""
+    def with_capitals(self, text: str, *, one_case: bool = False) -> str:
+        """A recogniser's raw text, in which the model's terms have the list's capitals. Nothing else changes.
+
+        A lone word that may be a common one is left as it is, unless the recogniser writes only `one_case`.
+        """
         for listed in lists_in(self._backend):
-            text = listed.capitals_in_raw_text.of_text(text)
+            text = listed.raw_capitals.of_text(text, one_case)
         return text
 
     def with_memory(self) -> "Model":

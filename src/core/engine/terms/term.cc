@@ -30,6 +30,7 @@ void check_term(const Term& term) {
     const Words words = split(spelling);
     if (words.empty()) throw std::invalid_argument("is blank, or has a blank form");
     if (words.size() > kMaxTermTokens) refuse_over("tokens", kMaxTermTokens);
+    if (spelling.size() > kMaxTermBytes) refuse_over("bytes", kMaxTermBytes);
     for (const std::string_view word : words) {
       if (word == kBegin || word == kEnd || word == kUnknownWord) throw std::invalid_argument("has the marker " + std::string(word));
     }

@@ -6,7 +6,7 @@
 
 namespace morphlm {
 
-constexpr size_t kMaxTerms = 100'000, kMaxTermTokens = 64, kMaxGivenForms = 64;
+constexpr size_t kMaxTerms = 100'000, kMaxTermTokens = 64, kMaxGivenForms = 64, kMaxTermBytes = 1000;
 constexpr int kMaxStrength = 1000;
 
 // A word or a phrase, which has been through the model's text settings.

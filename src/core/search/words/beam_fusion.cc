@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "core/kernels/kernels.h"
+#include "core/search/words/best_pieces.h"
 
 // The constants were chosen on the validation recordings of benchmarks/whisper.py.
 namespace morphlm {
@@ -24,7 +25,6 @@ constexpr size_t kRecentPairs = 8, kMostRepeated = 4;
 
 constexpr double kLeastOfBonus = 0.5;  // the model favours the terms too, so their bonus shrinks as its weight grows
 constexpr size_t kTermCandidates = 8;
-constexpr double kBeamSlack = 6;  // nats; a piece that is further behind the best, even with a bonus, stays in no beam
 
 // With its space. A letter counts at its first byte, and punctuation has none.
 size_t letters_in(std::string_view spelling) {
@@ -60,36 +60,15 @@ std::map<Piece, int> loop_pieces(const Cut& written) {
   return repeated > kMostRepeated ? followers : std::map<Piece, int>();
 }
 
-TermPlace end_of_term(const Place& place) { return {place.term.node, place.term.in_phrase}; }  // in any case
+// Of the term that a piece finishes, in any case. If the piece marks the end of a word, it is a part of the term.
+uint64_t key_of_term(const Place& place, Piece piece, const Pieces& pieces) {
+  return mix(mix(1, uint64_t{place.term.node} << 32 | place.term.in_phrase), pieces.marks_ends ? piece : 0);
+}
 
 template <class Candidates>
 double lowest_addition(const Candidates& row) {
   return std::min_element(row.begin(), row.end(), [](const auto& a, const auto& b) { return a.added < b.added; })->added;
 }
-
-// The highest of what it is offered.
-class Best {
- public:
-  explicit Best(size_t count) : count_(count) {}
-
-  float least() const { return heap_.size() < count_ ? -INFINITY : heap_[0].first; }
-
-  void offer(float score, Piece piece) {
-    if (heap_.size() == count_) {
-      if (!(score > heap_[0].first)) return;
-      std::pop_heap(heap_.begin(), heap_.end(), std::greater<>());
-      heap_.pop_back();
-    }
-    heap_.emplace_back(score, piece);
-    std::push_heap(heap_.begin(), heap_.end(), std::greater<>());
-  }
-
-  const std::vector<std::pair<float, Piece>>& found() const { return heap_; }
-
- private:
-  const size_t count_;
-  std::vector<std::pair<float, Piece>> heap_;
-};
 
 }  // namespace
 
@@ -106,7 +85,7 @@ BeamFusion::BeamFusion(WordScores& scores, const std::vector<Cut>& prompts, size
 
 void BeamFusion::extend(Beam& beam, Piece piece) {
   const std::string_view spelling = scores_.tables().pieces.spelling(piece);
-  if (scores_.tables().terms.kept(beam.place.term, spelling) > 0) beam.terms.push_back(end_of_term(beam.place));
+  if (scores_.tables().terms.kept(beam.place.term, spelling) > 0) beam.terms.push_back(key_of_term(beam.place, piece, scores_.tables().pieces));
   beam.place = scores_.after(beam.place, piece);
   if (!spelling.empty()) beam.written.push_back(piece);
   ++beam.length;
@@ -131,23 +110,14 @@ void BeamFusion::advance(const std::vector<uint32_t>& parents, const Cut& chosen
 }
 
 BeamFusion::Candidates BeamFusion::candidates_of(uint32_t beam, const float* row, size_t count, bool with_terms) const {
-  Best best(count), of_terms(kTermCandidates);
+  BestPieces best(count);
   for (Piece piece = 0; piece < pieces_; ++piece) best.offer(row[piece], piece);
-  Candidates found;
-  for (const auto& [score, piece] : best.found()) found.push_back({beam, piece, std::max<double>(score, kImpossible)});
-  const WordTables& tables = scores_.tables();
-  if (!with_terms || tables.terms.empty()) return found;
-
-  const TermPlace& from = beams_[beam].place.term;
-  const float hopeless = std::max_element(best.found().begin(), best.found().end())->first - tables.terms.highest() - kBeamSlack;
-  const bool may_go_on = from.node != TermPlace::kNowhere || from.in_phrase != TermPlace::kNowhere;
-  for (Piece piece = 0; piece < pieces_; ++piece) {
-    if (row[piece] < hopeless || row[piece] >= best.least() || !(may_go_on || tables.terms.begins_term(piece))) continue;
-    TermPlace place = from;
-    const float earned = tables.terms.step(place, tables.pieces.spelling(piece));
-    if (tables.terms.is_under_way(place) || earned > 0) of_terms.offer(row[piece] + earned, piece);
+  Cut chosen = best.pieces();
+  if (const TermBonus& terms = scores_.tables().terms; with_terms && !terms.empty()) {
+    for (const Piece piece : terms.continuations(beams_[beam].place.term, row, pieces_, best.least(), kTermCandidates)) chosen.push_back(piece);
   }
-  for (const auto& [score, piece] : of_terms.found()) found.push_back({beam, piece, row[piece]});
+  Candidates found;
+  for (const Piece piece : chosen) found.push_back({beam, piece, std::max<double>(row[piece], kImpossible)});
   return found;
 }
 
@@ -157,8 +127,6 @@ void BeamFusion::score(Candidates& row, const FusionWeights& weights) {
   const bool is_between_sentences = scores_.is_between_sentences(beam.place);
   const auto is_first_word = [&](const Candidate& each) { return is_between_sentences && has_letters(tables.pieces.spelling(each.piece)); };
   LogMean of_first_words;  // how likely its first word is says nothing of whether another sentence follows
-  // A decoder repeats a word cheaply, so a term that earned its bonus again would become a loop.
-  const bool is_repeating = std::count(beam.terms.begin(), beam.terms.end(), end_of_term(beam.place)) > 0;
   const double term_weight = weights.term_weight * std::max(1 - weights.weight, kLeastOfBonus);
   std::vector<double> term_bonuses;
   for (Candidate& each : row) {
@@ -167,6 +135,8 @@ void BeamFusion::score(Candidates& row, const FusionWeights& weights) {
     const double end_cost = !beam.written.empty() && tables.is_boundary(each.piece) ? kEndCost : 0;
     each.added = weights.weight * (M_LN10 * change.log10 + refund + (weights.word_bonus - kWordCost) * change.words - end_cost);
     if (is_first_word(each)) of_first_words.add(each.own, each.added);
+    // A decoder repeats a word cheaply, so a term that earned its bonus again would become a loop.
+    const bool is_repeating = std::count(beam.terms.begin(), beam.terms.end(), key_of_term(beam.place, each.piece, tables.pieces)) > 0;
     const double again = is_repeating ? tables.terms.kept(beam.place.term, tables.is_boundary(each.piece) ? " " : tables.pieces.spelling(each.piece)) : 0;
     term_bonuses.push_back(term_weight * (change.term_bonus - again));
     each.promised = term_weight * tables.terms.promised(change.place.term);

@@ -43,7 +43,7 @@ class BeamFusion {
     size_t length = 0;          // with them
     double score = 0, own = 0;  // with the model, and without it
     double loan = 0;            // by how much the search's sum is above `score`, until the next step
-    std::vector<TermPlace> terms = {};  // the ends of those that it has written
+    std::vector<uint64_t> terms = {};  // the keys of those that it has written
   };
 
   struct Candidate {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/engine/terms/term_table.h"
 #include "core/engine/utf8.h"
 #include "core/kernels/kernels.h"
 
@@ -81,29 +82,45 @@ Beginnings::Masses Beginnings::masses(const float* row, std::string_view prefix)
   return {known, novelty * std::exp(own_->ln_unseen_beginning(prefix).value_or(by_bytes))};
 }
 
-std::shared_ptr<const Beginnings::Favoured> Beginnings::favoured() const {
+std::shared_ptr<const Beginnings::Favoured> Beginnings::weighed(std::vector<std::string> words,
+                                                                std::shared_ptr<const Favoured> of_terms) const {
   const uint64_t revision = model_->revision();
-  const auto gather = [&] {
-    std::vector<std::string> words = model_->favoured_words();
-    std::sort(words.begin(), words.end());
-    words.erase(std::unique(words.begin(), words.end()), words.end());
-    Runs alone;
-    for (const std::string& word : words) alone.add(nullptr, nullptr, word, 1);
-    std::vector<float> added(words.size());
-    if (!words.empty()) {
-      const TokenScores with = model_->score_ngrams(alone), without = own_->score_ngrams(alone);
-      for (size_t i = 0; i < words.size(); ++i) {
-        added[i] = std::max(std::pow(10.0, with.log10[i]) - (without.oov[i] ? 0 : std::pow(10.0, without.log10[i])), 0.0);
-      }
+  std::sort(words.begin(), words.end());
+  words.erase(std::unique(words.begin(), words.end()), words.end());
+  Runs alone;
+  for (const std::string& word : words) alone.add(nullptr, nullptr, word, 1);
+  std::vector<float> added(words.size());
+  if (!words.empty()) {
+    const TokenScores with = model_->score_ngrams(alone), without = own_->score_ngrams(alone);
+    for (size_t i = 0; i < words.size(); ++i) {
+      added[i] = std::max(std::pow(10.0, with.log10[i]) - (without.oov[i] ? 0 : std::pow(10.0, without.log10[i])), 0.0);
     }
-    return std::make_shared<Favoured>(revision, std::move(words), added);
+  }
+  const WordList list = std::make_shared<std::vector<std::string>>(std::move(words));
+  return std::make_shared<Favoured>(Favoured{revision, std::move(of_terms), list, {*list, added}});
+}
+
+std::shared_ptr<const Beginnings::Favoured> Beginnings::favoured() const {
+  const auto weigh_terms = [&] {
+    std::vector<std::string> forms;
+    for (const LanguageModel* layer = model_.get(); layer; layer = layer->base().get()) {
+      if (!layer->terms()) continue;
+      for (const TermTable::Word& word : layer->terms()->words()) forms.push_back(word.spelling);
+    }
+    return weighed(std::move(forms), nullptr);
   };
-  return favoured_.get(gather, [&](const Favoured& known) { return known.revision == revision; });
+  const auto weigh_others = [&] {
+    const auto of_terms = of_terms_.get(weigh_terms);
+    std::vector<std::string> words = model_->favoured_words();
+    words.erase(std::remove_if(words.begin(), words.end(), [&](const std::string& word) { return of_terms->has(word); }), words.end());
+    return weighed(std::move(words), of_terms);
+  };
+  return favoured_.get(weigh_others, [revision = model_->revision()](const Favoured& known) { return known.revision == revision; });
 }
 
 double Beginnings::without_history(std::string_view prefix) const {
   const auto [known, unseen] = masses(unigrams(), prefix);
-  return known + unseen + favoured()->sorted.mass(prefix);
+  return known + unseen + favoured()->mass(prefix);
 }
 
 // A decoder writes the words of a model that has one case in small letters, or with one capital.

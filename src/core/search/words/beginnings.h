@@ -31,11 +31,12 @@ class Beginnings {
  public:
   // What terms and a memory add to the probabilities of words, where there is no history.
   struct Favoured {
-    Favoured(uint64_t revision, std::vector<std::string> distinct, const std::vector<float>& added)
-        : revision(revision), words(std::move(distinct)), sorted(words, added) {}
+    bool has(std::string_view word) const { return sorted.has(word) || (of_terms && of_terms->has(word)); }
+    double mass(std::string_view prefix) const { return sorted.mass(prefix) + (of_terms ? of_terms->mass(prefix) : 0); }
 
     const uint64_t revision;
-    const std::vector<std::string> words;
+    const std::shared_ptr<const Favoured> of_terms;  // which do not change with a memory
+    const WordList words;
     const SortedWords sorted;
   };
 
@@ -54,7 +55,7 @@ class Beginnings {
   // The words of the model without terms or a memory.
   const std::vector<std::string>& words() const { return *words_; }
   bool knows(std::string_view word) const { return sorted_.has(word); }
-  bool begins_a_word(std::string_view prefix) const { return sorted_.mass(prefix) > 0; }
+  bool begins_a_word(std::string_view prefix) const { return sorted_.mass(prefix) > 0 || favoured()->mass(prefix) > 0; }  // or a favoured one
 
   // A row has the probability of each of those words. Only a neural model makes one quickly.
   bool has_quick_rows() const { return own_->facts().kind == "neural"; }
@@ -72,13 +73,14 @@ class Beginnings {
 
  private:
   Beginnings(SharedModel model, const Distributions& unigrams);
+  std::shared_ptr<const Favoured> weighed(std::vector<std::string> words, std::shared_ptr<const Favoured> of_terms) const;
 
   const SharedModel model_, own_;
   const WordList words_;
   const std::vector<float> unigrams_;
   const SortedWords sorted_;
   const size_t unknown_;
-  Lazy<Favoured> favoured_;
+  Lazy<Favoured> of_terms_, favoured_;
 };
 
 }  // namespace morphlm

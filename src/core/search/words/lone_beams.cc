@@ -9,7 +9,7 @@ namespace {
 
 // whisper.cpp draws a beam's pieces at random, so a beam that paid more at once might get no real one.
 constexpr double kMostPayment = 0.5, kLeastPayment = 0.05;
-constexpr float kUnlikelyPiece = -12;
+constexpr float kUnlikelyPiece = -12, kThickestSpread = -11;  // log probabilities. So among letters nothing is paid.
 
 }  // namespace
 
@@ -30,7 +30,8 @@ LoneBeams::Beam LoneBeams::beam_of(const Cut& written) {
 
 void LoneBeams::fuse(WordScores& scores, const Cut& written, float* logits, size_t pieces, const FusionWeights& weights) {
   Beam beam = beam_of(written);
-  const double payment = beam.debt < kLeastPayment ? 0 : std::min(beam.debt, kMostPayment);
+  const double due = std::min({beam.debt, kMostPayment, pieces * std::exp(double{kThickestSpread})});
+  const double payment = due < kLeastPayment ? 0 : due;
   beam.debt -= payment + BeamFusion::fuse_alone(scores, written, logits, pieces, weights);
 
   std::vector<float> finite(pieces);

@@ -37,6 +37,7 @@ class Reader {
 
   std::vector<std::string> read_word(const std::string& word, Spelt& spelt) const;  // as the tokeniser would cut it
 
+  std::string folded(std::string_view text, Spelt& spelt) const;  // in the model's case and spelling
   std::string text_of(const Words& tokens) const;
   bool is_punctuation(std::string_view token) const;
 
@@ -51,7 +52,6 @@ class Reader {
 
  private:
   bool knows(std::string_view token) const;
-  std::string folded(std::string_view text, Spelt& spelt) const;
   Reading words_in(std::string_view text, const Cut& pieces, bool is_whole) const;
   std::vector<std::string> units_in(const std::string& text) const;
   bool take_own_pieces();

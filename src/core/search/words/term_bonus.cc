@@ -8,6 +8,7 @@
 
 #include "core/engine/terms/term_table.h"
 #include "core/engine/utf8.h"
+#include "core/search/words/best_pieces.h"
 
 namespace morphlm {
 namespace {
@@ -20,14 +21,21 @@ constexpr double kPriorPower = 1.5;  // of a guessed form's prior, against the b
 constexpr double kCurve = 0.7;       // the first letters earn most, as a decoder charges most for them
 constexpr double kFirstPiece = 12, kFurtherPiece = 6, kMostSurprise = 30;
 
+constexpr float kHopeless = 6;                          // nats behind other pieces, even with a bonus
 constexpr size_t kLongestPiece = 32;                    // bytes
+constexpr size_t kMostSpellings = 64;                   // in a list, of what the model takes for one word
 constexpr double kUnseenWord = 4, kUnseenLetter = 2.1;  // nats, in a model that cannot spell
 constexpr double kWordAlone = 0.1;                      // of a phrase's share, for a later word without those before it
 constexpr float kInOtherCase = 0.5;                     // of the bonus, for a word that lacks the list's capitals
 
 using Letters = std::u32string;
 
-uint32_t plain(uint32_t code) { return code == U'’' || code == U'ʼ' ? '\'' : lowered(code); }
+constexpr uint32_t kDotAbove = 0x307;  // which İ leaves behind in small letters
+
+uint32_t plain(uint32_t code) {
+  if (code == U'’' || code == U'ʼ') return '\'';
+  return code == U'ς' ? U'σ' : code == U'ı' ? 'i' : lowered(code);
+}
 
 // From its first letter on, with a bit in `capitals` for each.
 Letters letters_of(std::string_view word, uint32_t& capitals) {
@@ -35,7 +43,7 @@ Letters letters_of(std::string_view word, uint32_t& capitals) {
   capitals = 0;
   while (!word.empty()) {
     const uint32_t code = take_character(word);
-    if (letters.empty() && !is_letter(code)) continue;
+    if (code == kDotAbove || (letters.empty() && !is_letter(code))) continue;
     if (letters.size() < 32) capitals |= uint32_t(lowered(code) != code) << letters.size();
     letters.push_back(plain(code));
   }
@@ -81,7 +89,7 @@ class TermBonus::Builder {
   };
 
   void list(const TermTable& table) {
-    for (const std::string& written : table.written()) note_capitals(written);
+    for (const std::string& written : table.written()) note_written(written);
     std::map<const TermTable::Paradigm*, const Paradigm*> known;
     for (const TermTable::Phrase& phrase : table.terms()) {
       std::vector<const Paradigm*> words;
@@ -91,7 +99,7 @@ class TermBonus::Builder {
         for (const TermTable::Paradigm* const token : phrase.tokens) {
           if (!has_letters(token->forms[0].word->spelling)) continue;
           if (!known[token]) known[token] = forms_of(*token);
-          words.push_back(known[token]);
+          if (!known[token]->empty()) words.push_back(known[token]);
         }
       }
       if (!words.empty()) terms_.push_back({words, std::log(phrase.share)});
@@ -99,12 +107,14 @@ class TermBonus::Builder {
     }
   }
 
-  // Of each word, and of each of its parts, as a model may cut it at its punctuation.
-  void note_capitals(std::string_view written) {
+  // Each word, and each of its parts, as a model may cut it at its punctuation.
+  void note_written(std::string_view written) {
     const auto note = [&](std::string_view word) {
-      uint32_t capitals;
-      const Letters letters = letters_of(word, capitals);
-      capitals_.emplace(letters, capitals);
+      Form form{};
+      std::vector<Form>& known = written_[letters_of(reader_.folded(word, spelt_), form.capitals)];
+      form.letters = letters_of(word, form.capitals);
+      const auto is_same = [&](const Form& other) { return other.letters == form.letters; };
+      if (known.size() < kMostSpellings && std::none_of(known.begin(), known.end(), is_same)) known.push_back(form);
     };
     for (std::string_view word = take_word(written); !word.empty(); word = take_word(written)) {
       note(word);
@@ -116,21 +126,17 @@ class TermBonus::Builder {
     }
   }
 
-  // A guessed form has the capitals of the letters that it shares with the `listed` one.
-  Form form_of(std::string_view spelling, const Form* listed) const {
+  // How the list writes what the model spells so, which may have lost its digits. A guessed form has the capitals of the
+  // letters that it shares with the `listed` one.
+  std::vector<Form> written_as(std::string_view spelling, const Form* listed) const {
     Form form{};
     form.letters = letters_of(spelling, form.capitals);
-    form.surprise = kUnseenWord + kUnseenLetter * form.letters.size();
-    if (const auto found = capitals_.find(form.letters); found != capitals_.end()) {
-      form.capitals = found->second;
-    } else if (listed) {
-      const auto& own = listed->letters;
-      const size_t shared = std::mismatch(own.begin(), own.end(), form.letters.begin(), form.letters.end()).first - own.begin();
-      form.capitals = listed->capitals & ((uint64_t{1} << std::min<size_t>(shared, 32)) - 1);
-    } else {
-      form.capitals = 0;
-    }
-    return form;
+    if (form.letters.empty()) return {};
+    if (const auto found = written_.find(form.letters); found != written_.end()) return found->second;
+    const Letters own = listed ? listed->letters : Letters();
+    const size_t shared = std::mismatch(own.begin(), own.end(), form.letters.begin(), form.letters.end()).first - own.begin();
+    form.capitals = listed ? listed->capitals & ((uint64_t{1} << std::min<size_t>(shared, 32)) - 1) : 0;
+    return {form};
   }
 
   // A decoder that spells a word in few pieces has seen it often, however rare it is to the model.
@@ -150,11 +156,13 @@ class TermBonus::Builder {
   const Paradigm* forms_of(const TermTable::Paradigm& token) {
     Paradigm& forms = paradigms_.emplace_back();
     for (const auto [word, prior] : token.forms) {
-      Form form = form_of(word->spelling, forms.empty() ? nullptr : &forms[0]);
-      if (!word->is_unseen || own_->is_open()) form.surprise = -M_LN10 * word->log10_alone;
-      form.surprise = std::min(form.surprise, forms.empty() ? most_surprise(word->spelling) : forms[0].surprise);
-      form.ln_prior = std::log(prior / token.forms[0].prior);
-      if (!form.letters.empty()) forms.push_back(std::move(form));
+      for (Form& form : written_as(word->spelling, forms.empty() ? nullptr : &forms[0])) {
+        const bool has_score = !word->is_unseen || own_->is_open();
+        form.surprise = has_score ? -M_LN10 * word->log10_alone : kUnseenWord + kUnseenLetter * form.letters.size();
+        form.surprise = std::min(form.surprise, forms.empty() ? most_surprise(word->spelling) : forms[0].surprise);
+        form.ln_prior = std::log(prior / token.forms[0].prior);
+        forms.push_back(std::move(form));
+      }
     }
     return &forms;
   }
@@ -167,23 +175,25 @@ class TermBonus::Builder {
     std::vector<const Paradigm*> words;
     std::string_view rest = text;
     for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest)) {
-      if (!has_letters(word)) continue;
-      words.push_back(&paradigms_.emplace_back(Paradigm{form_of(word, nullptr)}));
-      unit_words_.emplace_back(&paradigms_.back()[0], word);
+      Paradigm& forms = paradigms_.emplace_back(written_as(word, nullptr));
+      if (forms.empty()) continue;
+      words.push_back(&forms);
+      unit_words_.emplace_back(&forms, word);
     }
     return words;
   }
 
   void score_unit_words() {
     if (unit_words_.empty()) return;
-    Reader::Spelt spelt;
     std::vector<std::string> sentences;
-    for (const auto& [form, word] : unit_words_) {
+    for (const auto& [forms, word] : unit_words_) {
       std::string& sentence = sentences.emplace_back();
-      for (const std::string& unit : reader_.read_word(word, spelt)) sentence += unit + ' ';
+      for (const std::string& unit : reader_.read_word(word, spelt_)) sentence += unit + ' ';
     }
     const std::vector<double> totals = own_->totals({sentences.begin(), sentences.end()}, true, false);
-    for (size_t i = 0; i < totals.size(); ++i) unit_words_[i].first->surprise = std::min(-M_LN10 * totals[i], most_surprise(unit_words_[i].second));
+    for (size_t i = 0; i < totals.size(); ++i) {
+      for (Form& form : *unit_words_[i].first) form.surprise = std::min(-M_LN10 * totals[i], most_surprise(unit_words_[i].second));
+    }
   }
 
   // The nodes below `root`, of the words that may come at these stages.
@@ -221,7 +231,11 @@ class TermBonus::Builder {
     }
     const uint32_t first_child = nodes[id].first_child = nodes.size();
     nodes[id].children = starts.size();
-    for (const Entry* const start : starts) nodes.push_back({start->form->letters[depth], 0, 0, depth + 1});
+    for (const Entry* const start : starts) {
+      const uint32_t letter = start->form->letters[depth];
+      const float secured = std::max(nodes[id].secured, is_letter(letter) ? 0 : nodes[id].bonus);
+      nodes.push_back({letter, 0, 0, depth + 1, secured, secured});
+    }
     starts.push_back(last);
     for (size_t i = 0; i + 1 < starts.size(); ++i) branch(first_child + i, starts[i], starts[i + 1]);
     if (next.empty()) return;
@@ -237,22 +251,46 @@ class TermBonus::Builder {
   const Reader& reader_;
   const bool marks_ends_;
   std::unordered_set<std::string> spellings_;  // of the pieces, in small letters
-  std::unordered_map<Letters, uint32_t> capitals_;
+  Reader::Spelt spelt_;
+  std::unordered_map<Letters, std::vector<Form>> written_;  // by the model's spelling
   std::deque<Paradigm> paradigms_;
-  std::vector<std::pair<Form*, std::string>> unit_words_;
+  std::vector<std::pair<Paradigm*, std::string>> unit_words_;
   std::vector<Listed> terms_;
   std::map<std::vector<Stage>, uint32_t> roots_;
 };
 
 TermBonus::TermBonus(const SharedModel& model, const Pieces& pieces, const Reader& reader)
-    : has_both_cases_(case_of(pieces.spellings) == Case::kMixed) {
+    : pieces_(pieces), has_both_cases_(case_of(pieces.spellings) == Case::kMixed) {
   Builder(*this, model, pieces, reader);
   if (empty()) return;
   for (const std::string& spelling : pieces.spellings) {
     TermPlace place;
     step(place, spelling);
-    begins_term_.push_back(starts_with(spelling, " ") && is_under_way(place));
+    const bool has_space = starts_with(spelling, " ");
+    std::string_view letters = without_unfinished_letter(std::string_view(spelling).substr(has_space));
+    starts_.push_back({has_space, letters.empty() ? 0 : plain(take_character(letters)), is_under_way(place) ? promised(place) : -1});
   }
+}
+
+Cut TermBonus::continuations(const TermPlace& from, const float* scores, size_t pieces, float highest, size_t count) const {
+  BestPieces best(count);
+  TermPlace spaced = from;
+  const float of_space = step(spaced, " ");
+  for (Piece piece = 0; piece < std::min(pieces, starts_.size()); ++piece) {
+    const Start& start = starts_[piece];
+    if (scores[piece] >= highest || scores[piece] + highest_ < std::max(best.least(), highest - kHopeless)) continue;
+    if (start.has_space && spaced.in_phrase == kNowhere) {
+      if (start.promised >= 0) best.offer(scores[piece] + of_space + start.promised, piece);
+      continue;
+    }
+    const TermPlace& before = start.has_space ? spaced : from;
+    const bool is_told = start.letter && !before.unfinished;
+    if (!is_alive(before) || (is_told && !is_alive({child(before.node, start.letter), child(before.in_phrase, start.letter)}))) continue;
+    TermPlace place = from;
+    const float earned = step(place, pieces_.spellings[piece]);
+    if (is_under_way(place) || earned > 0) best.offer(scores[piece] + earned, piece);
+  }
+  return best.pieces();
 }
 
 uint32_t TermBonus::child(uint32_t node, uint32_t letter) const {
@@ -269,25 +307,26 @@ float TermBonus::promised(const TermPlace& place) const {
 
 // Returns the bonus of the word that this character ends, if any.
 float TermBonus::take(TermPlace& place, uint32_t code) const {
+  if (code == kDotAbove) return 0;
   const uint32_t some = std::min(place.node, place.in_phrase), depth = some == kNowhere ? 0 : nodes_[some].depth;
   const TermPlace next{child(place.node, plain(code)), child(place.in_phrase, plain(code)),
                        place.capitals | (depth < 32 ? uint32_t(lowered(code) != code) << depth : 0), 0};
-  if (is_letter(code)) {
-    place = is_alive(next) ? next : TermPlace{kNowhere};
+  if (is_alive(next)) {
+    place = next;
     return 0;
   }
-  if (place.node == 0) return 0;
+  if (place.node == 0 && !is_letter(code)) return 0;
   float bonus = 0;
-  bool is_form = false;
-  TermPlace between;
+  TermPlace after{is_letter(code) ? kNowhere : 0};
   for (const uint32_t id : {place.node, place.in_phrase}) {
-    if (id == kNowhere || !nodes_[id].is_form) continue;
+    if (id == kNowhere) continue;
     const Node& node = nodes_[id];
-    is_form = true;
+    bonus = std::max(bonus, node.secured);
+    if (!node.is_form || is_letter(code)) continue;
     bonus = std::max(bonus, node.bonus * (has_both_cases_ && node.capitals & ~place.capitals ? kInOtherCase : 1));
-    if (node.next_word != kNowhere) between.in_phrase = node.next_word;
+    if (node.next_word != kNowhere) after.in_phrase = node.next_word;
   }
-  place = !is_form && is_alive(next) ? next : between;
+  place = after;
   return bonus;
 }
 

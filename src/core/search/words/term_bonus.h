@@ -25,7 +25,7 @@ struct TermPlace {
 
 class TermBonus {
  public:
-  TermBonus(const SharedModel& model, const Pieces& pieces, const Reader& reader);
+  TermBonus(const SharedModel& model, const Pieces& pieces, const Reader& reader);  // borrows the pieces
 
   bool empty() const { return nodes_.size() == 1; }
 
@@ -38,14 +38,9 @@ class TermBonus {
   // What the word so far has earned, and may yet have to pay back.
   float promised(const TermPlace& place) const;
 
-  // Whether the word so far may become a term.
-  bool is_under_way(const TermPlace& place) const { return promised(place) > 0 || (place.unfinished && is_alive(place)); }
-
-  // The most that any word earns.
-  float highest() const { return highest_; }
-
-  // Whether a piece that starts with a space begins a term.
-  bool begins_term(Piece piece) const { return piece < begins_term_.size() && begins_term_[piece]; }
+  // Up to `count` pieces that begin a term or go on with one: the best by their score and their bonus. Only pieces whose
+  // score is below `highest` are looked at.
+  Cut continuations(const TermPlace& from, const float* scores, size_t pieces, float highest, size_t count) const;
 
  private:
   class Builder;
@@ -54,21 +49,31 @@ class TermBonus {
     uint32_t letter = 0;  // the small form of the one that leads here
     uint32_t first_child = 0, children = 0, depth = 0;
     float promised = 0;    // the most that has been earned here, by any form that goes through it
+    float secured = 0;     // the bonus of a form that punctuation has ended on the way, as Coca in Coca-Cola
     bool is_form = false;  // one ends here, which has the fields below
     float bonus = 0;
     uint32_t capitals = 0;                      // that the list gives it
     uint32_t next_word = TermPlace::kNowhere;  // the root of the words that go on with its phrases
   };
 
+  // What is known of a piece beforehand, as a step looks at all of them.
+  struct Start {
+    bool has_space;
+    uint32_t letter;  // the first after that; 0 if it has no whole one
+    float promised;   // if it begins a word; below 0 if no term begins so
+  };
+
+  static bool is_alive(const TermPlace& place) { return place.node != TermPlace::kNowhere || place.in_phrase != TermPlace::kNowhere; }
+  bool is_under_way(const TermPlace& place) const { return promised(place) > 0 || (place.unfinished && is_alive(place)); }
   uint32_t child(uint32_t node, uint32_t letter) const;
-  bool is_alive(const TermPlace& place) const { return place.node != TermPlace::kNowhere || place.in_phrase != TermPlace::kNowhere; }
   float take(TermPlace& place, std::string_view spelling) const;
   float take(TermPlace& place, uint32_t code) const;
 
   std::vector<Node> nodes_{1};
-  std::vector<bool> begins_term_;
+  const Pieces& pieces_;
+  std::vector<Start> starts_;
   bool has_both_cases_;  // the decoder
-  float highest_ = 0;
+  float highest_ = 0;    // bonus
 };
 
 }  // namespace morphlm

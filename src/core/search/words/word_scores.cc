@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kMostKept = 200'000;  // chunks and n-grams
 constexpr size_t kRowBytes = 32 << 20, kLeastRows = 16;
-constexpr size_t kLongestChunk = 400;  // bytes, after which text without spaces is taken to have one
+constexpr size_t kLongestChunk = 160;  // bytes, after which text without spaces is taken to have one
 constexpr float kLeastScore = -99;
 
 bool ends_sentence(std::string_view text) {
@@ -56,12 +56,12 @@ class WordScores::Work {
     const std::string_view spelling = tables->pieces.spelling(piece);
     Change change = leaving(place);
     change.term_bonus = tables->terms.step(change.place.term, spelling);
-    const bool ends_word = spelling.size() > 1 && spelling.back() == ' ';
+    const bool ends_word = spelling.size() > 1 && is_space(spelling.back());
     size_t number = 0;
     for (std::string_view rest = spelling; !rest.empty(); ++number) {
       const size_t length = std::find_if(rest.begin(), rest.end(), is_space) - rest.begin();
       const bool is_last = length + ends_word >= rest.size();  // the part that the piece counts with
-      if (chunks_[change.place.chunk].text.size() > kLongestChunk) end_chunk(change);
+      if (chunks_[change.place.chunk].text.size() > kLongestChunk && (rest[0] & 0xC0) != 0x80) end_chunk(change);
       if (length) change.place.chunk = longer(change.place.chunk, piece, number, rest.substr(0, length), is_last);
       if (length < rest.size()) end_chunk(change);
       const bool cut_matters = tables->pieces.cut || reader_.units() == Reader::Units::kOwnPieces;
@@ -242,7 +242,7 @@ class WordScores::Work {
   float log10_of_prefix(const Chunk& chunk, const float* row) const {
     auto [known, unseen] = reader_.beginnings.masses(row, chunk.so_far.prefix);
     if (chunk.so_far.is_cut) known = reader_.as_cut(known, row, chunk.pieces);
-    return std::log10(known + favoured->sorted.mass(chunk.so_far.prefix) + unseen_share_ * unseen + 1e-300);
+    return std::log10(known + favoured->mass(chunk.so_far.prefix) + unseen_share_ * unseen + 1e-300);
   }
 
   const float* row_after(uint32_t history) {
@@ -296,7 +296,7 @@ class WordScores::Work {
   float adjusted(uint32_t word, float log10, bool oov) const {
     const std::string& spelling = words_[word].spelling;
     log10 = std::max(log10, kLeastScore);
-    if (!oov || reader_.units() != Reader::Units::kWords || favoured->sorted.has(spelling)) return log10;
+    if (!oov || reader_.units() != Reader::Units::kWords || favoured->has(spelling)) return log10;
     return log10 + options.unseen_log10 + (tables->model->is_open() ? 0 : Beginnings::kClosedByte * spelling.size());
   }
 

@@ -19,6 +19,7 @@ namespace morphlm {
 struct WordTables {
   // Throws std::invalid_argument if the model's tokens cannot be read from these pieces.
   WordTables(SharedModel model, Pieces pieces, TextRules rules);
+  WordTables(const WordTables&) = delete;
 
   const SharedModel model;
   const Pieces pieces;

@@ -197,7 +197,7 @@ class Stream:
         transcripts = []
         for timed, *scores in self._running().best(self._texts, has_ended):
             text = " ".join(word for word, _, _ in timed)
-            text = text if self._model is None else self._model.with_capitals(text)
+            text = text if self._model is None else self._model.with_capitals(text, one_case=self._labels.have_one_case)
             words = (Word(word, start, end) for word, (_, start, end) in zip(text.split(" "), timed, strict=False))
             transcripts.append(Transcript(text, tuple(words), *scores))
         return transcripts

@@ -35,6 +35,11 @@ class Labels:
     def has_stops(self) -> bool:
         return any(_STOP.search(decode(spelling)) for spelling in self.spellings)
 
+    @cached_property
+    def have_one_case(self) -> bool:
+        letters = decode(b"".join(self.spellings))
+        return letters in (letters.lower(), letters.upper())
+
     @property
     def are_plain_letters(self) -> bool:
         """As those of wav2vec2 and its kin are: no pieces, and no full stop."""

@@ -10,6 +10,8 @@ from libcpp.vector cimport vector
 from morphlm.engine._language_model cimport LanguageModel, SharedModel, raise_error
 from morphlm.engine._text cimport bytes_of, string_view
 
+from threading import Lock
+
 import numpy as np
 
 from morphlm.text.sentences import decode, encode
@@ -139,14 +141,19 @@ cdef class WordScores:
     cdef WordTables tables
     cdef unique_ptr[CoreScores] scores
     cdef object latest  # the search that its places are of
+    cdef object lock  # as a callback lets other threads run
 
     def __cinit__(self, WordTables tables not None, double unseen_log10=0, bint looks_back=True):
         cdef Options options
         options.unseen_log10, options.looks_back = unseen_log10, looks_back
-        self.tables = tables
+        self.tables, self.lock = tables, Lock()
         self.scores.reset(new CoreScores(tables.tables, options))
 
     def totals(self, vector[Cut] hypotheses, bint finished=True):
+        with self.lock:
+            return self.sums(hypotheses, finished)
+
+    cdef sums(self, vector[Cut]& hypotheses, bint finished):
         cdef CoreScores* scores = self.scores.get()
         cdef vector[pair[Place, uint32_t]] steps
         cdef Change change, start
@@ -183,8 +190,9 @@ cdef class BeamFusion:
 
     def __cinit__(self, WordScores scores not None, vector[Cut] prompts, size_t width):
         self.scores, self.beams = scores, prompts.size()
-        self.mark = scores.latest = object()
-        self.fusion.reset(new CoreFusion(scores.scores.get()[0], prompts, width))
+        with scores.lock:
+            self.mark = scores.latest = object()
+            self.fusion.reset(new CoreFusion(scores.scores.get()[0], prompts, width))
 
     cdef CoreFusion* current(self) except NULL:
         if self.scores.latest is not self.mark:
@@ -195,10 +203,12 @@ cdef class BeamFusion:
         cdef FusionWeights weights = FusionWeights(weight, word_bonus, term_weight, candidates)
         if <size_t>rows.shape[0] != self.beams:
             raise ValueError("each beam needs a row")
-        self.current().fuse(&rows[0, 0], rows.shape[1], weights)
+        with self.scores.lock:
+            self.current().fuse(&rows[0, 0], rows.shape[1], weights)
 
     def advance(self, vector[uint32_t] parents, Cut pieces):
-        self.current().advance(parents, pieces)
+        with self.scores.lock:
+            self.current().advance(parents, pieces)
 
 
 cdef class Beginnings:

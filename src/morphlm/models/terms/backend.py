@@ -9,7 +9,8 @@ from morphlm.engine._terms import MAX_TERMS, TermTable, case_for_terms, in_case
 from morphlm.errors import InputError, MorphlmError, quote
 from morphlm.models.backend import Backend
 from morphlm.models.derived import DerivedBackend, underlying
-from morphlm.models.terms.capitals import Capitals, Paradigm, lowered, with_capitals_of, written_words
+from morphlm.models.terms.capitals import Capitals, Paradigm, with_capitals_of, written_words
+from morphlm.models.terms.raw_capitals import RawCapitals
 from morphlm.text.sentences import decode, encode
 from morphlm.text.term_list import Term
 
@@ -63,28 +64,30 @@ class TermsBackend(DerivedBackend):
 
     @cached_property
     def capitals(self) -> Capitals:
-        return Capitals(self._written(), lambda word: self.base.knows(self.base.prepare_word(word)))
+        terms = ((written_words(spelling, words), paradigms) for spelling, words, paradigms in self._listed())
+        return Capitals(terms, lambda word: self.base.knows(self.base.prepare_word(word)))
 
     @cached_property
-    def capitals_in_raw_text(self) -> Capitals:
-        def small(paradigms: list[Paradigm]) -> list[Paradigm]:
-            return [dict.fromkeys(map(lowered, forms), 1.0) for forms in paradigms]
+    def raw_capitals(self) -> RawCapitals:
+        has_words = self.units == "words" and self.base.listable and len(underlying(self).vocabulary) > 2
 
-        terms = ((written, small(paradigms)) for written, paradigms in self._written())
-        return Capitals(terms, lambda word: self.base.knows(self.base.prepare_word(self.in_own_case(word))))
+        def is_rare(word: str) -> bool:
+            return has_words and not self.base.knows(self.base.prepare_word(self.in_own_case(word)))
+
+        return RawCapitals(((spelling, paradigms) for spelling, _, paradigms in self._listed()), is_rare)
 
     def _words_of(self, text: str) -> tuple[str, ...]:
         """As the model spells them. They are not cut into characters or pieces."""
         text = self.in_own_case(text)
         return tuple((self.settings.apply(text) if self.units == "words" else self.settings.respell(text)).split())
 
-    def _written(self) -> Iterator[tuple[list[str], list[Paradigm]]]:
-        """The words of each spelling in the list, as they are written there, and the forms of each."""
+    def _listed(self) -> Iterator[tuple[str, tuple[str, ...], list[Paradigm]]]:
+        """Each spelling in the list, its words as the model spells them, and the forms of each."""
         for term in self.terms:
             for spelling in (term.text, *term.forms):
                 words = self._words_of(spelling)
                 paradigms = self._phrases.get(words) if self.units == "words" else None
-                yield written_words(spelling, words), paradigms or [{word: 1.0} for word in words]
+                yield spelling, words, paradigms or [{word: 1.0} for word in words]
 
     @cached_property
     def _phrases(self) -> dict[tuple[str, ...], list[Paradigm]]:

@@ -2,10 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-import regex
-
-_COMPOUND, _WORD = regex.compile(r"(\w+(?:['’-]\w+)*)"), regex.compile(r"(\w+)")
-
 Paradigm = dict[str, float]  # the forms of a word as the model spells them, with their priors
 _Listed = tuple[list[str], list[Paradigm]]  # a term's words as they are written, and their forms
 
@@ -25,29 +21,12 @@ class Capitals:
 
     def of_sentence(self, sentence: str) -> str:
         """A common word gets them only in a whole term, so `New York` changes no other `new`."""
-        return " ".join(self._of_words(sentence.split(" "), common_too=True))
-
-    def of_text(self, text: str) -> str:
-        """For forms in small letters, and raw text. If that has both cases, a lone common word is left as it is."""
-        has_one_case = text in (text.lower(), text.upper())
-        for pattern in (_COMPOUND, _WORD):
-            parts = pattern.split(text)
-            small = list(map(lowered, parts[1::2]))
-            shown = self._of_words(small, common_too=has_one_case)
-            parts[1::2] = [
-                own if new == plain else new for own, plain, new in zip(parts[1::2], small, shown, strict=True)
-            ]
-            text = "".join(parts)
-        return text
-
-    def _of_words(self, words: list[str], common_too: bool) -> list[str]:
-        shown: list[str] = []
+        words, shown = sentence.split(" "), list[str]()
         while len(shown) < len(words):
             rest = words[len(shown) : len(shown) + self._longest]
-            fitting = (written for written in self._fitting(rest) if common_too or len(written) > 1)
-            whole = next((written for written in fitting if len(written) <= len(rest)), None)
+            whole = next((written for written in self._fitting(rest) if len(written) <= len(rest)), None)
             shown += map(with_capitals_of, whole, rest) if whole else [self._alone(rest[0])]
-        return shown
+        return " ".join(shown)
 
     def of_next(self, history: Sequence[str], word: str) -> str:
         """It gets them if it is a whole term, or goes on with one."""
@@ -70,21 +49,21 @@ class Capitals:
 
 def written_words(text: str, words: Sequence[str]) -> list[str]:
     """The words that a model made of the text, each as the text has it if only its case was changed."""
-    written, start, small = [], 0, lowered(text)
+    written, start, lowered = [], 0, _lowered(text)
     for word in words:
-        place = small.find(lowered(word), start)
+        place = lowered.find(_lowered(word), start)
         written.append(word if place < 0 else text[place : place + len(word)])
         start = start if place < 0 else place + len(word)
     return written
 
 
 def with_capitals_of(written: str, form: str) -> str:
-    agree = [a == b for a, b in zip(lowered(written), lowered(form), strict=False)]
+    agree = [a == b for a, b in zip(_lowered(written), _lowered(form), strict=False)]
     shared = [*agree, False].index(False)
     keeps_ending = written.isupper() or not form.isupper()
     return written[:shared] + (form[shared:] if keeps_ending else form[shared:].lower())
 
 
-def lowered(text: str) -> str:
+def _lowered(text: str) -> str:
     """Letter for letter. A last Greek sigma and a Turkish i become the usual ones."""
     return "".join(letter.upper()[0].lower()[0] for letter in text)
