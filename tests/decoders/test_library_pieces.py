@@ -50,9 +50,9 @@ def test_a_beam_pays_for_an_unlikely_word_over_the_next_steps(library, mlm):
         return softmax(library.fuse(fusion, (0.5, 0, 1), written, logits))[piece[0]]
 
     share_of(b" ", b"")
-    share_of(b"nq", b" ")
-    assert [share_of(b"a", b" n"), share_of(b"a", b" q")] == pytest.approx([1, 1])
-    assert [share_of(b" ", b" na"), share_of(b" ", b" qa")] == pytest.approx([1, np.exp(-0.5)], abs=0.01)
+    share_of(b"nk", b" ")
+    assert [share_of(b"a", b" n"), share_of(b"q", b" k")] == pytest.approx([1, 1])
+    assert [share_of(b" ", b" na"), share_of(b" ", b" kq")] == pytest.approx([1, np.exp(-0.5)], abs=0.01)
     assert share_of(b" ", b"") == pytest.approx(1)
 
 
