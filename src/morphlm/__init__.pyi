@@ -1,4 +1,7 @@
 from .client.pull import pull as pull
+from .correcting.corrected import Change as Change
+from .correcting.corrector import correct as correct
+from .correcting.corrector import find_corrections as find_corrections
 from .errors import MorphlmError as MorphlmError
 from .evaluation.comparison.compare import compare as compare
 from .filtering.selection import filter_text as filter_text

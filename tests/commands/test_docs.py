@@ -20,6 +20,7 @@ PAGES = [
     "completion",
     "kenlm",
     "filtering",
+    "correcting",
     "embeddings",
     "shipping",
 ]

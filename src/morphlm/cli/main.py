@@ -27,6 +27,7 @@ COMMANDS = {
     "querying": ["score", "perplexity", "predict", "sample", "info"],
     "comparing": ["compare"],
     "filtering": ["filter"],
+    "correcting": ["correct"],
     "nbest": ["nbest"],
     "lattice": ["lattice"],
     "bleu": ["bleu", "multi-bleu"],

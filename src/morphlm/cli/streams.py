@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 # All but tab and line feed; the codes that reorder a line; and bytes that are not UTF-8.
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\udc80-\udcff]")
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\udc80-\udcff]")
 
 
 class _StandardOutput(io.FileIO):
@@ -32,7 +32,7 @@ class _Terminal(io.TextIOWrapper):
 
 
 def printable(text: str) -> str:
-    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def set_up_streams() -> None:

@@ -115,11 +115,25 @@ def lines_or_faults(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[in
             if number == 1:
                 _check_first_line(path, raw)
             if len(raw) > MAX_LINE_BYTES:
-                yield number, InputError(path, number, f"is longer than the limit of {MAX_LINE_BYTES >> 20} MiB a line")
+                yield number, _too_long(path, number)
                 while raw and not raw.endswith(b"\n"):
                     raw = stream.readline(MAX_LINE_BYTES)
             else:
                 yield number, _decode(path, number, raw, encoding)
+
+
+def read_raw_lines(path: StrPath) -> Iterator[str]:
+    """For a job that writes the lines back. Each keeps its end, and bytes that are not UTF-8 become surrogates."""
+    with open_input(path) as stream:
+        for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
+            decode_line(path, number, raw, "latin-1")  # which refuses only what is not text
+            if len(raw) > MAX_LINE_BYTES:
+                raise _too_long(path, number)
+            yield raw.decode("utf-8", "surrogateescape")
+
+
+def _too_long(path: StrPath, number: int) -> InputError:
+    return InputError(path, number, f"is longer than the limit of {MAX_LINE_BYTES >> 20} MiB a line")
 
 
 def decode_line(path: StrPath, number: int, raw: bytes, encoding: str = "utf-8") -> str:

@@ -1,0 +1,81 @@
+"""The command that restores accents and mends typos."""
+
+import os
+import sys
+from collections.abc import Iterator
+from json import dumps
+from typing import Annotated
+
+import typer
+
+import morphlm
+from morphlm.cli.console import ModelArgument, TermsOption, TextArgument, command_group
+from morphlm.cli.streams import CONTROLS, printable
+from morphlm.cli.text_options import LineBuffered, is_interactive
+from morphlm.correcting.corrected import CONFIDENCE, CorrectedLine
+from morphlm.errors import MorphlmError
+from morphlm.text.files import STDIN, read_raw_lines
+from morphlm.text.sentences import BATCH_SIZE, batches, encode, refuse_model
+
+app = command_group()
+
+_GREEN, _PLAIN = "\x1b[1;32m", "\x1b[0m"
+
+
+@app.command()
+def correct(
+    model: ModelArgument,
+    text: TextArgument = STDIN,
+    only: Annotated[str | None, typer.Option(metavar="accents|typos", help="Change nothing else.")] = None,
+    confidence: Annotated[
+        float, typer.Option(metavar="P", help="Change a word only if the new one has this probability.")
+    ] = CONFIDENCE,
+    terms: TermsOption = None,
+    memory: Annotated[
+        bool, typer.Option("--memory", help="Favour the words of the lines before. A blank line starts a new document.")
+    ] = False,
+    pairs: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Mistakes to learn from: wrong text, a tab and right text a line."),
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print a JSON object for each line, with its changes.")] = False,
+    line_buffered: LineBuffered = False,
+) -> None:
+    """Restore the accents of raw TEXT and mend its typos, line for line. All else stays as it is."""
+    from morphlm.correcting.corrector import TextCorrector
+
+    if [text, terms, pairs].count(STDIN) > 1:
+        raise MorphlmError("only one of TEXT, --terms and --pairs can be standard input")
+    loaded = morphlm.load(model)
+    if terms is not None:
+        loaded = loaded.with_terms(morphlm.read_terms(terms))
+    corrector = TextCorrector(loaded, only=only, confidence=confidence, memory=memory, pairs=pairs or ())
+    written = _as_json if json else _for_terminal if sys.stdout.isatty() else lambda line: line.text
+    for lines in batches(_lines_of(text), 1 if is_interactive(text, line_buffered) else BATCH_SIZE):
+        sys.stdout.buffer.write(encode("".join(map(written, corrector.correct(lines)))))
+        sys.stdout.flush()
+
+
+def _lines_of(path: str) -> Iterator[str]:
+    for number, line in enumerate(read_raw_lines(path)):
+        if not number:
+            refuse_model(path, line)
+        yield line
+
+
+def _as_json(line: CorrectedLine) -> str:
+    changes = [
+        change._asdict() | {"runners_up": [{"new": new, "confidence": chance} for new, chance in change.runners_up]}
+        for change in line.changes
+    ]
+    text = dumps({"text": line.text.rstrip("\r\n"), "changes": changes}, ensure_ascii=False)
+    return CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+
+
+def _for_terminal(line: CorrectedLine) -> str:
+    on, off = ("", "") if os.environ.get("NO_COLOR") else (_GREEN, _PLAIN)
+    shown, done = [], 0
+    for change in line.changes:
+        shown += [printable(line.original[done : change.start]), on, change.new, off]
+        done = change.end
+    return "".join(shown) + printable(line.original[done:].rstrip("\r\n")) + "\n"

@@ -1,0 +1,1 @@
+"""Restoring accents and mending typos."""
