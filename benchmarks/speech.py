@@ -9,6 +9,7 @@ import json
 import logging
 import math
 import pickle
+import random
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,7 +24,9 @@ from recordings import RATE, speechocean, synthesised
 import morphlm
 from morphlm.evaluation.metrics import make_metric
 from morphlm.evaluation.significance import paired_bootstrap
+from morphlm.evaluation.word_errors import ListedWords, word_errors
 from morphlm.integrations.tuning import compass_search
+from morphlm.text.term_list import terms_of
 
 RECOGNISER, FRAMES_A_SECOND = "facebook/wav2vec2-base-960h", 50
 SETS = {
@@ -239,7 +242,24 @@ def unharmed() -> None:
     print_table(("input", "words said", "no model", "Kneser-Ney", "morphlm"), rows)
 
 
+def listed() -> None:
+    """The 50 words of the transcripts that the model finds least likely, alone and among rare ones not said."""
+    (logits, texts), model = logits_and_texts("test"), morphlm.load(default_model("spoken"))
+    said = sorted({word for text in texts for word in text.split() if word.isalpha()})
+    rarest = [said[number] for number in np.argsort(model.score_ngrams([word] for word in said))[:50]]
+    rare = {word for word, log10 in zip(model.vocabulary(), model.next_scores([[]])[0], strict=True) if log10 < -5.5}
+    unsaid = random.Random(0).sample(sorted(filter(str.isalpha, rare - {*said})), 950)
+
+    def row(terms: list[str]) -> tuple[object, ...]:
+        outputs = list(map(ours(model.with_terms(terms) if terms else model), logits))
+        found = word_errors(outputs, texts, listed=ListedWords(terms_of(rarest), None))
+        return len(terms), *(f"{found[kind]['errors']} in {found[kind]['words']}" for kind in ("terms", "other"))
+
+    print_table(("terms", "errors on the 50", "errors on other words"), map(row, ([], rarest, rarest + unsaid)))
+
+
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    for part in chosen({part.__name__: part for part in (compared, unharmed)}, argparse.ArgumentParser(__doc__))[0]:
+    parts = {part.__name__: part for part in (compared, unharmed, listed)}
+    for part in chosen(parts, argparse.ArgumentParser(description=__doc__))[0]:
         part()

@@ -18,7 +18,7 @@ from morphlm.models.prefixes._word_scores import WordTables
 from morphlm.models.prefixes.word_tables import word_tables
 from morphlm.text.files import StrPath
 
-_WEIGHTS_FOR_LETTERS, _WEIGHTS_FOR_OTHERS = (1.0, 2.0), (0.5, 4.0)  # with the word bonus
+_WEIGHTS_FOR_LETTERS, _WEIGHTS_FOR_OTHERS = (1.0, 1.0), (0.5, 4.0)  # with the word bonus
 _WIDEST_BEAM = 500_000
 _BLOCK = 512  # frames, between which Python can be interrupted
 
@@ -45,7 +45,7 @@ class CtcDecoder:
     `labels` name the columns: a list, a vocabulary, or a tokeniser. `blank` is needed unless it has a usual name, and
     is a label, a number, or "first" or "last" for a column that the labels leave out.
     A text gets `weight` × (the model's natural log probability + `word_bonus` for each word − `unseen_penalty` for each
-    that the model lacks). The first two default to 1 and 2 for letters with no full stop, and otherwise to 0.5 and 4.
+    that the model lacks). The first two default to 1 and 1 for letters with no full stop, and otherwise to 0.5 and 4.
     The search keeps `beam` hypotheses within `margin` nats of the best, or all if it is None.
     Threads may share a decoder.
     """
@@ -158,11 +158,13 @@ class Stream:
             search = self._idle.pop()
         except IndexError:
             search = Search(self._labels, decoder._tables, -decoder.unseen_penalty / math.log(10))
+        term_weight = max(1 - decoder.weight, 0.5)  # as the model, by its weight, favours its terms too
+        weights = decoder.weight, decoder.word_bonus, term_weight
         self._keeps_all = decoder.beam is None
         if decoder.beam is None:
-            search.start(decoder.weight, decoder.word_bonus, _WIDEST_BEAM, math.inf, _WIDEST_BEAM)
+            search.start(*weights, _WIDEST_BEAM, math.inf, _WIDEST_BEAM)
         else:
-            search.start(decoder.weight, decoder.word_bonus, max(decoder.beam, 2 * texts), decoder.margin, texts)
+            search.start(*weights, max(decoder.beam, 2 * texts), decoder.margin, texts)
         self._search: Search | None = search
 
     def feed(self, frames: Any) -> None:
