@@ -17,6 +17,7 @@ from scipy.special import log_softmax, softmax
 
 import morphlm
 from morphlm import CtcDecoder, MorphlmError
+from morphlm.models.blank import blank_model
 from morphlm_server import Server
 
 
@@ -217,6 +218,13 @@ def test_a_name_is_written_once_it_is_listed_or_remembered(request, kind, labels
     assert decoder.decode(matrix) != "na hlmkpitou"
     document.remember("hlmkpitou .")
     assert decoder.decode(matrix) == "na hlmkpitou"
+
+
+def test_terms_without_a_model_leave_other_words_alone(labels, heard, said):
+    decoder = CtcDecoder(labels, blank_model().with_terms(["Hlmkpitou"]))
+    assert decoder.decode(0.4 * spelt("na hlmkpitou", labels) + 0.6 * spelt("na hamapitou", labels)) == "na Hlmkpitou"
+    assert decoder.weight == 0
+    assert errors(decoder.decode_batch(heard), said) <= 1.05 * errors(CtcDecoder(labels).decode_batch(heard), said)
 
 
 def test_tuning_sets_better_weights(labels, mlm, heard, said):
