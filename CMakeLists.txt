@@ -25,11 +25,9 @@ function(cython_module path)
   else()
     set(source ${PROJECT_SOURCE_DIR}/lm_server/${path}.pyx)
   endif()
-  add_custom_command(
-    OUTPUT ${name}.cc
-    COMMAND Python::Interpreter -m cython --cplus -3 -I ${PROJECT_SOURCE_DIR}/src ${source} -o ${name}.cc
-    DEPENDS ${source} ${declarations})
-  python_add_library(${name} MODULE WITH_SOABI ${name}.cc)
+  set_property(GLOBAL APPEND PROPERTY cython_sources ${source})
+  python_add_library(${name} MODULE WITH_SOABI ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
+  add_dependencies(${name} cython)
   target_link_libraries(${name} PRIVATE ${ARGN})
   install(TARGETS ${name} DESTINATION ${package} COMPONENT ${name})
 endfunction()
@@ -54,6 +52,24 @@ cython_module(rescoring/tuning/_envelope)
 cython_module(correcting/_corrector morphlm_correcting)
 cython_module(morphlm_server/_fast_path morphlm_serving)
 cython_module(morphlm_server/_gate morphlm_serving)
+
+# One run translates them all, as Cython takes longer to start than to translate one. Only what changed is compiled again.
+get_property(sources GLOBAL PROPERTY cython_sources)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  list(APPEND drafts translated/${name}.cpp)
+  list(APPEND outputs ${name}.cc)
+  list(APPEND copying COMMAND ${CMAKE_COMMAND} -E copy_if_different translated/${name}.cpp ${name}.cc)
+endforeach()
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/translated)
+add_custom_command(
+  OUTPUT ${drafts}
+  BYPRODUCTS ${outputs}
+  COMMAND Python::Interpreter -m cython --cplus -3 -I ${PROJECT_SOURCE_DIR}/src ${sources} -o translated
+  ${copying}
+  DEPENDS ${sources} ${declarations}
+  VERBATIM)
+add_custom_target(cython DEPENDS ${drafts})
 
 # What `morphlm plugin` compiles.
 install(DIRECTORY decoder_feature lm_server/front proto DESTINATION morphlm/sources COMPONENT sources)

@@ -14,13 +14,24 @@ SOURCES := $(shell find src lm_server decoder_feature proto -type f ! -name '*.p
 FILE_LIST := $(VENV)/sources-$(firstword $(shell echo $(sort $(SOURCES)) | cksum))
 BUILT_FROM := pyproject.toml CMakeLists.txt $(FILE_LIST) $(filter-out src/%.py lm_server/%.py %.pyi,$(SOURCES))
 
-.PHONY: demo test lint install
+# A third process fills the time in which the others wait for servers and builds.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
+SKIPPED := $(VENV)/skipped-tests
+# These compile the core again, under sanitizers and for ARM.
+BUILDING := tests/arm tests/decoders/test_driver.py
+
+.PHONY: demo test test-all lint install
 
 demo: $(VENV)/installed
 	$(BIN)/morphlm demo
 
-test: $(VENV)/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(TESTS)
+test: $(VENV)/installed-test
+	$(PYTEST) --list-skipped=$(SKIPPED) $(addprefix --ignore=,$(BUILDING)) $(TESTS)
+
+# After `test`, it installs the integrations, and runs only what `test` did not.
+test-all: test
+	$(MAKE) $(VENV)/installed-dev
+	$(PYTEST) $(BUILDING) @$(SKIPPED)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -41,7 +52,12 @@ $(VENV)/installed: $(BUILT_FROM) | $(VENV)/bin/pip
 	$(INSTALL) --editable .
 	touch $@
 
-$(VENV)/installed-dev: $(BUILT_FROM) | $(VENV)/bin/pip
-	$(INSTALL) --editable '.[dev]'
+# These name the package that is installed by then, since its folder would be built again.
+$(VENV)/installed-test: $(VENV)/installed
+	$(INSTALL) 'morphlm[test]'
 	$(INSTALL) --no-deps pyctcdecode  # it runs on NumPy 2, though it asks for 1
-	touch $@ $(VENV)/installed
+	touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed-test
+	$(INSTALL) 'morphlm[dev]'
+	touch $@

@@ -11,6 +11,17 @@ from morphlm.models import _core
 os.environ["CMAKE_INCLUDE_PATH"] = str(Path(_core.__file__).parents[1] / "sources" / "include")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--list-skipped", metavar="FILE", help="where to list the tests that more packages may let run")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    """One that needs real data or another program names a variable in its reason."""
+    if path := config.getoption("--list-skipped"):
+        skipped = (each for each in terminalreporter.stats.get("skipped", []) if "MORPHLM_" not in each.longrepr[2])
+        Path(path).write_text("".join(sorted({f"{each.nodeid}\n" for each in skipped})), encoding="utf-8")
+
+
 @pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
     """A folder with train.txt, valid.txt and test.txt in the invented language."""

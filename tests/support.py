@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+import warm_start
 
 SHARED = Path(os.environ.get("MORPHLM_SHARED", Path(__file__).parents[2] / "shared"))
 
@@ -58,8 +59,8 @@ def as_in_a_hub_cache(folder):
 
 
 def run(*arguments, stdin=None, env=None, cwd=None):
-    """Run `morphlm` as a user would."""
-    command = [sys.executable, "-m", "morphlm", *map(str, arguments)]
+    """Run `morphlm` as a user would. With `env`, it gets a Python that has imported nothing."""
+    command = [*([sys.executable, "-m", "morphlm"] if env else warm_start.command()), *map(str, arguments)]
     options = {"input": stdin or "", "env": os.environ | (env or {}), "cwd": cwd, "timeout": 300}
     return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
 

@@ -227,6 +227,7 @@ def test_wrong_types(neural, listed):
         ("\ufeffterm\r\n# names\r\n\r\nErik Rudý:10\r\n Praha \r\n", [Term("Erik Rudý", 10), Term("Praha")]),
         ("term\tboost\nPraha\nErik Rudý\t2,5\n", [Term("Praha"), Term("Erik Rudý", 2.5)]),
         ('name,weight\n"Washington, D.C.",2\nPraha,3\n', [Term("Washington, D.C.", 2), Term("Praha", 3)]),
+        ("東京:１０\n", [Term("東京", 10)]),
         ("weight\tterm\n2\tErik Rudý\n", [Term("Erik Rudý", 2)]),
         ("Apollo 11\n10:30\nC# :2.0\n", [Term("Apollo 11"), Term("10:30"), Term("C#", 2)]),
         ("=NATO\nKarel | Karla|Karle:4\n", [Term("NATO", exact=True), Term("Karel", 4, ["Karla", "Karle"])]),

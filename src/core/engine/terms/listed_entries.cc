@@ -8,7 +8,7 @@
 namespace morphlm {
 namespace {
 
-constexpr std::string_view kSeparators = "\t:;|,= ", kDigits = "0123456789";
+constexpr std::string_view kSeparators = "\t:;|,= ";
 
 // Each has a space on both sides of every word.
 constexpr std::string_view kEntryNames =
@@ -25,7 +25,8 @@ constexpr std::string_view kColumnNames =
 
 bool is_among(std::string_view names, std::string_view word) { return names.find(' ' + lowered(word) + ' ') != names.npos; }
 bool contains(std::string_view text, char wanted) { return text.find(wanted) != text.npos; }
-bool is_alphabetic(uint32_t code) { return is_letter(code) && code != '_' && !(code >= '0' && code <= '9'); }
+bool is_listed_digit(uint32_t code) { return narrowed(code) >= '0' && narrowed(code) <= '9'; }
+bool is_alphabetic(uint32_t code) { return is_letter(code) && code != '_' && !is_listed_digit(code); }
 
 bool has_alphabetic(std::string_view text) {
   while (!text.empty()) {
@@ -48,9 +49,9 @@ bool take_one_of(std::string_view characters, std::string_view& text) {
 }
 
 bool take_digits(std::string_view& text) {
-  const size_t count = std::min(text.find_first_not_of(kDigits), text.size());
-  text.remove_prefix(count);
-  return count > 0;
+  const size_t size = text.size();
+  for (std::string_view rest = text; !rest.empty() && is_listed_digit(take_character(rest));) text = rest;
+  return text.size() < size;
 }
 
 // It may have a decimal comma, and double quotes.

@@ -1,6 +1,7 @@
 // Reads a list with an entry on each line, which may have a number beside it, as lists of hot words do.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -39,6 +40,9 @@ std::optional<ListEntry> row_of_table(const std::vector<ListEntry>& entries, std
 
 // Whether the fields differ, and each is a usual name for a column, such as `word`, `src_lang` or `English`.
 bool names_columns(const std::vector<std::string>& fields);
+
+// The ASCII character for a full-width one, as Chinese and Japanese keyboards type digits.
+inline uint32_t narrowed(uint32_t code) { return code >= 0xFF01 && code <= 0xFF5E ? code - 0xFEE0 : code; }
 
 // Without Unicode's white space at its ends.
 std::string_view stripped(std::string_view text);

@@ -11,7 +11,8 @@ namespace {
 
 double strength_in(std::string_view number) {
   if (number.empty()) return 1;
-  std::string digits(number.substr(number[0] == '"'));
+  std::string digits;
+  for (number.remove_prefix(number[0] == '"'); !number.empty();) digits += narrowed(take_character(number));
   std::replace(digits.begin(), digits.end(), ',', '.');
   std::istringstream in(digits);
   in.imbue(std::locale::classic());
@@ -45,7 +46,7 @@ void refuse_columns(const std::vector<ListEntry>& entries) {
   if (!wrong) wrong = row_of_table(bare, ",;");
   if (!wrong) return;
   throw ListFault(wrong->line, "expected one term, found " + quote(wrong->text) +
-                                   ". Put each term on its own line, and in double quotes if it has a comma.");
+                                   ". Give each line one term and at most one number, and put a term that has a comma in double quotes.");
 }
 
 // As in `Praha 10` and `10 Praha`.

@@ -39,5 +39,8 @@ class Threads:
             weight.shrink(decay)
 
     def _in_parallel(self, work: Callable[..., None], *arguments: Iterable[object]) -> None:
+        if self.count == 1:  # starting a thread would take longer than a short text's step
+            list(map(work, *arguments))
+            return
         with ThreadPoolExecutor(self.count) as pool:
             list(pool.map(work, *arguments))
