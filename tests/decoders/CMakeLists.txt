@@ -8,6 +8,8 @@ get_target_property(sources morphlm_core SOURCES)
 list(FILTER sources EXCLUDE REGEX "core/(search/[a-z]+/|search/(memory|term)_sources|engine/memory/|engine/terms/)")
 set_property(TARGET morphlm_core PROPERTY SOURCES ${sources})
 target_compile_options(morphlm_feature PRIVATE -ffunction-sections -fdata-sections)
+set_source_files_properties(../../decoder_feature/morphlm.cc TARGET_DIRECTORY morphlm_feature
+                            PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)  # whose tables would keep those calls' types
 add_link_options(LINKER:--gc-sections)
 
 add_executable(driver driver.c)
