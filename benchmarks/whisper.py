@@ -165,7 +165,8 @@ def compared(outputs: Sequence[list[str]], given: Sequence[Clip]) -> Sequence[st
     counts = [metric.count_text([" ".join(words_of(text)) for text in texts], references) for texts in outputs]
     before, after = (metric.score(each.sum(0)) for each in counts)
     faults = (" → ".join(str(sum(map(fault, texts, given))) for texts in outputs) for fault in (has_loop, dropped))
-    p = "same text" if outputs[0] == outputs[1] else f"{paired_bootstrap(metric, *counts):.3f}"
+    p = f"{paired_bootstrap(metric, *counts):.3f}" if len(given) > 1 else ""
+    p = "same text" if outputs[0] == outputs[1] else p
     return f"{before:.1f} → {after:.1f}", f"{after / before - 1:+.0%}", p, *faults
 
 

@@ -1,6 +1,7 @@
 // A morphlm model inside whisper.cpp's beam search. docs/whisper-cpp.md is its manual.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <map>
@@ -37,7 +38,7 @@ class WhisperFusion {
       params.beam_search.beam_size = 5;
     }
     translates_ = params.translate;
-    no_speech_threshold_ = params.no_speech_thold;
+    latest_start_ = params.max_initial_ts;
     params.logits_filter_callback_user_data = this;
     params.logits_filter_callback = [](whisper_context* whisper, whisper_state* state, const whisper_token_data* tokens,
                                        int count, float* logits, void* self) {
@@ -74,9 +75,12 @@ class WhisperFusion {
   void filter(whisper_context* whisper, whisper_state* state, const whisper_token_data* tokens, int count, float* logits) {
     const std::lock_guard<std::mutex> lock(mutex_);
     Search& search = searches_[state];
-    if (count == 0) search.is_left_alone = language_written(whisper, state) != language_ || may_be_silent(whisper, state);
+    if (count == 0) search.is_left_alone = language_written(whisper, state) != language_;
+    const bool has_text = std::any_of(tokens, tokens + count, [&](const auto& each) { return each.id < whisper_token_eot(whisper); });
+    if (!has_text && hears_no_speech(whisper, logits)) search.is_left_alone = true;
     if (search.is_left_alone || !failure_.empty()) return;
     if (!search.fusion) search.fusion = spare_ ? std::move(spare_) : new_fusion(whisper);
+    keep_one_timestamp(whisper, tokens, count, logits);
     std::vector<uint32_t> written;
     for (int i = 0; i < count; ++i) written.push_back(tokens[i].id);
     if (!search.fusion || !morphlm_fuse(search.fusion.get(), &weights, written.data(), count, logits, whisper_n_vocab(whisper))) {
@@ -88,22 +92,39 @@ class WhisperFusion {
     return translates_ || !whisper_is_multilingual(whisper) ? whisper_lang_id("en") : whisper_full_lang_id_from_state(state);
   }
 
-  // By the logits from which whisper.cpp has just judged that. It skips such a window if it is also unsure of the text, and
-  // the model would make invented text look surer.
-  bool may_be_silent(whisper_context* whisper, whisper_state* state) const {
-    const float* const logits = whisper_get_logits_from_state(state);
-    double odds = 0;
-    for (int token = 0, all = whisper_n_vocab(whisper); token < all; ++token) {
-      odds += std::exp(double{logits[token]} - logits[whisper_token_nosp(whisper)]);
-    }
-    return 1 / odds > no_speech_threshold_;
+  static double ln_of_sum(const float* first, const float* last) {
+    const float highest = *std::max_element(first, last);
+    double sum = 0;
+    for (; first != last; ++first) sum += std::exp(*first - highest);
+    return highest + std::log(sum);
+  }
+
+  // Where there is no speech, Whisper's first piece is a guess, or opens a remark such as [music]. The model would turn that
+  // into sentences. whisper.cpp does not show its own chance of silence.
+  static bool hears_no_speech(whisper_context* whisper, const float* logits) {
+    const whisper_token best = std::max_element(logits, logits + whisper_n_vocab(whisper)) - logits;
+    if (best >= whisper_token_eot(whisper)) return false;
+    const bool is_a_guess = logits[best] - ln_of_sum(logits, logits + whisper_token_eot(whisper)) < std::log(0.15);
+    return is_a_guess || std::strpbrk(whisper_token_to_str(whisper, best), "[(*") != nullptr;
+  }
+
+  // The best timestamp that may come stands for all. Otherwise the beams would have the same words, at slightly different times.
+  void keep_one_timestamp(whisper_context* whisper, const whisper_token_data* tokens, int count, float* logits) const {
+    whisper_token first = whisper_token_beg(whisper), last = whisper_n_vocab(whisper);
+    if (count == 0 && latest_start_ > 0) last = std::min<long>(last, first + std::lround(latest_start_ / 0.02) + 1);
+    for (int i = 0; i < count; ++i) first = std::max(first, tokens[i].id);
+    float* const best = std::max_element(logits + first, logits + last);
+    if (*best == -INFINITY) return;
+    const float of_all = ln_of_sum(logits + first, logits + last);
+    std::fill(logits + first, logits + last, -INFINITY);
+    *best = of_all;
   }
 
   morphlm_model* const model_;
   const int language_;
   Fusion spare_;  // for the first state
   bool translates_ = false;
-  float no_speech_threshold_ = 1;
+  float latest_start_ = 0;  // in seconds; 0 for any
   std::mutex mutex_;
   std::map<whisper_state*, Search> searches_;
   std::string failure_;
