@@ -2,6 +2,9 @@
 
 #include <locale.h>
 #include <wctype.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 #include <stdexcept>
 
@@ -15,9 +18,15 @@ constexpr uint32_t kSharpS = 0xDF, kCapitalSigma = 0x3A3, kLastSigma = 0x3C2, kN
 constexpr size_t kWordsSampled = 1000;
 constexpr double kStrayShare = 0.005;
 
+#ifdef __APPLE__
+constexpr char kLocale[] = "UTF-8";
+#else
+constexpr char kLocale[] = "C.UTF-8";
+#endif
+
 locale_t unicode_tables() {
-  static const locale_t tables = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  if (!tables) throw std::runtime_error("this system lacks the locale C.UTF-8, which tells letters and their case");
+  static const locale_t tables = newlocale(LC_CTYPE_MASK, kLocale, nullptr);
+  if (!tables) throw std::runtime_error(std::string("this system lacks the locale ") + kLocale + ", which tells letters and their case");
   return tables;
 }
 
