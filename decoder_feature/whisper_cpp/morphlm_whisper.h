@@ -30,7 +30,7 @@ class WhisperFusion {
 
   morphlm_weights weights;
 
-  // Sets the callback, and five beams if the search is greedy: that cannot take back a piece that the model has misjudged.
+  // Sets the callbacks, and five beams if the search is greedy: that cannot take back a piece that the model has misjudged.
   // Call it once the other parameters are set.
   void attach(whisper_full_params& params) {
     if (params.strategy == WHISPER_SAMPLING_GREEDY) {
@@ -39,7 +39,13 @@ class WhisperFusion {
     }
     translates_ = params.translate;
     latest_start_ = params.max_initial_ts;
-    params.logits_filter_callback_user_data = this;
+    if (params.logits_filter_callback_user_data == this) return;
+    users_callback_ = params.encoder_begin_callback;
+    users_data_ = params.encoder_begin_callback_user_data;
+    params.encoder_begin_callback_user_data = params.logits_filter_callback_user_data = this;
+    params.encoder_begin_callback = [](whisper_context* whisper, whisper_state* state, void* self) {
+      return static_cast<WhisperFusion*>(self)->begin_window(whisper, state);
+    };
     params.logits_filter_callback = [](whisper_context* whisper, whisper_state* state, const whisper_token_data* tokens,
                                        int count, float* logits, void* self) {
       static_cast<WhisperFusion*>(self)->filter(whisper, state, tokens, count, logits);
@@ -72,10 +78,17 @@ class WhisperFusion {
     return {morphlm_open_fusion(model_, spellings.data(), spellings.size(), whisper_token_eot(whisper)), morphlm_close_fusion};
   }
 
+  // A window that is left alone stays so when whisper.cpp tries it again.
+  bool begin_window(whisper_context* whisper, whisper_state* state) {
+    const bool goes_on = !users_callback_ || users_callback_(whisper, state, users_data_);
+    const std::lock_guard<std::mutex> lock(mutex_);
+    searches_[state].is_left_alone = language_written(whisper, state) != language_;
+    return goes_on;
+  }
+
   void filter(whisper_context* whisper, whisper_state* state, const whisper_token_data* tokens, int count, float* logits) {
     const std::lock_guard<std::mutex> lock(mutex_);
     Search& search = searches_[state];
-    if (count == 0) search.is_left_alone = language_written(whisper, state) != language_;
     const bool has_text = std::any_of(tokens, tokens + count, [&](const auto& each) { return each.id < whisper_token_eot(whisper); });
     if (!has_text && hears_no_speech(whisper, logits)) search.is_left_alone = true;
     if (search.is_left_alone || !failure_.empty()) return;
@@ -123,6 +136,8 @@ class WhisperFusion {
   morphlm_model* const model_;
   const int language_;
   Fusion spare_;  // for the first state
+  whisper_encoder_begin_callback users_callback_ = nullptr;
+  void* users_data_ = nullptr;
   bool translates_ = false;
   float latest_start_ = 0;  // in seconds; 0 for any
   std::mutex mutex_;
