@@ -173,12 +173,21 @@ def _under_header(file: Transcripts, separator: str) -> list[Row]:
 def _of_two_columns(file: Transcripts, separator: str) -> list[Row]:
     """After bars the last cell is the text, as LJSpeech has it twice."""
     records = list(_records(file, separator))
-    if separator == "\t" and records and all(len(cells) > 2 and cells[2].strip() for _, cells in records):
-        if RecordingName.of(records[0][1][0]).ending:
+    rows = [cells for _, cells in records]
+    if separator != " " and all(len(cells) == 2 and RecordingName.of(cells[1].strip()).ending for cells in rows):
+        return [(number, name.strip(), text) for number, (text, name) in records]
+    has_more = all(len(cells) > 2 and cells[2].strip() for cells in rows)
+    if rows and has_more and (separator == "\t" or (separator in ";," and all(map(_has_number, rows)))):
+        if RecordingName.of(rows[0][0]).ending:
             raise InputError(file.path, None, "has more than two columns. Name them in a header, as `path` and `text`.")
         return []
     first = -1 if separator == "|" else 0
     return [(number, name.strip(), " ".join(cells[first:])) for number, (name, *cells) in records]
+
+
+def _has_number(cells: list[str]) -> bool:
+    """Such as a length or a speaker, between the name and the text."""
+    return bool(re.fullmatch(r"[\d.,]+", cells[1]))
 
 
 def _records(file: Transcripts, separator: str) -> Iterator[tuple[int, list[str]]]:
