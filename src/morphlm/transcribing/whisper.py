@@ -67,7 +67,7 @@ class WhisperRecogniser:
         if model is not None:
             self._fusion = MorphLMLogitsProcessor(model, tokenizer, language=lm_language)
             self.weights = Weights(self._fusion.weight, self._fusion.word_bonus)
-            if not (language or lm_language):
+            if self._fusion.weight and not (language or lm_language):  # terms alone have no weight, and no language
                 self._expected = likeliest_language(model.sample(60, seed=0))
 
     def hear(self, clips: Sequence[Clip]) -> Heard:
