@@ -51,7 +51,7 @@ def short_files(language: str, count: int) -> list[Clip]:
 
 SPEECH = {
     "cs-long": partial(long_recording, "cs", 10),
-    "ru-long": partial(long_recording, "ru", 3),
+    "ru-long": partial(long_recording, "ru", 10),
     "en-long": partial(long_recording, "en", 3),
     "cs-short": partial(short_files, "cs", 24),
     "cs-silence": partial(silences, "test"),
