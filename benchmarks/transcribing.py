@@ -54,7 +54,7 @@ SPEECH = {
     "ru-long": partial(long_recording, "ru", 10),
     "en-long": partial(long_recording, "en", 3),
     "cs-short": partial(short_files, "cs", 24),
-    "ru-short": partial(short_files, "ru", 40),
+    "ru-mixed": lambda: [joined(evenly(recordings_of("ru", "test"), 62))],
     "cs-silence": partial(silences, "test"),
 }
 
