@@ -138,7 +138,7 @@ const Change& CtcSearch::step(const Place& place, Piece label) {
 
 void CtcSearch::apply(Hypothesis& hypothesis, const Change& change) const {
   const double of_model = kLn10 * change.log10 + options_.word_bonus * change.words;
-  const double gain = options_.weight * of_model + options_.term_weight * change.term_bonus;
+  const double gain = options_.weight * of_model + share_of_bonus(options_.weight) * change.term_bonus;
   hypothesis.place = change.place;
   hypothesis.score += gain;
   hypothesis.fused += gain;

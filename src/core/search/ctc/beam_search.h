@@ -22,7 +22,6 @@ struct CtcLabels {
 
 struct CtcOptions {
   double weight = 0, word_bonus = 0;  // a text gets weight × (ln of its probability + word_bonus × its words)
-  double term_weight = 0;             // of the bonus that terms earn letter by letter
   size_t beam = 1;                    // the most hypotheses after a frame
   double margin = 1;                  // nats below the best, beyond which a hypothesis or a label is dropped
   size_t alike = 1;                   // the most hypotheses that differ only in what the model has forgotten

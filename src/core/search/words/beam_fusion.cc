@@ -23,7 +23,6 @@ constexpr double kLoopCost = 1;  // for each repeat after the free ones, whateve
 constexpr int kFreeRepeats = 3;
 constexpr size_t kRecentPairs = 8, kMostRepeated = 4;
 
-constexpr double kLeastOfBonus = 0.5;  // the model favours the terms too, so their bonus shrinks as its weight grows
 constexpr size_t kTermCandidates = 8;
 
 // With its space. A letter counts at its first byte, and punctuation has none.
@@ -127,7 +126,7 @@ void BeamFusion::score(Candidates& row, const FusionWeights& weights) {
   const bool is_between_sentences = scores_.is_between_sentences(beam.place);
   const auto is_first_word = [&](const Candidate& each) { return is_between_sentences && has_letters(tables.pieces.spelling(each.piece)); };
   LogMean of_first_words;  // how likely its first word is says nothing of whether another sentence follows
-  const double term_weight = weights.term_weight * std::max(1 - weights.weight, kLeastOfBonus);
+  const double term_weight = weights.term_weight * share_of_bonus(weights.weight);
   std::vector<double> term_bonuses;
   for (Candidate& each : row) {
     const Change change = scores_.step(beam.place, each.piece);

@@ -23,6 +23,9 @@ struct TermPlace {
   }
 };
 
+// The model favours the terms too, so a search gives less of their bonus as the model's weight grows.
+inline double share_of_bonus(double weight) { return std::max(1 - weight, 0.5); }
+
 class TermBonus {
  public:
   TermBonus(const SharedModel& model, const Pieces& pieces, const Reader& reader);  // borrows the pieces

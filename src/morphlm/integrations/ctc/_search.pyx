@@ -17,7 +17,7 @@ cdef extern from "core/search/ctc/beam_search.h" namespace "morphlm" nogil:
         bint has_stops
 
     cdef cppclass CtcOptions:
-        double weight, word_bonus, term_weight, margin
+        double weight, word_bonus, margin
         size_t beam, alike
 
     cdef cppclass TimedWord:
@@ -51,9 +51,9 @@ cdef class Search:
         self.tables, self.width = tables, columns.spellings.size()
         self.search.reset(new CtcSearch(columns, shared, unseen_log10))
 
-    def start(self, double weight, double word_bonus, double term_weight, size_t beam, double margin, size_t alike):
+    def start(self, double weight, double word_bonus, size_t beam, double margin, size_t alike):
         cdef CtcOptions options
-        options.weight, options.word_bonus, options.term_weight = weight, word_bonus, term_weight
+        options.weight, options.word_bonus = weight, word_bonus
         options.beam, options.margin, options.alike = beam, margin, alike
         with nogil:
             self.search.get().start(options)

@@ -162,8 +162,7 @@ class Stream:
             search = self._idle.pop()
         except IndexError:
             search = Search(self._labels, decoder._tables, -decoder.unseen_penalty / math.log(10))
-        term_weight = max(1 - decoder.weight, 0.5)  # as the model, by its weight, favours its terms too
-        weights = decoder.weight, decoder.word_bonus, term_weight
+        weights = decoder.weight, decoder.word_bonus
         self._keeps_all = decoder.beam is None
         if decoder.beam is None:
             search.start(*weights, _WIDEST_BEAM, math.inf, _WIDEST_BEAM)
