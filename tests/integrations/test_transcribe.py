@@ -104,6 +104,21 @@ def test_any_format_is_read_at_one_rate_in_one_channel(ending, codec, tmp_path):
     assert np.abs(np.fft.rfft(audio, RATE)).argmax() == round(2000 / 2 / np.pi)
 
 
+def test_a_recording_that_has_lost_speech_is_refused(tmp_path):
+    frame = av.AudioFrame.from_ndarray(tones((0, 4), seconds=4)[None], "fltp", "mono")
+    frame.sample_rate = RATE
+    with av.open(str(tmp_path / "a.m4a"), "w") as file:
+        stream = file.add_stream("aac", rate=RATE, layout="mono")
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    whole = bytearray((tmp_path / "a.m4a").read_bytes())
+    third = len(whole) // 3
+    whole[third : third + third // 2] = bytes(third // 2)
+    (tmp_path / "b.m4a").write_bytes(whole)
+    assert len(read_audio(tmp_path / "a.m4a")) >= 4 * RATE
+    with pytest.raises(morphlm.MorphlmError, match="seconds of it cannot be read"):
+        read_audio(tmp_path / "b.m4a")
+
+
 def test_a_playlist_opens_no_other_file(tmp_path):
     save(tmp_path / "other.wav", tones((0, 1), seconds=1))
     (tmp_path / "list.wav").write_text("ffconcat version 1.0\nfile other.wav\n")

@@ -138,3 +138,9 @@ def test_the_command(write):
     assert lines.startswith("WER = 57.14  (errors 4, words 7; substitutions 2, deletions 1, insertions 1)")
     assert "on terms = 100.00" in lines and lines.index("line 2") < lines.index("line 1")
     assert "has 2 lines, but standard input has 1" in error_of("wer", "-", "--ref", references, stdin="a\n")
+
+
+def test_a_recording_without_a_transcript_is_left_out_only_on_request(written, tmp_path):
+    (tmp_path / "said.tsv").write_text(f"intro\t{ONE}\noutro\t{TWO}\nfailed\ttěžká věta\n", "utf-8")
+    assert "'failed'" in error_of("wer", written, "--ref", tmp_path / "said.tsv").replace('"', "'")
+    assert morphlm.wer(written, tmp_path / "said.tsv", subset=True)["words"] == 6

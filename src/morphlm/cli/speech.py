@@ -81,10 +81,11 @@ def wer(
         bool | None, typer.Option("--ids/--no-ids", help="Whether the lines have ids.", show_default="by their look")
     ] = None,
     whole: Annotated[bool, typer.Option("--whole", help="Take each of two files as one text.")] = False,
+    subset: Annotated[bool, typer.Option("--subset", help="Leave out recordings that have no transcript.")] = False,
     json: JsonOption = False,
 ) -> None:
     """Count the word errors of HYPOTHESES. Case and punctuation are ignored."""
-    result = morphlm.wer(hypotheses, ref, terms=terms, lm=lm, ids=ids, whole=whole)
+    result = morphlm.wer(hypotheses, ref, terms=terms, lm=lm, ids=ids, whole=whole, subset=subset)
     if json:
         show(result, as_json=True)
     else:

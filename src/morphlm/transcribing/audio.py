@@ -1,6 +1,5 @@
 """Reads the sound of a file, by FFmpeg's libraries."""
 
-import logging
 from pathlib import Path
 
 import av
@@ -13,8 +12,7 @@ Audio = NDArray[np.float32]
 
 RATE = 16_000
 _QUIET, _MOST_GAIN = 0.1, 100  # a peak, and a factor
-
-_log = logging.getLogger(__name__)
+_MOST_LOST = 0.1  # seconds of damaged packets, which is less than a word. Many an MP3 ends in one.
 
 
 def read_audio(path: Path) -> Audio:
@@ -33,7 +31,7 @@ def read_audio(path: Path) -> Audio:
 
 
 def _decoded(path: Path) -> bytearray:
-    samples, damaged = bytearray(), 0
+    samples, lost = bytearray(), 0.0
     resampler = av.AudioResampler("flt", "mono", RATE)
     no_links = {"protocol_whitelist": "none"}  # or a playlist would open other files and addresses
     with path.open("rb") as file:
@@ -46,13 +44,15 @@ def _decoded(path: Path) -> bytearray:
                 try:
                     frames = packet.decode()
                 except av.InvalidDataError:
-                    damaged += 1
+                    lost += float(packet.duration * packet.time_base) if packet.duration else _MOST_LOST
                     continue
                 for frame in frames:
                     samples += b"".join(part.to_ndarray().tobytes() for part in resampler.resample(frame))
     samples += b"".join(part.to_ndarray().tobytes() for part in resampler.resample(None))
-    if damaged and not samples:
+    if lost and not samples:
         raise InputError(path, None, "is damaged throughout")
-    if damaged:
-        _log.warning(f"{path} is damaged, and {damaged:,} of its packets are left out")
+    if lost > _MOST_LOST:
+        raise InputError(
+            path, None, f"is damaged, and {lost:.1f} seconds of it cannot be read. Convert it to keep the rest"
+        )
     return samples

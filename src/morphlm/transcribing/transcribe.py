@@ -116,7 +116,9 @@ def transcribe(
 def _references(names: list[str], ref: StrPath, audio: Paths) -> dict[str, str]:
     paths = as_paths(audio)
     source = paths[0] if len(paths) == 1 else "the list of recordings"
-    references = references_of(names, ref, source, is_in_order=not any(Path(path).is_dir() for path in paths))
+    references = references_of(
+        names, ref, source, subset=True, is_in_order=not any(Path(path).is_dir() for path in paths)
+    )
     if not any(map(plain_words, references.values())):
         raise InputError(ref, None, "has no words to compare with")
     if lacking := [name for name in names if name not in references]:

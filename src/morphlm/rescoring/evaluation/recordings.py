@@ -50,18 +50,21 @@ def read_table(file: Transcripts) -> Texts | None:
 
 
 def references_of(
-    names: Sequence[str], references: StrPath | Transcripts, source: StrPath, *, is_in_order: bool = False
+    names: Sequence[str], references: StrPath | Transcripts, source: StrPath, *, subset: bool, is_in_order: bool = False
 ) -> Texts:
-    """The references that these recordings have. Plain lines follow `names` if that `is_in_order`, and else the ABC."""
+    """The references that these recordings have. Plain lines follow `names` if that `is_in_order`, and else the ABC.
+
+    References of other recordings are refused, unless the names are a `subset`.
+    """
     if not isinstance(references, Transcripts):
         if Path(references).is_dir():
-            return _matched(names, read_folder(references), references, source)
+            return _matched(names, read_folder(references), references, source, subset)
         if len(names) == 1 and is_subtitles(references):
             return {names[0]: read_transcript(references)}
         references = Transcripts.read(references)
     file = references
     if texts := read_table(file) or _with_ids_among(names, file):
-        return _matched(names, texts, file.path, source)
+        return _matched(names, texts, file.path, source, subset)
     if len(names) == 1:
         return {names[0]: " ".join(file.lines)}
     if not is_in_order and sorted(names) != sorted(names, key=_as_people_sort):
@@ -82,7 +85,7 @@ def is_subtitles(path: StrPath) -> bool:
     return Path(path).suffix.lower() in (".srt", ".vtt")
 
 
-def _matched(names: Sequence[str], texts: Texts, path: StrPath, source: StrPath) -> Texts:
+def _matched(names: Sequence[str], texts: Texts, path: StrPath, source: StrPath, subset: bool) -> Texts:
     ids = _ids_of(names, texts)
     if not ids:
         require_ids(path, (), names, source)
@@ -93,9 +96,9 @@ def _matched(names: Sequence[str], texts: Texts, path: StrPath, source: StrPath)
         owner = owners.setdefault(id, name)
         if RecordingName.of(owner).folders != RecordingName.of(name).folders:
             raise InputError(path, None, f"{quote(id, 200)} may be {quote(owner, 200)} or {quote(name, 200)}")
-    if spare := [id for id in texts if id not in owners]:
+    if not subset and (spare := [id for id in texts if id not in owners]):
         lacking = f"{len(spare):,} recordings that {name_of(source)} lacks, such as {quote(spare[0], 200)}"
-        _log.warning(f"{name_of(path)} has {lacking}. They are not counted.")
+        raise InputError(path, None, f"has {lacking}. To leave them uncounted, give --subset.")
     return {name: texts[id] for name, [id] in ids.items()}
 
 

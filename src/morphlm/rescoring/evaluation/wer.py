@@ -23,11 +23,13 @@ def wer(
     lm: Model | StrPath | None = None,
     ids: bool | None = None,
     whole: bool = False,
+    subset: bool = False,
 ) -> dict[str, Any]:
     """The word error rate of a file or a folder of transcripts, with its kinds of errors and its worst texts.
 
     `terms` is a file or a list, whose errors are counted apart. With the model `lm`, so are those of their other forms.
     `ids` says whether two files have lines with ids. With `whole`, each file is one text, whatever its lines.
+    A recording that has a reference and no transcript is refused, unless the transcripts are a `subset`.
     """
     if lm is not None and terms is None:
         raise MorphlmError("a model only guesses the forms of terms here, so it needs a list of terms")
@@ -39,13 +41,13 @@ def wer(
     if whole:
         written, said = ({Path(hypotheses).stem: read_transcript(path)} for path in (hypotheses, references))
     else:
-        written, said = _paired(hypotheses, references, ids)
+        written, said = _paired(hypotheses, references, ids, subset)
     if not any(map(plain_words, said.values())):
         raise InputError(references, None, "has no words to compare with")
     return word_errors(list(written.values()), [said[name] for name in written], list(written), listed)
 
 
-def _paired(hypotheses: StrPath, references: StrPath, ids: bool | None) -> tuple[Texts, Texts]:
+def _paired(hypotheses: StrPath, references: StrPath, ids: bool | None, subset: bool) -> tuple[Texts, Texts]:
     """Each text, and its reference under the same name."""
     source: StrPath | Transcripts = references
     stem = Path(hypotheses).stem
@@ -63,7 +65,7 @@ def _paired(hypotheses: StrPath, references: StrPath, ids: bool | None) -> tuple
         if not table and (ids or output.has_names or output.has_numbers):
             table = {id: text for id, (_, text) in output.keyed().items()}
         written = table or {stem: " ".join(output.lines)}
-    said = references_of(list(written), source, hypotheses)
+    said = references_of(list(written), source, hypotheses, subset=subset)
     require_ids(references, said, written, hypotheses)
     return written, said
 
