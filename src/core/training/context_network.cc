@@ -13,7 +13,7 @@ namespace {
 // W = C, and p = x C.
 class Linear final : public TrainableContextNetwork {
  public:
-  explicit Linear(const Network& network) : dim_(network.dim) {}
+  explicit Linear(const TrainableNetwork& network) : dim_(network.dim) {}
 
   void predict(const Batch& batch, const float* z, float* p) override { std::copy_n(z, batch.size() * dim_, p); }
   void learn(const Batch& batch, const float* dp, float* z) override { std::copy_n(dp, batch.size() * dim_, z); }
@@ -25,7 +25,7 @@ class Linear final : public TrainableContextNetwork {
 // W = [C A], and p = x C + relu(x A + a) U + E(w₋₂, w₋₁). Few units are active at once, so U is taken row by row.
 class Deep final : public TrainableContextNetwork {
  public:
-  explicit Deep(const Network& network) : net_(network) {}
+  explicit Deep(const TrainableNetwork& network) : net_(network) {}
 
   void predict(const Batch& batch, const float* all_z, float* all_p) override {
     for (size_t i = 0; i < batch.size(); ++i) {
@@ -76,7 +76,7 @@ class Deep final : public TrainableContextNetwork {
     __builtin_prefetch(e_.parameter().squares + batch.pairs[i]);
   }
 
-  const Network& net_;
+  const TrainableNetwork& net_;
   const RowKernels& kernels_ = row_kernels();
   const Parameter a_ = net_.weights.at("hidden_biases"), u_ = net_.weights.at("hidden_outputs");
   const RowTable e_{net_.weights.at("pair_vectors")};
@@ -90,7 +90,7 @@ class Deep final : public TrainableContextNetwork {
 
 }  // namespace
 
-std::unique_ptr<TrainableContextNetwork> make_context_network(const Network& network) {
+std::unique_ptr<TrainableContextNetwork> make_context_network(const TrainableNetwork& network) {
   if (network.weights.count("hidden_outputs")) return std::make_unique<Deep>(network);
   return std::make_unique<Linear>(network);
 }

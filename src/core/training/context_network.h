@@ -30,6 +30,6 @@ class TrainableContextNetwork {
 };
 
 // The deep network if there are hidden units, or else the linear one.
-std::unique_ptr<TrainableContextNetwork> make_context_network(const Network& network);
+std::unique_ptr<TrainableContextNetwork> make_context_network(const TrainableNetwork& network);
 
 }  // namespace morphlm

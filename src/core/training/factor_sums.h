@@ -40,7 +40,7 @@ void compose(const Composition& composition, const RowTable& factors, const int3
 class FactorSums {
  public:
   // The words' vectors have the first `width` numbers of the factors'.
-  FactorSums(const Network& network, const Composition& composition, size_t width)
+  FactorSums(const TrainableNetwork& network, const Composition& composition, size_t width)
       : network_(network), composition_(composition), factors_(network.weights.at("factors"), width) {}
 
   void compose(const std::vector<int32_t>& words, float* vectors) const {
@@ -53,7 +53,7 @@ class FactorSums {
  private:
   void transpose(const std::vector<int32_t>& words);
 
-  const Network& network_;
+  const TrainableNetwork& network_;
   const Composition composition_;
   const RowTable factors_;
   const RowKernels& kernels_ = row_kernels();

@@ -4,7 +4,7 @@
 
 namespace morphlm {
 
-void Network::step(const Parameter& parameter, const float* gradient) const {
+void TrainableNetwork::step(const Parameter& parameter, const float* gradient) const {
   const RowKernels& kernels = row_kernels();
   const auto& [values, int16s, squares, momentum, rows, columns, full_rate] = parameter;
   const float rate = rate_of(parameter);
@@ -14,7 +14,7 @@ void Network::step(const Parameter& parameter, const float* gradient) const {
   for (size_t row = 0; row < rows; ++row) table.step(row, gradient + row * columns, rate);
 }
 
-void Network::multiply(const float* a, char transpose_a, const float* b, char transpose_b, int m, int n, int k, float beta,
+void TrainableNetwork::multiply(const float* a, char transpose_a, const float* b, char transpose_b, int m, int n, int k, float beta,
                        float* c) const {
   int a_stride = transpose_a == 'T' ? m : k, b_stride = transpose_b == 'T' ? k : n;
   float one = 1;

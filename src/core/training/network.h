@@ -36,7 +36,7 @@ struct Composition {
 // BLAS's sgemm, which is column-major.
 using Sgemm = void (*)(char*, char*, int*, int*, int*, float*, float*, int*, float*, int*, float*, float*, int*);
 
-struct Network {
+struct TrainableNetwork {
   size_t positions, dim, words, token_count, batch;
   size_t worker, workers;  // which of how many has this copy
   int32_t end;          // `</s>`; `<s>` is numbered `words`

@@ -12,7 +12,7 @@ namespace morphlm {
 
 class TrainableProjections {
  public:
-  explicit TrainableProjections(const Network& network) : net_(network) {}
+  explicit TrainableProjections(const TrainableNetwork& network) : net_(network) {}
 
   // `histories` has a row of network.positions words for each row of `z`.
   void predict(const std::vector<int32_t>& histories, uint64_t dropout_seed, float* z);
@@ -23,7 +23,7 @@ class TrainableProjections {
  private:
   // The batch's words of one width: the wide ones, or the narrow ones.
   struct Words {
-    Words(const Network& network, size_t width)
+    Words(const TrainableNetwork& network, size_t width)
         : width(width), sums(network, network.context, width), numbers(2 * (network.words + 1)) {}
 
     const size_t width;
@@ -43,7 +43,7 @@ class TrainableProjections {
   const float* w_of(const Product& product) const { return w_.values + product.position * dim_ * span_; }
   float* q_of(const Product& product, size_t use) const { return &product.words->q[word_of_use_[use] * product.words->width]; }
 
-  const Network& net_;
+  const TrainableNetwork& net_;
   const RowKernels& kernels_ = row_kernels();
   const Parameter w_ = net_.weights.at("transforms");
   const size_t positions_ = net_.positions, dim_ = net_.dim, span_ = w_.columns;

@@ -13,7 +13,7 @@ namespace morphlm {
 
 class Worker {
  public:
-  explicit Worker(const Network& network) : net_(network) {}
+  explicit Worker(const TrainableNetwork& network) : net_(network) {}
 
   // Reads the weights afresh. All workers do so together.
   void begin() { loss_->begin(); }
@@ -33,7 +33,7 @@ class Worker {
   void record_losses(const uint32_t* places);
   bool happens(float chance) { return uniform(random_) < chance; }
 
-  const Network& net_;
+  const TrainableNetwork& net_;
   const int32_t* const tokens_ = net_.ints.at("tokens");
   const int32_t* const pair_at_ = net_.ints.at("pair_at");
   const float* const word_dropout_ = net_.floats.at("word_dropout");

@@ -27,7 +27,7 @@ cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
         const int32_t* rows
         const float* weights
 
-    cdef cppclass Network:
+    cdef cppclass TrainableNetwork:
         size_t positions, dim, words, token_count, batch, worker, workers
         int32_t end
         Composition context, output
@@ -45,7 +45,7 @@ cdef extern from "core/training/worker.h" namespace "morphlm" nogil:
     void compose(Composition&, RowTable&, const int32_t*, size_t, float*)
 
     cdef cppclass CWorker "morphlm::Worker":
-        CWorker(Network&) except +
+        CWorker(TrainableNetwork&) except +
         void learn(const uint32_t*, size_t, uint64_t) except +
         void begin() except +
         void finish() except +
@@ -107,13 +107,13 @@ def sum_rows(matrix, table, const int32_t[::1] rows, sums):
 
 
 cdef class Worker:
-    cdef Network net
+    cdef TrainableNetwork net
     cdef unique_ptr[CWorker] worker
     cdef object held
 
     def __init__(self, network, arrays, size_t batch, size_t worker, size_t workers):
         self.held = (network, arrays)
-        cdef Network* net = &self.net
+        cdef TrainableNetwork* net = &self.net
         net.positions, net.dim, net.batch = network.recipe.order - 1, network.recipe.dim, batch
         net.words, net.token_count, net.end = network.output.shape[0], len(network.tokens), network.end
         net.worker, net.workers = worker, workers

@@ -20,7 +20,7 @@ namespace {
 // The first term: -ln P(c | h).
 class ClassTerm {
  public:
-  explicit ClassTerm(const Network& network) : net_(network) {}
+  explicit ClassTerm(const TrainableNetwork& network) : net_(network) {}
 
   void learn(const Predictions& batch) {
     s_gradient_.assign(classes_ * dim_, 0);
@@ -48,7 +48,7 @@ class ClassTerm {
     net_.multiply(errors, 'T', batch.p + first * dim_, 'N', classes_, dim_, count, 1, s_gradient_.data());
   }
 
-  const Network& net_;
+  const TrainableNetwork& net_;
   const RowKernels& kernels_ = row_kernels();
   const Parameter s_ = net_.weights.at("class_vectors"), t_ = net_.weights.at("class_biases");
   const int32_t* const class_of_ = net_.ints.at("class_of");
@@ -63,7 +63,7 @@ class ClassTerm {
 // words take a step.
 class WordTerm {
  public:
-  explicit WordTerm(const Network& network) : net_(network) {}
+  explicit WordTerm(const TrainableNetwork& network) : net_(network) {}
 
   void begin() {
     for (size_t c = net_.worker; c < classes_.size(); c += net_.workers) weights_.compose(words_of(c), vectors_of(c));
@@ -136,7 +136,7 @@ class WordTerm {
     sums.bias_gradient.clear();
   }
 
-  const Network& net_;
+  const TrainableNetwork& net_;
   const RowKernels& kernels_ = row_kernels();
   const ThinProducts& products_ = thin_products();
   const int32_t* const class_of_ = net_.ints.at("class_of");
@@ -153,7 +153,7 @@ class WordTerm {
 
 class ClassFactoredSoftmax final : public Loss {
  public:
-  explicit ClassFactoredSoftmax(const Network& network) : class_term_(network), word_term_(network) {}
+  explicit ClassFactoredSoftmax(const TrainableNetwork& network) : class_term_(network), word_term_(network) {}
 
   void begin() override { word_term_.begin(); }
   void learn(const Predictions& batch, Random&) override {
@@ -171,7 +171,7 @@ class ClassFactoredSoftmax final : public Loss {
 // margin p·r̃ + b - ln (k P_unigram). That takes Z to be 1.
 class NoiseContrastiveEstimation final : public Loss {
  public:
-  explicit NoiseContrastiveEstimation(const Network& network) : net_(network) {}
+  explicit NoiseContrastiveEstimation(const TrainableNetwork& network) : net_(network) {}
 
   void learn(const Predictions& batch, Random& random) override {
     words_.clear();
@@ -199,7 +199,7 @@ class NoiseContrastiveEstimation final : public Loss {
   }
 
  private:
-  const Network& net_;
+  const TrainableNetwork& net_;
   const int32_t* const tokens_ = net_.ints.at("tokens");
   const float* const ln_noise_ = net_.floats.at("ln_noise");
   const size_t dim_ = net_.dim, samples_ = net_.recipe.at("noise_samples");
@@ -210,7 +210,7 @@ class NoiseContrastiveEstimation final : public Loss {
 
 }  // namespace
 
-std::unique_ptr<Loss> make_class_loss(const Network& network) {
+std::unique_ptr<Loss> make_class_loss(const TrainableNetwork& network) {
   if (network.recipe.at("noise_samples") > 0) return std::make_unique<NoiseContrastiveEstimation>(network);
   return std::make_unique<ClassFactoredSoftmax>(network);
 }

@@ -29,10 +29,10 @@ class Loss {
   virtual void finish() {}
 };
 
-std::unique_ptr<Loss> make_tree_loss(const Network& network);
-std::unique_ptr<Loss> make_class_loss(const Network& network);
+std::unique_ptr<Loss> make_tree_loss(const TrainableNetwork& network);
+std::unique_ptr<Loss> make_class_loss(const TrainableNetwork& network);
 
-inline std::unique_ptr<Loss> make_loss(const Network& network) {
+inline std::unique_ptr<Loss> make_loss(const TrainableNetwork& network) {
   return network.bytes.count("tree") ? make_tree_loss(network) : make_class_loss(network);
 }
 

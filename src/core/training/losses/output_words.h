@@ -9,7 +9,7 @@ namespace morphlm {
 
 class OutputWeights {
  public:
-  explicit OutputWeights(const Network& network) : net_(network) {}
+  explicit OutputWeights(const TrainableNetwork& network) : net_(network) {}
 
   const float* biases() const { return b_.values; }
   void compose(const std::vector<int32_t>& words, float* vectors) const { sums_.compose(words, vectors); }
@@ -18,7 +18,7 @@ class OutputWeights {
   void step(const std::vector<int32_t>& words, const float* vector_gradients, const float* bias_gradients);
 
  private:
-  const Network& net_;
+  const TrainableNetwork& net_;
   const Parameter b_ = net_.weights.at("output_biases");
   FactorSums sums_{net_, net_.output, net_.dim};
 };
@@ -26,7 +26,7 @@ class OutputWeights {
 // Words that one batch needs. Add them, compose them, add to their gradients, and take the step.
 class BatchWords {
  public:
-  BatchWords(const Network& network, OutputWeights& weights) : dim_(network.dim), weights_(weights), words_(network.words) {}
+  BatchWords(const TrainableNetwork& network, OutputWeights& weights) : dim_(network.dim), weights_(weights), words_(network.words) {}
 
   void clear() { words_.clear(); }
   int32_t add(int32_t word) { return words_.add(word); }  // returns its row

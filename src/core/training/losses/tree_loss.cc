@@ -16,7 +16,7 @@ namespace {
 
 class TreeOfSoftmaxes final : public Loss {
  public:
-  explicit TreeOfSoftmaxes(const Network& network) : net_(network) {}
+  explicit TreeOfSoftmaxes(const TrainableNetwork& network) : net_(network) {}
 
   void begin() override { rows_.compose_all(); }
 
@@ -76,7 +76,7 @@ class TreeOfSoftmaxes final : public Loss {
     kernels_.add(product_.data(), 1, children * dim_, rows_.vector_gradients(node));
   }
 
-  const Network& net_;
+  const TrainableNetwork& net_;
   const RowKernels& kernels_ = row_kernels();
   const ThinProducts& products_ = thin_products();
   const float* const token_weights_ = net_.floats.at("token_weights");
@@ -89,6 +89,6 @@ class TreeOfSoftmaxes final : public Loss {
 
 }  // namespace
 
-std::unique_ptr<Loss> make_tree_loss(const Network& network) { return std::make_unique<TreeOfSoftmaxes>(network); }
+std::unique_ptr<Loss> make_tree_loss(const TrainableNetwork& network) { return std::make_unique<TreeOfSoftmaxes>(network); }
 
 }  // namespace morphlm

@@ -4,7 +4,7 @@
 
 namespace morphlm {
 
-TreeRows::TreeRows(const Network& network)
+TreeRows::TreeRows(const TrainableNetwork& network)
     : shape(reinterpret_cast<const TreeNode*>(network.bytes.at("tree")), network.weights.at("node_biases").rows, network.words),
       net_(network) {
   size_t rows = 0;

@@ -14,7 +14,7 @@ namespace morphlm {
 
 class TreeRows {
  public:
-  explicit TreeRows(const Network& network);
+  explicit TreeRows(const TrainableNetwork& network);
 
   const TreeShape shape;
 
@@ -46,7 +46,7 @@ class TreeRows {
   void compose_node(SoftmaxId node);
   void copy_to_parent(SoftmaxId node);
 
-  const Network& net_;
+  const TrainableNetwork& net_;
   const RowKernels& kernels_ = row_kernels();
   const size_t dim_ = net_.dim;
   const float accumulation_ = net_.recipe.at("accumulation");
