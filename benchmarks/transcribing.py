@@ -2,7 +2,7 @@
 
 The models are the default ones of lm/cs, lm/ru and lm/en, which are of news. The defaults were chosen on the validation
 recordings. MORPHLM_FASTER_WHISPER names the folder of whisper-base for CTranslate2. Each output is kept in the work
-folder, so a second run does only the rest. Name parts such as `transcribe-cs-long`.
+folder, so a second run does only the rest. Name parts such as `transcribe-cs-long` or `faster-ru-long-kneser-ney`.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from morphlm.integrations.faster_whisper import rescored
 MODELS: dict[str, Callable[[], Path] | None] = {
     "none": None,
     **{language: partial(default_model, language) for language in ("cs", "ru", "en")},
-    "Kneser-Ney": partial(kneser_ney, "cs"),
+    **{f"{language}-kneser-ney": partial(kneser_ney, language) for language in ("cs", "ru", "en")},
 }
 HEADER = "program", "speech", "words", "model", "word errors, %", "change", "loops", "dropped sentences", "CPU seconds"
 
@@ -117,6 +117,6 @@ def rows(program: str, speech: str, model: str) -> list[Sequence[object]]:
 if __name__ == "__main__":
     torch.set_num_threads(1)
     parts = {f"{program}-{speech}": (program, speech, speech[:2]) for program in PROGRAMS for speech in SPEECH}
-    parts |= {f"{program}-kneser-ney": (program, "cs-long", "Kneser-Ney") for program in PROGRAMS}
+    parts |= {f"{name}-kneser-ney": (*part[:2], f"{part[2]}-kneser-ney") for name, part in parts.items()}
     wanted, _ = chosen(parts, argparse.ArgumentParser(description=__doc__))
     print_table(HEADER, (row for part in wanted for row in rows(*part)))

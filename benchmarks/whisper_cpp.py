@@ -1,7 +1,7 @@
 """whisper.cpp with and without an untuned model, through the example program, with five beams and all else by default.
 
 MORPHLM_WHISPER_CPP names the folder with whisper.cpp's include/ and lib/, and MORPHLM_WHISPER_GGML a file of
-whisper-base. The two runs of a row go at once, on a thread each, and their times are CPU times with the start-up.
+whisper-base. The runs of a recording go at once, on a thread each, and their times are CPU times with the start-up.
 """
 
 import argparse
@@ -56,7 +56,8 @@ def runs(language: str, models: Sequence[Path | str], clips: Sequence[Clip]) -> 
     return [json.loads(path.read_text("utf-8")) for path in paths]
 
 
-def rows(language: str, speech: str, clips: Sequence[Clip], *models: Path) -> Iterator[Sequence[str]]:
+def rows(language: str, speech: str, clips: Sequence[Clip]) -> Iterator[Sequence[str]]:
+    models = default_model(language), kneser_ney(language)
     (plain, seconds), *fused = runs(language, ["-", *models], clips)
     for model, (texts, taken) in zip(models, fused, strict=True):
         yield f"{language}, {speech}", model.name, *compared([plain, texts], clips), f"{taken / seconds:.2f}"
@@ -69,18 +70,18 @@ def clips_of(language: str, part: str, count: int, sentences: int) -> list[Clip]
 
 
 def czech(part: str) -> Iterator[Sequence[str]]:
-    yield from rows("cs", "14 clips of 6 lines", clips_of("cs", part, 14, 6), default_model("cs"), kneser_ney("cs"))
+    yield from rows("cs", "14 clips of 6 lines", clips_of("cs", part, 14, 6))
 
 
 def russian(part: str) -> Iterator[Sequence[str]]:
     [clip] = clips_of("ru", part, 1, 62)
-    yield from rows("ru", f"one recording of {len(clip.audio) / RATE / 60:.0f} minutes", [clip], default_model("ru"))
+    yield from rows("ru", f"one recording of {len(clip.audio) / RATE / 60:.0f} minutes", [clip])
     mixed = joined(evenly(recordings_of("ru", part), 62))
-    yield from rows("ru", "62 sentences from all over the set", [mixed], default_model("ru"))
+    yield from rows("ru", "62 sentences from all over the set", [mixed])
 
 
 def english(part: str) -> Iterator[Sequence[str]]:
-    yield from rows("en", "10 clips of 6 sentences", clips_of("en", part, 10, 6), default_model("en"))
+    yield from rows("en", "10 clips of 6 sentences", clips_of("en", part, 10, 6))
 
 
 def silence(part: str) -> Iterator[Sequence[str]]:

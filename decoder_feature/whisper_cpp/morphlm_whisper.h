@@ -132,9 +132,9 @@ class WhisperFusion {
     if (*best == -INFINITY) return;
     first = std::max<whisper_token>(first, best - logits - kNeighbours);
     last = std::min<whisper_token>(last, best - logits + kNeighbours + 1);
-    const float of_all = ln_of_sum(logits + first, logits + last);
+    const float of_neighbours = ln_of_sum(logits + first, logits + last);
     std::fill(logits + first, logits + last, -INFINITY);
-    *best = of_all;
+    *best = of_neighbours;
   }
 
   morphlm_model* const model_;

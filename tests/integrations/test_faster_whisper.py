@@ -70,12 +70,10 @@ def test_each_word_may_come_from_another_hypothesis(written, arpa, corpus):
 def test_a_known_word_that_no_hypothesis_has_is_taken_if_whisper_can_hear_it(written, tmp_path):
     (tmp_path / "text").write_text("".join(f"to je velbloud {n}\n" for n in range(300)))
     morphlm.train_kn(tmp_path / "text", tmp_path / "m.arpa")
-    morphlm.train(tmp_path / "text", tmp_path / "m.mlm", threads=1)
-    assert written([" To je velblout!"], [], tmp_path / "m.arpa", weight=0.2)[0] == " To je velblout!"
     for slip in (" To je Velblout!", " To je Vel blout!", " To jevelbloud!"):
-        assert written([slip], [], tmp_path / "m.mlm", weight=0.2)[0].lower() == " to je velbloud!"
-    assert written([" To je Velblout!"], [], tmp_path / "m.mlm", weight=0.2)[0] == " To je Velbloud!"
-    assert written([" To je velblout!"], [], tmp_path / "m.mlm", weight=0.2, unheard="d")[0] == " To je velblout!"
+        assert written([slip], [], tmp_path / "m.arpa", weight=0.5)[0].lower() == " to je velbloud!"
+    assert written([" To je Velblout!"], [], tmp_path / "m.arpa", weight=0.5)[0] == " To je Velbloud!"
+    assert written([" To je velblout!"], [], tmp_path / "m.arpa", weight=0.5, unheard="d")[0] == " To je velblout!"
     assert written([" do valhaly"], [], None, terms=["Valhala"])[0] == " do Valhala"
 
 

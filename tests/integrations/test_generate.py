@@ -163,7 +163,7 @@ def test_the_default_weight_is_low_where_the_tokeniser_has_whole_words(byte_leve
         (tmp_path / "t.txt").write_text(text, "utf-8")
         morphlm.train_kn(tmp_path / "t.txt", tmp_path / "m.arpa")
         weights.append(MorphLMLogitsProcessor(tmp_path / "m.arpa", byte_level).weight)
-    assert 0 < weights[0] < 0.1 and weights[1] == 0.3
+    assert 0 < weights[0] < 0.1 and weights[1] == 0.24
 
 
 class Hearing(transformers.LogitsProcessor):

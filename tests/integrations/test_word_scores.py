@@ -1,5 +1,7 @@
 """What the pieces of a decoder add up to, however it cuts and cases its words."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -159,3 +161,32 @@ def test_a_model_that_seldom_writes_yo_leaves_its_dots_to_the_decoder(tmp_path, 
     for text in ("он ещё ", "он ещё", "он идё"):
         assert gain_of_dots(model, text) > 0.5 if dots_are_usual else gain_of_dots(model, text) == 0
     assert gain_of_dots(model.with_terms(["Семёнов"]), "он Семёнов ") > 0
+
+
+def closed_model_of(words, path):
+    path.with_suffix(".txt").write_text("".join(f"{word}\n" for word in words), "utf-8")
+    morphlm.train_kn(path.with_suffix(".txt"), path, order=2)
+    return morphlm.load(path)
+
+
+def test_a_closed_model_spells_an_unseen_word_as_its_own_words_are_spelt(byte_level, tmp_path):
+    """In any script."""
+    stems, endings = ["kot", "dom", "mak", "tok"], ["", "a", "om", "ka", "ama"]
+    words, scores = [stem + ending for stem in stems for ending in endings], []
+    for letters in ("adkmot", "адкмот"):
+        script = str.maketrans("adkmot", letters)
+        model = closed_model_of([word.translate(script) for word in words if word != "domama"], tmp_path / "m.arpa")
+        scores.append([added(model, byte_level, word.translate(script)) for word in ("doma", "domama", "dmaoam")])
+    known, plausible, rubbish = scores[0]
+    assert known > plausible > rubbish + 3 and scores[1] == pytest.approx(scores[0], abs=1e-4)
+
+
+def test_the_unseen_words_of_a_closed_model_have_more_than_one_rare_word_and_under_a_tenth(byte_level, tmp_path):
+    def strings(lengths):
+        return ["".join(letters) for length in lengths for letters in product("ab", repeat=length)]
+
+    known = strings(range(1, 7))[::5]
+    scores = scores_of(closed_model_of(known, tmp_path / "m.arpa"), byte_level)
+    unseen = [ids_of(byte_level, word) for word in strings(range(1, 12)) if word not in known]
+    unknown = 10 ** morphlm.load(tmp_path / "m.arpa").score("c", eos=False)
+    assert 2 * unknown < (10 ** scores.totals(unseen)[:, 0]).sum() < 0.1

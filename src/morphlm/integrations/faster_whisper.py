@@ -103,9 +103,7 @@ class _Engine:
             weight = weight if weight >= LEAST_USEFUL_WEIGHT else 0  # which would not pay for the draws
         self._has_terms = tables.has_terms and term_weight > 0
         scores = WordScores(tables, -UNSEEN_PENALTY / math.log(10), looks_back=False)
-        # A closed model cannot tell a rare word from a slip, so it would swap most words that it lacks for known ones.
-        terms_only = not (weight and backend_of(model).is_open)
-        near = _near_words(model, terms_only) if tables.is_of_words else NearWords((), ())
+        near = _near_words(model, terms_only=not weight) if tables.is_of_words else NearWords((), ())
         self._chooser = Chooser(scores, tokeniser.spellings, self._pieces, near, weight, word_bonus, term_weight)
         self._check, self._lock = WhisperCheck(tokeniser, sample, language), Lock()
         self._start, self._previous, self._end = (

@@ -93,7 +93,7 @@ class MorphLMLogitsProcessor(LogitsProcessor):  # type: ignore[misc]
         else:
             rows = list(range(len(prompts)))
         width = search.width if search and len(prompts) % search.width == 0 else 1  # a search may show some beams only
-        return Generation(self._scores, prompts, width, rows)
+        return Generation(self._scores, prompts, width, rows, is_speech=self._whisper is not None)
 
 
 def tune(

@@ -15,19 +15,13 @@ namespace {
 constexpr double kImpossible = -1e4;  // in place of minus infinity, which cannot be subtracted
 
 constexpr double kEndCost = 2.5;  // in nats, before the weight
-constexpr size_t kMostLetters = 5;  // refunded in one piece, or long and common words would take the place of what was said
+constexpr int kMostLetters = 5;  // refunded in one piece, or long and common words would take the place of what was said
 
 constexpr double kLoopCost = 1;  // for each repeat after the free ones, whatever the weight: people do repeat themselves
 constexpr int kFreeRepeats = 3;
 constexpr size_t kRecentPairs = 8, kMostRepeated = 4;
 
 constexpr size_t kTermCandidates = 8;
-
-// With its space. A letter counts at its first byte, and punctuation has none.
-size_t letters_in(std::string_view spelling) {
-  if (!has_letters(spelling)) return 0;
-  return std::min<size_t>(std::count_if(spelling.begin(), spelling.end(), [](char byte) { return (byte & 0xC0) != 0x80; }), kMostLetters);
-}
 
 // By how much some additions raise the logarithm of a sum.
 class LogMean {
@@ -69,7 +63,8 @@ double lowest_addition(const Candidates& row) {
 
 }  // namespace
 
-BeamFusion::BeamFusion(WordScores& scores, const std::vector<Cut>& prompts, size_t width) : scores_(scores), width_(width) {
+BeamFusion::BeamFusion(WordScores& scores, const std::vector<Cut>& prompts, size_t width, bool is_speech)
+    : scores_(scores), width_(width), is_speech_(is_speech) {
   if (width == 0 || prompts.size() % width) throw std::invalid_argument("each input needs the same number of beams");
   scores.tidy();
   for (const Cut& prompt : prompts) {
@@ -102,8 +97,26 @@ void BeamFusion::advance(const std::vector<uint32_t>& parents, const Cut& chosen
     beam.score += taken.own + taken.added;
     beam.own += taken.own - taken.loop_cost;
     beam.loan = taken.loan;
+    beam.wording.extend(found != row.end() ? taken.step : Wording::Step{taken.piece, taken.own + taken.added});
   }
   beams_ = std::move(next);
+  for (size_t first = 0; is_speech_ && first < beams_.size(); first += width_) drop_losers(&beams_[first]);
+}
+
+void BeamFusion::drop_losers(Beam* beams) const {
+  const auto is_alive = [](const Beam& beam) { return beam.score > kImpossible / 2; };
+  Beam* const end = beams + width_;
+  for (const Beam* one = beams; one != end; ++one) {
+    for (const Beam* other = beams; other != end; ++other) {
+      const auto loser = is_alive(*one) && is_alive(*other) ? one->wording.loser(other->wording) : std::nullopt;
+      for (Beam* each = beams; loser && each != end; ++each) {
+        if (!is_alive(*each) || !each->wording.has_lately_passed(*loser)) continue;
+        each->score += kImpossible;
+        each->own += kImpossible;
+        each->loan -= kImpossible;
+      }
+    }
+  }
 }
 
 BeamFusion::Candidates BeamFusion::candidates_of(uint32_t beam, const float* row, size_t count, bool with_terms) const {
@@ -128,7 +141,7 @@ void BeamFusion::score(Candidates& row, const FusionWeights& weights) {
   std::vector<double> term_bonuses;
   for (Candidate& each : row) {
     const Change change = scores_.step(beam.place, each.piece);
-    const double refund = kLetterRefund * letters_in(tables.pieces.spelling(each.piece));
+    const double refund = kLetterRefund * std::min(letters_in(tables.pieces.spelling(each.piece)), kMostLetters);
     const double end_cost = !beam.written.empty() && tables.is_boundary(each.piece) ? kEndCost : 0;
     each.added = weights.weight * (M_LN10 * change.log10 + refund + (weights.word_bonus - kWordCost) * change.words - end_cost);
     if (is_first_word(each)) of_first_words.add(each.own, each.added);
@@ -136,6 +149,8 @@ void BeamFusion::score(Candidates& row, const FusionWeights& weights) {
     const bool is_repeating = std::count(beam.terms.begin(), beam.terms.end(), key_of_term(beam.place, each.piece, tables.pieces)) > 0;
     const double again = is_repeating ? tables.terms.kept(beam.place.term, tables.is_boundary(each.piece) ? " " : tables.pieces.spelling(each.piece)) : 0;
     term_bonuses.push_back(term_weight * (change.term_bonus - again));
+    each.step = Wording::Step::of(each.piece, tables.pieces.spelling(each.piece), change, weights.weight, weights.word_bonus);
+    each.step.worth += each.own + term_bonuses.back();
     each.promised = term_weight * tables.terms.promised(change.place.term);
   }
   for (size_t i = 0; i < row.size(); ++i) row[i].added += term_bonuses[i] - (is_first_word(row[i]) ? of_first_words.value() : 0);
@@ -150,6 +165,7 @@ void BeamFusion::charge_loops(Candidates& row) const {
     if (found == loop.end()) continue;
     each.loop_cost = std::max(-beam.score / beam.length, 0.0) + kLoopCost * std::max(found->second - kFreeRepeats, 0);
     each.added = std::min(each.added, 0.0) - each.loop_cost;
+    each.step.worth = std::min(each.step.worth, each.own) - each.loop_cost;
   }
 }
 
@@ -224,7 +240,7 @@ void BeamFusion::fuse(float* rows, size_t pieces, const FusionWeights& weights) 
 }
 
 double BeamFusion::fuse_alone(WordScores& scores, const Cut& written, float* logits, size_t pieces, const FusionWeights& weights) {
-  BeamFusion fusion(scores, {{}}, 1);
+  BeamFusion fusion(scores, {{}}, 1, false);
   Beam& beam = fusion.beams_[0];
   for (const Piece piece : written) fusion.extend(beam, piece);
   fusion.choose_candidates(logits, pieces, weights);

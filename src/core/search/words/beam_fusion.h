@@ -5,7 +5,7 @@
 // themselves: a text that the decoder is sure of pays nothing for its words.
 #pragma once
 
-#include "core/search/words/word_scores.h"
+#include "core/search/words/wording.h"
 
 namespace morphlm {
 
@@ -26,8 +26,9 @@ struct FusionWeights {
 // Follows the beams of one search from step to step. For one thread at a time.
 class BeamFusion {
  public:
-  // Each input has `width` beams, which start as copies of the first. Borrows `scores`.
-  BeamFusion(WordScores& scores, const std::vector<Cut>& prompts, size_t width);
+  // Each input has `width` beams, which start as copies of the first. Borrows `scores`. Only texts of speech can be settled
+  // between, as a translation may take up the parts of its input in any order.
+  BeamFusion(WordScores& scores, const std::vector<Cut>& prompts, size_t width, bool is_speech);
 
   // `rows` has the decoder's scores of `pieces` pieces for each beam, and gets those that the search should use. They are
   // log probabilities, but for a width of 1, where they may be logits. Pieces that are not scored get the lowest addition.
@@ -48,6 +49,7 @@ class BeamFusion {
     double score = 0, own = 0;  // with the model, and without it
     double loan = 0;            // by how much the search's sum is above `score`, until the next step
     std::vector<uint64_t> terms = {};  // the keys of those that it has written
+    Wording wording = {};
   };
 
   struct Candidate {
@@ -56,6 +58,7 @@ class BeamFusion {
     double own;  // the decoder's log probability
     double added = 0, loop_cost = 0, loan = 0;
     double promised = 0;  // the part of its beam's score that it would owe to an unfinished term
+    Wording::Step step = {};
   };
   using Candidates = std::vector<Candidate>;
 
@@ -65,9 +68,11 @@ class BeamFusion {
   void charge_loops(Candidates& row) const;
   void lend(Candidates* rows) const;
   void extend(Beam& beam, Piece piece);
+  void drop_losers(Beam* beams) const;
 
   WordScores& scores_;
   const size_t width_;
+  const bool is_speech_;
   std::vector<Beam> beams_;
 
   // Of the last step.

@@ -18,6 +18,12 @@ std::vector<float> chances_in(const Distributions& one) {
   return chances;
 }
 
+// A closed model mostly gives <unk> the score of one rare word, which all unseen words together far exceed.
+double count_of_unseen(double chance_of_unknown, size_t words) {
+  constexpr double kUnseenShare = 0.1;  // of running words
+  return std::clamp<double>(kUnseenShare / (chance_of_unknown + 1e-300), 1, std::max<size_t>(words, 1));
+}
+
 bool spells(const Pieces& pieces, const Cut& cut, const std::string& word) {
   std::string text;
   for (const Piece piece : cut) text += pieces.spelling(piece);
@@ -69,17 +75,22 @@ Beginnings::Beginnings(SharedModel model, const Distributions& unigrams)
       words_(unigrams.words),
       unigrams_(chances_in(unigrams)),
       sorted_(*words_, unigrams_),
-      unknown_(std::find(words_->begin(), words_->end(), kUnknownWord) - words_->begin()) {}
+      unknown_(std::find(words_->begin(), words_->end(), kUnknownWord) - words_->begin()),
+      unseen_words_(own_->is_open() ? 1 : count_of_unseen(unknown_ < words_->size() ? unigrams_[unknown_] : 0, words_->size())),
+      speller_(own_->is_open() && own_->ln_unseen_beginning("") ? std::nullopt : std::make_optional<VocabularySpeller>(*words_)) {}
 
 std::vector<float> Beginnings::row_after(const Words& history) const {
   return chances_in(own_->distributions({history, {history.size()}}));
 }
 
 Beginnings::Masses Beginnings::masses(const float* row, std::string_view prefix) const {
-  const double by_bytes = M_LN10 * prefix.size() * (own_->is_open() ? kOpenByte : kClosedByte);
-  const double novelty = unknown_ < words_->size() ? row[unknown_] : 0;
+  const double novelty = unknown_ < words_->size() ? unseen_words_ * row[unknown_] : 0;
   const double known = row == unigrams() ? sorted_.mass(prefix) : sorted_.mass(prefix, row);
-  return {known, novelty * std::exp(own_->ln_unseen_beginning(prefix).value_or(by_bytes))};
+  return {known, novelty * std::exp(speller_ ? speller_->ln_of_beginning(prefix) : own_->ln_unseen_beginning(prefix).value())};
+}
+
+double Beginnings::log10_of_spelling(std::string_view unseen) const {
+  return own_->is_open() ? 0 : std::log10(unseen_words_) + speller_->ln_of_word(unseen) / M_LN10;
 }
 
 std::shared_ptr<const Beginnings::Favoured> Beginnings::weighed(std::vector<std::string> words,

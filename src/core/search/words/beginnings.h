@@ -6,6 +6,7 @@
 #include "core/engine/letters.h"
 #include "core/search/word_tree.h"
 #include "core/search/words/pieces.h"
+#include "core/search/words/vocabulary_speller.h"
 
 namespace morphlm {
 
@@ -44,10 +45,6 @@ class Beginnings {
     double known, unseen;
   };
 
-  // log10 for each byte of an unseen word, where there is no speller. A closed model's own score is about that of a word
-  // seen once, so there it only has to keep long rubbish from being cheap.
-  static constexpr double kOpenByte = -0.9, kClosedByte = -0.4;
-
   explicit Beginnings(SharedModel model);
 
   const SharedModel& model() const { return model_; }
@@ -65,6 +62,9 @@ class Beginnings {
   // Of the words that begin so, by a row.
   Masses masses(const float* row, std::string_view prefix) const;
 
+  // What a word that the model lacks gets on top of the model's score. Only a closed model leaves its spelling to pay for.
+  double log10_of_spelling(std::string_view unseen) const;
+
   std::shared_ptr<const Favoured> favoured() const;
   double without_history(std::string_view prefix) const;  // of all words that begin so
 
@@ -80,6 +80,8 @@ class Beginnings {
   const std::vector<float> unigrams_;
   const SortedWords sorted_;
   const size_t unknown_;
+  const double unseen_words_;  // how many times the score of <unk> they have together
+  const std::optional<VocabularySpeller> speller_;  // unless the model has its own at hand
   Lazy<Favoured> of_terms_, favoured_;
 };
 

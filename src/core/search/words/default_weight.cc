@@ -9,7 +9,7 @@ namespace morphlm {
 namespace {
 
 constexpr size_t kSentences = 60, kLongestSentence = 1000;
-constexpr double kHighestWeight = 0.3, kWeightIfNoWordIsWhole = 0.55;
+constexpr double kHighestWeight = 0.24, kWeightIfNoWordIsWhole = 0.55;
 constexpr double kSlightWeight = 0.01;  // with which a model only settles ties and ends loops
 
 }  // namespace

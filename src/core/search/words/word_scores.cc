@@ -298,7 +298,7 @@ class WordScores::Work {
     const std::string& spelling = words_[word].spelling;
     log10 = std::max(log10, kLeastScore);
     if (!oov || reader_.units() != Reader::Units::kWords || favoured->has(spelling)) return log10;
-    return log10 + options.unseen_log10 + (tables->model->is_open() ? 0 : Beginnings::kClosedByte * spelling.size());
+    return log10 + options.unseen_log10 + reader_.beginnings.log10_of_spelling(spelling);
   }
 
   const Reader& reader_;

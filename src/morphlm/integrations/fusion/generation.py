@@ -12,9 +12,11 @@ Ids = tuple[int, ...]
 class Generation:
     """Each input has `width` rows. Only `rows` are fused, which are those of whole inputs."""
 
-    def __init__(self, scores: WordScores, prompts: Sequence[Ids], width: int, rows: list[int]) -> None:
+    def __init__(
+        self, scores: WordScores, prompts: Sequence[Ids], width: int, rows: list[int], is_speech: bool
+    ) -> None:
         self._width, self._rows, self._ids = width, rows, prompts
-        self._fusion = BeamFusion(scores, [prompts[row] for row in rows], width)
+        self._fusion = BeamFusion(scores, [prompts[row] for row in rows], width, is_speech)
 
     def follow(self, ids: Sequence[Ids]) -> bool:
         """Move on to these beams. False if they do not continue the last step's, and so begin another generation."""

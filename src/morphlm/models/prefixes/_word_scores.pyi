@@ -8,11 +8,10 @@ from morphlm.text.settings import TextSettings
 
 OF_OTHER_UNITS: str
 LEAST_USEFUL_WEIGHT: float
-UNSEEN_PENALTY: float  # these three are in nats, before the weight
-LETTER_REFUND: float
+UNSEEN_PENALTY: float  # these four are in nats, before the weight
+LETTER_REFUND: float  # as in src/core/search/words/wording.h
+PIECE_REFUND: float
 WORD_COST: float
-OPEN_BYTE: float  # log10 for each byte of an unseen word, in a model with no speller at hand
-CLOSED_BYTE: float
 
 class WordTables:
     """src/core/search/words/word_scores.h. `word_tables` makes one, and threads may share it."""
@@ -50,7 +49,9 @@ class WordScores:
 class BeamFusion:
     """src/core/search/words/beam_fusion.h"""
 
-    def __init__(self, scores: WordScores, prompts: Sequence[Sequence[int]], width: int) -> None: ...
+    def __init__(
+        self, scores: WordScores, prompts: Sequence[Sequence[int]], width: int, is_speech: bool = False
+    ) -> None: ...
     def fuse(
         self, rows: NDArray[np.float32], weight: float, word_bonus: float, term_weight: float, candidates: int
     ) -> None: ...

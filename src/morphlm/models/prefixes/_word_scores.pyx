@@ -51,19 +51,19 @@ cdef extern from "core/search/words/default_weight.h" namespace "morphlm" nogil:
         double without_history(string_view) except +raise_error
 
     const char* kOfOtherUnits
-    double kLeastUsefulWeight, kOpenByte "morphlm::Beginnings::kOpenByte", kClosedByte "morphlm::Beginnings::kClosedByte"
+    double kLeastUsefulWeight
     vector[string] sample_of(CoreTables&) except +raise_error
     double default_weight(CoreTables&) except +raise_error
 
 cdef extern from "core/search/words/beam_fusion.h" namespace "morphlm" nogil:
-    double kUnseenPenalty, kLetterRefund, kWordCost
+    double kUnseenPenalty, kSettledLetterRefund, kSettledPieceRefund, kSettledWordCost
 
     cdef struct FusionWeights:
         double weight, word_bonus, term_weight
         size_t candidates
 
     cdef cppclass CoreFusion "morphlm::BeamFusion":
-        CoreFusion(CoreScores&, vector[Cut]&, size_t) except +raise_error
+        CoreFusion(CoreScores&, vector[Cut]&, size_t, bint) except +raise_error
         void fuse(float*, size_t, FusionWeights&) except +raise_error
         void advance(vector[uint32_t]&, Cut&) except +raise_error
 
@@ -96,8 +96,8 @@ cdef extern from *:
 
 OF_OTHER_UNITS = decode(kOfOtherUnits)
 LEAST_USEFUL_WEIGHT = kLeastUsefulWeight
-UNSEEN_PENALTY, LETTER_REFUND, WORD_COST = kUnseenPenalty, kLetterRefund, kWordCost
-OPEN_BYTE, CLOSED_BYTE = kOpenByte, kClosedByte
+UNSEEN_PENALTY = kUnseenPenalty
+LETTER_REFUND, PIECE_REFUND, WORD_COST = kSettledLetterRefund, kSettledPieceRefund, kSettledWordCost
 
 
 cdef int respell(void* tables, string_view text, string& out) except -1 with gil:
@@ -191,11 +191,11 @@ cdef class BeamFusion:
     cdef size_t beams
     cdef object mark
 
-    def __cinit__(self, WordScores scores not None, vector[Cut] prompts, size_t width):
+    def __cinit__(self, WordScores scores not None, vector[Cut] prompts, size_t width, bint is_speech=False):
         self.scores, self.beams = scores, prompts.size()
         with scores.lock:
             self.mark = scores.latest = object()
-            self.fusion.reset(new CoreFusion(scores.scores.get()[0], prompts, width))
+            self.fusion.reset(new CoreFusion(scores.scores.get()[0], prompts, width, is_speech))
 
     cdef CoreFusion* current(self) except NULL:
         if self.scores.latest is not self.mark:

@@ -10,13 +10,15 @@ from morphlm.models.backend import UNKNOWN, Backend
 from morphlm.models.clbl import ClblBackend
 from morphlm.models.derived import underlying
 from morphlm.models.mixture import flattened
-from morphlm.models.prefixes._word_scores import CLOSED_BYTE, OPEN_BYTE
 from morphlm.models.prefixes._word_tree import WordTree
 from morphlm.text.sentences import decode
 from morphlm.text.subword_tokenisers import Tokeniser
 
 History = tuple[bytes, ...]
 
+# log10 for each byte of an unseen word, where there is no speller. A closed model's own score is about that of a word
+# seen once, so there it only has to keep long rubbish from being cheap.
+_OPEN_BYTE, _CLOSED_BYTE = -0.9, -0.4
 _USUAL_END = 0.2
 _BYTES_KEPT = 32_000_000
 
@@ -27,7 +29,7 @@ class PrefixProbabilities:
     def __init__(self, backend: Backend) -> None:
         self.words = backend.vocabulary
         self._backend, self._unknown = backend, self.words.index(UNKNOWN)
-        self._cost_of_a_byte = OPEN_BYTE if backend.is_open else CLOSED_BYTE
+        self._cost_of_a_byte = _OPEN_BYTE if backend.is_open else _CLOSED_BYTE
         self._rows: dict[History, NDArray[np.float32]] = {}
         self._revision = backend.revision
         spelling = (
