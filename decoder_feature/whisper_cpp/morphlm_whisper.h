@@ -93,6 +93,7 @@ class WhisperFusion {
     if (!has_text && hears_no_speech(whisper, logits)) search.is_left_alone = true;
     if (search.is_left_alone || !failure_.empty()) return;
     if (!search.fusion) search.fusion = spare_ ? std::move(spare_) : new_fusion(whisper);
+    doubt_skips(whisper, tokens, count, logits);
     join_timestamps(whisper, tokens, count, logits);
     std::vector<uint32_t> written;
     for (int i = 0; i < count; ++i) written.push_back(tokens[i].id);
@@ -119,6 +120,22 @@ class WhisperFusion {
     if (best >= whisper_token_eot(whisper)) return false;
     const bool is_a_guess = logits[best] - ln_of_sum(logits, logits + whisper_token_eot(whisper)) < std::log(0.15);
     return is_a_guess || std::strpbrk(whisper_token_to_str(whisper, best), "[(*") != nullptr;
+  }
+
+  // Whisper skips speech by ending a short segment far too late, and is then vague about the time. whisper.cpp takes a timestamp
+  // whenever all of them together are likelier than any piece of text, so no beam would have the words that were said.
+  static void doubt_skips(whisper_context* whisper, const whisper_token_data* tokens, int count, float* logits) {
+    constexpr double kSpareSeconds = 2, kSecondsAByte = 0.15, kSureShare = 0.1, kNatsOfDoubt = 8;
+    size_t bytes = 0;
+    for (; count && tokens[count - 1].id < whisper_token_eot(whisper); --count) {
+      bytes += std::strlen(whisper_token_to_str(whisper, tokens[count - 1].id));
+    }
+    const whisper_token start = std::max(whisper_token_beg(whisper), count ? tokens[count - 1].id : 0);
+    const long too_late = start + std::lround((kSpareSeconds + kSecondsAByte * bytes) / 0.02);
+    if (!bytes || too_late >= whisper_n_vocab(whisper)) return;
+    float *const first = logits + too_late, *const last = logits + whisper_n_vocab(whisper);
+    const bool is_vague = *std::max_element(first, last) - ln_of_sum(first, last) < std::log(kSureShare);
+    for (float* each = first; is_vague && each != last; ++each) *each -= kNatsOfDoubt;
   }
 
   // The best timestamp that may come stands for its neighbours. Otherwise the beams would have the same words, at slightly
