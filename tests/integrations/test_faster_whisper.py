@@ -125,6 +125,20 @@ def test_threads_mend_some_windows_of_a_batch_and_leave_the_others(tokenizer, ml
             assert texts == ["", right, loop, slip, right, right * 2]
 
 
+@pytest.mark.parametrize("opening", ["<|0.00|>", ""])
+def test_the_next_window_is_prompted_with_whispers_own_words(tokenizer, arpa, opening):
+    class Whisper(SimpleNamespace):
+        def get_prompt(self, _, previous_tokens, hotwords=None):
+            return tokenizer.decode(previous_tokens, skip_special_tokens=False), hotwords
+
+    slip, right = f"{opening} bez hraqdu.", f"{opening} bez hradu."
+    fused = rescored(Whisper(**vars(given_batch(tokenizer, [[slip, right]]))), arpa, weight=0.3, language="cs")
+    [result] = fused.model.generate(None, [tokenizer.encode("<|startoftranscript|><|cs|>").ids], beam_size=5)
+    assert result.sequences_ids[0] == tokenizer.encode(right).ids
+    transcript = tokenizer.encode(f" Na.{right}<|1.00|>").ids
+    assert fused.get_prompt(None, previous_tokens=transcript, hotwords="x") == (f" Na.{slip}<|1.00|>", "x")
+
+
 @pytest.mark.parametrize(("language", "expected"), [("en", " bez hradu."), ("cs", " bez hraqdu.")])
 def test_a_whisper_that_names_no_language_writes_english(tokenizer, arpa, language, expected):
     whisper = given_batch(tokenizer, [[" bez hraqdu.", " bez hradu."]])

@@ -9,6 +9,7 @@ from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 
 from morphlm.errors import MorphlmError, check_range
+from morphlm.integrations.fusion.drafts import Drafts
 from morphlm.integrations.fusion.near_words import NearWords
 from morphlm.integrations.fusion.whisper import WhisperCheck, is_looping
 from morphlm.integrations.fusion.word_choices import Chooser, WordChoices, hear_swaps
@@ -64,6 +65,12 @@ def rescored(
         model = model.with_terms(given_terms(terms))
     plain = fused.model.plain if isinstance(fused.model, _Engine) else fused.model
     fused.model = _Engine(plain, fused.hf_tokenizer, model, (weight, word_bonus, term_weight), draws, language)
+
+    def get_prompt(tokenizer: Any, previous_tokens: Pieces, *arguments: Any, **options: Any) -> Any:
+        drafted = fused.model.drafts.restored(previous_tokens)
+        return type(fused).get_prompt(fused, tokenizer, drafted, *arguments, **options)
+
+    fused.get_prompt = get_prompt
     return fused  # type: ignore[no-any-return]
 
 
@@ -109,6 +116,7 @@ class _Engine:
         self._start, self._previous, self._end = (
             tokenizer.token_to_id(f"<|{name}|>") for name in ("startoftranscript", "startofprev", "endoftext")
         )
+        self.drafts = Drafts(self._end)
         self._listed = self._prompt_of_terms() if self._has_terms else []
 
     def __getattr__(self, name: str) -> Any:
@@ -181,6 +189,7 @@ class _Engine:
         if self._has_terms:
             runs = groupby(pieces, lambda piece: piece < self._end)
             pieces = [piece for is_text, run in runs for piece in (self._capitalised([*run]) if is_text else run)]
+        self.drafts.add(best, pieces)
         scale = (len(best) / len(pieces)) ** length_penalty * (len(pieces) + 1) / (len(best) + 1)
         return _Result([pieces], [scale * score for score in result.scores[:1]], result.no_speech_prob)
 
