@@ -24,7 +24,7 @@ def scores_of(model, tokenizer, unseen_log10=0):
 
 def summed(scores, ids):
     """The log10, the words and the terms' bonus that these pieces add up to."""
-    return scores.totals([ids], finished=False)[0]
+    return scores.totals([ids], finished=False)[0, :3]
 
 
 def ids_of(tokenizer, text, end=None):

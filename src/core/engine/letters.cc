@@ -87,7 +87,7 @@ std::string capitalised(std::string_view text) {
 Case case_of(const std::vector<std::string>& words) {
   size_t sampled = 0, with_capitals = 0, with_small = 0;
   for (size_t i = 0; i < words.size(); i += 1 + words.size() / kWordsSampled) {
-    if (words[i] == kBegin || words[i] == kEnd || words[i] == kUnknownWord) continue;
+    if (is_marker(words[i])) continue;
     ++sampled;
     with_capitals += lowered(words[i]) != words[i];
     with_small += raised(words[i]) != words[i];

@@ -12,6 +12,8 @@ namespace morphlm {
 
 constexpr std::string_view kBegin = "<s>", kEnd = "</s>", kUnknownWord = "<unk>";
 
+inline bool is_marker(std::string_view word) { return word == kBegin || word == kEnd || word == kUnknownWord; }
+
 using Words = std::vector<std::string_view>;
 
 // It owns its words and never changes, so its address can stand for it in a cache.

@@ -32,7 +32,7 @@ void check_term(const Term& term) {
     if (words.size() > kMaxTermTokens) refuse_over("tokens", kMaxTermTokens);
     if (spelling.size() > kMaxTermBytes) refuse_over("bytes", kMaxTermBytes);
     for (const std::string_view word : words) {
-      if (word == kBegin || word == kEnd || word == kUnknownWord) throw std::invalid_argument("has the marker " + std::string(word));
+      if (is_marker(word)) throw std::invalid_argument("has the marker " + std::string(word));
     }
   }
 }

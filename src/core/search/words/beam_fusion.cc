@@ -14,7 +14,9 @@ namespace {
 
 constexpr double kImpossible = -1e4;  // in place of minus infinity, which cannot be subtracted
 
-constexpr double kEndCost = 2.5;  // in nats, before the weight
+// In nats, before the weight. Beams with equally many pieces have covered unequal parts of the input, and the refund for
+// each letter lets them compete.
+constexpr double kLetterRefund = 1.8, kWordCost = 2, kEndCost = 2.5;
 constexpr int kMostLetters = 5;  // refunded in one piece, or long and common words would take the place of what was said
 
 constexpr double kLoopCost = 1;  // for each repeat after the free ones, whatever the weight: people do repeat themselves

@@ -13,10 +13,6 @@ namespace morphlm {
 constexpr double kUnseenPenalty = 3;
 constexpr size_t kCandidates = 16;
 
-// In nats, before the weight. Beams with equally many pieces have covered unequal parts of the input, and the refund for
-// each letter lets them compete.
-constexpr double kLetterRefund = 1.8, kWordCost = 2;
-
 struct FusionWeights {
   double weight, word_bonus;
   double term_weight;  // times the terms' bonus

@@ -9,8 +9,6 @@
 namespace morphlm {
 namespace {
 
-bool is_marker(std::string_view word) { return word == kEnd || word == kUnknownWord; }
-
 std::vector<float> chances_in(const Distributions& one) {
   std::vector<float> chances(one.words->size());
   for (float *at = one.row(0), *end = one.row(1); at != end; ++at) *at = std::clamp(*at, -35.0f, 0.0f) * float(M_LN10);

@@ -38,7 +38,7 @@ void for_each_letter(std::string_view text, bool is_whole, Visit visit) {
 
 VocabularySpeller::VocabularySpeller(const std::vector<std::string>& words) {
   for (size_t w = 0; w < words.size(); w += 1 + words.size() / kMostSpeltWords) {
-    if (words[w] == kEnd || words[w] == kUnknownWord) continue;
+    if (is_marker(words[w])) continue;
     for_each_letter(words[w], true, [&](const LetterKeys& before, const LetterKeys& after) {
       for (size_t length = 0; length < kLettersInARow; ++length) {
         const bool is_new = counts_.entry(after[length + 1]).own++ == 0;

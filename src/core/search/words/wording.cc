@@ -7,6 +7,10 @@
 namespace morphlm {
 namespace {
 
+// In nats. The decoder and the model both charge for a rare word, and such a word has many pieces. Without their refund it would
+// lose to common words that sound like it.
+constexpr double kSettledLetterRefund = 1.4, kSettledPieceRefund = 3, kSettledWordCost = 4.4;
+
 constexpr int kWordsAlike = 2;       // of which the last may have only begun
 constexpr size_t kMostLead = 8;      // in pieces
 constexpr int kMostMoreLetters = 8;  // or the same words may have been said twice
@@ -17,11 +21,14 @@ int letters_in(std::string_view spelling) {
   return has_letters(spelling) ? std::count_if(spelling.begin(), spelling.end(), [](char byte) { return (byte & 0xC0) != 0x80; }) : 0;
 }
 
+double settled_nats(std::string_view spelling, const Change& change) {
+  const double refund = kSettledLetterRefund * letters_in(spelling) + kSettledPieceRefund * has_letters(spelling);
+  return M_LN10 * change.log10 + refund - kSettledWordCost * change.words;
+}
+
 Wording::Step Wording::Step::of(Piece piece, std::string_view spelling, const Change& change, double weight, double word_bonus) {
-  const int letters = letters_in(spelling);
-  const double refund = kSettledLetterRefund * letters + kSettledPieceRefund * has_letters(spelling);
-  const double nats = M_LN10 * change.log10 + refund + (word_bonus - kSettledWordCost) * change.words;
-  return {piece, weight * nats, !spelling.empty(), change.words, letters, change.place.term};
+  const double worth = weight * (settled_nats(spelling, change) + word_bonus * change.words);
+  return {piece, worth, !spelling.empty(), change.words, letters_in(spelling), change.place.term};
 }
 
 void Wording::extend(const Step& step) {

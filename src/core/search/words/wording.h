@@ -10,12 +10,11 @@
 
 namespace morphlm {
 
-// In nats, before the weight, for texts of the same speech. The decoder and the model both charge for a rare word, and such a word
-// has many pieces. Without their refund it would lose to common words that sound like it.
-constexpr double kSettledLetterRefund = 1.4, kSettledPieceRefund = 3, kSettledWordCost = 4.4;
-
 // Of a piece, with its space. A letter counts at its first byte, and punctuation has none.
 int letters_in(std::string_view spelling);
+
+// What the model makes of a piece, in nats and before the weight, where texts of the same speech are compared.
+double settled_nats(std::string_view spelling, const Change& change);
 
 class Wording {
  public:

@@ -16,7 +16,7 @@ from rapidfuzz.distance import Levenshtein
 from morphlm.evaluation.word_errors import plain_words
 from morphlm.integrations.fusion.near_words import NearWords
 from morphlm.integrations.fusion.written_words import Pieces, Swap, adjoin, aligned, joined, words_of
-from morphlm.models.prefixes._word_scores import LETTER_REFUND, PIECE_REFUND, WORD_COST, WordScores
+from morphlm.models.prefixes._word_scores import WordScores
 
 Hear = Callable[[list[list[int]]], list[list[float]]]  # from texts to the log probability of each of their pieces
 
@@ -98,19 +98,9 @@ class WordChoices:
         chooser, gains = self._chooser, {}
         own, *totals = chooser.scores.totals([self._best, *(self._swapped([swap]) for swap in self._pieces)])
         for swap, changed in zip(self._pieces, totals, strict=True):
-            log10, more_words, term_bonus = changed - own
-            words = self._words[swap.first : swap.stop]
-            replaced = self._best[words[0].start : words[-1].end]
-            more_pieces = self._pieces_of_words(self._pieces[swap]) - self._pieces_of_words(replaced)
-            refund = LETTER_REFUND * (len(swap.plain) - len(joined(words))) + PIECE_REFUND * more_pieces
-            nats = math.log(10) * log10 + refund + (chooser.word_bonus - WORD_COST) * more_words
-            gains[swap] = chooser.weight * nats + chooser.term_weight * term_bonus
+            _, more_words, term_bonus, nats = changed - own
+            gains[swap] = chooser.weight * (nats + chooser.word_bonus * more_words) + chooser.term_weight * term_bonus
         return gains
-
-    def _pieces_of_words(self, pieces: Pieces) -> int:
-        """A part of a letter counts, and punctuation does not."""
-        texts = (self._chooser.spellings[piece].decode(errors="replace") for piece in pieces)
-        return sum(any(letter.isalnum() or letter == "\N{REPLACEMENT CHARACTER}" for letter in text) for text in texts)
 
     def _parts(self) -> list[Pieces]:
         """The pieces of each word in the present trial."""

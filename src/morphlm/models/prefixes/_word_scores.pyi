@@ -8,10 +8,7 @@ from morphlm.text.settings import TextSettings
 
 OF_OTHER_UNITS: str
 LEAST_USEFUL_WEIGHT: float
-UNSEEN_PENALTY: float  # these four are in nats, before the weight
-LETTER_REFUND: float  # as in src/core/search/words/wording.h
-PIECE_REFUND: float
-WORD_COST: float
+UNSEEN_PENALTY: float  # in nats, before the weight
 
 class WordTables:
     """src/core/search/words/word_scores.h. `word_tables` makes one, and threads may share it."""
@@ -41,9 +38,10 @@ class WordScores:
 
     def __init__(self, tables: WordTables, unseen_log10: float = 0, looks_back: bool = True) -> None: ...
     def totals(self, hypotheses: Sequence[Sequence[int]], finished: bool = True) -> NDArray[np.float64]:
-        """A row for each list of pieces: its log10 probability, its words, and its terms' bonus in nats.
+        """A row for each list of pieces: its log10 probability, its words, its terms' bonus, and its settled nats.
 
-        Unless they are `finished`, the last word of each may go on. Only that needs `looks_back`.
+        The settled nats are those of src/core/search/words/wording.h. Unless the lists are `finished`, the last word of
+        each may go on. Only that needs `looks_back`.
         """
 
 class BeamFusion:

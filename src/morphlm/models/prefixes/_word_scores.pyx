@@ -1,7 +1,7 @@
 # cython: boundscheck=False, wraparound=False, auto_pickle=False
 """The bindings of core/search/words."""
 
-from libc.stdint cimport uint32_t
+from libc.stdint cimport UINT32_MAX, uint32_t
 from libcpp.memory cimport unique_ptr
 from libcpp.pair cimport pair
 from libcpp.string cimport string
@@ -56,7 +56,7 @@ cdef extern from "core/search/words/default_weight.h" namespace "morphlm" nogil:
     double default_weight(CoreTables&) except +raise_error
 
 cdef extern from "core/search/words/beam_fusion.h" namespace "morphlm" nogil:
-    double kUnseenPenalty, kSettledLetterRefund, kSettledPieceRefund, kSettledWordCost
+    double kUnseenPenalty
 
     cdef struct FusionWeights:
         double weight, word_bonus, term_weight
@@ -70,6 +70,7 @@ cdef extern from "core/search/words/beam_fusion.h" namespace "morphlm" nogil:
 cdef extern from *:
     """
     #include "core/engine/callbacks.h"
+    #include "core/search/words/wording.h"
 
     template <class Answer, class Function>
     static auto calling(Function function, void* self) {
@@ -89,15 +90,18 @@ cdef extern from *:
 
     static bool is_of_words(const morphlm::WordTables& tables) { return tables.reader.units() == morphlm::Reader::Units::kWords; }
     static bool has_terms(const morphlm::WordTables& tables) { return !tables.terms.empty(); }
+    static double settled(const morphlm::WordTables& tables, morphlm::Piece piece, const morphlm::Change& change) {
+      return morphlm::settled_nats(tables.pieces.spelling(piece), change);
+    }
     """
     CoreTables* new_tables(SharedModel, Pieces, void*, Rewrite, Rewrite, CutWords) except +raise_error
     bint is_of_words(CoreTables&)
     bint has_terms(CoreTables&)
+    double settled(CoreTables&, uint32_t, Change&)
 
 OF_OTHER_UNITS = decode(kOfOtherUnits)
 LEAST_USEFUL_WEIGHT = kLeastUsefulWeight
 UNSEEN_PENALTY = kUnseenPenalty
-LETTER_REFUND, PIECE_REFUND, WORD_COST = kSettledLetterRefund, kSettledPieceRefund, kSettledWordCost
 
 
 cdef int respell(void* tables, string_view text, string& out) except -1 with gil:
@@ -162,7 +166,7 @@ cdef class WordScores:
         cdef Change change, start
         cdef uint32_t piece
         cdef size_t row
-        result = np.zeros((hypotheses.size(), 3))
+        result = np.zeros((hypotheses.size(), 4))
         cdef double[:, ::1] out = result
         self.latest = None
         scores.tidy()
@@ -176,12 +180,15 @@ cdef class WordScores:
             change = start
             for place in range(hypotheses[row].size() + finished):
                 if place < hypotheses[row].size():
-                    change = scores.step(change.place, hypotheses[row][place])
+                    piece = hypotheses[row][place]
+                    change = scores.step(change.place, piece)
                 else:
+                    piece = UINT32_MAX  # which spells nothing
                     change = scores.finish(change.place)
                 out[row, 0] += change.log10
                 out[row, 1] += change.words
                 out[row, 2] += change.term_bonus
+                out[row, 3] += settled(self.tables.tables.get()[0], piece, change)
         return result
 
 
