@@ -19,7 +19,7 @@ import torch
 from corpora import default_model, kneser_ney
 from measuring import chosen, made, peer, print_table, save
 from recordings import RATE, evenly
-from whisper import Clip, dropped, has_loop, joined, recordings_of, silences
+from whisper import Clip, dropped, has_loop, joined, recordings_of, silences, whole_set
 
 import morphlm
 from morphlm.evaluation.word_errors import word_errors
@@ -55,6 +55,7 @@ SPEECH = {
     "en-long": partial(long_recording, "en", 3),
     "cs-short": partial(short_files, "cs", 24),
     "ru-mixed": lambda: [joined(evenly(recordings_of("ru", "test"), 62))],
+    "ru-all": partial(whole_set, "ru", "test"),
     "cs-silence": partial(silences, "test"),
 }
 

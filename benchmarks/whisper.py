@@ -75,6 +75,12 @@ def long_recordings(language: str, part: str) -> list[Clip]:
     return [joined(recordings[start : start + count]) for start in evenly(range(len(recordings) - count), 3)]
 
 
+def whole_set(language: str, part: str) -> list[Clip]:
+    """In recordings of 62 sentences, which last about ten minutes in Russian."""
+    recordings = recordings_of(language, part)
+    return [joined(recordings[start : start + 62]) for start in range(0, len(recordings), 62)]
+
+
 def silences(part: str) -> list[Clip]:
     """Nothing, a soft hum and soft noise."""
     white = np.random.default_rng(list(part.encode())).normal(size=20 * RATE)

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from corpora import default_model, kneser_ney
 from measuring import WORK, chosen, made, peer, print_table, save
-from recordings import RATE, evenly
-from whisper import Clip, compared, joined, recordings_of, silences
+from recordings import evenly
+from whisper import Clip, compared, joined, recordings_of, silences, whole_set
 
 import morphlm
 
@@ -74,10 +74,7 @@ def czech(part: str) -> Iterator[Sequence[str]]:
 
 
 def russian(part: str) -> Iterator[Sequence[str]]:
-    [clip] = clips_of("ru", part, 1, 62)
-    yield from rows("ru", f"one recording of {len(clip.audio) / RATE / 60:.0f} minutes", [clip])
-    mixed = joined(evenly(recordings_of("ru", part), 62))
-    yield from rows("ru", "62 sentences from all over the set", [mixed])
+    yield from rows("ru", "the whole set, in recordings of ten minutes", whole_set("ru", part))
 
 
 def english(part: str) -> Iterator[Sequence[str]]:
