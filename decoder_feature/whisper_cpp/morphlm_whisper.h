@@ -64,6 +64,8 @@ class WhisperFusion {
  private:
   using Fusion = std::shared_ptr<morphlm_fusion>;
 
+  static constexpr double kTick = 0.02;  // seconds between timestamps
+
   struct Search {
     Fusion fusion;
     bool is_left_alone;  // in its present window
@@ -122,28 +124,33 @@ class WhisperFusion {
     return is_a_guess || std::strpbrk(whisper_token_to_str(whisper, best), "[(*") != nullptr;
   }
 
+  // A letter of two bytes, as in Russian, counts as one. A sign of three is often a syllable, and counts as three.
+  static size_t letters_in(const char* text) {
+    return std::count_if(text, text + std::strlen(text), [](char byte) { return (byte & 0xE0) != 0xC0; });
+  }
+
   // Whisper skips speech by ending a short segment far too late, and is then vague about the time. whisper.cpp takes a timestamp
   // whenever all of them together are likelier than any piece of text, so no beam would have the words that were said.
   static void doubt_skips(whisper_context* whisper, const whisper_token_data* tokens, int count, float* logits) {
-    constexpr double kSpareSeconds = 2, kSecondsAByte = 0.15, kSureShare = 0.1, kNatsOfDoubt = 8;
-    size_t bytes = 0;
+    constexpr double kSpareSeconds = 1, kSecondsALetter = 0.1, kSureShare = 0.1, kNatsASecond = 2, kMostNats = 8;
+    size_t letters = 0;
     for (; count && tokens[count - 1].id < whisper_token_eot(whisper); --count) {
-      bytes += std::strlen(whisper_token_to_str(whisper, tokens[count - 1].id));
+      letters += letters_in(whisper_token_to_str(whisper, tokens[count - 1].id));
     }
     const whisper_token start = std::max(whisper_token_beg(whisper), count ? tokens[count - 1].id : 0);
-    const long too_late = start + std::lround((kSpareSeconds + kSecondsAByte * bytes) / 0.02);
-    if (!bytes || too_late >= whisper_n_vocab(whisper)) return;
-    float *const first = logits + too_late, *const last = logits + whisper_n_vocab(whisper);
+    const long late = start + std::lround((kSpareSeconds + kSecondsALetter * letters) / kTick);
+    if (!letters || late >= whisper_n_vocab(whisper)) return;
+    float *const first = logits + late, *const last = logits + whisper_n_vocab(whisper);
     const bool is_vague = *std::max_element(first, last) - ln_of_sum(first, last) < std::log(kSureShare);
-    for (float* each = first; is_vague && each != last; ++each) *each -= kNatsOfDoubt;
+    for (float* each = first; is_vague && each != last; ++each) *each -= std::min(kNatsASecond * kTick * (each - first), kMostNats);
   }
 
   // The best timestamp that may come stands for its neighbours. Otherwise the beams would have the same words, at slightly
   // different times. It must not stand for all: Whisper is vague about the time when it skips speech, and has to pay for that.
   void join_timestamps(whisper_context* whisper, const whisper_token_data* tokens, int count, float* logits) const {
-    constexpr whisper_token kNeighbours = 5;  // on each side, 0.02 seconds apart
+    constexpr whisper_token kNeighbours = 25;  // on each side
     whisper_token first = whisper_token_beg(whisper), last = whisper_n_vocab(whisper);
-    if (count == 0 && latest_start_ > 0) last = std::min<long>(last, first + std::lround(latest_start_ / 0.02) + 1);
+    if (count == 0 && latest_start_ > 0) last = std::min<long>(last, first + std::lround(latest_start_ / kTick) + 1);
     for (int i = 0; i < count; ++i) first = std::max(first, tokens[i].id);
     float* const best = std::max_element(logits + first, logits + last);
     if (*best == -INFINITY) return;

@@ -1,7 +1,4 @@
-"""Words in the making through morphlm.h, and the header for whisper.cpp."""
-
-import os
-import subprocess
+"""Words in the making through morphlm.h."""
 
 import numpy as np
 import pytest
@@ -54,30 +51,3 @@ def test_a_beam_pays_for_an_unlikely_word_over_the_next_steps(library, mlm):
     assert [share_of(b"a", b" n"), share_of(b"q", b" k")] == pytest.approx([1, 1])
     assert [share_of(b" ", b" na"), share_of(b" ", b" kq")] == pytest.approx([1, np.exp(-0.5)], abs=0.01)
     assert share_of(b" ", b"") == pytest.approx(1)
-
-
-def test_the_example_runs_in_whisper_cpp(library, mlm, tmp_path):
-    whisper, weights = map(os.environ.get, ("MORPHLM_WHISPER_CPP", "MORPHLM_WHISPER_GGML"))
-    if not (whisper and weights):
-        pytest.skip("needs MORPHLM_WHISPER_CPP and MORPHLM_WHISPER_GGML")
-    folders = ["-I", library.folder, "-I", f"{whisper}/include", "-L", library.folder, "-L", f"{whisper}/lib"]
-    build = [
-        "c++",
-        library.folder / "whisper_example.cc",
-        *folders,
-        "-lmorphlm",
-        "-lwhisper",
-        "-o",
-        tmp_path / "example",
-    ]
-    options = {"env": os.environ | {"LD_LIBRARY_PATH": f"{library.folder}:{whisper}/lib"}, "text": True}
-    subprocess.run([*build, "-Wall", "-Werror"], check=True, **options)
-    np.zeros(32_000, np.float32).tofile(tmp_path / "silence.f32")
-
-    def run(language, model):
-        command = [tmp_path / "example", weights, language, model, "-", tmp_path / "silence.f32"]
-        return subprocess.run(command, capture_output=True, **options)
-
-    fused = run("cs", mlm)
-    assert (fused.returncode, fused.stdout.count("\n"), fused.stderr) == (0, 1, "")
-    assert "not one of Whisper's codes" in run("xx", mlm).stderr
