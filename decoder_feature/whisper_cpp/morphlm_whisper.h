@@ -96,6 +96,7 @@ class WhisperFusion {
     if (search.is_left_alone || !failure_.empty()) return;
     if (!search.fusion) search.fusion = spare_ ? std::move(spare_) : new_fusion(whisper);
     doubt_skips(whisper, tokens, count, logits);
+    doubt_early_end(whisper, tokens, count, logits);
     join_timestamps(whisper, tokens, count, logits);
     std::vector<uint32_t> written;
     for (int i = 0; i < count; ++i) written.push_back(tokens[i].id);
@@ -143,6 +144,16 @@ class WhisperFusion {
     float *const first = logits + late, *const last = logits + whisper_n_vocab(whisper);
     const bool is_vague = *std::max_element(first, last) - ln_of_sum(first, last) < std::log(kSureShare);
     for (float* each = first; is_vague && each != last; ++each) *each -= std::min(kNatsASecond * kTick * (each - first), kMostNats);
+  }
+
+  // If the text ends after a lone timestamp, whisper.cpp skips the rest of the window. Whisper is sure of such an end when the
+  // speech is over. Otherwise a second timestamp has to come, after which the rest is written, or heard in the next window.
+  static void doubt_early_end(whisper_context* whisper, const whisper_token_data* tokens, int count, float* logits) {
+    constexpr double kSureOdds = 4;
+    const whisper_token end = whisper_token_eot(whisper);
+    if (count < 2 || tokens[count - 1].id < whisper_token_beg(whisper) || tokens[count - 2].id >= end) return;
+    const double of_going_on = ln_of_sum(logits + tokens[count - 1].id, logits + whisper_n_vocab(whisper));
+    if (logits[end] - of_going_on < std::log(kSureOdds)) logits[end] = -INFINITY;
   }
 
   // The best timestamp that may come stands for its neighbours. Otherwise the beams would have the same words, at slightly

@@ -51,3 +51,15 @@ def test_a_beam_pays_for_an_unlikely_word_over_the_next_steps(library, mlm):
     assert [share_of(b"a", b" n"), share_of(b"q", b" k")] == pytest.approx([1, 1])
     assert [share_of(b" ", b" na"), share_of(b" ", b" kq")] == pytest.approx([1, np.exp(-0.5)], abs=0.01)
     assert share_of(b" ", b"") == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("text", "share"), [(b" abc abc abc", np.exp(-0.5)), (b" abc def ghi", 1)])
+def test_the_best_beam_pays_for_a_loop(library, mlm, text, share):
+    fusion = library.open_fusion(library.open(mlm), [*BYTES, b"", *[b"~~"] * 50_000], END)
+    for length, piece in enumerate(text):
+        logits = np.full(50_257, -40.0)
+        logits[piece] = 0
+        if length < 5:
+            logits[ord("#")] = 2  # so the beam's first pieces are costly
+        after = softmax(library.fuse(fusion, (0, 0, 1), text[:length], logits))
+    assert after[piece] == pytest.approx(share, abs=0.01)

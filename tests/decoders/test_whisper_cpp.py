@@ -9,7 +9,7 @@ import pytest
 from scipy.special import softmax
 
 STAND_IN = Path(__file__).parent / "whisper_stand_in"
-FIRST_TIMESTAMP, TOKENS = 257, 257 + 1501
+END, FIRST_TIMESTAMP, TOKENS = 256, 257, 257 + 1501
 
 
 def at(seconds):
@@ -57,6 +57,13 @@ def test_a_vague_end_far_after_a_short_text_is_doubted(step, text):
 @pytest.mark.parametrize("ends", [{at(18): 0.8}, spread(11, 13, 0.8)], ids=["sure", "near"])
 def test_other_ends_are_believed(step, ends):
     assert step([at(10), *b" Ya ved ochen stydliva"], {ord(","): 0.2, **ends})[ord(",")] == pytest.approx(0.2, abs=1e-4)
+
+
+def test_the_rest_of_a_window_is_skipped_only_if_whisper_is_sure(step):
+    segment = [at(0), *b" Ano.", at(2)]
+    assert step(segment, {END: 0.65, at(2): 0.35})[at(2)] == pytest.approx(1)
+    assert step(segment, {END: 0.9, at(2): 0.1})[END] == pytest.approx(0.9)
+    assert step([*segment, at(2)], {END: 0.3, at(3): 0.7})[END] == pytest.approx(0.3)
 
 
 def test_the_model_is_kept_from_other_languages_and_from_remarks(step):

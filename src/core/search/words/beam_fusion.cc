@@ -241,16 +241,18 @@ void BeamFusion::fuse(float* rows, size_t pieces, const FusionWeights& weights) 
   }
 }
 
-double BeamFusion::fuse_alone(WordScores& scores, const Cut& written, float* logits, size_t pieces, const FusionWeights& weights) {
+BeamFusion::Owed BeamFusion::fuse_alone(WordScores& scores, const Cut& written, double score, float* logits, size_t pieces,
+                                        const FusionWeights& weights) {
   BeamFusion fusion(scores, {{}}, 1, false);
   Beam& beam = fusion.beams_[0];
   for (const Piece piece : written) fusion.extend(beam, piece);
+  beam.score = score;
   fusion.choose_candidates(logits, pieces, weights);
   Candidates& row = fusion.candidates_[0];
   fusion.score(row, weights);
   const WordTables& tables = scores.tables();
   row.erase(std::remove_if(row.begin(), row.end(), [&](const auto& each) { return !tables.is_text(each.piece); }), row.end());
-  if (row.empty()) return 0;
+  if (row.empty()) return {};
   LogMean mean;
   double share = 0;
   for (const auto& each : row) {
@@ -261,8 +263,12 @@ double BeamFusion::fuse_alone(WordScores& scores, const Cut& written, float* log
   fusion.charge_loops(row);
   const float lowest = lowest_addition(row);
   for (Piece piece = 0; piece < pieces; ++piece) logits[piece] += tables.is_text(piece) ? lowest : 0;
-  for (const auto& each : row) logits[each.piece] += each.added - lowest;
-  return share * mean.value();
+  double loop_cost = 0;
+  for (const auto& each : row) {
+    logits[each.piece] += each.added - lowest;
+    loop_cost += std::exp(each.own) * each.loop_cost;
+  }
+  return {share * mean.value(), loop_cost};
 }
 
 }  // namespace morphlm

@@ -33,9 +33,15 @@ class BeamFusion {
   // After `fuse`: beam i is now beam parents[i] and then chosen[i].
   void advance(const std::vector<uint32_t>& parents, const Cut& chosen);
 
-  // For a beam that is seen alone, with its logits. The model only moves probability among the pieces of text, so stopping and
-  // timestamps keep the decoder's own. Returns the nats that the beam would have gained besides, which are mostly below 0.
-  static double fuse_alone(WordScores& scores, const Cut& written, float* logits, size_t pieces, const FusionWeights& weights);
+  // What a beam that is seen alone cannot be given through its logits, in nats.
+  struct Owed {
+    double gain = 0;  // from the model, mostly below 0
+    double loop_cost = 0;
+  };
+
+  // For a beam that is seen alone, with its score so far and its logits. The model only moves probability among the pieces of
+  // text, so stopping and timestamps keep the decoder's own.
+  static Owed fuse_alone(WordScores& scores, const Cut& written, double score, float* logits, size_t pieces, const FusionWeights& weights);
 
  private:
   struct Beam {

@@ -30,9 +30,11 @@ LoneBeams::Beam LoneBeams::beam_of(const Cut& written) {
 
 void LoneBeams::fuse(WordScores& scores, const Cut& written, float* logits, size_t pieces, const FusionWeights& weights) {
   Beam beam = beam_of(written);
-  const double due = std::min({beam.debt, kMostPayment, pieces * std::exp(double{kThickestSpread})});
+  const BeamFusion::Owed owed = BeamFusion::fuse_alone(scores, written, beam.score, logits, pieces, weights);
+  // Even the best beam pays for a loop, and at once: the search ends by comparing mean scores, which a cheap loop would raise.
+  const double due = std::min({std::max(beam.debt, 0.0) + owed.loop_cost, kMostPayment, pieces * std::exp(double{kThickestSpread})});
   const double payment = due < kLeastPayment ? 0 : due;
-  beam.debt -= payment + BeamFusion::fuse_alone(scores, written, logits, pieces, weights);
+  beam.debt += owed.loop_cost - owed.gain - payment;
 
   std::vector<float> finite(pieces);
   std::transform(logits, logits + pieces, finite.begin(), [](float logit) { return logit > -1e30f ? logit : -1e30f; });
