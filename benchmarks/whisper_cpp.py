@@ -11,11 +11,12 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 
 from corpora import default_model, kneser_ney
-from measuring import WORK, chosen, made, peer, print_table, save
+from measuring import chosen, made, peer, print_table, save
 from recordings import evenly
 from whisper import Clip, compared, joined, recordings_of, silences, whole_set
 
@@ -37,22 +38,23 @@ def runs(language: str, models: Sequence[Path | str], clips: Sequence[Clip]) -> 
     """For each model: the texts, and the seconds. They are kept."""
     keys = [hashlib.sha256(clip.audio.tobytes()).hexdigest()[:16] for clip in clips]
     files = [made(f"{key}.f32", clip.audio.tofile) for key, clip in zip(keys, clips, strict=True)]
-    name = hashlib.sha256("".join(keys).encode()).hexdigest()[:16]
-    paths = [WORK / f"whisper-cpp-{language}-{Path(model).name}-{name}.json" for model in models]
+    speech = hashlib.sha256("".join(keys).encode()).hexdigest()[:16]
+    names = [f"whisper-cpp-{language}-{Path(model).name}-{speech}.json" for model in models]
     start = [example(), peer("MORPHLM_WHISPER_GGML") or sys.exit(1), language]
     options = {
         "stdout": subprocess.PIPE,
         "env": os.environ | {"OMP_NUM_THREADS": "1", "LD_LIBRARY_PATH": f"{peer('MORPHLM_WHISPER_CPP')}/lib"},
     }
-    pairs = zip(models, paths, strict=True)
-    running = {
-        path: subprocess.Popen([*start, model, "-", *files], **options) for model, path in pairs if not path.exists()
-    }
-    for path, process in running.items():
+
+    def run(model: Path | str, path: Path) -> None:
+        process = subprocess.Popen([*start, model, "-", *files], **options)
         texts = process.stdout.read().decode(errors="replace").split("\n")[:-1]
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0 and len(texts) == len(clips)
         save(path, [json.dumps([texts, usage.ru_utime + usage.ru_stime])])
+
+    with ThreadPoolExecutor(len(models)) as pool:
+        paths = list(pool.map(lambda model, name: made(name, partial(run, model)), models, names))
     return [json.loads(path.read_text("utf-8")) for path in paths]
 
 
